@@ -1,0 +1,36 @@
+/* Every wrapper's first question: is this thread being measured? Safe in a signal handler. */
+#pragma once
+
+#include "publish/writer.h"
+
+struct thread {
+    struct writer *writer; /* NULL if the segment had no room for one */
+    uint64_t epoch;        /* equals *agent_epoch while this thread is measured */
+    uint32_t tid;
+};
+
+extern INTERNAL __thread struct thread this_thread;
+
+/* Points into a page that any kind of fork wipes. */
+extern INTERNAL const uint64_t *agent_epoch;
+
+/* Starts the agent, a forked child's segment or this thread, whichever is due. Keeps errno. */
+bool agent_attach(void);
+
+/*
+ * If false, touch no state of the agent: it is off or still starting, or this is a vfork child on
+ * its parent's memory. Ask again after any call that may block: a signal handler may have forked.
+ */
+ALWAYS_INLINE bool agent_active(void)
+{
+    return likely(this_thread.epoch == *agent_epoch) || agent_attach();
+}
+
+/* After agent_active(): a held writer, or NULL. */
+ALWAYS_INLINE struct writer *agent_writer(void)
+{
+    return likely(this_thread.writer) ? writer_enter(this_thread.writer) : NULL;
+}
+
+/* The value that an AIS_STATS_* variable had when the image started, or NULL. */
+const char *agent_setting(const char *name);

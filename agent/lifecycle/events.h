@@ -1,0 +1,32 @@
+/*
+ * What the lifecycle tells the other parts of the agent. Any of these may run in a signal handler,
+ * or before libc's and the program's constructors; agent_active() is true, except where noted.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* A new image, or a forked child, has its segment. In a child, all that was in scratch is gone. */
+void io_process_starts(bool forked);
+void async_process_starts(bool forked);
+void sampling_process_starts(bool forked);
+void unwind_process_starts(bool forked);
+void python_process_starts(bool forked);
+void gpu_process_starts(bool forked);
+void counters_process_starts(bool forked);
+
+/* On each thread, the first one too. */
+void sampling_thread_starts(void);
+void sampling_thread_ends(void);
+
+/* Before exit or exec. An exec may fail, and calls may follow an exit handler. */
+void async_image_ends(void);
+void gpu_image_ends(void);
+void sampling_image_ends(void);
+
+/*
+ * Around exec and posix_spawn, so that the new image inherits the signal state that the program
+ * believes it has. Also called in a vfork child, where agent_active() is false.
+ */
+void sampling_before_exec(bool replaces_this_image);
+void sampling_after_exec(void);

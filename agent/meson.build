@@ -1,0 +1,47 @@
+# Each folder adds its sources, and a list of the symbols that it exports.
+agent_sources = []
+agent_exports = []
+agent_headers = []
+agent_args = []
+agent_includes = [
+  include_directories('.', 'include', 'arch' / host_machine.cpu_family()),
+  format_includes,
+]
+
+foreach folder : [
+  'platform',
+  'publish',
+  'lifecycle',
+  'io',
+  'async',
+  'sampling',
+  'unwind',
+  'python',
+  'gpu',
+  'counters',
+]
+  subdir(folder)
+endforeach
+
+agent_version_script = custom_target(
+  'agent.map',
+  input: agent_exports,
+  output: 'agent.map',
+  command: [find_program('../scripts/version-script'), '@INPUT@'],
+  capture: true,
+)
+
+agent = shared_library(
+  'ais-agent',
+  agent_sources,
+  include_directories: agent_includes,
+  # Fortification would turn the wrappers' names into inline functions.
+  c_args: [agent_args, '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-ftls-model=initial-exec'],
+  dependencies: [agent_headers, threads, libdl],
+  gnu_symbol_visibility: 'hidden',
+  link_args: ['-Wl,--version-script=' + agent_version_script.full_path(), '-Wl,-z,nodelete'],
+  link_depends: agent_version_script,
+  override_options: ['b_sanitize=none'],
+  soversion: 0,
+  install: true,
+)

@@ -1,0 +1,44 @@
+/*
+ * CLOCK_MONOTONIC at the price of reading the cycle counter. Safe in a signal handler.
+ *
+ * A young process asks the kernel's clock, and so calibrates the counter at no cost. From then on
+ * the counter is used, and set by the clock again every few milliseconds. Two readings may be out
+ * of order by some nanoseconds: subtract them with clock_between().
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "cpu.h"
+#include "platform/compiler.h"
+
+struct clock {
+    uint64_t valid_until; /* in cycles; 0 while the counter is not to be used */
+    uint64_t scale;       /* nanoseconds per cycle, times 2^32; set once */
+    uint64_t offset_ns;
+};
+
+extern INTERNAL struct clock clock_state;
+
+/* Asks the kernel's clock. */
+uint64_t clock_exact(void);
+uint64_t clock_synchronize(void);
+
+ALWAYS_INLINE uint64_t clock_scaled(uint64_t cycles)
+{
+    return (uint64_t)((unsigned __int128)cycles * clock_state.scale >> 32);
+}
+
+ALWAYS_INLINE uint64_t clock_now(void)
+{
+    uint64_t cycles = cpu_cycles();
+
+    if (unlikely(cycles >= __atomic_load_n(&clock_state.valid_until, __ATOMIC_ACQUIRE)))
+        return clock_synchronize();
+    return clock_scaled(cycles) + __atomic_load_n(&clock_state.offset_ns, __ATOMIC_RELAXED);
+}
+
+ALWAYS_INLINE uint64_t clock_between(uint64_t start_ns, uint64_t end_ns)
+{
+    return likely(end_ns > start_ns) ? end_ns - start_ns : 0;
+}

@@ -1,0 +1,31 @@
+/*
+ * The agent's own system calls. They pass by every wrapper, leave errno alone, are no cancellation
+ * points, and are safe in a signal handler. A failure is a negative errno.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/syscall.h>
+
+#include "cpu.h"
+
+/* kernel(SYS_close, fd) */
+#define kernel(...) KERNEL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define KERNEL_PADDED(number, a, b, c, d, e, f, ...) \
+    cpu_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+static inline bool kernel_failed(long result)
+{
+    return (unsigned long)result > -4096UL;
+}
+
+/* Reads the start of a file and ends it with a NUL. Returns its length. */
+long kernel_read_file(const char *path, char *text, size_t capacity);
+
+/* What kernel_read_file has read in this process, and so added to the kernel's rchar. */
+unsigned long kernel_bytes_read(void);
+
+/* Zeroed private pages, which a forked child inherits, or NULL. */
+void *kernel_map(size_t bytes);
+void kernel_unmap(void *pages, size_t bytes);

@@ -1,0 +1,17 @@
+/* File records. Safe in a signal handler; the writer must be held. */
+#pragma once
+
+#include "publish/writer.h"
+
+/*
+ * The record of an absolute, normalised path, or of a name such as "[pipe]". When room is short it
+ * is a record for the whole directory, then one for all files of that kind, and at last 0.
+ */
+rprof_ref file_named(struct writer *writer, const char *path, size_t length, enum rprof_kind kind);
+
+/* Any thread may add what it learns of a file. These accept 0. */
+void file_describe(rprof_ref file, enum rprof_kind kind, uint64_t device, uint64_t size);
+void file_add_flags(rprof_ref file, unsigned flags);
+
+/* The head of the writer's list of cells for a file, good until the next call here; or NULL. */
+rprof_ref *file_cells(struct writer *writer, rprof_ref file);

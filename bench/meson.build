@@ -1,0 +1,3 @@
+foreach folder : ['io', 'processes', 'sampling', 'stacks', 'async', 'profiles', 'counters']
+  subdir(folder)
+endforeach

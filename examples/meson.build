@@ -1,0 +1,3 @@
+foreach folder : ['loader', 'client', 'sampling', 'counters', 'gpu']
+  subdir(folder)
+endforeach

@@ -1,0 +1,73 @@
+/* A profile: immutable tables, the same from a live process, a dead one, a file or a merge. */
+#ifndef AIS_STATS_PROFILE_H
+#define AIS_STATS_PROFILE_H
+
+#include <ais-stats/rows.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Any number of threads may read one profile. */
+struct ais_profile;
+
+enum ais_table {
+    AIS_RUNS,
+    AIS_PROCESSES,
+    AIS_THREADS,
+    AIS_MOUNTS,
+    AIS_FILES,
+    AIS_TRANSFERS,
+    AIS_FAILURES,
+    AIS_DISTRIBUTIONS,
+    AIS_MAPPINGS,
+    AIS_FUNCTIONS,
+    AIS_LOCATIONS,
+    AIS_FRAMES,
+    AIS_SAMPLES,
+    AIS_POINTS,
+    AIS_CALLS,
+    AIS_GAPS,
+    AIS_FINDINGS,
+    /* The headers of these parts name the tables in their ranges. */
+    AIS_ASYNC_TABLES = 32,   /* async.h */
+    AIS_OUTSIDE_TABLES = 36, /* outside.h */
+    AIS_COUNTER_TABLES = 44, /* counters.h */
+    AIS_GPU_TABLES = 48,     /* gpu.h */
+    AIS_TABLE_LIMIT = 64
+};
+
+AIS_API void ais_profile_free(struct ais_profile *profile);
+
+AIS_API const struct ais_totals *ais_profile_totals(const struct ais_profile *profile);
+
+/* A table's ids run from 1 to its count. */
+AIS_API ais_id ais_profile_count(const struct ais_profile *profile, unsigned table);
+
+/* The row, good until the profile is freed; NULL if there is none with that id. */
+AIS_API const void *ais_profile_row(const struct ais_profile *profile, unsigned table, ais_id id);
+
+/* NULL if there were no such calls, or if the file never became busy. */
+AIS_API const struct ais_distribution *ais_profile_distribution(const struct ais_profile *profile,
+                                                                ais_id thread, ais_id file,
+                                                                enum ais_op op, enum ais_kind kind);
+
+AIS_API uint64_t ais_bucket_floor(unsigned bucket);
+AIS_API uint64_t ais_histogram_count(const struct ais_histogram *histogram);
+/* The lower edge of the bucket that holds that fraction of the values; AIS_UNKNOWN if empty. */
+AIS_API uint64_t ais_histogram_quantile(const struct ais_histogram *histogram, double fraction);
+
+AIS_API const char *ais_op_name(unsigned op);
+AIS_API const char *ais_interface_name(unsigned interface);
+AIS_API const char *ais_kind_name(unsigned kind);
+AIS_API const char *ais_state_name(unsigned state);
+
+/* What happened between two snapshots of the same target. */
+AIS_API enum ais_status ais_profile_window(const struct ais_profile *earlier,
+                                           const struct ais_profile *later,
+                                           struct ais_profile **window);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

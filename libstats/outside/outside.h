@@ -1,0 +1,17 @@
+/* What can be learnt of a process that has no agent. */
+#pragma once
+
+#include "segment/decode.h"
+
+struct outside;
+
+/* Starts watching, and sampling where perf_event_open allows it. NULL if memory ran out. */
+struct outside *outside_open(int pid);
+void outside_close(struct outside *outside);
+
+/* Takes what is new. Call it now and then, and once more before the process is reaped. */
+void outside_poll(struct outside *outside);
+
+/* Adds open files, rings, samples and the gap "outside-view" to the row of the process. */
+void outside_describe(struct outside *outside, struct ais_profile *profile, ais_id process,
+                      struct symbolizer *symbolizer);

@@ -1,0 +1,47 @@
+/*
+ * Building a profile. Running out of memory is remembered, and reported by profile_seal(): until
+ * then every call still returns something that may be used, so builders need not check.
+ */
+#pragma once
+
+#include <ais-stats/profile.h>
+
+/* NULL if memory ran out. */
+struct ais_profile *profile_new(void);
+
+/* The profile's one copy of a string: equal strings have equal addresses. */
+const char *profile_text(struct ais_profile *profile, const char *string);
+const char *profile_format(struct ais_profile *profile, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/*
+ * The id of the row whose key columns equal those of `row`, which is added, as it is, if there is
+ * none. Its strings come from profile_text(); NULL stands for "".
+ */
+ais_id profile_intern(struct ais_profile *profile, unsigned table, const void *row);
+
+/* The same, but a row that is there is combined with `row` by its columns' rules. */
+ais_id profile_add(struct ais_profile *profile, unsigned table, const void *row);
+
+/* 0 if there is no such row. */
+ais_id profile_find(const struct ais_profile *profile, unsigned table, const void *row);
+
+/* A row to change, key columns excepted. Rows never move. */
+void *profile_edit(struct ais_profile *profile, unsigned table, ais_id id);
+
+/* Adds `count` values to a bucket of a histogram in one of the profile's rows. */
+void profile_count(struct ais_profile *profile, struct ais_histogram *histogram, unsigned bucket,
+                   uint64_t count);
+
+/* Gaps with the same id and message add up. */
+void profile_gap(struct ais_profile *profile, const char *id, uint64_t count, const char *format,
+                 ...) __attribute__((format(printf, 4, 5)));
+
+/* Adds every row of `other`, which need not be sealed. */
+void profile_merge(struct ais_profile *profile, const struct ais_profile *other);
+
+/* Derives the totals, the functions' times and the findings. Nothing changes afterwards. */
+enum ais_status profile_seal(struct ais_profile *profile);
+
+/* The last step of sealing: fills AIS_FINDINGS, best first. */
+void findings_diagnose(struct ais_profile *profile);

@@ -1,0 +1,53 @@
+/* Turning a snapshot into rows of a profile. */
+#pragma once
+
+#include "profile/builder.h"
+#include "rprof/process.h"
+#include "segment/segment.h"
+
+struct symbolizer; /* symbols/symbolizer.h: caches binaries from one snapshot to the next */
+struct mounts;     /* segment/mounts.h: likewise for the mount table */
+
+/* What the reader knows of a segment's owner from outside it. */
+struct owner {
+    ais_id run;
+    int pid;              /* in the reader's namespace; 0 if it is dead or out of sight */
+    const char *root;     /* where its "/" is, such as /proc/PID/root; "" for the reader's own */
+    enum ais_state state; /* for AIS_GONE, an exit that the segment recorded is used instead */
+    int exit_code;
+    int signal;
+    uint64_t end_ns;               /* since the epoch; 0 if unknown */
+    const struct ais_usage *usage; /* from /proc or wait4, its own alone; may be NULL */
+};
+
+struct decoder {
+    struct ais_profile *profile;
+    const struct snapshot *snapshot;
+    const struct owner *owner;
+    struct symbolizer *symbolizer; /* NULL leaves stacks out */
+    struct mounts *mounts;         /* NULL leaves mounts out */
+
+    /* Set by decode_snapshot(). */
+    ais_id process;
+    struct ref_map *ids;
+};
+
+/* Adds the owner and all that it published. */
+enum ais_status decode_snapshot(struct decoder *decoder);
+
+/* The value of ais_process.key. */
+uint64_t identity_key(const struct rprof_identity *identity);
+
+/* The row that a record was turned into, or 0: files and writers, and whatever a part remembers. */
+ais_id decoded_id(const struct decoder *decoder, rprof_ref ref);
+void decoded_remember(struct decoder *decoder, rprof_ref ref, ais_id id);
+
+/* The parts, in the order in which they run, after the process, its threads and its files. */
+void sampling_decode(struct decoder *decoder); /* stacks, samples, the timeline */
+void async_decode(struct decoder *decoder);
+void gpu_decode(struct decoder *decoder);
+void counters_decode(struct decoder *decoder);
+void outside_decode(struct decoder *decoder); /* coverage and NUMA */
+
+/* The stack of a call in flight, or 0. */
+ais_id sampling_call_stack(struct decoder *decoder, const struct rprof_writer *writer);

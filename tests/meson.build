@@ -1,0 +1,34 @@
+add_languages('cpp', native: false)
+
+# End-to-end tests are pytest files, which find the build through AIS_BUILD.
+pytest = find_program('../scripts/pytest')
+test_env = {'AIS_BUILD': meson.project_build_root()}
+
+foreach folder : [
+  'segment',
+  'io',
+  'lifecycle',
+  'sampling',
+  'stacks',
+  'command',
+  'formats',
+  'async',
+  'gpu',
+  'report',
+  'outside',
+  'live',
+  'html',
+  'counters',
+  'install',
+  'proof',
+]
+  subdir(folder)
+  test(
+    folder,
+    pytest,
+    args: meson.current_source_dir() / folder,
+    env: test_env,
+    suite: 'end-to-end',
+    timeout: 1800,
+  )
+endforeach
