@@ -1,6 +1,8 @@
 """Where the built files are, and how a test runs a program under ais-stats."""
+import fcntl
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -24,6 +26,22 @@ def built(name):
 def need(program):
     """The path of a program; the test is skipped where it is not installed."""
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
+
+
+def conda(*packages):
+    """The prefix of a cached conda-forge environment; the test is skipped if it cannot be had."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "ais-stats-tests"
+    prefix = cache / re.sub(r"[^\w.]+", "-", " ".join(packages))
+    cache.mkdir(parents=True, exist_ok=True)
+    with open(cache / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "complete").exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            create = [need("micromamba"), "create", "-y", "-p", prefix, "-c", "conda-forge"]
+            if run(*create, *packages, timeout=900).returncode != 0:
+                pytest.skip(f"micromamba could not install {' '.join(packages)}")
+            (prefix / "complete").touch()
+    return prefix
 
 
 def run(*command, **options):
