@@ -14,7 +14,12 @@ enum rprof_origin_kind {
     RPROF_ORIGIN_MARKER = 4,      /* no code: `name` says why, as in "[truncated]" */
 };
 
-/* Write-once. A frame with no origin is in anonymous memory, and its address is absolute. */
+/*
+ * The path of a GPU code object that lies within a file ends in "#offset=N&size=N", in decimal. One
+ * that the program had only in memory is copied into the segment: `image` and `image_bytes`.
+ *
+ * Write-once. A frame with no origin is in anonymous memory, and its address is absolute.
+ */
 struct rprof_origin {
     uint8_t kind;
     uint8_t build_id_bytes;
@@ -23,4 +28,9 @@ struct rprof_origin {
     rprof_ref name;
     uint32_t first_line;
     uint8_t build_id[32];
+    rprof_ref image;
+    uint32_t image_bytes;
+    uint64_t fingerprint; /* of a native file with no build id: see rprof_fingerprint() */
 };
+
+_Static_assert(sizeof(struct rprof_origin) == 64, "see docs/segment/code.md");

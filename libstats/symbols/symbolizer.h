@@ -15,3 +15,14 @@ ais_id symbolizer_push(struct decoder *decoder, ais_id caller, rprof_ref origin,
 
 /* Pushes a frame that is no code, such as "[unsampled]". */
 ais_id symbolizer_push_marker(struct ais_profile *profile, ais_id caller, const char *name);
+
+/* Code that no segment describes, in a process that has no agent. */
+struct mapped_code {
+    const char *path; /* as in /proc/PID/maps; "" for anonymous memory */
+    uint64_t start;   /* of the mapping */
+    uint64_t offset;  /* of `start` in the file */
+};
+
+/* As symbolizer_push(), for an absolute address of the live process `pid`. */
+ais_id symbolizer_push_mapped(struct symbolizer *symbolizer, struct ais_profile *profile, int pid,
+                              ais_id caller, const struct mapped_code *code, uint64_t address);

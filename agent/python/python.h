@@ -1,0 +1,13 @@
+/* The Python frames of the calling thread. Safe in a signal handler; the writer must be held. */
+#pragma once
+
+#include "unwind/unwind.h"
+
+/* True once the process is known to have no interpreter whose frames can be read. */
+extern INTERNAL bool python_absent;
+
+/*
+ * The line that the thread is running, or false. It is for the start of a wrapped call, and makes
+ * no system call once it has seen that line. Test python_absent first.
+ */
+bool python_top_frame(struct writer *writer, struct frame *frame);

@@ -1,0 +1,37 @@
+/*
+ * Taking call stacks. All of this is safe in a signal handler, takes no lock, cannot fault, keeps
+ * errno, and needs under 1 KiB of the stack. `writer` is the calling thread's, and is held.
+ */
+#pragma once
+
+#include <ucontext.h>
+
+#include "publish/writer.h"
+#include "rprof/code.h"
+
+enum {
+    STACK_FRAMES = 128,
+};
+
+/* As in rprof/code.h. A return address has had 1 subtracted, and so lies within its call. */
+struct frame {
+    uint64_t address;
+    rprof_ref origin;
+};
+
+/*
+ * Innermost first, with Python's frames merged in and the agent's own left out. Where the walk
+ * failed or stopped stands a marker, "[incomplete]" or "[truncated]".
+ */
+struct stack {
+    unsigned count;
+    bool complete;
+    struct frame frames[STACK_FRAMES + 1];
+};
+
+/* The result belongs to the writer, until its next walk. NULL if memory ran out. */
+const struct stack *unwind_context(struct writer *writer, const ucontext_t *context);
+const struct stack *unwind_here(struct writer *writer);
+
+/* The frame of one instruction of this process. */
+struct frame unwind_locate(struct writer *writer, uintptr_t pc);
