@@ -1,0 +1,22 @@
+/* What the kernel has counted for this process. Safe in a signal handler. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "rprof/process.h"
+
+enum usage_detail {
+    USAGE_CHEAP = 0,         /* one getrusage */
+    USAGE_RESIDENT = 1 << 0, /* and /proc/self/statm */
+    USAGE_SYSCALLS = 1 << 1, /* and /proc/self/io */
+};
+
+/* Anything but USAGE_CHEAP opens a descriptor for a moment. What was not read is 0. */
+void usage_read(struct rprof_usage *usage, unsigned detail);
+
+/* Makes it the latest known in the process record. Any thread may call this, without a writer. */
+void usage_publish(const struct rprof_usage *usage);
+
+void usage_process_starts(bool forked);
+/* Reads and publishes, in as much detail as the life of this image has been worth. */
+void usage_image_ends(void);
