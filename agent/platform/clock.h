@@ -13,8 +13,9 @@
 #include "platform/compiler.h"
 
 struct clock {
-    uint64_t valid_until; /* in cycles; 0 while the counter is not to be used */
-    uint64_t scale;       /* nanoseconds per cycle, times 2^32; set once */
+    uint64_t set_at;   /* in cycles */
+    uint64_t good_for; /* in cycles; 0 while the counter is not to be used */
+    uint64_t scale;    /* nanoseconds per cycle, times 2^32; fixed once it is used */
     uint64_t offset_ns;
 };
 
@@ -32,8 +33,9 @@ ALWAYS_INLINE uint64_t clock_scaled(uint64_t cycles)
 ALWAYS_INLINE uint64_t clock_now(void)
 {
     uint64_t cycles = cpu_cycles();
+    uint64_t age = cycles - __atomic_load_n(&clock_state.set_at, __ATOMIC_ACQUIRE);
 
-    if (unlikely(cycles >= __atomic_load_n(&clock_state.valid_until, __ATOMIC_ACQUIRE)))
+    if (unlikely(age >= __atomic_load_n(&clock_state.good_for, __ATOMIC_ACQUIRE)))
         return clock_synchronize();
     return clock_scaled(cycles) + __atomic_load_n(&clock_state.offset_ns, __ATOMIC_RELAXED);
 }

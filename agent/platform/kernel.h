@@ -23,7 +23,7 @@ static inline bool kernel_failed(long result)
 /* Reads the start of a file and ends it with a NUL. Returns its length. */
 long kernel_read_file(const char *path, char *text, size_t capacity);
 
-/* What kernel_read_file has read in this process, and so added to the kernel's rchar. */
+/* What kernel_read_file has added to the kernel's rchar. A forked child inherits the count. */
 unsigned long kernel_bytes_read(void);
 
 /* Zeroed private pages, which a forked child inherits, or NULL. */

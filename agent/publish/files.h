@@ -9,9 +9,17 @@
  */
 rprof_ref file_named(struct writer *writer, const char *path, size_t length, enum rprof_kind kind);
 
-/* Any thread may add what it learns of a file. These accept 0. */
+/* Any thread may add what it learns of a file, which may be 0. An unknown size is UINT64_MAX. */
 void file_describe(rprof_ref file, enum rprof_kind kind, uint64_t device, uint64_t size);
 void file_add_flags(rprof_ref file, unsigned flags);
+
+/* `file`, unless it stands for many files and they are not of this kind. */
+rprof_ref file_of_kind(struct writer *writer, rprof_ref file, enum rprof_kind kind);
+
+/* A list of cells ends in its file's record, marked with this bit. */
+enum {
+    FILE_ENDS_LIST = 1,
+};
 
 /* The head of the writer's list of cells for a file, good until the next call here; or NULL. */
 rprof_ref *file_cells(struct writer *writer, rprof_ref file);

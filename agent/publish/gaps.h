@@ -12,3 +12,6 @@ struct gap {
 
 /* Adds `count` occurrences. Does nothing in a process that has no segment. */
 void gap_add(struct gap *gap, uint64_t count);
+
+/* For a state rather than an event: counts once in each process. */
+void gap_note(struct gap *gap);

@@ -1,0 +1,16 @@
+agent_publish_sources = files(
+  'append.c',
+  'cells.c',
+  'chunks.c',
+  'extents.c',
+  'files.c',
+  'gaps.c',
+  'index.c',
+  'overflow.c',
+  'room.c',
+  'scratch.c',
+  'segment.c',
+  'share.c',
+  'writer.c',
+)
+agent_sources += agent_publish_sources

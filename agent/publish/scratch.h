@@ -1,6 +1,6 @@
 /*
- * Private memory that lasts as long as the segment does: it is never freed, and a forked child
- * finds it zeroed and must not use it. Lock-free, and safe in a signal handler.
+ * Private memory that is never freed. A forked child keeps a copy, but whatever in it speaks of the
+ * segment speaks of the parent's. Lock-free, and safe in a signal handler.
  */
 #pragma once
 
@@ -11,6 +11,3 @@ void *scratch_take(size_t bytes);
 
 /* Gives the pages of a large block back to the kernel. The block must not be used again. */
 void scratch_discard(void *block, size_t bytes);
-
-/* Starts afresh, as a forked child must. */
-void scratch_forget(void);

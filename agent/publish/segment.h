@@ -29,9 +29,11 @@ struct segment {
     struct rprof_header *header;
     struct rprof_process *process;
     char *origins[SEGMENT_EXTENTS]; /* where offset 0 would be, were all mapped like this extent */
+    uint32_t generation;            /* tells this segment from the ones before a fork */
     uint32_t committed_bytes;
     uint32_t limit_bytes; /* the cap, or less once the file system has said no */
-    uint32_t ask_again_ms;
+    uint64_t ask_again_ns;
+    uint64_t share_bytes; /* what all segments together may take of the file system */
     const char *directory;
     struct rprof_overflow *overflow;
 };
@@ -75,6 +77,14 @@ struct rprof_chunk *segment_chunk(unsigned type, unsigned flags, uint32_t stride
 
 /* `count` zeroed records that belong to the whole process, published at once; or NULL. */
 void *segment_records(unsigned type, uint32_t stride, uint32_t count, enum need need);
+
+/* The chunks in order, from NULL to NULL. */
+struct rprof_chunk *segment_next_chunk(const struct rprof_chunk *chunk);
+
+ALWAYS_INLINE void *chunk_record(const struct rprof_chunk *chunk, uint32_t index)
+{
+    return (char *)chunk + chunk->first + (size_t)index * chunk->stride;
+}
 
 /* The first record of a type, which an earlier image may have made; or NULL. */
 void *segment_find(unsigned type);

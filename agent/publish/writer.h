@@ -37,6 +37,7 @@ struct writer {
     struct rprof_cell *recent_cells[WRITER_RECENT_CELLS];
     struct rprof_histogram *histograms[RPROF_KINDS][3];
     struct index files;
+    rprof_ref wait_cells; /* the list of those that are on no file */
     struct rprof_chunk *open_chunks[WRITER_OPEN_CHUNKS];
     struct writer *nested;
     struct writer *next; /* in the list of all */
@@ -46,6 +47,7 @@ struct writer {
 /* Takes over the writer of a thread that has ended, or makes one. NULL if there is no room. */
 struct writer *writer_claim(uint32_t tid, uint64_t now_ns);
 void writer_release(struct writer *writer, uint64_t now_ns);
+void writer_slot_vacate(struct rprof_writer *slot, uint64_t now_ns);
 
 /* Every writer of this image, through `next`. */
 struct writer *writer_first(void);
@@ -85,7 +87,7 @@ void writer_publish(struct writer *writer, unsigned type);
 /* Publishes `length` bytes and a NUL. 0 if there is no room. */
 rprof_ref writer_text(struct writer *writer, const char *bytes, size_t length, enum need need);
 
-/* Brackets a change to a record that this writer appended with RPROF_SEQLOCKED. */
+/* Brackets a change to a record that this writer appended with RPROF_SEQLOCKED and this stride. */
 ALWAYS_INLINE void writer_update_begin(struct writer *writer, uint32_t *sequence, size_t bytes)
 {
     writer->updating = sequence;

@@ -64,6 +64,7 @@ enum rprof_chunk_type {
     RPROF_PADDING = 1,
     RPROF_TEXT = 2, /* NUL-terminated strings, stride 1 */
     RPROF_WRITERS = 3,
+    RPROF_METRICS = 4, /* metrics.h */
 
     RPROF_PROCESS = 16, /* process.h */
     RPROF_IMAGES = 17,

@@ -5,6 +5,7 @@
 
 /* What the kernel calls its clock when it trusts the cycle counter. */
 #define CPU_CLOCK_SOURCE "arch_sys_counter"
+#define CPU_VDSO_CLOCK "__kernel_clock_gettime"
 
 static inline uint64_t cpu_cycles(void)
 {

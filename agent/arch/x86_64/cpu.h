@@ -5,6 +5,7 @@
 
 /* What the kernel calls its clock when it trusts the cycle counter. */
 #define CPU_CLOCK_SOURCE "tsc"
+#define CPU_VDSO_CLOCK "__vdso_clock_gettime"
 
 static inline uint64_t cpu_cycles(void)
 {

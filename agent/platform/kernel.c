@@ -1,0 +1,42 @@
+#include "platform/kernel.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+static unsigned long bytes_read;
+
+long kernel_read_file(const char *path, char *text, size_t capacity)
+{
+    long fd = kernel(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+
+    text[0] = '\0';
+    if (fd < 0)
+        return fd;
+
+    long length = kernel(SYS_read, fd, text, capacity - 1);
+
+    kernel(SYS_close, fd);
+    if (length > 0) {
+        text[length] = '\0';
+        __atomic_fetch_add(&bytes_read, length, __ATOMIC_RELAXED);
+    }
+    return length;
+}
+
+unsigned long kernel_bytes_read(void)
+{
+    return __atomic_load_n(&bytes_read, __ATOMIC_RELAXED);
+}
+
+void *kernel_map(size_t bytes)
+{
+    long pages =
+        kernel(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    return kernel_failed(pages) ? NULL : (void *)pages;
+}
+
+void kernel_unmap(void *pages, size_t bytes)
+{
+    kernel(SYS_munmap, pages, bytes);
+}

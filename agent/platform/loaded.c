@@ -1,0 +1,129 @@
+#include "platform/loaded.h"
+
+#include <stdbool.h>
+#include <sys/auxv.h>
+
+/* A weak reference does not make the dynamic loader one of the agent's needed libraries. */
+#pragma weak _r_debug
+
+enum {
+    VERSION_HIDDEN = 0x8000,
+};
+
+struct tables {
+    const Elf64_Sym *symbols;
+    const char *names;
+    const Elf64_Half *versions;
+    const uint32_t *gnu_hash;
+    const uint32_t *sysv_hash;
+};
+
+const struct link_map *loaded_first(void)
+{
+    return _r_debug.r_map;
+}
+
+const struct link_map *loaded_agent(void)
+{
+    const struct link_map *object = loaded_first();
+
+    while (object && object->l_ld != _DYNAMIC)
+        object = object->l_next;
+    return object;
+}
+
+static struct tables tables_of(const struct link_map *object)
+{
+    struct tables tables = {0};
+
+    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        /* The loader relocates a dynamic section only if it is writable, unlike the vDSO's. */
+        Elf64_Addr value = entry->d_un.d_ptr;
+        const void *table = (const void *)(value < object->l_addr ? value + object->l_addr : value);
+
+        if (entry->d_tag == DT_SYMTAB)
+            tables.symbols = table;
+        else if (entry->d_tag == DT_STRTAB)
+            tables.names = table;
+        else if (entry->d_tag == DT_VERSYM)
+            tables.versions = table;
+        else if (entry->d_tag == DT_GNU_HASH)
+            tables.gnu_hash = table;
+        else if (entry->d_tag == DT_HASH)
+            tables.sysv_hash = table;
+    }
+    return tables;
+}
+
+/* Not strcmp: a sanitizer that has replaced it may still be starting. */
+static bool same_name(const char *a, const char *b)
+{
+    while (*a && *a == *b)
+        a++, b++;
+    return *a == *b;
+}
+
+/* Keeps the better of two candidates. Some symbols, such as __xstat, have no default version. */
+static uint32_t better(const struct tables *tables, const char *name, uint32_t best, uint32_t index)
+{
+    const Elf64_Sym *symbol = &tables->symbols[index];
+
+    if (symbol->st_shndx == SHN_UNDEF || !same_name(tables->names + symbol->st_name, name))
+        return best;
+    return best && tables->versions && tables->versions[index] & VERSION_HIDDEN ? best : index;
+}
+
+static uint32_t search_gnu(const struct tables *tables, const char *name)
+{
+    const uint32_t *table = tables->gnu_hash;
+    uint32_t bucket_count = table[0], first_hashed = table[1], filter_words = table[2];
+    const uint32_t *buckets = table + 4 + filter_words * 2;
+    const uint32_t *hashes = buckets + bucket_count - first_hashed;
+    uint32_t hash = 5381, best = 0;
+
+    for (const char *at = name; *at; at++)
+        hash = hash * 33 + (unsigned char)*at;
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+        if ((hashes[index] | 1) == (hash | 1))
+            best = better(tables, name, best, index);
+        if (hashes[index] & 1)
+            break;
+    }
+    return best;
+}
+
+static uint32_t search_sysv(const struct tables *tables, const char *name)
+{
+    uint32_t bucket_count = tables->sysv_hash[0];
+    const uint32_t *buckets = tables->sysv_hash + 2;
+    const uint32_t *chains = buckets + bucket_count;
+    uint32_t hash = 0, best = 0;
+
+    for (const char *at = name; *at; at++) {
+        hash = (hash << 4) + (unsigned char)*at;
+        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+    }
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index;
+         index = chains[index])
+        best = better(tables, name, best, index);
+    return best;
+}
+
+void *loaded_symbol(const struct link_map *object, const char *name)
+{
+    struct tables tables = tables_of(object);
+
+    if (!tables.symbols || !tables.names || !(tables.gnu_hash || tables.sysv_hash))
+        return 0;
+
+    uint32_t index = tables.gnu_hash ? search_gnu(&tables, name) : search_sysv(&tables, name);
+
+    if (!index)
+        return 0;
+
+    void *address = (void *)(object->l_addr + tables.symbols[index].st_value);
+
+    if (ELF64_ST_TYPE(tables.symbols[index].st_info) == STT_GNU_IFUNC)
+        return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
+    return address;
+}

@@ -1,0 +1,15 @@
+/*
+ * The loaded objects and their symbols, without dlsym, which locks and may call malloc. Safe in a
+ * signal handler. Only the objects that came with the program are sure not to be unloaded
+ * meanwhile.
+ */
+#pragma once
+
+#include <link.h>
+
+/* The program, then through l_next the vDSO, the preloaded libraries and the rest. */
+const struct link_map *loaded_first(void);
+const struct link_map *loaded_agent(void);
+
+/* The address of what the object exports by that name, in its default version; or NULL. */
+void *loaded_symbol(const struct link_map *object, const char *name);

@@ -1,0 +1,154 @@
+#include "publish/cells.h"
+
+#include "publish/files.h"
+#include "publish/overflow.h"
+
+enum {
+    BUSY_OPS = 16,
+    VERY_BUSY_OPS = 1024,
+};
+
+static bool has_histogram(const struct outcome *outcome)
+{
+    return outcome_moved_data(outcome) || (outcome->op == RPROF_OP_SYNC && !outcome->error);
+}
+
+static uint32_t cell_bytes(const struct outcome *outcome)
+{
+    return has_histogram(outcome) ? sizeof(struct rprof_cell) : RPROF_SHORT_CELL_BYTES;
+}
+
+static struct rprof_cell *add_cell(struct writer *writer, rprof_ref *list,
+                                   const struct outcome *outcome)
+{
+    unsigned type = has_histogram(outcome) ? RPROF_CELLS : RPROF_SHORT_CELLS;
+    struct rprof_cell *cell =
+        writer_append(writer, type, RPROF_SEQLOCKED, cell_bytes(outcome), NEED_SUMMARY);
+
+    if (!cell)
+        return NULL;
+    cell->file = outcome->file;
+    cell->op = outcome->op;
+    cell->interface = outcome->interface;
+    cell->error = outcome->error;
+    cell->next = *list;
+    writer_publish(writer, type);
+    signal_fence();
+    *list = segment_ref(cell);
+    return cell;
+}
+
+static struct rprof_cell *search_list(rprof_ref head, const struct outcome *outcome)
+{
+    while (head && !(head & FILE_ENDS_LIST)) {
+        struct rprof_cell *cell = segment_at(head);
+
+        if (cell_is_for(cell, outcome))
+            return cell;
+        head = cell->next;
+    }
+    return NULL;
+}
+
+static rprof_ref *list_for(struct writer *writer, struct outcome *outcome)
+{
+    if (!outcome->file)
+        return outcome->op == RPROF_OP_WAIT ? &writer->wait_cells : NULL;
+    outcome->file = file_of_kind(writer, outcome->file, outcome->kind);
+    return outcome->file ? file_cells(writer, outcome->file) : NULL;
+}
+
+static struct rprof_cell *cell_for(struct writer *writer, struct outcome outcome)
+{
+    struct rprof_cell **recent = &writer->recent_cells[cell_cache_slot(outcome.file, outcome.op)];
+
+    if (*recent && cell_is_for(*recent, &outcome))
+        return *recent;
+
+    rprof_ref *list = list_for(writer, &outcome);
+    struct rprof_cell *cell = list ? search_list(*list, &outcome) : NULL;
+
+    if (!cell && list)
+        cell = add_cell(writer, list, &outcome);
+    if (cell)
+        *recent = cell;
+    return cell;
+}
+
+static struct rprof_histogram *add_histogram(struct writer *writer, rprof_ref file,
+                                             const struct outcome *outcome, enum need need)
+{
+    struct rprof_histogram *histogram =
+        writer_append(writer, RPROF_HISTOGRAMS, 0, sizeof(*histogram), need);
+
+    if (histogram) {
+        histogram->file = file;
+        histogram->op = outcome->op;
+        histogram->kind = outcome->kind;
+        writer_publish(writer, RPROF_HISTOGRAMS);
+    }
+    return histogram;
+}
+
+/* A cell asks whenever its count has doubled, and more firmly once that is large. */
+static void grant_histogram(struct writer *writer, struct rprof_cell *cell,
+                            const struct outcome *outcome)
+{
+    if (cell->histogram || cell->ops < BUSY_OPS || cell->ops & (cell->ops - 1))
+        return;
+
+    enum need need = cell->ops < VERY_BUSY_OPS ? NEED_DETAIL : NEED_ROW;
+    const struct rprof_histogram *own =
+        segment_has_room(need) ? add_histogram(writer, cell->file, outcome, need) : NULL;
+
+    if (own)
+        rprof_store(&cell->histogram, segment_ref(own));
+}
+
+static struct rprof_histogram *histogram_for(struct writer *writer, const struct rprof_cell *cell,
+                                             const struct outcome *outcome)
+{
+    if (cell && cell->histogram)
+        return segment_at(cell->histogram);
+
+    unsigned column = outcome->op == RPROF_OP_SYNC ? 0 : outcome->op;
+    struct rprof_histogram **shared = &writer->histograms[outcome->kind][column];
+
+    if (!*shared)
+        *shared = add_histogram(writer, 0, outcome, NEED_SUMMARY);
+    return *shared;
+}
+
+static void cell_add_call(struct writer *writer, struct rprof_cell *cell,
+                          const struct outcome *outcome)
+{
+    if (has_histogram(outcome))
+        writer_update_begin(writer, &cell->sequence, sizeof(*cell));
+    else
+        writer_update_begin(writer, &cell->sequence, RPROF_SHORT_CELL_BYTES);
+    rprof_add(&cell->ops, 1);
+    rprof_add(&cell->time_ns, outcome->time_ns);
+    writer_update_end(&cell->sequence);
+}
+
+void cells_count_slowly(struct writer *writer, const struct outcome *outcome)
+{
+    struct rprof_cell *cell = writer ? cell_for(writer, *outcome) : NULL;
+
+    if (!cell)
+        overflow_count(outcome);
+    else if (outcome_moved_data(outcome))
+        cell_add_transfer(writer, cell, outcome);
+    else
+        cell_add_call(writer, cell, outcome);
+
+    if (!writer || !has_histogram(outcome))
+        return;
+
+    struct rprof_histogram *histogram = histogram_for(writer, cell, outcome);
+
+    if (histogram)
+        histogram_add(histogram, outcome);
+    if (cell)
+        grant_histogram(writer, cell, outcome);
+}

@@ -1,0 +1,153 @@
+/*
+ * Each writer has one index, by the hash of a path, that leads to its list of cells for that file.
+ * Naming a file and counting the first call on it thus touch the same entry.
+ */
+#include "publish/files.h"
+
+#include <string.h>
+
+#include "rprof/folded.h"
+
+struct name {
+    const char *path;
+    size_t length;
+    uint8_t kind;
+    uint8_t folded; /* RPROF_FILE_FOLDED or 0 */
+};
+
+static rprof_ref file_of_list(rprof_ref head)
+{
+    return head & FILE_ENDS_LIST ? head - FILE_ENDS_LIST
+                                 : ((const struct rprof_cell *)segment_at(head))->file;
+}
+
+static bool list_has_name(rprof_ref head, const void *key)
+{
+    const struct name *name = key;
+    const struct rprof_file *file = segment_at(file_of_list(head));
+    const char *path = segment_at(file->path);
+    uint8_t kind = rprof_load(&file->kind);
+
+    return (rprof_load(&file->flags) & RPROF_FILE_FOLDED) == name->folded &&
+           (kind == name->kind || kind == RPROF_KIND_UNKNOWN || name->kind == RPROF_KIND_UNKNOWN) &&
+           strncmp(path, name->path, name->length) == 0 && path[name->length] == '\0';
+}
+
+static bool list_has_file(rprof_ref head, const void *file)
+{
+    return file_of_list(head) == *(const rprof_ref *)file;
+}
+
+static rprof_ref find_or_add(struct writer *writer, struct name name, enum need need)
+{
+    uint32_t hash = hash_bytes(name.path, name.length);
+    const struct index_entry *entry = index_find(&writer->files, hash, list_has_name, &name);
+
+    if (entry) {
+        rprof_ref known = file_of_list(entry->ref);
+
+        file_describe(known, name.kind, 0, UINT64_MAX);
+        return known;
+    }
+
+    struct rprof_file *file = writer_append(writer, RPROF_FILES, 0, sizeof(*file), need);
+
+    if (!file || !(file->path = writer_text(writer, name.path, name.length, need)))
+        return 0;
+    file->kind = name.kind;
+    file->flags = name.folded;
+    file->path_hash = hash;
+    writer_publish(writer, RPROF_FILES);
+
+    rprof_ref ref = segment_ref(file);
+
+    return index_insert(&writer->files, hash, ref | FILE_ENDS_LIST) ? ref : 0;
+}
+
+static bool folds_into_directory(enum rprof_kind kind)
+{
+    return kind == RPROF_KIND_UNKNOWN || kind == RPROF_KIND_FILE || kind == RPROF_KIND_DIRECTORY;
+}
+
+static rprof_ref all_of_kind(struct writer *writer, enum rprof_kind kind)
+{
+    if (folds_into_directory(kind))
+        kind = RPROF_KIND_FILE;
+
+    const char *path = rprof_folded_names[kind];
+
+    return find_or_add(writer, (struct name){path, strlen(path), kind, RPROF_FILE_FOLDED},
+                       NEED_ESSENTIAL);
+}
+
+rprof_ref file_named(struct writer *writer, const char *path, size_t length, enum rprof_kind kind)
+{
+    rprof_ref file = find_or_add(writer, (struct name){path, length, kind}, NEED_ROW);
+
+    if (likely(file))
+        return file;
+    if (path[0] == '/' && folds_into_directory(kind)) {
+        while (path[length - 1] != '/')
+            length--;
+        file = find_or_add(writer, (struct name){path, length, RPROF_KIND_FILE, RPROF_FILE_FOLDED},
+                           NEED_SUMMARY);
+    }
+    return file ? file : all_of_kind(writer, kind);
+}
+
+static bool is_folded(const struct rprof_file *file)
+{
+    return rprof_load(&file->flags) & RPROF_FILE_FOLDED;
+}
+
+rprof_ref file_of_kind(struct writer *writer, rprof_ref file, enum rprof_kind kind)
+{
+    const struct rprof_file *record = segment_at(file);
+
+    if (likely(!is_folded(record)) || record->kind == kind || folds_into_directory(kind))
+        return file;
+    return all_of_kind(writer, kind);
+}
+
+/* The kernel's own encoding, 12 bits of major and 20 of minor, from that of st_dev. */
+static uint32_t compact_device(uint64_t device)
+{
+    return (device >> 8 & 0xfff) << 20 | (device >> 12 & 0xfff00) | (device & 0xff);
+}
+
+void file_describe(rprof_ref file, enum rprof_kind kind, uint64_t device, uint64_t size)
+{
+    struct rprof_file *record = segment_at(file);
+
+    if (!file)
+        return;
+    if (device)
+        rprof_store(&record->device, compact_device(device));
+    if (is_folded(record))
+        return;
+    if (kind != RPROF_KIND_UNKNOWN)
+        rprof_store(&record->kind, kind);
+    for (uint64_t known = rprof_load(&record->size); known < size + 1;) {
+        if (__atomic_compare_exchange_n(&record->size, &known, size + 1, true, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED))
+            break;
+    }
+}
+
+void file_add_flags(rprof_ref file, unsigned flags)
+{
+    struct rprof_file *record = segment_at(file);
+
+    if (file && (rprof_load(&record->flags) & flags) != flags)
+        __atomic_fetch_or(&record->flags, flags, __ATOMIC_RELAXED);
+}
+
+rprof_ref *file_cells(struct writer *writer, rprof_ref file)
+{
+    uint32_t hash = ((const struct rprof_file *)segment_at(file))->path_hash;
+    struct index_entry *entry = index_find(&writer->files, hash, list_has_file, &file);
+
+    if (!entry)
+        entry = index_insert(&writer->files, hash, file | FILE_ENDS_LIST);
+    return entry ? &entry->ref : NULL;
+}
