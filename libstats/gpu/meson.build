@@ -1,1 +1,1 @@
-stats_sources += files('schemas.c')
+stats_sources += files('schemas.c', 'scaffold.c')
