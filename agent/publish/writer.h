@@ -12,6 +12,7 @@
 
 /* The parts of the agent that keep state of their own with each writer. */
 enum writer_part {
+    PART_LIFECYCLE,
     PART_IO,
     PART_ASYNC,
     PART_SAMPLING,

@@ -9,20 +9,31 @@
  */
 #define RPROF_RUN_PREFIX "rprof-run."
 
+/*
+ * An attached reader holds an OFD write lock on byte SLOT of DIR/rprof-watch.UID. Each of that
+ * user's processes, as it exits, gives it a link to its segment: DIR/rprof-watch.UID.SLOT.PID.TIME.
+ */
+#define RPROF_WATCH_PREFIX "rprof-watch."
+
+enum {
+    RPROF_WATCH_SLOTS = 16,
+};
+
 /* What the kernel has counted for the process since it began. */
 struct rprof_usage {
     uint64_t time_ns; /* when this was read */
     uint64_t user_ns;
     uint64_t system_ns;
     uint64_t resident_bytes; /* 0 if unknown */
-    uint64_t peak_resident_bytes;
+    uint64_t peak_resident_bytes; /* 0 if unknown */
     uint64_t minor_faults;
     uint64_t major_faults;
     uint64_t voluntary_switches;
     uint64_t involuntary_switches;
     uint64_t storage_read_bytes;
     uint64_t storage_write_bytes;
-    uint64_t syscall_read_bytes; /* rchar and wchar of /proc/PID/io, plus one; 0 if unknown */
+    /* rchar and wchar of /proc/PID/io, which include reaped children, plus one; 0 if unknown. */
+    uint64_t syscall_read_bytes;
     uint64_t syscall_write_bytes;
 };
 

@@ -1,0 +1,27 @@
+/* What the wrappers of fork, clone and the threads tell agent_attach(). Safe in a signal handler. */
+#pragma once
+
+#include "lifecycle/agent.h"
+
+/* Whether the settings let the agent do anything in this image. Starts it if need be. */
+bool agent_enabled(void);
+
+/* Brackets a fork: the first call in the parent, the second in the child. */
+void attach_before_fork(void);
+void attach_in_child(void);
+
+/* Sets the thread up to tell itself from a child that is about to share its memory and TLS. */
+enum lending {
+    LENT_TO_NOBODY,
+    LENT_UNTIL_EXEC, /* the thread sleeps meanwhile, as in vfork */
+    LENT_FOR_GOOD,
+};
+
+void attach_lend_thread(enum lending lending);
+
+/* Whether the caller is such a child. */
+bool attach_is_borrower(void);
+/* CLOCK_BOOTTIME from before the calling borrower was made. */
+uint64_t attach_lent_at(void);
+
+void attach_thread_ends(void);

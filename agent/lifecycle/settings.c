@@ -1,0 +1,225 @@
+#include "lifecycle/settings.h"
+
+#include <link.h>
+#include <string.h>
+
+#include "lifecycle/agent.h"
+#include "lifecycle/handoff.h"
+#include "lifecycle/startup.h"
+#include "platform/kernel.h"
+#include "platform/text.h"
+#include "publish/gaps.h"
+
+enum {
+    SMALLEST_CAP = 64 << 10,
+};
+
+struct settings settings;
+
+/* The variables one after another, each with its NUL; after them, the agent's path. */
+static char copies[16 << 10];
+static size_t variables_bytes, copies_bytes;
+static bool ignored_a_setting;
+
+const char *variable_value(const char *variable, const char *name)
+{
+    for (; *name && *name != '='; name++, variable++) {
+        if (*variable != *name)
+            return NULL;
+    }
+    return *variable == '=' ? variable + 1 : NULL;
+}
+
+const char *settings_next(const char *variable)
+{
+    const char *next = variable ? variable + strlen(variable) + 1 : copies;
+
+    return next < copies + variables_bytes ? next : NULL;
+}
+
+const char *agent_setting(const char *name)
+{
+    for (const char *variable = NULL; (variable = settings_next(variable));) {
+        const char *value = variable_value(variable, name);
+
+        if (value)
+            return value;
+    }
+    return NULL;
+}
+
+/* Copies `prefix` and `string`, with the working directory between them if `is_relative_path`. */
+static const char *copy(const char *prefix, const char *string, bool is_relative_path)
+{
+    size_t room = sizeof(copies) - copies_bytes;
+    struct text text = text_in(copies + copies_bytes, room);
+
+    text_add(&text, prefix);
+    if (is_relative_path) {
+        long bytes = kernel(SYS_getcwd, text.bytes + text.length, room - text.length);
+
+        if (bytes <= 0)
+            return NULL;
+        text.length += bytes - 1;
+        text_add(&text, "/");
+    }
+    text_add(&text, string);
+    if (text.cut || text.length + 1 == room) {
+        ignored_a_setting = true;
+        return NULL;
+    }
+    copies_bytes += text.length + 1;
+    return text.bytes;
+}
+
+static bool is_setting(const char *variable)
+{
+    if (variable[0] == 'H')
+        return variable_value(variable, "HIPFILE_STATS_LEVEL");
+    return variable[0] == 'A' && strncmp(variable, SETTING_PREFIX, strlen(SETTING_PREFIX)) == 0 &&
+           strchr(variable, '=') && !variable_value(variable, HANDOFF_VARIABLE);
+}
+
+/* Last first, so that a variable which the parent's agent appended wins. */
+static void copy_variables(void)
+{
+    char **first = startup_environment(), **at = first;
+
+    while (*at)
+        at++;
+    while (at-- > first) {
+        if (!is_setting(*at) || agent_setting(*at))
+            continue;
+
+        const char *directory = variable_value(*at, SETTING_DIRECTORY);
+
+        if (directory && *directory && *directory != '/')
+            copy(SETTING_DIRECTORY "=", directory, true);
+        else
+            copy("", *at, false);
+        variables_bytes = copies_bytes;
+    }
+}
+
+static const char *find_agent_path(void)
+{
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        if (map->l_ld == _DYNAMIC)
+            return map->l_name[0] == '/' ? map->l_name : copy("", map->l_name, true);
+    }
+    return NULL;
+}
+
+/* Without a locale, which may not exist yet. `word` is in lower case. */
+static bool is_word(const char *text, const char *word)
+{
+    for (; *word; word++, text++) {
+        if ((*text | ' ') != *word)
+            return false;
+    }
+    return !*text;
+}
+
+static bool parse_switch(const char *value, bool fallback)
+{
+    if (!value || !*value)
+        return fallback;
+    if (is_word(value, "no") || is_word(value, "off") || is_word(value, "false"))
+        return false;
+    if (is_word(value, "yes") || is_word(value, "on") || is_word(value, "true"))
+        return true;
+
+    uint64_t number = text_parse_number(&value, 10);
+
+    ignored_a_setting |= *value != '\0';
+    return *value ? fallback : number != 0;
+}
+
+/* 65536, 64k, 1.5M, 64MB, 64MiB: always powers of 1024. Returns 0 for anything else. */
+static uint64_t parse_size(const char *value)
+{
+    static const char units[] = "kmgt";
+    uint64_t thousandths = text_parse_number(&value, 10);
+
+    thousandths = (thousandths < RPROF_MAX_CAP ? thousandths : RPROF_MAX_CAP) * 1000;
+    if (*value == '.') {
+        value++;
+        for (int weight = 100; *value >= '0' && *value <= '9'; weight /= 10)
+            thousandths += weight * (*value++ - '0');
+    }
+    value += *value == ' ';
+
+    const char *unit = *value ? strchr(units, *value | ' ') : NULL;
+    unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
+
+    if (unit)
+        value += (value[1] | ' ') == 'i' ? 2 : 1;
+    if (*value && !is_word(value, "b"))
+        return 0;
+    return thousandths > UINT64_MAX >> shift ? RPROF_MAX_CAP : (thousandths << shift) / 1000;
+}
+
+static uint32_t parse_cap(const char *value)
+{
+    if (!value || !*value)
+        return RPROF_DEFAULT_CAP;
+
+    uint64_t bytes = parse_size(value);
+
+    if (!bytes) {
+        ignored_a_setting = true;
+        return RPROF_DEFAULT_CAP;
+    }
+    return bytes < SMALLEST_CAP ? SMALLEST_CAP : bytes > RPROF_MAX_CAP ? RPROF_MAX_CAP : bytes;
+}
+
+static void add_run(uint64_t id)
+{
+    for (size_t i = 0; i < RPROF_MAX_RUNS; i++) {
+        if (!settings.run_ids[i] || settings.run_ids[i] == id) {
+            settings.run_ids[i] = id;
+            return;
+        }
+    }
+}
+
+/* A launcher in a scrubbed environment cannot name the runs around it; its agent hands them on. */
+static void find_runs(const char *list)
+{
+    for (; list && *list; list++) {
+        add_run(text_parse_number(&list, 16));
+        if (*list != ':')
+            break;
+    }
+    for (size_t i = 0; i < RPROF_MAX_RUNS; i++)
+        add_run(received.run_ids[i]);
+}
+
+void settings_load(void)
+{
+    copy_variables();
+
+    const char *level = agent_setting("AIS_STATS_LEVEL");
+    const char *directory = agent_setting(SETTING_DIRECTORY);
+
+    settings.enabled =
+        parse_switch(level && *level ? level : agent_setting("HIPFILE_STATS_LEVEL"), true);
+    settings.keep = parse_switch(agent_setting("AIS_STATS_KEEP"), false);
+    settings.children = parse_switch(agent_setting("AIS_STATS_CHILDREN"), true);
+    settings.cap_bytes = parse_cap(agent_setting("AIS_STATS_MAX_SIZE"));
+    settings.directory = directory && *directory ? directory : RPROF_DEFAULT_DIR;
+    settings.agent_path = find_agent_path();
+    find_runs(agent_setting("AIS_STATS_RUN"));
+}
+
+void settings_report_faults(void)
+{
+    static struct gap bad_setting = {
+        "bad-setting",
+        "An AIS_STATS_* variable was not understood, and its default was used. A switch is 0 or 1; "
+        "a size is written like 64M.",
+    };
+
+    if (ignored_a_setting)
+        gap_add(&bad_setting, 1);
+}

@@ -1,0 +1,35 @@
+/*
+ * The AIS_STATS_* variables that the image started with. They are copied, because a program may
+ * clear its environment or write its title over it. Safe in a signal handler.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "platform/compiler.h"
+#include "rprof/segment.h"
+
+#define SETTING_PREFIX "AIS_STATS_"
+#define SETTING_DIRECTORY "AIS_STATS_DIR"
+
+struct settings {
+    bool enabled;
+    bool keep;
+    bool children;
+    uint32_t cap_bytes;
+    uint64_t run_ids[RPROF_MAX_RUNS];
+    const char *directory;  /* absolute */
+    const char *agent_path; /* absolute; NULL if it is not known */
+};
+
+extern INTERNAL struct settings settings;
+
+void settings_load(void);
+/* Once there is a segment to say it in. */
+void settings_report_faults(void);
+
+/* Walks the copies, each NAME=VALUE, from NULL to NULL. */
+const char *settings_next(const char *variable);
+
+/* The value, if `variable` is NAME=VALUE. `name` ends at a NUL or at its own '='. */
+const char *variable_value(const char *variable, const char *name);

@@ -1,0 +1,21 @@
+/* The arguments and environment that the kernel put on the first stack. Safe before libc starts. */
+#pragma once
+
+#include <stddef.h>
+
+extern void *__libc_stack_end;
+
+static inline size_t startup_argument_count(void)
+{
+    return *(size_t *)__libc_stack_end;
+}
+
+static inline char **startup_arguments(void)
+{
+    return (char **)__libc_stack_end + 1;
+}
+
+static inline char **startup_environment(void)
+{
+    return startup_arguments() + startup_argument_count() + 1;
+}
