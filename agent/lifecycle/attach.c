@@ -15,7 +15,6 @@
 #include "lifecycle/usage.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
-#include "publish/scratch.h"
 
 /* No process has this epoch, and no thread has 0, which is what a wiped page reads. */
 #define NO_EPOCH UINT64_MAX
@@ -84,8 +83,7 @@ static void forget_parent(void)
     local.lending = LENT_TO_NOBODY;
     local.joined = 0;
     writer_forget_all();
-    scratch_forget();
-    segment = (struct segment){0};
+    segment = (struct segment){.generation = segment.generation + 1};
 }
 
 static void start_parts(bool forked)

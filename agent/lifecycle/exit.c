@@ -12,7 +12,6 @@
 #include "lifecycle/settings.h"
 #include "lifecycle/usage.h"
 #include "platform/clock.h"
-#include "platform/kernel.h"
 #include "platform/next.h"
 
 void image_ends(void)

@@ -87,8 +87,8 @@ void handoff_hide(void)
     if (!names_to_hide || !environ)
         return;
     hide(HANDOFF_VARIABLE, strlen(HANDOFF_VARIABLE));
-    for (const char *name = names_to_hide; *name == ',';) {
-        size_t length = strchrnul(++name, ',') - name;
+    for (const char *name = names_to_hide; *name++ == ',';) {
+        size_t length = strchrnul(name, ',') - name;
 
         hide(name, length);
         name += length;

@@ -69,6 +69,15 @@ static void fill_header(struct rprof_header *header, const struct handoff *hando
     segment.process->uid = owner.user;
 }
 
+/* Sizing a file past RLIMIT_FSIZE would raise SIGXFSZ. */
+static uint32_t permitted_cap(void)
+{
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+
+    kernel(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    return limit.rlim_cur < settings.cap_bytes ? limit.rlim_cur : settings.cap_bytes;
+}
+
 static int create(const char *path, const struct handoff *handoff)
 {
     long fd = kernel(SYS_openat, AT_FDCWD, path, OPEN_FLAGS | O_CREAT | O_EXCL, 0600);
@@ -83,7 +92,7 @@ static int create(const char *path, const struct handoff *handoff)
     if ((status.st_mode & 0777) != 0600)
         kernel(SYS_fchmod, fd, 0600);
 
-    int error = segment_create((int)fd, settings.cap_bytes, settings.directory);
+    int error = segment_create((int)fd, permitted_cap(), settings.directory);
 
     if (error)
         kernel(SYS_unlinkat, AT_FDCWD, path, 0);

@@ -1,12 +1,12 @@
 #include "lifecycle/settings.h"
 
-#include <link.h>
 #include <string.h>
 
 #include "lifecycle/agent.h"
 #include "lifecycle/handoff.h"
 #include "lifecycle/startup.h"
 #include "platform/kernel.h"
+#include "platform/loaded.h"
 #include "platform/text.h"
 #include "publish/gaps.h"
 
@@ -103,11 +103,11 @@ static void copy_variables(void)
 
 static const char *find_agent_path(void)
 {
-    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
-        if (map->l_ld == _DYNAMIC)
-            return map->l_name[0] == '/' ? map->l_name : copy("", map->l_name, true);
-    }
-    return NULL;
+    const struct link_map *agent = loaded_agent();
+
+    if (!agent)
+        return NULL;
+    return agent->l_name[0] == '/' ? agent->l_name : copy("", agent->l_name, true);
 }
 
 /* Without a locale, which may not exist yet. `word` is in lower case. */
