@@ -16,7 +16,7 @@ const char *profile_format(struct ais_profile *profile, const char *format, ...)
 
 /*
  * The id of the row whose key columns equal those of `row`, which is added, as it is, if there is
- * none. Its strings come from profile_text(); NULL stands for "".
+ * none. Its strings and histograms are copied; NULL stands for "".
  */
 ais_id profile_intern(struct ais_profile *profile, unsigned table, const void *row);
 
@@ -26,7 +26,7 @@ ais_id profile_add(struct ais_profile *profile, unsigned table, const void *row)
 /* 0 if there is no such row. */
 ais_id profile_find(const struct ais_profile *profile, unsigned table, const void *row);
 
-/* A row to change, key columns excepted. Rows never move. */
+/* A row to change, key columns excepted. Rows never move. Its strings must outlive it. */
 void *profile_edit(struct ais_profile *profile, unsigned table, ais_id id);
 
 /* Adds `count` values to a bucket of a histogram in one of the profile's rows. */
@@ -39,6 +39,9 @@ void profile_gap(struct ais_profile *profile, const char *id, uint64_t count, co
 
 /* Adds every row of `other`, which need not be sealed. */
 void profile_merge(struct ais_profile *profile, const struct ais_profile *other);
+
+/* For a part whose own allocation failed: sealing will report it. */
+void profile_out_of_memory(struct ais_profile *profile);
 
 /* Derives the totals, the functions' times and the findings. Nothing changes afterwards. */
 enum ais_status profile_seal(struct ais_profile *profile);

@@ -18,12 +18,14 @@ enum column_type {
     COLUMN_HISTOGRAM,
 };
 
-/* What becomes of a column when two rows have the same key. */
+/* What becomes of a column when two rows have the same key. An unknown value yields to any other.
+ */
 enum column_rule {
     RULE_KEY,
     RULE_SUM,
     RULE_MAX,
     RULE_MIN,
+    RULE_LEAST, /* the smallest other than 0 */
     RULE_FLAGS,
     RULE_LATEST,  /* the later value, unless that is unknown or empty */
     RULE_DERIVED, /* computed when the profile is sealed; neither merged nor saved */
@@ -36,7 +38,10 @@ struct column {
     enum column_rule rule;
     const char *help;
     unsigned refers_to;
-    const char *(*value_name)(unsigned value); /* for an enum */
+    const char *(*value_name)(unsigned value); /* for an enum; NULL for a value it lacks */
+    unsigned limit; /* if not 0, a saved profile with a value this high is refused */
+    bool hidden;    /* saved, but in no report */
+    bool optional;  /* JSON leaves out the group that it begins if that is all zeros */
 };
 
 struct schema {
@@ -44,6 +49,24 @@ struct schema {
     const char *name;
     size_t row_bytes;
     const struct column *columns; /* ends at one without a name */
+
+    /* The rest may be left out. */
+
+    /*
+     * A COLUMN_ID by name. JSON lists each row inside the one that this column refers to, under the
+     * table's name less any prefix up to its first underscore: "gpu_kernels" becomes "kernels".
+     */
+    const char *nested_in;
+    /* A window drops the rows that did not change, unless another row refers to them. */
+    bool sparse;
+    /* Computes the RULE_DERIVED columns, after the totals and before the findings. */
+    void (*seal)(struct ais_profile *profile);
+    /* Whether sealing made the row, which is then neither merged nor saved. */
+    bool (*derived)(const void *row);
+};
+
+enum {
+    SCHEMA_ROW_BYTES = 1024 /* at most */
 };
 
 /* The tables that other parts define, each list ending at a schema without a name. */
@@ -54,3 +77,13 @@ extern const struct schema gpu_schemas[];
 
 /* NULL if no table has that number. */
 const struct schema *schema_of(unsigned table);
+
+/* NULL if there is none of that name. */
+const struct schema *schema_named(const char *name);
+const struct column *schema_column(const struct schema *schema, const char *name);
+
+/* Every table, each after those that its key refers to. Ends at NULL. */
+const struct schema *const *schemas_in_order(void);
+
+/* Of struct ais_totals, which is in no table. */
+extern const struct schema totals_schema;

@@ -57,10 +57,32 @@ AIS_API uint64_t ais_histogram_count(const struct ais_histogram *histogram);
 /* The lower edge of the bucket that holds that fraction of the values; AIS_UNKNOWN if empty. */
 AIS_API uint64_t ais_histogram_quantile(const struct ais_histogram *histogram, double fraction);
 
+/* Each gives "unknown" for a value that it does not know. */
 AIS_API const char *ais_op_name(unsigned op);
 AIS_API const char *ais_interface_name(unsigned interface);
 AIS_API const char *ais_kind_name(unsigned kind);
 AIS_API const char *ais_state_name(unsigned state);
+AIS_API const char *ais_frame_kind_name(unsigned kind);
+AIS_API const char *ais_errno_name(unsigned error); /* such as "ENOENT" */
+
+/* The first eight bytes of a saved profile. */
+#define AIS_PROFILE_MAGIC "RPROFSAV"
+
+/* Reads a profile that was written as AIS_FORMAT_RPROF. It need not be trusted. */
+AIS_API enum ais_status ais_profile_load(const char *path, struct ais_profile **profile);
+AIS_API enum ais_status ais_profile_load_fd(int fd, struct ais_profile **profile);
+
+/* Gives input number `index` to a merge, which frees it. */
+typedef enum ais_status ais_profile_source(void *context, size_t index,
+                                           struct ais_profile **profile);
+
+/*
+ * Adds up `count` profiles, holding one at a time. An input that fails becomes a gap with its error
+ * message, unless all fail. No process is counted twice: of two inputs that share one, the more
+ * complete is used, for which the others may be asked for a second time.
+ */
+AIS_API enum ais_status ais_profile_merge(ais_profile_source *source, void *context, size_t count,
+                                          struct ais_profile **merged);
 
 /* What happened between two snapshots of the same target. */
 AIS_API enum ais_status ais_profile_window(const struct ais_profile *earlier,

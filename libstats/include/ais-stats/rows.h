@@ -117,6 +117,14 @@ struct ais_run {
     uint64_t start_ns;
     uint64_t end_ns;
     bool window; /* the counts are those of this span alone, not since the start */
+    /* Summed from its processes when the profile is sealed. */
+    uint64_t processes;
+    uint64_t elapsed_ns;
+    uint64_t cpu_ns;
+    uint64_t io_wait_ns;
+    uint64_t storage_wait_ns;
+    struct ais_io read;
+    struct ais_io write;
 };
 
 struct ais_process {
@@ -326,13 +334,14 @@ struct ais_totals {
     struct ais_usage usage; /* summed; the peak is that of the largest process */
     uint64_t start_ns;
     uint64_t elapsed_ns; /* the wall-clock span */
-    uint64_t cpu_ns;
+    uint64_t cpu_ns;     /* the kernel's count, or the samples' for a process that has none */
     uint64_t thread_ns;
     uint64_t io_wait_ns;
     uint64_t storage_wait_ns;
     uint64_t io_cpu_ns;
     uint64_t samples;
     uint64_t sampled_cpu_ns;
+    bool outside; /* no process had an agent: the I/O above is unknown rather than zero */
 };
 
 #endif

@@ -1,0 +1,11 @@
+/* Stand-ins until these are written. */
+#include "format/formats.h"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define LATER(name)                                                                 \
+    __attribute__((weak)) void name(struct output *output, const struct view *view) \
+    {                                                                               \
+        output_text(output, #name " is not written yet\n");                         \
+    }
+LATER(text_write)
+LATER(json_write) LATER(csv_write) LATER(html_write) LATER(folded_write) LATER(pprof_write)
+    LATER(trace_write) LATER(prometheus_write) LATER(rprof_write)

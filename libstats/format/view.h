@@ -1,0 +1,60 @@
+/* A profile as a report's options shape it: filtered, grouped and sorted, the same for every
+ * format. */
+#pragma once
+
+#include <ais-stats/report.h>
+
+struct listing {
+    ais_id *ids;
+    ais_id count;
+};
+
+struct view {
+    /* With group_by_directory a copy, in which each directory's files are one folded row. */
+    const struct ais_profile *profile;
+    const struct ais_totals *totals;
+    struct ais_report_options options; /* complete, whatever size the caller gave; `top` may be 0 */
+
+    /*
+     * Each table's rows in the order of a report, all of them: `top` is for a format to apply.
+     *   files, mounts        by options.sort, the largest first
+     *   functions            by their own CPU and I/O time, then their total; or by name
+     *   runs                 by rank, then by start
+     *   processes            each launched process, then its descendants, depth first
+     *   calls in flight      the longest first
+     *   timeline             by process, then by time
+     *   the rest             by id
+     * Files that were excluded, and the rows about them other than samples, are left out. So are
+     * functions with no time.
+     */
+    struct listing tables[AIS_TABLE_LIMIT];
+
+    uint32_t *depths;  /* by process: its number of ancestors in the profile */
+    uint32_t *members; /* by file: the rows that were grouped into it; NULL without grouping */
+    bool *excluded;    /* by file; NULL if there is no filter */
+    struct ais_profile *copy;
+};
+
+/* `options` may be NULL. */
+enum ais_status view_open(struct view *view, const struct ais_profile *profile,
+                          const struct ais_report_options *options);
+void view_close(struct view *view);
+
+static inline ais_id view_count(const struct view *view, unsigned table)
+{
+    return view->tables[table].count;
+}
+
+/* `place` runs from 0 to below view_count(). */
+static inline const void *view_row(const struct view *view, unsigned table, ais_id place)
+{
+    return ais_profile_row(view->profile, table, view->tables[table].ids[place]);
+}
+
+/* The count for a format that cuts its tables to `top`, or else to `usual`, rows. */
+static inline ais_id view_top(const struct view *view, unsigned table, unsigned usual)
+{
+    unsigned top = view->options.top ? view->options.top : usual;
+
+    return view_count(view, table) < top ? view_count(view, table) : top;
+}

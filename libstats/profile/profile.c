@@ -1,0 +1,58 @@
+/* A profile's life, and reading it. */
+#include "profile/store.h"
+
+#include <stdlib.h>
+
+struct ais_profile *profile_new(void)
+{
+    return calloc(1, sizeof(struct ais_profile));
+}
+
+static void free_table(struct table *table)
+{
+    for (const struct column *column = table->schema->columns; column->name; column++)
+        for (ais_id id = 1; column->type == COLUMN_HISTOGRAM && id <= table->count; id++)
+            free(column_histogram(column, table_row(table, id))->counts);
+    for (unsigned block = 0; block < TABLE_BLOCKS; block++)
+        free(table->blocks[block]);
+    index_free(&table->index);
+    free(table);
+}
+
+void ais_profile_free(struct ais_profile *profile)
+{
+    if (!profile)
+        return;
+    for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
+        if (profile->tables[table])
+            free_table(profile->tables[table]);
+    pool_free(&profile->texts);
+    free(profile);
+}
+
+const struct ais_totals *ais_profile_totals(const struct ais_profile *profile)
+{
+    return &profile->totals;
+}
+
+ais_id ais_profile_count(const struct ais_profile *profile, unsigned table)
+{
+    return table < AIS_TABLE_LIMIT && profile->tables[table] ? profile->tables[table]->count : 0;
+}
+
+const void *ais_profile_row(const struct ais_profile *profile, unsigned table, ais_id id)
+{
+    if (!id || id > ais_profile_count(profile, table))
+        return NULL;
+    return table_row(profile->tables[table], id);
+}
+
+const struct ais_distribution *ais_profile_distribution(const struct ais_profile *profile,
+                                                        ais_id thread, ais_id file, enum ais_op op,
+                                                        enum ais_kind kind)
+{
+    struct ais_distribution key = {thread, file, op, kind == AIS_KIND_BLOCK ? AIS_KIND_FILE : kind};
+
+    return ais_profile_row(profile, AIS_DISTRIBUTIONS,
+                           profile_find(profile, AIS_DISTRIBUTIONS, &key));
+}

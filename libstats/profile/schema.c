@@ -1,0 +1,74 @@
+/* The catalogue of tables. */
+#include "profile/columns.h"
+
+#include <pthread.h>
+#include <string.h>
+
+static const struct schema *by_number[AIS_TABLE_LIMIT];
+static const struct schema *in_order[AIS_TABLE_LIMIT + 1];
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+/* The other tables that its key refers to, one bit for each. */
+static uint64_t needs(const struct schema *schema)
+{
+    uint64_t tables = 0;
+
+    for (const struct column *column = schema->columns; column->name; column++)
+        if (column->type == COLUMN_ID && column->rule == RULE_KEY)
+            tables |= UINT64_C(1) << column->refers_to;
+    return tables & ~(UINT64_C(1) << schema->table);
+}
+
+static void catalogue(void)
+{
+    const struct schema *lists[] = {process_schemas, file_schemas,  stack_schemas,
+                                    verdict_schemas, async_schemas, outside_schemas,
+                                    counter_schemas, gpu_schemas,   NULL};
+    uint64_t placed = 0;
+    uint64_t before;
+    size_t count = 0;
+
+    for (const struct schema **list = lists; *list; list++)
+        for (const struct schema *schema = *list; schema->name; schema++)
+            by_number[schema->table] = schema;
+    do {
+        before = placed;
+        for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++) {
+            const struct schema *schema = by_number[table];
+
+            if (schema && !(placed >> table & 1) && !(needs(schema) & ~placed)) {
+                in_order[count++] = schema;
+                placed |= UINT64_C(1) << table;
+            }
+        }
+    } while (placed != before);
+}
+
+const struct schema *schema_of(unsigned table)
+{
+    pthread_once(&once, catalogue);
+    return table < AIS_TABLE_LIMIT ? by_number[table] : NULL;
+}
+
+const struct schema *const *schemas_in_order(void)
+{
+    pthread_once(&once, catalogue);
+    return in_order;
+}
+
+const struct schema *schema_named(const char *name)
+{
+    const struct schema *const *schema = schemas_in_order();
+
+    while (*schema && strcmp((*schema)->name, name) != 0)
+        schema++;
+    return *schema;
+}
+
+const struct column *schema_column(const struct schema *schema, const char *name)
+{
+    for (const struct column *column = schema->columns; column->name; column++)
+        if (strcmp(column->name, name) == 0)
+            return column;
+    return NULL;
+}

@@ -1,0 +1,41 @@
+/* How a profile keeps its rows. Only this folder looks inside. */
+#pragma once
+
+#include "profile/builder.h"
+#include "profile/column.h"
+#include "profile/pool.h"
+
+/* Rows lie in blocks that double in size, so that they never move and a small table is cheap. */
+enum {
+    FIRST_BLOCK_SHIFT = 2,
+    TABLE_BLOCKS = 28,
+};
+
+struct table {
+    const struct schema *schema;
+    const struct column *key_end; /* no key column is here or later */
+    ais_id count;
+    struct index index;
+    char *blocks[TABLE_BLOCKS];
+};
+
+struct ais_profile {
+    struct table *tables[AIS_TABLE_LIMIT]; /* each made for its first row */
+    struct pool texts;
+    struct ais_totals totals;
+    bool out_of_memory;
+    struct any_row spare; /* stands in for a row that could not be made */
+};
+
+static inline unsigned block_of(ais_id id)
+{
+    return 31 - __builtin_clz(((id - 1) >> FIRST_BLOCK_SHIFT) + 1);
+}
+
+static inline void *table_row(const struct table *table, ais_id id)
+{
+    unsigned block = block_of(id);
+    size_t before = (((size_t)1 << block) - 1) << FIRST_BLOCK_SHIFT;
+
+    return table->blocks[block] + (id - 1 - before) * table->schema->row_bytes;
+}
