@@ -52,8 +52,8 @@ static struct rprof_cell *search_list(rprof_ref head, const struct outcome *outc
 
 static rprof_ref *list_for(struct writer *writer, struct outcome *outcome)
 {
-    if (!outcome->file)
-        return outcome->op == RPROF_OP_WAIT ? &writer->wait_cells : NULL;
+    if (!outcome->file && outcome->op == RPROF_OP_WAIT)
+        return &writer->wait_cells;
     outcome->file = file_of_kind(writer, outcome->file, outcome->kind);
     return outcome->file ? file_cells(writer, outcome->file) : NULL;
 }

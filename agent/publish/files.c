@@ -102,8 +102,13 @@ static bool is_folded(const struct rprof_file *file)
 
 rprof_ref file_of_kind(struct writer *writer, rprof_ref file, enum rprof_kind kind)
 {
+    static const char no_file[] = "[unknown]";
     const struct rprof_file *record = segment_at(file);
 
+    if (unlikely(!file) && kind == RPROF_KIND_UNKNOWN)
+        return file_named(writer, no_file, sizeof(no_file) - 1, kind);
+    if (unlikely(!file))
+        return all_of_kind(writer, kind);
     if (likely(!is_folded(record)) || record->kind == kind || folds_into_directory(kind))
         return file;
     return all_of_kind(writer, kind);

@@ -13,7 +13,7 @@ rprof_ref file_named(struct writer *writer, const char *path, size_t length, enu
 void file_describe(rprof_ref file, enum rprof_kind kind, uint64_t device, uint64_t size);
 void file_add_flags(rprof_ref file, unsigned flags);
 
-/* `file`, unless it stands for many files and they are not of this kind. */
+/* `file`, unless that is 0 or stands for many files of another kind: then a stand-in, or 0. */
 rprof_ref file_of_kind(struct writer *writer, rprof_ref file, enum rprof_kind kind);
 
 /* A list of cells ends in its file's record, marked with this bit. */

@@ -17,16 +17,20 @@ static void publish(struct gap *gap, uint64_t count)
 {
     size_t id_bytes = strlen(gap->id) + 1, message_bytes = strlen(gap->message) + 1;
     char *text = segment_records(RPROF_TEXT, 1, id_bytes + message_bytes, NEED_ESSENTIAL);
+
+    if (!text)
+        return;
+    memcpy(text, gap->id, id_bytes);
+    memcpy(text + id_bytes, gap->message, message_bytes);
+
     struct rprof_chunk *chunk =
-        text ? segment_chunk(RPROF_GAPS, 0, sizeof(struct rprof_gap), 1, NEED_ESSENTIAL) : NULL;
+        segment_chunk(RPROF_GAPS, 0, sizeof(struct rprof_gap), 1, NEED_ESSENTIAL);
 
     if (!chunk)
         return;
 
     struct rprof_gap *record = chunk_record(chunk, 0);
 
-    memcpy(text, gap->id, id_bytes);
-    memcpy(text + id_bytes, gap->message, message_bytes);
     *record = (struct rprof_gap){segment_ref(text), segment_ref(text + id_bytes), count};
     rprof_release(&chunk->count, 1);
     rprof_release(&gap->published, (uint64_t)segment.generation << 32 | segment_ref(record));

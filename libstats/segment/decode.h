@@ -18,6 +18,8 @@ struct owner {
     int signal;
     uint64_t end_ns;               /* since the epoch; 0 if unknown */
     const struct ais_usage *usage; /* from /proc or wait4, its own alone; may be NULL */
+    /* If not 0, the key of a row that stands for many ended processes, without their timelines. */
+    uint64_t shared_key;
 };
 
 struct decoder {
@@ -29,7 +31,10 @@ struct decoder {
 
     /* Set by decode_snapshot(). */
     ais_id process;
-    struct ref_map *ids;
+    uint64_t end_ns; /* on the segment's clock: the snapshot, the end, or the last sign of life */
+    bool end_known;
+    ais_id *ids; /* by offset / 8 */
+    struct latest_mount *latest_mount;
 };
 
 /* Adds the owner and all that it published. */
@@ -38,7 +43,11 @@ enum ais_status decode_snapshot(struct decoder *decoder);
 /* The value of ais_process.key. */
 uint64_t identity_key(const struct rprof_identity *identity);
 
-/* The row that a record was turned into, or 0: files and writers, and whatever a part remembers. */
+/* The row of the file record, or of the thread of the writer, at `ref`; 0 if there is none. */
+ais_id decoded_file(const struct decoder *decoder, rprof_ref ref);
+ais_id decoded_thread(const struct decoder *decoder, rprof_ref ref);
+
+/* The row that any record was turned into, or 0. A damaged segment can make it another table's. */
 ais_id decoded_id(const struct decoder *decoder, rprof_ref ref);
 void decoded_remember(struct decoder *decoder, rprof_ref ref, ais_id id);
 

@@ -1,1 +1,14 @@
-stats_sources += files('scaffold.c')
+stats_sources += files(
+  'cells.c',
+  'command_line.c',
+  'decode.c',
+  'files.c',
+  'guard.c',
+  'mounts.c',
+  'process.c',
+  'records.c',
+  'scaffold.c',
+  'segment.c',
+  'snapshot.c',
+  'threads.c',
+)

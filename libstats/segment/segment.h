@@ -31,6 +31,9 @@ bool segment_is_locked(const struct segment *segment);
 typedef enum ais_status segment_reader(const char *base, size_t bytes, void *context);
 enum ais_status segment_read_live(struct segment *segment, segment_reader *read, void *context);
 
+/* Takes a large segment's pages out of the reader's resident set, until the next read. */
+void segment_rest(struct segment *segment);
+
 /* Never waits for a writer. */
 enum ais_status snapshot_take(struct segment *segment, struct snapshot **snapshot);
 void snapshot_free(struct snapshot *snapshot);
@@ -40,11 +43,15 @@ const struct rprof_header *snapshot_header(const struct snapshot *snapshot);
 /* When it was taken, on the reader's CLOCK_REALTIME. */
 uint64_t snapshot_time(const struct snapshot *snapshot);
 
+/* The same on the segment's clock. */
+uint64_t snapshot_monotonic_time(const struct snapshot *snapshot);
+
 /* One of the segment's instants as time since the epoch. */
 uint64_t snapshot_instant(const struct snapshot *snapshot, uint64_t monotonic_ns);
 
 /*
- * Walks the records of one type, in the order of their offsets:
+ * Walks the records of one type, in the order of their offsets. Whatever they refer to is there
+ * too.
  *
  *     struct rprof_gap gap;
  *     for (struct cursor at = {0}; snapshot_next(snapshot, RPROF_GAPS, &at, &gap, sizeof(gap));)

@@ -1,0 +1,226 @@
+#include "segment/segment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profile/failure.h"
+#include "segment/guard.h"
+
+enum {
+    SMALLEST_MAPPING_BYTES = 64 * 1024,
+    KEPT_RESIDENT_BYTES = 4 * 1024 * 1024,
+};
+
+struct segment {
+    int fd;
+    struct rprof_header header;
+    char *base;
+    size_t mapped_bytes;
+    char path[];
+};
+
+static enum ais_status check_header(const struct rprof_header *header, size_t length,
+                                    const char *path)
+{
+    static const char no_magic[sizeof(header->magic)];
+
+    if (memcmp(header->magic, no_magic, sizeof(no_magic)) == 0)
+        return fail(AIS_TIMED_OUT, "%s is %s: its process never finished making it", path,
+                    length ? "incomplete" : "empty");
+    if (memcmp(header->magic, RPROF_MAGIC, length < 8 ? length : 8) != 0)
+        return fail(AIS_DAMAGED, "%s is not a segment: it does not start with " RPROF_MAGIC, path);
+    if (length < sizeof(*header))
+        return fail(AIS_DAMAGED, "%s is cut short: it ends within its header", path);
+    if (header->byte_order == __builtin_bswap32(RPROF_BYTE_ORDER))
+        return fail(AIS_UNSUPPORTED, "%s has another byte order: read it where it was made", path);
+    if (header->major > RPROF_MAJOR)
+        return fail(
+            AIS_UNSUPPORTED,
+            "%s has format version %u, and this ais-stats reads version %u: use a newer one", path,
+            header->major, RPROF_MAJOR);
+    if (header->used_bytes > RPROF_MAX_CAP)
+        return fail(AIS_DAMAGED,
+                    "%s is damaged: it claims %" PRIu64 " bytes, past the limit of 1 GiB", path,
+                    header->used_bytes);
+    if (header->major < 1 || header->byte_order != RPROF_BYTE_ORDER ||
+        header->header_bytes < sizeof(*header) || header->header_bytes > header->used_bytes ||
+        (header->header_bytes | header->used_bytes) % RPROF_CHUNK_ALIGNMENT)
+        return fail(AIS_DAMAGED, "%s is damaged: its header makes no sense", path);
+    return AIS_OK;
+}
+
+static enum ais_status check_length(const struct segment *segment)
+{
+    struct stat status;
+
+    if (fstat(segment->fd, &status) != 0)
+        return fail_errno(errno, "cannot read %s", segment->path);
+    if ((uint64_t)status.st_size < segment->header.used_bytes)
+        return fail(AIS_DAMAGED, "%s is cut short: it has %jd of its %" PRIu64 " bytes",
+                    segment->path, (intmax_t)status.st_size, segment->header.used_bytes);
+    return AIS_OK;
+}
+
+static enum ais_status read_header(struct segment *segment)
+{
+    struct rprof_header header = {0};
+    /* The magic is stored last, so only what is read after it can be relied on. */
+    ssize_t length = pread(segment->fd, &header, sizeof(header.magic), 0);
+
+    if (length > 0 && header.magic[0])
+        length = pread(segment->fd, &header, sizeof(header), 0);
+    if (length < 0)
+        return fail_errno(errno, "cannot read %s", segment->path);
+
+    enum ais_status status = check_header(&header, length, segment->path);
+
+    header.host[sizeof(header.host) - 1] = '\0';
+    segment->header = header;
+    return status == AIS_OK ? check_length(segment) : status;
+}
+
+static enum ais_status open_regular(int directory_fd, const char *path, int *fd)
+{
+    struct stat named, opened;
+
+    /* Merely opening a device or a FIFO has effects. */
+    if (fstatat(directory_fd, path, &named, AT_SYMLINK_NOFOLLOW) != 0)
+        return fail_errno(errno, "cannot open %s", path);
+    if (!S_ISREG(named.st_mode))
+        return fail(AIS_DAMAGED, "%s is not a segment: it is %s", path,
+                    S_ISLNK(named.st_mode)   ? "a symbolic link"
+                    : S_ISDIR(named.st_mode) ? "a directory"
+                                             : "not a regular file");
+    *fd = openat(directory_fd, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (*fd < 0 || fstat(*fd, &opened) != 0)
+        return fail_errno(errno, "cannot open %s", path);
+    if (!S_ISREG(opened.st_mode))
+        return fail(AIS_DAMAGED, "%s is not a segment: it is not a regular file", path);
+    return AIS_OK;
+}
+
+enum ais_status segment_open(int directory_fd, const char *path, struct segment **result)
+{
+    size_t path_bytes = strlen(path) + 1;
+    struct segment *segment = calloc(1, sizeof(*segment) + path_bytes);
+
+    *result = NULL;
+    if (!segment)
+        return fail_errno(ENOMEM, "cannot open %s", path);
+    memcpy(segment->path, path, path_bytes);
+    segment->fd = -1;
+
+    enum ais_status status = open_regular(directory_fd, path, &segment->fd);
+
+    if (status == AIS_OK)
+        status = read_header(segment);
+    if (status == AIS_OK)
+        *result = segment;
+    else
+        segment_close(segment);
+    return status;
+}
+
+void segment_close(struct segment *segment)
+{
+    if (!segment)
+        return;
+    if (segment->base)
+        munmap(segment->base, segment->mapped_bytes);
+    if (segment->fd >= 0)
+        close(segment->fd);
+    free(segment);
+}
+
+const struct rprof_header *segment_header(const struct segment *segment)
+{
+    return &segment->header;
+}
+
+int segment_fd(const struct segment *segment)
+{
+    return segment->fd;
+}
+
+const char *segment_path(const struct segment *segment)
+{
+    return segment->path;
+}
+
+bool segment_is_locked(const struct segment *segment)
+{
+    struct flock lock = {.l_type = F_RDLCK, .l_start = RPROF_LOCK_OWNER, .l_len = 1};
+
+    return fcntl(segment->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+static enum ais_status map_used_bytes(struct segment *segment)
+{
+    size_t bytes = SMALLEST_MAPPING_BYTES;
+
+    if (segment->header.used_bytes <= segment->mapped_bytes)
+        return AIS_OK;
+    while (bytes < segment->header.used_bytes)
+        bytes *= 2;
+
+    char *base = mmap(NULL, bytes, PROT_READ, MAP_SHARED, segment->fd, 0);
+
+    if (base == MAP_FAILED)
+        return fail_errno(errno, "cannot map %s", segment->path);
+    if (segment->base)
+        munmap(segment->base, segment->mapped_bytes);
+    segment->base = base;
+    segment->mapped_bytes = bytes;
+    return AIS_OK;
+}
+
+struct live_read {
+    struct segment *segment;
+    segment_reader *read;
+    void *context;
+    bool outgrown;
+};
+
+static enum ais_status read_used_bytes(const char *base, size_t mapped_bytes, void *context)
+{
+    struct live_read *live = context;
+    struct rprof_header header = live->segment->header;
+
+    header.used_bytes =
+        __atomic_load_n(&((const struct rprof_header *)base)->used_bytes, __ATOMIC_ACQUIRE);
+    if (header.used_bytes < live->segment->header.used_bytes)
+        return fail(AIS_DAMAGED, "%s was overwritten while it was read", live->segment->path);
+
+    enum ais_status status = check_header(&header, sizeof(header), live->segment->path);
+
+    if (status != AIS_OK)
+        return status;
+    live->segment->header.used_bytes = header.used_bytes;
+    live->outgrown = header.used_bytes > mapped_bytes;
+    return live->outgrown ? AIS_OK : live->read(base, header.used_bytes, live->context);
+}
+
+enum ais_status segment_read_live(struct segment *segment, segment_reader *read, void *context)
+{
+    struct live_read live = {segment, read, context, .outgrown = true};
+    enum ais_status status = AIS_OK;
+
+    while (status == AIS_OK && live.outgrown && (status = map_used_bytes(segment)) == AIS_OK) {
+        if (!guarded_read(segment->base, segment->mapped_bytes, read_used_bytes, &live, &status))
+            return fail(AIS_DAMAGED, "%s was cut short while it was read", segment->path);
+    }
+    /* A cut within a page raises no signal. */
+    return status == AIS_OK ? check_length(segment) : status;
+}
+
+void segment_rest(struct segment *segment)
+{
+    if (segment->mapped_bytes > KEPT_RESIDENT_BYTES)
+        madvise(segment->base, segment->mapped_bytes, MADV_DONTNEED);
+}
