@@ -75,10 +75,18 @@ static void claim_writer(void)
     open_fast_path();
 }
 
+/* A signal handler that forks may return into an update of the parent's segment: let it finish. */
+static bool update_was_interrupted(void)
+{
+    if (!this_thread.writer || !this_thread.writer->held_by)
+        return false;
+    if (segment.limit_bytes)
+        segment_leave_decoy();
+    return true;
+}
+
 static void forget_parent(void)
 {
-    if (this_thread.writer && local.joined == latest_epoch && this_thread.writer->held_by)
-        segment_leave_decoy();
     this_thread = (struct thread){.epoch = NO_EPOCH};
     local.lending = LENT_TO_NOBODY;
     local.joined = 0;
@@ -200,13 +208,21 @@ static void take_thread_back(void)
     }
 }
 
+static void notice_unwiped_fork(void)
+{
+    if (owner_pid != kernel(SYS_getpid)) {
+        owner_pid = 0;
+        unwiped = (struct process_state){0};
+    }
+}
+
 static bool attach(void)
 {
     if (attach_is_borrower() || local.joining)
         return false;
-    if (owner_pid && settings.enabled && owner_pid != kernel(SYS_getpid))
-        unwiped = (struct process_state){0};
-    if (rprof_acquire(&state->phase) == UNSTARTED)
+    if (owner_pid && settings.enabled)
+        notice_unwiped_fork();
+    if (rprof_acquire(&state->phase) == UNSTARTED && !update_was_interrupted())
         start_process();
     take_thread_back();
     if (local.joined && local.joined == state->epoch)
@@ -236,15 +252,14 @@ bool agent_enabled(void)
 
 void attach_before_fork(void)
 {
-    local.forked_at_ns = identity_boot_time();
+    if (agent_enabled() && !attach_is_borrower())
+        local.forked_at_ns = identity_boot_time();
 }
 
 void attach_in_child(void)
 {
-    if (state == &unwiped && settings.enabled && owner_pid != kernel(SYS_getpid)) {
-        unwiped = (struct process_state){0};
-        owner_pid = 0;
-    }
+    if (state == &unwiped && settings.enabled)
+        notice_unwiped_fork();
     agent_active();
 }
 
@@ -254,7 +269,7 @@ void attach_lend_thread(enum lending lending)
         return;
     if (!local.joined)
         this_thread.tid = kernel(SYS_gettid);
-    attach_before_fork();
+    local.forked_at_ns = identity_boot_time();
     local.borrower_seen = false;
     signal_fence();
     if (local.lending != LENT_FOR_GOOD)

@@ -1,4 +1,5 @@
-/* What the wrappers of fork, clone and the threads tell agent_attach(). Safe in a signal handler. */
+/* What the wrappers of fork, clone and the threads tell agent_attach(). Safe in a signal handler.
+ */
 #pragma once
 
 #include "lifecycle/agent.h"

@@ -5,8 +5,9 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
-/* A new image, or a forked child, has its segment. In a child, all that was in scratch is gone. */
+/* A new image, or a forked child, has its segment. Signals are blocked. */
 void io_process_starts(bool forked);
 void async_process_starts(bool forked);
 void sampling_process_starts(bool forked);
@@ -19,6 +20,10 @@ void counters_process_starts(bool forked);
 void sampling_thread_starts(void);
 void sampling_thread_ends(void);
 
+/* Around pthread_create, so that the new thread inherits the mask that the program believes in. */
+void sampling_before_thread(void);
+void sampling_after_thread(void);
+
 /* Before exit or exec. An exec may fail, and calls may follow an exit handler. */
 void async_image_ends(void);
 void gpu_image_ends(void);
@@ -30,3 +35,6 @@ void sampling_image_ends(void);
  */
 void sampling_before_exec(bool replaces_this_image);
 void sampling_after_exec(void);
+
+/* Writes AIS_STATS_PATHS=... for the next image and returns its length, or 0. Also after vfork. */
+size_t io_paths_for_exec(char *buffer, size_t capacity);

@@ -22,7 +22,7 @@ void image_ends(void)
     usage_image_ends();
 }
 
-static void process_exits(int status)
+void process_exits(int status)
 {
     if (!agent_active())
         return;

@@ -1,5 +1,8 @@
-/* The end of an image. Safe in a signal handler; agent_active() must be true. */
+/* The end of an image. Safe in a signal handler. */
 #pragma once
 
-/* Has every part publish what it still holds. The image may go on afterwards. */
+/* After agent_active(): has every part publish what it still holds. The image may yet go on. */
 void image_ends(void);
+
+/* Publishes the status, and gives the segment up. Calls that follow are still counted in it. */
+void process_exits(int status);

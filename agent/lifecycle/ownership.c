@@ -117,7 +117,7 @@ static bool is_earlier_image(long fd, bool announced)
         memcmp(&start.header.owner, &owner.identity, sizeof(owner.identity)) != 0 ||
         start.chunk.first > sizeof(start.records))
         return false;
-    /* The same process may go on to join another launch, as under `exec` in a job script. */
+    /* A launcher's forked child joins the launch only as it execs. */
     if (memcmp(start.header.run_ids, settings.run_ids, sizeof(settings.run_ids)) != 0)
         return false;
     memcpy(&state, (char *)&start + sizeof(start.header) + start.chunk.first, sizeof(state));
@@ -182,6 +182,11 @@ void ownership_give_up(void)
     watchers_give_links(path, owner.identity.pid, owner.user);
     if (!settings.keep && !launcher_is_collecting())
         kernel(SYS_unlinkat, AT_FDCWD, path, 0);
+}
+
+bool ownership_outlasts_exec(void)
+{
+    return owner.user == kernel(SYS_geteuid);
 }
 
 struct handoff ownership_handoff(enum handoff_kind kind)

@@ -18,5 +18,8 @@ enum ownership ownership_take(const struct handoff *handoff);
 /* Unlinks the segment, unless it is to be kept or a launcher will collect it. */
 void ownership_give_up(void);
 
+/* False once the process has changed its user: the next image could not open the segment. */
+bool ownership_outlasts_exec(void);
+
 /* What the next image of this process, or a child that is about to be made, should be told. */
 struct handoff ownership_handoff(enum handoff_kind kind);

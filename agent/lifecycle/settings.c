@@ -92,11 +92,12 @@ static void copy_variables(void)
             continue;
 
         const char *directory = variable_value(*at, SETTING_DIRECTORY);
+        bool is_relative = directory && *directory && *directory != '/';
 
-        if (directory && *directory && *directory != '/')
-            copy(SETTING_DIRECTORY "=", directory, true);
-        else
+        if (!is_relative)
             copy("", *at, false);
+        else if (copy(SETTING_DIRECTORY "=", directory, true))
+            settings.relative_directory = copies + copies_bytes - strlen(directory) - 1;
         variables_bytes = copies_bytes;
     }
 }

@@ -18,8 +18,9 @@ struct settings {
     bool children;
     uint32_t cap_bytes;
     uint64_t run_ids[RPROF_MAX_RUNS];
-    const char *directory;  /* absolute */
-    const char *agent_path; /* absolute; NULL if it is not known */
+    const char *directory;          /* absolute */
+    const char *relative_directory; /* as it was given, if it was not absolute */
+    const char *agent_path;         /* absolute; NULL if it is not known */
 };
 
 extern INTERNAL struct settings settings;

@@ -6,6 +6,7 @@
 #include <threads.h>
 
 #include "lifecycle/attach.h"
+#include "lifecycle/events.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
 
@@ -122,8 +123,11 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     if (!start)
         return NEXT(pthread_create)(thread, attributes, routine, argument);
 
+    sampling_before_thread();
+
     int error = NEXT(pthread_create)(thread, attributes, run_posix_thread, start);
 
+    sampling_after_thread();
     if (error)
         start_free(start);
     return error;
@@ -136,8 +140,11 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
     if (!start)
         return NEXT(thrd_create)(thread, routine, argument);
 
+    sampling_before_thread();
+
     int result = NEXT(thrd_create)(thread, run_c11_thread, start);
 
+    sampling_after_thread();
     if (result != thrd_success)
         start_free(start);
     return result;

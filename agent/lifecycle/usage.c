@@ -7,8 +7,7 @@
 #include "platform/clock.h"
 #include "platform/kernel.h"
 #include "platform/text.h"
-#include "publish/segment.h"
-#include "rprof/seqlock.h"
+#include "publish/writer.h"
 
 enum {
     BLOCK_BYTES = 512,
@@ -17,6 +16,7 @@ enum {
 };
 
 static uint64_t image_start_ns;
+static uint64_t parent_bytes_read;
 /* ru_maxrss begins at the peak of whatever came before the exec, even a vfork child's parent. */
 static long inherited_peak_kib;
 
@@ -49,12 +49,25 @@ static void read_resident(struct rprof_usage *usage)
     usage->resident_bytes = pages ? (pages - 1) * getauxval(AT_PAGESZ) : 0;
 }
 
+/* The process's file adds in its reaped children; a thread's leaves out the other threads. */
+static const char *own_io_file(void)
+{
+    const struct writer *writer = writer_first();
+    struct rusage children = {0};
+
+    kernel(SYS_getrusage, RUSAGE_CHILDREN, &children);
+    if (!children.ru_minflt)
+        return "/proc/self/io";
+    return writer && !writer->next && writer->slot->threads == 1 ? "/proc/thread-self/io" : NULL;
+}
+
 static void read_syscall_bytes(struct rprof_usage *usage)
 {
+    const char *path = own_io_file();
+    uint64_t own = kernel_bytes_read() - parent_bytes_read;
     char text[256];
-    uint64_t own = kernel_bytes_read();
 
-    if (kernel_read_file("/proc/self/io", text, sizeof(text)) <= 0)
+    if (!path || kernel_read_file(path, text, sizeof(text)) <= 0)
         return;
 
     uint64_t all = labelled(text, "rchar:");
@@ -126,6 +139,7 @@ void usage_process_starts(bool forked)
 
     if (!forked)
         kernel(SYS_getrusage, RUSAGE_SELF, &counts);
+    parent_bytes_read = forked ? kernel_bytes_read() : 0;
     inherited_peak_kib = counts.ru_maxrss;
     image_start_ns = clock_now();
 }

@@ -24,7 +24,7 @@ struct rprof_usage {
     uint64_t time_ns; /* when this was read */
     uint64_t user_ns;
     uint64_t system_ns;
-    uint64_t resident_bytes; /* 0 if unknown */
+    uint64_t resident_bytes;      /* 0 if unknown */
     uint64_t peak_resident_bytes; /* 0 if unknown */
     uint64_t minor_faults;
     uint64_t major_faults;
@@ -32,7 +32,7 @@ struct rprof_usage {
     uint64_t involuntary_switches;
     uint64_t storage_read_bytes;
     uint64_t storage_write_bytes;
-    /* rchar and wchar of /proc/PID/io, which include reaped children, plus one; 0 if unknown. */
+    /* rchar and wchar of /proc/PID/io, without any children, plus one; 0 if unknown. */
     uint64_t syscall_read_bytes;
     uint64_t syscall_write_bytes;
 };

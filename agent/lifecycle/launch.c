@@ -1,0 +1,251 @@
+#include "lifecycle/launch.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lifecycle/attach.h"
+#include "lifecycle/children.h"
+#include "lifecycle/environment.h"
+#include "lifecycle/events.h"
+#include "lifecycle/exit.h"
+#include "lifecycle/image.h"
+#include "lifecycle/ownership.h"
+#include "lifecycle/settings.h"
+#include "platform/kernel.h"
+#include "rprof/program.h"
+
+#define DEFAULT_SEARCH_PATH "/bin:/usr/bin"
+
+enum {
+    MOST_STACK_BYTES = 8192,
+};
+
+enum role {
+    REPLACING, /* a measured image */
+    SPAWNING,
+    BORROWING, /* in a vfork child */
+    UNMEASURED,
+};
+
+struct plan {
+    const struct launch *launch;
+    enum role role;
+    const char *executable; /* NULL if the call is expected to fail */
+    enum rprof_obstacle obstacle;
+};
+
+/* For a large environment. A vfork child cannot unmap it, so it waits here for the next launch. */
+static __thread struct {
+    void *pages;
+    size_t bytes;
+} large_room;
+
+static long system_call(long number, long a, long b, long c, long d)
+{
+    return kernel(number, a, b, c, d);
+}
+
+static __attribute__((noinline)) enum rprof_obstacle find_obstacle(int directory_fd,
+                                                                   const char *path, bool is_child)
+{
+    if (is_child && !settings.children)
+        return RPROF_CHILDREN_EXCLUDED;
+
+    enum rprof_obstacle obstacle = rprof_program_obstacle(system_call, directory_fd, path);
+
+    if (!rprof_obstacle_refuses_preload(obstacle) &&
+        kernel(SYS_faccessat, AT_FDCWD, settings.agent_path, R_OK) < 0)
+        return RPROF_AGENT_UNREACHABLE;
+    return obstacle;
+}
+
+enum rprof_obstacle launch_obstacle_for_child(const char *path)
+{
+    return find_obstacle(AT_FDCWD, path, true);
+}
+
+static bool is_runnable(int directory_fd, const char *path)
+{
+    return kernel(SYS_faccessat, directory_fd, path, X_OK) == 0;
+}
+
+static const char *search(struct text found, const char *folders, const char *name)
+{
+    for (;; folders++) {
+        size_t length = strcspn(folders, ":");
+        struct text path = found;
+        struct stat status = {0};
+
+        text_add_bytes(&path, folders, length);
+        text_add(&path, length ? "/" : "");
+        text_add(&path, name);
+        if (is_runnable(AT_FDCWD, path.bytes) &&
+            kernel(SYS_newfstatat, AT_FDCWD, path.bytes, &status, 0) == 0 &&
+            S_ISREG(status.st_mode))
+            return path.bytes;
+        folders += length;
+        if (!*folders)
+            return NULL;
+    }
+}
+
+static struct handoff handoff_for(enum role role)
+{
+    static const enum handoff_kind kinds[] = {
+        [REPLACING] = HANDOFF_SAME_PROCESS,
+        [SPAWNING] = HANDOFF_CHILD,
+        [BORROWING] = HANDOFF_CHILD,
+        [UNMEASURED] = HANDOFF_NONE,
+    };
+    struct handoff handoff = ownership_handoff(kinds[role]);
+
+    if (role == BORROWING)
+        handoff.boot_time_ns = attach_lent_at();
+    return handoff;
+}
+
+static int call_in_room(const struct plan *plan, void *room, size_t bytes)
+{
+    const struct launch *launch = plan->launch;
+    char *const *original = launch->environment;
+
+    if (rprof_obstacle_refuses_preload(plan->obstacle))
+        return launch->call(launch, environment_without_agent(room, bytes, original));
+    /* With no agent to hide them, additions would show. */
+    if (plan->obstacle)
+        return launch->call(launch, original);
+
+    int error = launch->call(
+        launch, environment_with_agent(room, bytes, original, handoff_for(plan->role)));
+
+    return error == E2BIG ? launch->call(launch, original) : error;
+}
+
+static void free_large_room(void)
+{
+    if (large_room.pages)
+        kernel_unmap(large_room.pages, large_room.bytes);
+    large_room.pages = NULL;
+}
+
+static int call(const struct plan *plan)
+{
+    const struct launch *launch = plan->launch;
+    size_t bytes = environment_bytes(launch->environment);
+
+    if (bytes <= MOST_STACK_BYTES) {
+        char *room[bytes / sizeof(char *) + 1];
+
+        return call_in_room(plan, room, bytes);
+    }
+    free_large_room();
+    large_room.bytes = bytes;
+    large_room.pages = kernel_map(bytes);
+
+    int error = large_room.pages ? call_in_room(plan, large_room.pages, bytes)
+                                 : launch->call(launch, launch->environment);
+
+    free_large_room();
+    return error;
+}
+
+static int call_with_signals(const struct plan *plan)
+{
+    sampling_before_exec(plan->role == REPLACING);
+
+    int error = call(plan);
+
+    sampling_after_exec();
+    return error;
+}
+
+static int replace_image(const struct plan *plan)
+{
+    const struct launch *launch = plan->launch;
+    struct rprof_process *process = segment.process;
+    uint32_t state = rprof_load(&process->state);
+    rprof_ref image = rprof_load(&process->image);
+    struct writer *writer;
+
+    image_ends();
+    if (plan->obstacle && (writer = agent_writer())) {
+        image_publish_unmeasured(writer, plan->executable, launch->arguments, plan->obstacle);
+        writer_leave(writer);
+    }
+    rprof_release(&process->state, RPROF_EXECUTING);
+    /* No agent would come to remove it. */
+    if (plan->obstacle || environment_leaves_segment(launch->environment) ||
+        !ownership_outlasts_exec())
+        ownership_give_up();
+
+    int error = call_with_signals(plan);
+
+    rprof_store(&process->image, image);
+    rprof_release(&process->state, state);
+    return error;
+}
+
+static int carry_out(struct plan *plan)
+{
+    const struct launch *launch = plan->launch;
+    bool is_child = plan->role != REPLACING;
+
+    plan->obstacle =
+        find_obstacle(launch->directory_fd, plan->executable ? plan->executable : "", is_child);
+    if (plan->role == REPLACING && plan->executable)
+        return replace_image(plan);
+    if (plan->role == BORROWING)
+        children_leave_note(plan->executable, plan->obstacle);
+
+    int error = call_with_signals(plan);
+
+    if (plan->role == BORROWING)
+        children_leave_note(NULL, RPROF_NO_OBSTACLE);
+    if (launch->child && !error)
+        children_started(*launch->child, plan->executable ? plan->executable : launch->path,
+                         plan->obstacle);
+    return error;
+}
+
+static int search_and_carry_out(struct plan *plan)
+{
+    const char *name = plan->launch->path;
+    const char *folders = environment_find(environ, "PATH");
+
+    folders = folders ? folders : DEFAULT_SEARCH_PATH;
+
+    char found[strnlen(folders, PATH_MAX / 4) + strnlen(name, NAME_MAX) + 2];
+
+    plan->executable = search(text_in(found, sizeof(found)), folders, name);
+    return carry_out(plan);
+}
+
+/* The kernel checks the address before it finds that the request makes no sense. */
+static bool is_readable(const void *address)
+{
+    return kernel(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != -EFAULT;
+}
+
+static enum role find_role(const struct launch *launch)
+{
+    if (agent_active())
+        return launch->child ? SPAWNING : REPLACING;
+    return attach_is_borrower() && !launch->child ? BORROWING : UNMEASURED;
+}
+
+int launch_program(const struct launch *launch)
+{
+    if (!agent_enabled() || !settings.agent_path || !launch->path ||
+        (launch->environment != environ && !is_readable(launch->environment)) ||
+        !is_readable(launch->arguments))
+        return launch->call(launch, launch->environment);
+
+    struct plan plan = {.launch = launch, .role = find_role(launch)};
+
+    if (launch->search && !strchr(launch->path, '/'))
+        return search_and_carry_out(&plan);
+    plan.executable = is_runnable(launch->directory_fd, launch->path) ? launch->path : NULL;
+    return carry_out(&plan);
+}

@@ -1,0 +1,52 @@
+#include "lifecycle/syscalls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "lifecycle/attach.h"
+#include "lifecycle/exec.h"
+#include "lifecycle/exit.h"
+#include "lifecycle/fork.h"
+#include "platform/kernel.h"
+
+static long fork_by_number(long number, const long arguments[6])
+{
+    attach_before_fork();
+
+    long child =
+        kernel(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
+
+    if (child >= 0)
+        return fork_returned((pid_t)child);
+    errno = (int)-child;
+    return -1;
+}
+
+bool lifecycle_syscall(long number, const long arguments[6], long *result)
+{
+    switch (number) {
+    case SYS_execve:
+        *result = execve((char *)arguments[0], (char **)arguments[1], (char **)arguments[2]);
+        return true;
+    case SYS_execveat:
+        *result = exec_at((int)arguments[0], (char *)arguments[1], (char **)arguments[2],
+                          (char **)arguments[3], (int)arguments[4]);
+        return true;
+    case SYS_clone:
+        if ((arguments[0] & (CLONE_VM | CLONE_SETTLS)) || arguments[1])
+            return false;
+#ifdef SYS_fork
+        /* fall through */
+    case SYS_fork:
+#endif
+        *result = fork_by_number(number, arguments);
+        return true;
+    case SYS_exit_group:
+        process_exits((int)arguments[0]);
+        return false;
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,7 @@
+/* The calls that start, replace and end processes, when a program makes them through syscall(). */
+#pragma once
+
+#include <stdbool.h>
+
+/* False if the caller is to make the call itself; else `result` and errno are as libc sets them. */
+bool lifecycle_syscall(long number, const long arguments[6], long *result);
