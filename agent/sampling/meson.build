@@ -1,1 +1,18 @@
-agent_sources += files('waits.c')
+agent_sources += files(
+  'actions.c',
+  'altstack.c',
+  'device.c',
+  'events.c',
+  'hidden.c',
+  'masks.c',
+  'perf.c',
+  'places.c',
+  'sampler.c',
+  'scaffold.c',
+  'stacks.c',
+  'suspend.c',
+  'ticks.c',
+  'timeline.c',
+  'waits.c',
+)
+agent_exports += files('exports')

@@ -2,7 +2,8 @@
  * A device's ring of timestamped samples: many writers, any number of readers, and nobody waits.
  *
  * Every record has a ticket, drawn from the device's `head`, and belongs in slot ticket % slots.
- * A slot's state is 2 * ticket + 1 while that record is being written, and one more when it is done.
+ * A slot's state is 2 * ticket + 1 while that record is being written, and one more when it is
+ * done.
  *
  *     writer                                   reader, for each ticket below head
  *     ticket = head++                          state = slot's state             (acquire)

@@ -10,6 +10,7 @@ enum {
     RPROF_POINTS,
     RPROF_DEVICES,
     RPROF_RING_SLOTS, /* ring.h */
+    RPROF_CPU_USES,
 };
 
 /* A stack is named by its innermost frame. Write-once; a caller is published before its callee. */
@@ -25,8 +26,8 @@ struct rprof_sample {
     rprof_ref stack; /* 0 if it found no room */
     rprof_ref file;  /* 0 outside calls, and for the many files that were each seen once */
     uint32_t op;
-    uint32_t cpu_samples;
-    uint32_t io_samples;
+    uint64_t cpu_samples;
+    uint64_t io_samples;
     uint64_t cpu_ns;
     uint64_t io_ns;
 };
@@ -53,6 +54,15 @@ static inline uint32_t rprof_point_check(const struct rprof_point *point)
         hash = (hash ^ *bytes++) * 16777619;
     return hash | 1;
 }
+
+/* What was sampled while threads ran on one CPU. Counters; several may name the same CPU. */
+struct rprof_cpu_use {
+    uint32_t cpu;
+    uint32_t reserved;
+    uint64_t cpu_ns;
+    uint64_t io_ns;    /* in calls on files and block devices */
+    uint64_t io_bytes; /* that those threads had moved since their previous samples */
+};
 
 enum rprof_method {
     RPROF_METHOD_NONE,
@@ -87,7 +97,8 @@ struct rprof_offer {
 enum {
     RPROF_MAX_DEVICES = 128,
     RPROF_MAX_OFFERS = 3,
-    /* A request lapses when its heartbeat has stood still this long, as when its users are killed. */
+    /* A request lapses when its heartbeat has stood still this long, as when its users are killed.
+     */
     RPROF_LEASE_MS = 2000,
 };
 
@@ -146,7 +157,7 @@ static inline uint64_t rprof_lock_range(uint32_t device, enum rprof_role role)
 }
 
 _Static_assert(sizeof(struct rprof_frame) == 16, "see docs/segment/sampling.md");
-_Static_assert(sizeof(struct rprof_sample) == 40, "see docs/segment/sampling.md");
+_Static_assert(sizeof(struct rprof_sample) == 48, "see docs/segment/sampling.md");
 _Static_assert(sizeof(struct rprof_point) == 128, "see docs/segment/sampling.md");
 _Static_assert(sizeof(struct rprof_device) == 216, "see docs/segment/sampling.md");
 _Static_assert(__builtin_offsetof(struct rprof_device, in_effect) == 88, "likewise");

@@ -1,0 +1,14 @@
+/* The program's own actions for the signals that the sampler borrows. Safe in a signal handler. */
+#pragma once
+
+#include <signal.h>
+
+/* Installs the agent's handler, once, and keeps the action that was there as the program's. */
+void actions_borrow(int signal);
+
+/* Does what the program asked to have done on that signal. */
+void actions_forward(int signal, siginfo_t *info, void *context);
+
+/* Exec resets a handler, but a signal that was ignored stays so. */
+void actions_before_exec(void);
+void actions_after_exec(void);

@@ -1,0 +1,80 @@
+/*
+ * The signal that the sampler borrows, and what the program believes of it. Safe in a signal
+ * handler.
+ *
+ * It is SIGURG, which is ignored by default, so that a stray one harms nobody. The agent's handler
+ * stays installed and passes on whatever is not a tick; the signal stays unblocked, and each thread
+ * remembers whether the program thinks otherwise. A program that needs it really blocked, to wait
+ * for it or to hold it back, gets it back, and the sampler moves to SIGWINCH. If the program needs
+ * that too, the thread pauses for as long as one is pending.
+ */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "platform/compiler.h"
+#include "platform/kernel.h"
+
+struct hidden {
+    int signal;  /* that this thread keeps unblocked; 0 if none */
+    bool wanted; /* whether it should have one */
+    /*
+     * The whole mask as the program last set it. Returning from a handler and siglongjmp change the
+     * mask unseen, so this is believed only while the rest of it is still blocked.
+     */
+    uint64_t believed;
+};
+
+extern INTERNAL __thread struct hidden this_hidden;
+
+static inline uint64_t signal_bit(int signal)
+{
+    return signal ? 1ULL << (signal - 1) : 0;
+}
+
+/* The kernel's 64 signals are the first word of a set. */
+static inline uint64_t *signal_word(const sigset_t *set)
+{
+    return (uint64_t *)set->__val;
+}
+
+/* These return the mask as it was. */
+static inline uint64_t signals_change(int how, uint64_t mask)
+{
+    uint64_t before = 0;
+
+    kernel(SYS_rt_sigprocmask, how, &mask, &before, sizeof(mask));
+    return before;
+}
+
+static inline uint64_t signals_block_all(void)
+{
+    return signals_change(SIG_BLOCK, UINT64_MAX);
+}
+
+static inline uint64_t signals_set_mask(uint64_t mask)
+{
+    return signals_change(SIG_SETMASK, mask);
+}
+
+void hidden_thread_starts(void);
+void hidden_thread_ends(void);
+
+/* The mask that the program believes this thread has, when it really has `real`. */
+uint64_t hidden_believed_mask(uint64_t real);
+
+/* The program has just set its mask. */
+void hidden_believe(uint64_t mask);
+
+/* Lets go of the signal, or takes it up, as is now right. All are blocked; `mask` is to follow. */
+void hidden_reconsider(uint64_t *mask);
+
+/* Ends a pause, if this thread is in one and can. */
+void hidden_resume(void);
+
+/* Takes a pending `signal` off the queue: a tick, or with `any` the program's too. */
+void hidden_discard(int signal, bool any);
+
+void hidden_handler(int signal, siginfo_t *info, void *context);

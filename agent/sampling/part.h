@@ -1,0 +1,22 @@
+/* The sampler's private state in each writer. */
+#pragma once
+
+#include "publish/writer.h"
+
+enum {
+    REFUSED_FILES = 64,
+};
+
+struct sampling_part {
+    struct index frames;
+    struct index samples;
+    uint32_t samples_with_files;
+    rprof_ref refused_files[REFUSED_FILES]; /* the latest that were given no sample of their own */
+    char *signal_stack;
+    uint64_t stack_budget_ns[RPROF_KINDS];
+};
+
+static inline struct sampling_part *sampling_part(struct writer *writer)
+{
+    return writer_part(writer, PART_SAMPLING, sizeof(struct sampling_part));
+}

@@ -1,0 +1,175 @@
+#include "sampling/stacks.h"
+
+#include "publish/gaps.h"
+#include "sampling/part.h"
+#include "unwind/origins.h"
+
+enum {
+    /* Sixteenths of the segment's cap, so that a long job's stacks leave room for its files. */
+    SHARE_FOR_WHOLE_STACKS = 4,
+    SHARE_FOR_ALL_STACKS = 5,
+
+    /* A writer's records beyond these are only for files that keep coming up, or for long calls. */
+    SAMPLES_FOR_ANY_FILE = 8192,
+    LONG_CALL_NS = 100 * 1000 * 1000,
+};
+
+static struct gap stacks_full = {
+    "stacks-full",
+    "the table of stacks was full, so new stacks kept only their innermost frame or none; give the "
+    "segment more room, or profile a shorter run",
+};
+
+static uint64_t table_bytes;
+
+void stacks_process_starts(void)
+{
+    table_bytes = 0;
+}
+
+static bool within(unsigned sixteenths)
+{
+    return rprof_load(&table_bytes) < segment.header->cap_bytes / 16 * sixteenths;
+}
+
+/* Returns the published copy of `record`, or 0. */
+static rprof_ref add_record(struct writer *writer, struct index *index, uint32_t hash,
+                            unsigned type, const void *record, uint32_t bytes, enum need need)
+{
+    void *copy =
+        writer_append(writer, type, type == RPROF_SAMPLES ? RPROF_SEQLOCKED : 0, bytes, need);
+
+    if (!copy)
+        return 0;
+    rprof_copy_words(copy, record, bytes);
+    writer_publish(writer, type);
+    rprof_add_shared(&table_bytes, bytes);
+
+    rprof_ref ref = segment_ref(copy);
+
+    index_insert(index, hash, ref);
+    return ref;
+}
+
+static bool frame_matches(rprof_ref ref, const void *key)
+{
+    const struct rprof_frame *frame = segment_at(ref), *wanted = key;
+
+    return frame->address == wanted->address && frame->caller == wanted->caller &&
+           frame->origin == wanted->origin;
+}
+
+static rprof_ref push(struct writer *writer, rprof_ref caller, struct frame frame, unsigned share)
+{
+    struct sampling_part *part = sampling_part(writer);
+    struct rprof_frame key = {caller, frame.origin, frame.address};
+    uint32_t hash = hash_word(key.address ^ (uint64_t)caller << 32 ^ (uint64_t)key.origin << 16);
+
+    if (!part)
+        return 0;
+
+    const struct index_entry *known = index_find(&part->frames, hash, frame_matches, &key);
+
+    if (known)
+        return known->ref;
+    if (!within(share))
+        return 0;
+    return add_record(writer, &part->frames, hash, RPROF_FRAMES, &key, sizeof(key), NEED_ROW);
+}
+
+rprof_ref stack_push(struct writer *writer, rprof_ref caller, rprof_ref origin, uint64_t address)
+{
+    return push(writer, caller, (struct frame){address, origin}, SHARE_FOR_ALL_STACKS);
+}
+
+rprof_ref stack_of_frame(struct writer *writer, const char *marker, struct frame frame)
+{
+    rprof_ref origin = origin_marker(writer, marker);
+    rprof_ref root = origin ? stack_push(writer, 0, origin, 0) : 0;
+
+    return root ? stack_push(writer, root, frame.origin, frame.address) : 0;
+}
+
+rprof_ref stack_intern(struct writer *writer, const struct stack *walk)
+{
+    rprof_ref stack = 0;
+
+    for (unsigned i = walk ? walk->count : 0; i-- > 0;) {
+        stack = push(writer, stack, walk->frames[i], SHARE_FOR_WHOLE_STACKS);
+        if (!stack) {
+            gap_add(&stacks_full, 1);
+            return stack_of_frame(writer, "[truncated]", walk->frames[0]);
+        }
+    }
+    return stack;
+}
+
+static bool sample_matches(rprof_ref ref, const void *key)
+{
+    const struct rprof_sample *sample = segment_at(ref), *wanted = key;
+
+    return sample->stack == wanted->stack && sample->file == wanted->file &&
+           sample->op == wanted->op;
+}
+
+static bool deserves_record(struct sampling_part *part, const struct rprof_sample *sample)
+{
+    rprof_ref *refused = &part->refused_files[hash_word(sample->file) % REFUSED_FILES];
+
+    if (!sample->file)
+        return true;
+    if (!within(SHARE_FOR_WHOLE_STACKS))
+        return false;
+    if (part->samples_with_files >= SAMPLES_FOR_ANY_FILE && *refused != sample->file &&
+        sample->io_ns < LONG_CALL_NS) {
+        *refused = sample->file;
+        return false;
+    }
+    part->samples_with_files++;
+    return true;
+}
+
+static rprof_ref record_for(struct writer *writer, struct sampling_part *part,
+                            const struct rprof_sample *sample)
+{
+    struct rprof_sample key = {.stack = sample->stack, .file = sample->file, .op = sample->op};
+    uint32_t hash = hash_word((uint64_t)key.stack << 32 ^ key.file ^ (uint64_t)key.op << 60);
+    const struct index_entry *known = index_find(&part->samples, hash, sample_matches, &key);
+
+    if (known)
+        return known->ref;
+    if (!deserves_record(part, sample))
+        return 0;
+    return add_record(writer, &part->samples, hash, RPROF_SAMPLES, &key, sizeof(key),
+                      key.stack || key.file ? NEED_ROW : NEED_SUMMARY);
+}
+
+void stack_weigh(struct writer *writer, struct rprof_sample sample)
+{
+    struct sampling_part *part = sampling_part(writer);
+
+    if (!part)
+        return;
+
+    rprof_ref ref = record_for(writer, part, &sample);
+
+    if (!ref && sample.file) {
+        sample.file = 0;
+        ref = record_for(writer, part, &sample);
+    }
+    if (!ref && sample.stack) {
+        sample.stack = 0;
+        ref = record_for(writer, part, &sample);
+    }
+    if (!ref)
+        return;
+
+    struct rprof_sample *record = segment_at(ref);
+
+    writer_update_begin(writer, &record->sequence, sizeof(*record));
+    rprof_add(&record->cpu_samples, sample.cpu_samples);
+    rprof_add(&record->io_samples, sample.io_samples);
+    rprof_add(&record->cpu_ns, sample.cpu_ns);
+    rprof_add(&record->io_ns, sample.io_ns);
+    writer_update_end(&record->sequence);
+}

@@ -1,0 +1,135 @@
+/* Sampling configurations as people type them. It calls nothing, so that the agent can use it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "rprof/sampling.h"
+
+enum {
+    RPROF_DEFAULT_INTERVAL_NS = 4000000,
+    RPROF_DEFAULT_INTERVAL_COUNT = 10000000,
+};
+
+struct rprof_spelling {
+    const char *word; /* in lower case; NULL ends a list */
+    int value;
+};
+
+static inline const struct rprof_spelling *rprof_spelled(const struct rprof_spelling *spelling,
+                                                         const char *text)
+{
+    for (; spelling->word; spelling++) {
+        size_t i = 0;
+
+        while (text[i] &&
+               (text[i] >= 'A' && text[i] <= 'Z' ? text[i] | 32 : text[i]) == spelling->word[i])
+            i++;
+        if (!text[i] && !spelling->word[i])
+            return spelling;
+    }
+    return NULL;
+}
+
+/* Sets the method, its unit and its default interval. NULL and "" stand for the timer. */
+static inline bool rprof_parse_method(const char *text, struct rprof_configuration *configuration)
+{
+    static const struct rprof_spelling units[] = {
+        {"", RPROF_NANOSECONDS},
+        {"timer", RPROF_NANOSECONDS},
+        {"host-trap", RPROF_NANOSECONDS},
+        {"host_trap", RPROF_NANOSECONDS},
+        {"stochastic", RPROF_CYCLES},
+        {"cycles", RPROF_CYCLES},
+        {"instructions", RPROF_INSTRUCTIONS},
+        {NULL},
+    };
+    const struct rprof_spelling *unit = rprof_spelled(units, text ? text : "");
+
+    if (!unit)
+        return false;
+
+    bool timer = unit->value == RPROF_NANOSECONDS;
+
+    configuration->method = timer ? RPROF_HOST_TRAP : RPROF_STOCHASTIC;
+    configuration->unit = (uint32_t)unit->value;
+    configuration->interval = timer ? RPROF_DEFAULT_INTERVAL_NS : RPROF_DEFAULT_INTERVAL_COUNT;
+    return true;
+}
+
+/* Reads a decimal number and the spaces after it. Negative if there is none. */
+static inline double rprof_parse_decimal(const char **cursor)
+{
+    double digits = 0, divisor = 1;
+    bool any = false, fraction = false;
+
+    for (; (**cursor >= '0' && **cursor <= '9') || (**cursor == '.' && !fraction); ++*cursor) {
+        if (**cursor == '.') {
+            fraction = true;
+            continue;
+        }
+        digits = digits * 10 + (**cursor - '0');
+        divisor *= fraction ? 10 : 1;
+        any = true;
+    }
+    while (**cursor == ' ')
+        ++*cursor;
+    return any ? digits / divisor : -1;
+}
+
+/* After rprof_parse_method(). NULL and "" keep the default; "off" and "0" leave no method. */
+static inline bool rprof_parse_interval(const char *text, struct rprof_configuration *configuration)
+{
+    /* A negative value is a rate: the nanoseconds that are divided by the number. */
+    static const struct rprof_spelling times[] = {
+        {"ns", 1},         {"us", 1000},        {"\xc2\xb5s", 1000}, {"ms", 1000000},
+        {"s", 1000000000}, {"hz", -1000000000}, {"khz", -1000000},   {NULL},
+    };
+    static const struct rprof_spelling counts[] = {
+        {"", 1},         {"k", 1000},     {"m", 1000000},  {"g", 1000000000},
+        {"ki", 1 << 10}, {"mi", 1 << 20}, {"gi", 1 << 30}, {NULL},
+    };
+    static const struct rprof_spelling nothing[] = {{"off"}, {"none"}, {"0"}, {NULL}};
+
+    if (!text || !*text)
+        return true;
+    if (rprof_spelled(nothing, text)) {
+        *configuration = (struct rprof_configuration){RPROF_METHOD_NONE};
+        return true;
+    }
+
+    double number = rprof_parse_decimal(&text);
+    const struct rprof_spelling *unit =
+        rprof_spelled(configuration->unit == RPROF_NANOSECONDS ? times : counts, text);
+
+    if (number <= 0 || !unit)
+        return false;
+    number = (unit->value < 0 ? -unit->value / number : unit->value * number) + 0.5;
+    if (!(number >= 1 && number < 1e18))
+        return false;
+    configuration->interval = (uint64_t)number;
+    return true;
+}
+
+static inline bool rprof_offer_covers(const struct rprof_offer *offer,
+                                      const struct rprof_configuration *configuration)
+{
+    uint64_t interval = configuration->interval;
+
+    return offer->method != RPROF_METHOD_NONE && offer->method == configuration->method &&
+           offer->unit == configuration->unit && interval >= offer->min_interval &&
+           interval <= offer->max_interval &&
+           !(offer->flags & RPROF_POWER_OF_TWO && interval & (interval - 1));
+}
+
+/* What the agent offers for the CPU, and so the bounds of AIS_STATS_INTERVAL. */
+static inline const struct rprof_offer *rprof_cpu_offer(enum rprof_unit unit)
+{
+    static const struct rprof_offer offers[RPROF_MAX_OFFERS] = {
+        {RPROF_HOST_TRAP, RPROF_NANOSECONDS, 0, 100000, 1000000000},
+        {RPROF_STOCHASTIC, RPROF_CYCLES, 0, 250000, 4000000000},
+        {RPROF_STOCHASTIC, RPROF_INSTRUCTIONS, 0, 250000, 4000000000},
+    };
+
+    return &offers[unit];
+}
