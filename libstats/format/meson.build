@@ -1,5 +1,10 @@
 stats_sources += files(
+  'fields.c',
   'group.c',
+  'imbalance.c',
+  'json.c',
+  'json_fields.c',
+  'json_report.c',
   'output.c',
   'report.c',
   'scaffold.c',

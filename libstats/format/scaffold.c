@@ -7,5 +7,6 @@
         output_text(output, #name " is not written yet\n");                         \
     }
 LATER(text_write)
-LATER(json_write) LATER(csv_write) LATER(html_write) LATER(folded_write) LATER(pprof_write)
-    LATER(trace_write) LATER(prometheus_write) LATER(rprof_write)
+LATER(json_write)
+LATER(csv_write) LATER(html_write) LATER(folded_write) LATER(pprof_write) LATER(trace_write)
+    LATER(prometheus_write) LATER(rprof_write)

@@ -67,3 +67,19 @@ static inline uint64_t process_cpu_ns(const struct ais_process *process)
 
     return counted == AIS_UNKNOWN && process->samples ? process->sampled_cpu_ns : counted;
 }
+
+/* Thread time in three parts that do not overlap. */
+struct time_split {
+    uint64_t cpu_ns; /* outside I/O calls */
+    uint64_t io_ns;
+    uint64_t other_ns; /* locks, sleeps, waiting for a CPU */
+};
+
+static inline struct time_split time_split(uint64_t thread_ns, uint64_t cpu_ns, uint64_t io_wait_ns,
+                                           uint64_t io_cpu_ns)
+{
+    uint64_t computing_ns = count_difference(cpu_ns, io_cpu_ns);
+    uint64_t rest_ns = count_difference(count_difference(thread_ns, computing_ns), io_wait_ns);
+
+    return (struct time_split){computing_ns, io_wait_ns, rest_ns};
+}

@@ -89,7 +89,7 @@ const struct schema file_schemas[] = {
     {AIS_TRANSFERS, "interfaces", sizeof(struct ais_transfer), transfers, "file", .sparse = true},
     {AIS_FAILURES, "failures", sizeof(struct ais_failure), failures, "file", .sparse = true},
     {AIS_DISTRIBUTIONS, "distributions", sizeof(struct ais_distribution), distributions,
-     .sparse = true, .derived = is_of_whole_profile},
+     "thread file", .sparse = true, .derived = is_of_whole_profile},
     {AIS_MAPPINGS, "mappings", sizeof(struct ais_mapping), mappings},
     {0},
 };

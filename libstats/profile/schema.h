@@ -55,6 +55,7 @@ struct schema {
     /*
      * A COLUMN_ID by name. JSON lists each row inside the one that this column refers to, under the
      * table's name less any prefix up to its first underscore: "gpu_kernels" becomes "kernels".
+     * Several names, with spaces between, are for rows that refer to one or another.
      */
     const char *nested_in;
     /* A window drops the rows that did not change, unless another row refers to them. */

@@ -1,0 +1,39 @@
+/* Writing JSON: the commas, the line breaks and the escapes. */
+#pragma once
+
+#include "format/output.h"
+
+/* Set the first three fields, and zero the rest. */
+struct json {
+    struct output *output;
+    unsigned broken_depth; /* the members of this many outer levels each get a line */
+    bool in_html;          /* no string may end the script element that holds it */
+    unsigned depth;
+    bool has_member;
+    bool has_key;
+};
+
+/* `bracket` is one of { [ and then one of } ]. */
+void json_open(struct json *json, char bracket);
+void json_close(struct json *json, char bracket);
+
+/* Names the next value. A name needs no escapes. */
+void json_key_of_length(struct json *json, const char *name, size_t length);
+
+static inline struct json *json_key(struct json *json, const char *name)
+{
+    json_key_of_length(json, name, strlen(name));
+    return json;
+}
+
+/* AIS_UNKNOWN is null. */
+void json_count(struct json *json, uint64_t count);
+void json_signed(struct json *json, int64_t number);
+void json_decimal(struct json *json, uint64_t number, unsigned places);
+void json_bool(struct json *json, bool truth);
+
+/* NULL is null. Each byte that is not UTF-8 becomes U+FFFD. */
+void json_string(struct json *json, const char *text);
+
+/* A member, followed by NAME_base64 if its text is not UTF-8. */
+void json_exact_string(struct json *json, const char *name, const char *text);

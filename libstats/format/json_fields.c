@@ -1,0 +1,117 @@
+#include "format/json_fields.h"
+
+static void write_histogram(struct json *json, const struct ais_histogram *histogram)
+{
+    json_open(json, '{');
+    json_count(json_key(json, "count"), ais_histogram_count(histogram));
+    json_count(json_key(json, "p50"), ais_histogram_quantile(histogram, 0.5));
+    json_count(json_key(json, "p90"), ais_histogram_quantile(histogram, 0.9));
+    json_count(json_key(json, "p99"), ais_histogram_quantile(histogram, 0.99));
+    json_count(json_key(json, "p100"), ais_histogram_quantile(histogram, 1));
+    json_open(json_key(json, "buckets"), '[');
+    for (uint32_t i = 0; i < histogram->length; i++) {
+        if (!histogram->counts[i])
+            continue;
+        json_open(json, '[');
+        json_count(json, ais_bucket_floor(histogram->first + i));
+        json_count(json, histogram->counts[i]);
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+}
+
+static void write_scalar(struct json *json, const struct field *field)
+{
+    if (field->type == FIELD_TEXT)
+        json_string(json, field->text);
+    else if (field->type == FIELD_SIGNED)
+        json_signed(json, (int64_t)field->number);
+    else if (field->type == FIELD_BOOL)
+        json_bool(json, field->number);
+    else
+        json_count(json, field->type == FIELD_NULL ? AIS_UNKNOWN : field->number);
+}
+
+static void write_stack(struct json *json, const struct view *view, ais_id stack)
+{
+    const struct ais_frame *frame = ais_profile_row(view->profile, AIS_FRAMES, stack);
+    struct fields fields;
+
+    json_open(json, '[');
+    for (; frame; frame = ais_profile_row(view->profile, AIS_FRAMES, frame->caller)) {
+        fields_of_location(&fields, view, frame->location);
+        json_open(json, '{');
+        for (const struct field *field = fields.at; field < fields.at + fields.count; field++)
+            if (!field->optional || field->number)
+                write_scalar(json_key(json, field->name), field);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+void json_field(struct json *json, const struct view *view, const struct field *field)
+{
+    if (field->type == FIELD_HISTOGRAM)
+        write_histogram(json, field->histogram);
+    else if (field->type == FIELD_STACK)
+        write_stack(json, view, field->number);
+    else
+        write_scalar(json, field);
+}
+
+/* The field after an optional group that is all zeros, or else `first` itself. */
+static const struct field *skip_zeros(const struct field *first, const struct field *end)
+{
+    if (!first->optional || first->number)
+        return first;
+
+    const char *dot = strrchr(first->name, '.');
+    const struct field *field = first + 1;
+    for (; dot && field < end && !field->optional; field++) {
+        if (strncmp(field->name, first->name, dot + 1 - first->name) != 0)
+            break;
+        if (field->number || field->type == FIELD_NULL)
+            return first;
+    }
+    return field;
+}
+
+/* Closes the groups of `previous` that `name` is not in, opens its own, and returns the rest. */
+static const char *enter_groups(struct json *json, const char *previous, const char *name)
+{
+    size_t shared = 0;
+
+    for (size_t i = 0; previous[i] && previous[i] == name[i]; i++)
+        if (name[i] == '.')
+            shared = i + 1;
+    for (previous += shared; (previous = strchr(previous, '.')); previous++)
+        json_close(json, '}');
+
+    name += shared;
+    for (const char *dot; (dot = strchr(name, '.')); name = dot + 1) {
+        json_key_of_length(json, name, dot - name);
+        json_open(json, '{');
+    }
+    return name;
+}
+
+void json_fields(struct json *json, const struct view *view, const struct fields *fields)
+{
+    const struct field *end = fields->at + fields->count;
+    const char *previous = "";
+
+    for (const struct field *field = fields->at, *next; field < end; field = next) {
+        if ((next = skip_zeros(field, end)) != field)
+            continue;
+        next++;
+
+        const char *name = enter_groups(json, previous, field->name);
+        if (field->type == FIELD_TEXT)
+            json_exact_string(json, name, field->text);
+        else
+            json_field(json_key(json, name), view, field);
+        previous = field->name;
+    }
+    enter_groups(json, previous, "");
+}
