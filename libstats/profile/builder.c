@@ -16,6 +16,11 @@ void profile_out_of_memory(struct ais_profile *profile)
     profile->out_of_memory = true;
 }
 
+bool profile_is_whole(const struct ais_profile *profile)
+{
+    return !profile->out_of_memory;
+}
+
 const char *profile_text(struct ais_profile *profile, const char *string)
 {
     if (!string || !*string)

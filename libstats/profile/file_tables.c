@@ -90,6 +90,6 @@ const struct schema file_schemas[] = {
     {AIS_FAILURES, "failures", sizeof(struct ais_failure), failures, "file", .sparse = true},
     {AIS_DISTRIBUTIONS, "distributions", sizeof(struct ais_distribution), distributions,
      "thread file", .sparse = true, .derived = is_of_whole_profile},
-    {AIS_MAPPINGS, "mappings", sizeof(struct ais_mapping), mappings},
+    {AIS_MAPPINGS, "mappings", sizeof(struct ais_mapping), mappings, .sparse = true},
     {0},
 };

@@ -56,7 +56,7 @@ static const struct column processes[] = {
 };
 
 static const struct column threads[] = {
-    COLUMN(ais_thread, process, ID, KEY, "Process", AIS_PROCESSES),
+    COLUMN(ais_thread, process, ID, KEY, "Process", AIS_PROCESSES, .required = true),
     COLUMN(ais_thread, slot, U32, KEY, "Slot in the segment"),
     COLUMN(ais_thread, tid, I32, LATEST, "Thread id"),
     COLUMN(ais_thread, name, TEXT, LATEST, "Name"),
@@ -70,7 +70,7 @@ static const struct column threads[] = {
 };
 
 static const struct column points[] = {
-    COLUMN(ais_point, process, ID, KEY, "Process", AIS_PROCESSES),
+    COLUMN(ais_point, process, ID, KEY, "Process", AIS_PROCESSES, .required = true),
     COLUMN(ais_point, time_ns, U64, KEY, "Instant, since the epoch"),
     COLUMN(ais_point, read_bytes, U64, MAX, "Bytes read so far"),
     COLUMN(ais_point, write_bytes, U64, MAX, "Bytes written so far"),
@@ -79,7 +79,7 @@ static const struct column points[] = {
 };
 
 static const struct column calls[] = {
-    COLUMN(ais_call, process, ID, KEY, "Process", AIS_PROCESSES),
+    COLUMN(ais_call, process, ID, KEY, "Process", AIS_PROCESSES, .required = true),
     COLUMN(ais_call, tid, I32, KEY, "Thread id"),
     OP_COLUMN(ais_call),
     INTERFACE_COLUMN(ais_call),

@@ -72,3 +72,10 @@ const struct column *schema_column(const struct schema *schema, const char *name
             return column;
     return NULL;
 }
+
+const struct column *schema_instant(const struct schema *schema)
+{
+    const struct column *column = schema_column(schema, "time_ns");
+
+    return column && column->rule == RULE_KEY ? column : NULL;
+}

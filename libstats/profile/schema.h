@@ -40,6 +40,7 @@ struct column {
     unsigned refers_to;
     const char *(*value_name)(unsigned value); /* for an enum; NULL for a value it lacks */
     unsigned limit; /* if not 0, a saved profile with a value this high is refused */
+    bool required;  /* a saved profile in which this id is 0 is refused */
     bool hidden;    /* saved, but in no report */
     bool optional;  /* JSON leaves out the group that it begins if that is all zeros */
 };
@@ -82,6 +83,9 @@ const struct schema *schema_of(unsigned table);
 /* NULL if there is none of that name. */
 const struct schema *schema_named(const char *name);
 const struct column *schema_column(const struct schema *schema, const char *name);
+
+/* The key column "time_ns", which makes a table a timeline; NULL if it has none. */
+const struct column *schema_instant(const struct schema *schema);
 
 /* Every table, each after those that its key refers to. Ends at NULL. */
 const struct schema *const *schemas_in_order(void);

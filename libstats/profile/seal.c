@@ -173,6 +173,11 @@ static void sum_distributions(struct ais_profile *profile)
     }
 }
 
+static enum ais_status out_of_memory(void)
+{
+    return fail(AIS_NO_MEMORY, "out of memory while building the profile");
+}
+
 enum ais_status profile_seal(struct ais_profile *profile)
 {
     if (!profile->out_of_memory) {
@@ -188,7 +193,15 @@ enum ais_status profile_seal(struct ais_profile *profile)
             (*schema)->seal(profile);
     if (!profile->out_of_memory)
         findings_diagnose(profile);
-    if (profile->out_of_memory)
-        return fail(AIS_NO_MEMORY, "out of memory while building the profile");
-    return AIS_OK;
+    return profile->out_of_memory ? out_of_memory() : AIS_OK;
+}
+
+enum ais_status profile_deliver(struct ais_profile *profile, struct ais_profile **result)
+{
+    enum ais_status status = profile ? profile_seal(profile) : out_of_memory();
+
+    if (status != AIS_OK)
+        ais_profile_free(profile);
+    *result = status == AIS_OK ? profile : NULL;
+    return status;
 }

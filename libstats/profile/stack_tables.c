@@ -15,7 +15,7 @@ static const struct column functions[] = {
 };
 
 static const struct column locations[] = {
-    COLUMN(ais_location, function, ID, KEY, "Function", AIS_FUNCTIONS),
+    COLUMN(ais_location, function, ID, KEY, "Function", AIS_FUNCTIONS, .required = true),
     COLUMN(ais_location, source, TEXT, KEY, "Source file"),
     COLUMN(ais_location, line, U32, KEY, "Line"),
     COLUMN(ais_location, inlined, BOOL, KEY, "Inlined into its caller"),
@@ -27,12 +27,12 @@ static const struct column locations[] = {
 
 static const struct column frames[] = {
     COLUMN(ais_frame, caller, ID, KEY, "Caller", AIS_FRAMES),
-    COLUMN(ais_frame, location, ID, KEY, "Line", AIS_LOCATIONS),
+    COLUMN(ais_frame, location, ID, KEY, "Line", AIS_LOCATIONS, .required = true),
     {0},
 };
 
 static const struct column samples[] = {
-    COLUMN(ais_sample, process, ID, KEY, "Process", AIS_PROCESSES),
+    COLUMN(ais_sample, process, ID, KEY, "Process", AIS_PROCESSES, .required = true),
     COLUMN(ais_sample, stack, ID, KEY, "Call stack", AIS_FRAMES),
     OP_COLUMN(ais_sample),
     COLUMN(ais_sample, file, ID, KEY, "File", AIS_FILES),
