@@ -19,13 +19,19 @@
 
 /* A call in flight that a signal handler, or a library beneath it, has interrupted with another. */
 struct outer_call {
-    uint64_t start_ns; /* 0 if there is none */
+    uintptr_t call; /* the address of its io_call; 0 if there is none, and the rest is not set */
+    uint64_t start_ns;
     uint64_t pc;
-    uintptr_t frame;
     rprof_ref file;
     rprof_ref stack;
     uint8_t op;
     uint8_t interface;
+};
+
+/* What the wrappers beneath a claim moved, and did not count. */
+struct io_claimed {
+    uint64_t ops;
+    uint64_t bytes;
 };
 
 /* Must be on the stack. */
@@ -34,10 +40,14 @@ struct io_call {
     rprof_ref file;
     uint8_t op;
     uint8_t interface;
+    uint8_t kind;
     struct descriptor *descriptor; /* for a call on one; may be NULL */
+    uintptr_t caller;
     uint64_t start_ns;
     uint64_t time_ns; /* set by io_call_end() */
     struct outer_call outer;
+    const struct descriptor *outer_claim;
+    struct io_claimed outer_claimed;
 };
 
 /* Asks agent_active() itself. `file` may be 0. */
@@ -48,24 +58,37 @@ void io_call_begin(struct io_call *call, enum rprof_op op, enum rprof_interface 
 void io_call_begin_on(struct io_call *call, enum rprof_op op, enum rprof_interface interface,
                       int fd, uintptr_t caller);
 
+/* The same for a call on a path, which may be a bad pointer. */
+void io_call_begin_at(struct io_call *call, enum rprof_op op, enum rprof_interface interface,
+                      int directory_fd, const char *path, uintptr_t caller);
+
 /* Counts nothing. If false, the call was not measured or the process has forked: touch nothing. */
 bool io_call_end(struct io_call *call);
 
 /* Takes a writer and counts. Needs agent_active(). */
 void io_count(struct outcome outcome);
 
-/* What the wrappers beneath a claim moved, and did not count. */
-struct io_claimed {
-    uint64_t ops;
-    uint64_t bytes;
-};
+/* Counts an ended call that moved no data. `error` is an errno, or 0. */
+void io_count_call(const struct io_call *call, int error);
+
+/* Ends and counts such a call, which failed if `result` is negative. Returns `result`. */
+long io_call_finish(struct io_call *call, long result);
+
+/* The thread is about to jump out of whatever calls it is in. Asks agent_active() itself. */
+void io_calls_abandoned(void);
 
 /*
- * Between these two, which go inside io_call_begin_on() and io_call_end(), this thread's reads and
- * writes of the call's file, through any descriptor, are the outer call's to count.
+ * Between these two, which go inside io_call_begin_on() and io_call_end(), this thread's reads,
+ * writes and syncs of the call's file, through any descriptor, are the outer call's to count.
  */
-void io_claim_begin(const struct io_call *call);
+void io_claim_begin(struct io_call *call);
 struct io_claimed io_claim_end(const struct io_call *call);
+
+/*
+ * For a library whose own threads do the work: the positioned reads and writes that this code makes
+ * are counted by someone else from now on. There is room for two ranges.
+ */
+void io_claim_code(uintptr_t start, uintptr_t end);
 
 /*
  * Sets `sequential` and `unaligned` for a transfer of `outcome->bytes`, of `length` asked for, and

@@ -17,7 +17,7 @@ struct cursor {
 enum {
     DESCRIPTOR_BLOCK = 256,
     DESCRIPTOR_LIMIT = 1 << 22,
-    DESCRIPTOR_SHORT_PATH = 176,
+    DESCRIPTOR_SHORT_PATH = 192,
 };
 
 struct descriptor {
@@ -26,14 +26,15 @@ struct descriptor {
     uint8_t kind;
     uint8_t flags;   /* RPROF_FILE_DIRECT, RPROF_FILE_SYNCHRONOUS */
     uint16_t serial; /* changes with each file that gets this number */
-    uint32_t device;
-    uint64_t inode; /* 0 if the kernel has not been asked, and `kind` is assumed */
+    uint32_t device; /* as st_dev */
+    uint64_t inode;  /* 0 if the kernel has not been asked, and `kind` is assumed */
     struct cursor *cursor;
-    char *long_path;
-    uint32_t path_length; /* 0 if the path is not kept */
-    int fd;
     struct cursor own_cursor;
-    char short_path[DESCRIPTOR_SHORT_PATH + 16];
+    int fd;
+    /* A forked child cannot read its parent's records, so the path is kept here too. */
+    uint32_t path_length; /* 0 if it is not */
+    char *long_path;
+    char short_path[DESCRIPTOR_SHORT_PATH];
 };
 
 /* Never 0. It changes in a forked child, whose records are in another segment. */
@@ -70,8 +71,26 @@ ALWAYS_INLINE struct descriptor *descriptor_find(int fd)
     return likely(entry) ? entry : descriptor_discover(fd);
 }
 
+/* `length` is entry->path_length, read once. */
+ALWAYS_INLINE const char *descriptor_path(const struct descriptor *entry, size_t length)
+{
+    return length < DESCRIPTOR_SHORT_PATH ? entry->short_path : entry->long_path;
+}
+
 /* `file` comes from path_file(), `flags` are those of open(). Returns descriptor_find(fd). */
 struct descriptor *descriptor_opened(int fd, rprof_ref file, int flags);
+
+/* The same, for a caller that still has the path, which helps when `file` is a folded record. */
+struct descriptor *descriptor_opened_at(int fd, rprof_ref file, int flags, int directory_fd,
+                                        const char *path);
+
+/* Asks the kernel whether the entry still holds, and returns the right one. */
+struct descriptor *descriptor_verify(struct descriptor *entry, uint64_t now_ns);
+
+struct facts;
+
+/* The same with an answer that the program got. */
+struct descriptor *descriptor_confirm(struct descriptor *entry, const struct facts *facts);
 
 /* After dup and its like have succeeded. */
 void descriptor_duplicated(int from, int to);
@@ -79,3 +98,11 @@ void descriptor_duplicated(int from, int to);
 /* Before a descriptor is closed, and after one is made that has no path, as by accept(). */
 void descriptor_forget(int fd);
 void descriptor_forget_range(unsigned first, unsigned last);
+
+/* The flags of a file record that the flags of open() imply. */
+unsigned descriptor_flags(int open_flags);
+
+ALWAYS_INLINE bool kind_is_storage(unsigned kind)
+{
+    return kind == RPROF_KIND_FILE || kind == RPROF_KIND_BLOCK;
+}

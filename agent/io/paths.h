@@ -8,3 +8,21 @@
  * bad pointer. Takes a writer: better hold none.
  */
 rprof_ref path_file(int directory_fd, const char *path);
+
+/* Whether a string can be read to its end, which is within PATH_MAX bytes. */
+bool path_is_readable(const char *path, bool careful);
+
+struct io_part;
+
+/*
+ * Writes the absolute, normalised form of a readable `path` into part->path, and returns its
+ * length, or 0. It does not ask the kernel for a working directory that it knows, unless `careful`.
+ */
+size_t path_normalise(struct io_part *part, int directory_fd, const char *path, bool careful);
+
+/* These two need no agent. The program has changed its working directory, or unmapped memory. */
+void paths_forget_cwd(void);
+void paths_forget_pages(void);
+
+/* While the sum of `walks` is not 0, libc may change the working directory unseen. */
+void paths_count_walks(int walks);

@@ -1,0 +1,189 @@
+#include "io/paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "io/allowance.h"
+#include "io/descriptors.h"
+#include "io/facts.h"
+#include "io/state.h"
+#include "platform/clock.h"
+#include "platform/kernel.h"
+#include "publish/files.h"
+
+enum {
+    SMALLEST_PAGE = 4096,
+};
+
+static const struct allowance path_allowance = {.interval_ns = 200000, .burst = 64};
+
+static uint64_t cwd_changes = 1;
+static uint64_t mapping_changes;
+static int walks_in_progress;
+
+void paths_forget_cwd(void)
+{
+    rprof_add_shared(&cwd_changes, 1);
+}
+
+void paths_forget_pages(void)
+{
+    rprof_add_shared(&mapping_changes, 1);
+}
+
+void paths_count_walks(int walks)
+{
+    paths_forget_cwd();
+    rprof_add_shared(&walks_in_progress, walks);
+}
+
+static bool page_is_readable(uintptr_t address, bool careful)
+{
+    uintptr_t page = address / SMALLEST_PAGE;
+    uint64_t changes = rprof_load(&mapping_changes);
+
+    if (!page)
+        return false;
+    if (!careful && page == this_io.path_page && changes == this_io.path_page_changes)
+        return true;
+    /* The cheapest call that reads memory: it fetches the mask before it rejects the request. */
+    if (kernel(SYS_rt_sigprocmask, -1, address & ~7UL, NULL, 8) != -EINVAL) {
+        this_io.path_page = 0;
+        return false;
+    }
+    this_io.path_page = page;
+    this_io.path_page_changes = changes;
+    return true;
+}
+
+bool path_is_readable(const char *path, bool careful)
+{
+    for (uintptr_t at = (uintptr_t)path; at - (uintptr_t)path < PATH_MAX;) {
+        size_t rest = SMALLEST_PAGE - at % SMALLEST_PAGE;
+
+        if (!page_is_readable(at, careful))
+            return false;
+        if (strnlen((const char *)at, rest) < rest)
+            return true;
+        at += rest;
+    }
+    return false;
+}
+
+static size_t copy_cwd(struct io_part *part, bool careful)
+{
+    uint64_t changes = rprof_load(&cwd_changes);
+
+    if (careful || part->cwd_changes != changes || rprof_load(&walks_in_progress)) {
+        long bytes = kernel(SYS_getcwd, part->cwd, sizeof(part->cwd));
+
+        part->cwd_length = bytes > 1 && part->cwd[0] == '/' ? (size_t)bytes - 1 : 0;
+        part->cwd_changes = changes;
+    }
+    memcpy(part->path, part->cwd, part->cwd_length);
+    return part->cwd_length;
+}
+
+static size_t copy_directory(struct io_part *part, int fd)
+{
+    const struct descriptor *directory = descriptor_known(fd);
+    size_t length = directory ? directory->path_length : 0;
+
+    if (length)
+        memcpy(part->path, descriptor_path(directory, length), length);
+    else
+        length = facts_link(fd, part->path, PATH_MAX);
+    return part->path[0] == '/' ? length : 0;
+}
+
+/* The parent of a symbolic link is its target's, so the link is replaced before ".." drops it. */
+static COLD size_t follow_link(char path[PATH_MAX], size_t length)
+{
+    char ignored;
+
+    path[length] = '\0';
+    if (kernel(SYS_readlinkat, AT_FDCWD, path, &ignored, 1) < 0)
+        return length;
+
+    long fd = kernel(SYS_openat, AT_FDCWD, path, O_PATH | O_CLOEXEC);
+
+    if (fd < 0)
+        return length;
+    length = facts_link((int)fd, path, PATH_MAX);
+    kernel(SYS_close, fd);
+    return path[0] == '/' ? length : 0;
+}
+
+/* `out` has `length` bytes and no slash at its end. Its first `physical` bytes hold no link. */
+static size_t add_components(char out[PATH_MAX], size_t length, size_t physical, const char *path)
+{
+    for (const char *end; *path; path = end + (*end == '/')) {
+        end = strchrnul(path, '/');
+
+        size_t bytes = (size_t)(end - path);
+
+        if (bytes == 2 && path[0] == '.' && path[1] == '.') {
+            if (length > physical && !(length = follow_link(out, length)))
+                return 0;
+            while (length && out[--length] != '/')
+                ;
+            physical = physical < length ? physical : length;
+        } else if (bytes > 1 || (bytes == 1 && path[0] != '.')) {
+            if (length + 1 + bytes >= PATH_MAX)
+                return 0;
+            out[length] = '/';
+            memcpy(out + length + 1, path, bytes);
+            length += 1 + bytes;
+        }
+    }
+    if (!length)
+        out[length++] = '/';
+    out[length] = '\0';
+    return length;
+}
+
+static bool is_normal(const char *path, size_t length)
+{
+    return path[length - 1] != '/' && !strstr(path, "/.") && !strstr(path, "//");
+}
+
+size_t path_normalise(struct io_part *part, int directory_fd, const char *path, bool careful)
+{
+    size_t length;
+
+    if (path[0] == '/') {
+        length = strlen(path);
+        if (length >= PATH_MAX || !is_normal(path, length))
+            return add_components(part->path, 0, 0, path);
+        memcpy(part->path, path, length + 1);
+        return length;
+    }
+    if (!path[0])
+        return 0;
+    length =
+        directory_fd == AT_FDCWD ? copy_cwd(part, careful) : copy_directory(part, directory_fd);
+    if (!length)
+        return 0;
+    if (length == 1)
+        length = 0;
+    return add_components(part->path, length, directory_fd == AT_FDCWD ? length : 0, path);
+}
+
+rprof_ref path_file(int directory_fd, const char *path)
+{
+    bool careful = allowance_take(&this_io.path_due_ns, path_allowance, clock_now());
+
+    if (!path_is_readable(path, careful))
+        return 0;
+    if (directory_fd != AT_FDCWD && path[0] != '/' && !descriptor_find(directory_fd))
+        return 0;
+
+    struct writer *writer = agent_writer();
+    struct io_part *part = io_part(writer);
+    size_t length = part ? path_normalise(part, directory_fd, path, careful) : 0;
+    rprof_ref file = length ? file_named(writer, part->path, length, RPROF_KIND_UNKNOWN) : 0;
+
+    io_leave(writer);
+    return file;
+}

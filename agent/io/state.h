@@ -1,0 +1,55 @@
+/* What the I/O probes keep for each thread and for each writer. */
+#pragma once
+
+#include <limits.h>
+
+#include "io/call.h"
+
+struct io_thread {
+    uintptr_t call; /* the address of the innermost io_call, which is never followed; or 0 */
+    /* Allowances for system calls that only make sure: see allowance.h. */
+    uint64_t verify_due_ns;
+    uint64_t examine_due_ns;
+    uint64_t path_due_ns;
+    /* The page that held the last path, and mapping_changes when it could be read. */
+    uintptr_t path_page;
+    uint64_t path_page_changes;
+    const struct descriptor *claim;
+    struct io_claimed claimed;
+};
+
+extern INTERNAL __thread struct io_thread this_io;
+
+enum {
+    IO_STREAMS = 1024,
+    IO_DIRECTORIES = 2048,
+};
+
+/* A directory in which the last file to be examined was a regular one. */
+struct plain_directory {
+    uint32_t hash;
+    uint32_t device;
+};
+
+struct io_part {
+    struct index mappings;
+    uint64_t cwd_changes; /* when `cwd` was read */
+    size_t cwd_length;
+    char path[PATH_MAX];
+    char cwd[PATH_MAX];
+    /* By descriptor, its serial and where the writer's last positioned call on it ended. */
+    uint64_t streams[IO_STREAMS];
+    struct plain_directory directories[IO_DIRECTORIES];
+};
+
+/* `writer` is held, or NULL. */
+ALWAYS_INLINE struct io_part *io_part(struct writer *writer)
+{
+    return likely(writer) ? writer_part(writer, PART_IO, sizeof(struct io_part)) : NULL;
+}
+
+ALWAYS_INLINE void io_leave(struct writer *writer)
+{
+    if (likely(writer))
+        writer_leave(writer);
+}

@@ -1,0 +1,88 @@
+/* write, in all its spellings. */
+#include <sys/eventfd.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "io/transfer.h"
+#include "platform/next.h"
+
+EXPORT ssize_t write(int fd, const void *buffer, size_t size)
+{
+    struct io_call call;
+
+    timing_start_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, CALLER);
+    return transfer_finish_quickly(&call, RPROF_OP_WRITE, NEXT(write)(fd, buffer, size), size,
+                                   AT_POSITION);
+}
+
+EXPORT ssize_t pwrite(int fd, const void *buffer, size_t size, off_t offset)
+{
+    struct io_call call;
+
+    timing_start_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, CALLER);
+    return transfer_finish_quickly(&call, RPROF_OP_WRITE, NEXT(pwrite)(fd, buffer, size, offset),
+                                   size, offset);
+}
+
+EXPORT ssize_t pwrite64(int fd, const void *buffer, size_t size, off_t offset)
+{
+    struct io_call call;
+
+    timing_start_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, CALLER);
+    return transfer_finish_quickly(&call, RPROF_OP_WRITE, NEXT(pwrite64)(fd, buffer, size, offset),
+                                   size, offset);
+}
+
+EXPORT ssize_t writev(int fd, const struct iovec *parts, int count)
+{
+    struct io_call call;
+
+    io_call_begin_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, CALLER);
+    return transfer_finish(&call, NEXT(writev)(fd, parts, count), AS_MOVED, AT_POSITION);
+}
+
+EXPORT ssize_t pwritev(int fd, const struct iovec *parts, int count, off_t offset)
+{
+    struct io_call call;
+
+    io_call_begin_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, CALLER);
+    return transfer_finish(&call, NEXT(pwritev)(fd, parts, count, offset), AS_MOVED, offset);
+}
+
+EXPORT ssize_t pwritev64(int fd, const struct iovec *parts, int count, off_t offset)
+{
+    struct io_call call;
+
+    io_call_begin_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, CALLER);
+    return transfer_finish(&call, NEXT(pwritev64)(fd, parts, count, offset), AS_MOVED, offset);
+}
+
+EXPORT ssize_t pwritev2(int fd, const struct iovec *parts, int count, off_t offset, int flags)
+{
+    struct io_call call;
+
+    io_call_begin_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, CALLER);
+    return transfer_finish(&call, NEXT(pwritev2)(fd, parts, count, offset, flags), AS_MOVED,
+                           offset);
+}
+
+EXPORT ssize_t pwritev64v2(int fd, const struct iovec *parts, int count, off_t offset, int flags)
+{
+    struct io_call call;
+
+    io_call_begin_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, CALLER);
+    return transfer_finish(&call, NEXT(pwritev64v2)(fd, parts, count, offset, flags), AS_MOVED,
+                           offset);
+}
+
+EXPORT int eventfd_write(int fd, eventfd_t value)
+{
+    struct io_call call;
+
+    io_call_begin_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, CALLER);
+
+    int result = NEXT(eventfd_write)(fd, value);
+
+    transfer_finish(&call, result ? -1 : (ssize_t)sizeof(value), AS_MOVED, AT_POSITION);
+    return result;
+}
