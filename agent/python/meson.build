@@ -1,0 +1,2 @@
+python_sources = files('code.c', 'frames.c', 'interpreter.c', 'layouts.c', 'lines.c', 'peek.c')
+agent_sources += python_sources

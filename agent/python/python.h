@@ -3,7 +3,7 @@
 
 #include "unwind/unwind.h"
 
-/* True once the process is known to have no interpreter whose frames can be read. */
+/* True until a walk has come upon an interpreter whose frames can be read. */
 extern INTERNAL bool python_absent;
 
 /*

@@ -7,6 +7,8 @@ enum {
     RPROF_ORIGINS = RPROF_CODE_TYPES,
 };
 
+#define RPROF_VDSO_PATH "[vdso]"
+
 enum rprof_origin_kind {
     RPROF_ORIGIN_NATIVE = 1,      /* an ELF file; the address is the file's own virtual address */
     RPROF_ORIGIN_INTERPRETER = 2, /* one function; the address is a line of `path` */
@@ -30,7 +32,31 @@ struct rprof_origin {
     uint8_t build_id[32];
     rprof_ref image;
     uint32_t image_bytes;
-    uint64_t fingerprint; /* of a native file with no build id: see rprof_fingerprint() */
+    /* For a file with no build id; either may be 0. */
+    uint64_t fingerprint;
+    uint64_t seen_ns; /* an instant at which it was loaded: a file written later is another */
 };
 
-_Static_assert(sizeof(struct rprof_origin) == 64, "see docs/segment/code.md");
+enum {
+    RPROF_FINGERPRINT_BYTES = 1024,
+};
+
+/*
+ * Of a file's first RPROF_FINGERPRINT_BYTES, or all of a shorter one. They hold an ELF file's
+ * headers, which move with nearly any change to it. This is 64-bit FNV-1a.
+ */
+static inline uint64_t rprof_fingerprint(const void *file, uint64_t bytes)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+
+    for (uint64_t i = 0; i < bytes && i < RPROF_FINGERPRINT_BYTES; i++)
+        hash = (hash ^ ((const uint8_t *)file)[i]) * 0x100000001b3;
+    return hash;
+}
+
+_Static_assert(__builtin_offsetof(struct rprof_origin, path) == 4 &&
+                   __builtin_offsetof(struct rprof_origin, build_id) == 16 &&
+                   __builtin_offsetof(struct rprof_origin, image) == 48 &&
+                   __builtin_offsetof(struct rprof_origin, fingerprint) == 56 &&
+                   sizeof(struct rprof_origin) == 72,
+               "see docs/segment/code.md");

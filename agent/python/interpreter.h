@@ -1,0 +1,17 @@
+/* The CPython in this process, and the calling thread's state in it. Safe in a signal handler. */
+#pragma once
+
+#include "python/layouts.h"
+#include "python/peek.h"
+
+/* Never changed, and inherited by a forked child. */
+struct interpreter {
+    const struct python_layout *layout;
+    uintptr_t code_type;
+};
+
+/* The latest that python_inspect() found, or NULL. */
+const struct interpreter *interpreter_found(void);
+
+/* The address of the PyThreadState, or 0. `search` looks beyond where it was last found. */
+uintptr_t interpreter_thread(const struct interpreter *interpreter, struct peek *peek, bool search);

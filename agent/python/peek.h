@@ -1,0 +1,72 @@
+/*
+ * Checked reads of the interpreter's memory, cheaper than the kernel's copy: each page is probed
+ * once, then read directly. Safe in a signal handler.
+ *
+ * No page can go between its probe and the read. A thread that does not hold the GIL has whole
+ * frames, which keep what they refer to alive; while it does, no other thread frees Python's memory.
+ * That leaves the newest frame, which a signal may find before it is set up, pointing anywhere: it
+ * is read warily, by the kernel.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "platform/compiler.h"
+#include "unwind/memory.h"
+
+struct peek {
+    bool wary;
+    uintptr_t last_bytes[64]; /* of the pages that were probed; never 0 */
+};
+
+/* Pages stay known between wrapped calls, at which every frame is whole, but not into a signal. */
+static inline void peek_forget(struct peek *peek)
+{
+    memset(peek->last_bytes, 0, sizeof(peek->last_bytes));
+}
+
+ALWAYS_INLINE uintptr_t *peek_slot(struct peek *peek, uintptr_t address)
+{
+    return &peek->last_bytes[address / SMALLEST_PAGE % countof(peek->last_bytes)];
+}
+
+bool peek_slowly(struct peek *peek, void *to, uintptr_t address, size_t bytes);
+
+/* At most a page. */
+ALWAYS_INLINE bool peek_bytes(struct peek *peek, void *to, uintptr_t address, size_t bytes)
+{
+    uintptr_t last = (address + bytes - 1) | (SMALLEST_PAGE - 1);
+
+    if (unlikely(peek->wary || *peek_slot(peek, address) != last))
+        return peek_slowly(peek, to, address, bytes);
+    memcpy(to, (const void *)address, bytes);
+    return true;
+}
+
+/* 0 if it cannot be read. */
+ALWAYS_INLINE uint64_t peek_word(struct peek *peek, uintptr_t address)
+{
+    uint64_t word;
+
+    return peek_bytes(peek, &word, address, sizeof(word)) ? word : 0;
+}
+
+/* Of a structure that has been copied. */
+ALWAYS_INLINE uint64_t word_at(const uint8_t *copy, unsigned offset)
+{
+    uint64_t word;
+
+    memcpy(&word, copy + offset, sizeof(word));
+    return word;
+}
+
+ALWAYS_INLINE int32_t int_at(const uint8_t *copy, unsigned offset)
+{
+    int32_t value;
+
+    memcpy(&value, copy + offset, sizeof(value));
+    return value;
+}

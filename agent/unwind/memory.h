@@ -1,0 +1,40 @@
+/*
+ * Checked reads of this process's memory. The kernel does the copying, so an address that is wrong,
+ * or that another thread is unmapping, is an error and not a fault. Safe in a signal handler.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/uio.h>
+
+enum {
+    SMALLEST_PAGE = 4096,
+};
+
+static inline uintptr_t page_floor(uintptr_t address)
+{
+    return address & -(uintptr_t)SMALLEST_PAGE;
+}
+
+/* Copies pieces one after another, up to the first byte that cannot be read. Returns how many. */
+size_t memory_gather(void *to, const struct iovec *pieces, unsigned count);
+size_t memory_read_some(void *to, uintptr_t address, size_t bytes);
+bool memory_read(void *to, uintptr_t address, size_t bytes);
+
+/* Much cheaper than a copy, but the answer holds only while nobody unmaps the page. */
+bool page_is_readable(uintptr_t page);
+
+/* A copy of one page, for many small reads at the price of one. It goes stale: close it first. */
+struct window {
+    uintptr_t page;
+    uint8_t bytes[SMALLEST_PAGE];
+};
+
+static inline void window_close(struct window *window)
+{
+    window->page = 1;
+}
+
+bool window_read(struct window *window, void *to, uintptr_t address, size_t bytes);

@@ -1,0 +1,189 @@
+#include "unwind/step.h"
+
+#include "platform/next.h"
+
+enum {
+    ENTRY_CODE_BYTES = 128,
+    LARGEST_GUESSED_FRAME = 1 << 20,
+};
+
+_Static_assert(sizeof(struct rule) == MEMO_WORDS * sizeof(uint64_t), "a rule fills an entry");
+
+/* Whether the next instructions to run are `code`. */
+static bool code_follows(const struct position *position, const char *code, size_t bytes)
+{
+    char copy[sizeof(uint64_t)];
+
+    return memory_read(copy, position->pc + !position->interrupted, bytes) &&
+           memcmp(copy, code, bytes) == 0;
+}
+
+static COLD struct rule rule_in_module(struct walker *walker, struct module *module,
+                                       const struct position *position)
+{
+    struct rule rule = module_rule(module, position->pc, walker->search.buffer);
+
+    /* The loader's entry point and AArch64's return from a signal are in no table. */
+    if (rule.kind == RULE_NONE && position->pc - module->entry_point < ENTRY_CODE_BYTES &&
+        module->permanent)
+        rule.kind = RULE_OUTERMOST;
+    if (rule.kind == RULE_NONE &&
+        code_follows(position, SIGNAL_RETURN_CODE, sizeof(SIGNAL_RETURN_CODE) - 1))
+        rule.kind = RULE_SIGNAL;
+    rule.module = module->number;
+    /* A read fails if the module was unloaded meanwhile, which says nothing of its next load. */
+    if (module->permanent || module_is_loaded(module, walker->search.buffer))
+        memo_put(&walker->knowledge->memo, position->pc, &rule, sizeof(rule));
+    return rule;
+}
+
+static struct rule rule_in_anonymous_memory(const struct position *position)
+{
+    static const struct rule trampoline = {
+        .kind = RULE_DIRECT,
+        .cfa_register = REGISTER_STACK,
+        .cfa_offset = 16,
+        .place = {PLACE_CFA, TRAMPOLINE_SAVES_FRAME ? PLACE_CFA : PLACE_REGISTER, PLACE_REGISTER},
+        .where = {-8, TRAMPOLINE_SAVES_FRAME ? -16 : REGISTER_FRAME, REGISTER_BASE},
+    };
+
+    if (python_may_have_trampolines() &&
+        code_follows(position, TRAMPOLINE_RETURN_CODE, sizeof(TRAMPOLINE_RETURN_CODE) - 1))
+        return trampoline;
+    return (struct rule){.kind = RULE_NONE};
+}
+
+struct module *step_rule(struct walker *walker, const struct position *position, struct rule *rule)
+{
+    struct knowledge *knowledge = walker->knowledge;
+    struct module *module;
+
+    if (likely(memo_get(&knowledge->memo, position->pc, rule, sizeof(*rule)))) {
+        module = rprof_acquire(&knowledge->modules.numbered[rule->module % MODULE_LIMIT]);
+        if (likely(module && (module->permanent || modules_confirm(&walker->search, module))))
+            return module;
+    }
+    module = modules_find(&walker->search, position->pc);
+    *rule = module ? rule_in_module(walker, module, position) : rule_in_anonymous_memory(position);
+    return module;
+}
+
+void step_from_saved(struct walker *walker, struct position *position)
+{
+    *position = (struct position){
+        .pc = saved_register(&walker->saved, REGISTER_PC),
+        .stack = saved_register(&walker->saved, REGISTER_STACK),
+        .frame = saved_register(&walker->saved, REGISTER_FRAME),
+        .base = saved_register(&walker->saved, REGISTER_BASE),
+        .interrupted = true,
+    };
+    stack_memory_enter(&walker->memory, position->stack);
+}
+
+ALWAYS_INLINE bool register_value(const struct walker *walker, const struct position *position,
+                                  unsigned number, uint64_t *value)
+{
+    if (number == REGISTER_STACK)
+        *value = position->stack;
+    else if (number == REGISTER_FRAME)
+        *value = position->frame;
+    else if (number == REGISTER_BASE)
+        *value = position->base;
+    else if (position->interrupted && number < REGISTER_PC)
+        *value = saved_register(&walker->saved, number);
+    else
+        return false;
+    return true;
+}
+
+ALWAYS_INLINE bool callers_value(struct walker *walker, const struct position *position,
+                                 const struct rule *rule, enum column column, uint64_t cfa,
+                                 uint64_t *value)
+{
+    int32_t where = rule->where[column];
+
+    if (rule->place[column] == PLACE_CFA)
+        return stack_memory_read(&walker->memory, cfa + where, value);
+    if (rule->place[column] == PLACE_REGISTER)
+        return register_value(walker, position, where, value);
+    return rule->place[column] == PLACE_FRAME &&
+           stack_memory_read(&walker->memory, position->frame + where, value);
+}
+
+static bool follow_rule(struct walker *walker, const struct position *position,
+                        const struct rule *rule, struct position *caller)
+{
+    uint64_t cfa;
+
+    if (!register_value(walker, position, rule->cfa_register, &cfa))
+        return false;
+    cfa += rule->cfa_offset;
+    if (unlikely(rule->kind == RULE_INDIRECT) && !stack_memory_read(&walker->memory, cfa, &cfa))
+        return false;
+    caller->stack = cfa += rule->cfa_addend;
+    /* Either may stay unknown, and 0: that matters only if a frame further out needs it. */
+    callers_value(walker, position, rule, COLUMN_FRAME, cfa, &caller->frame);
+    callers_value(walker, position, rule, COLUMN_BASE, cfa, &caller->base);
+    return callers_value(walker, position, rule, COLUMN_RETURN, cfa, &caller->pc) &&
+           (cfa != position->stack || position->interrupted);
+}
+
+/* A frame pointer points at the caller's, which the return address follows. */
+static bool follow_frame_pointer(struct walker *walker, const struct position *position,
+                                 struct position *caller)
+{
+    caller->stack = position->frame + 2 * sizeof(uint64_t);
+    caller->guessed = true;
+    return position->frame - position->stack < LARGEST_GUESSED_FRAME &&
+           stack_memory_read(&walker->memory, position->frame, &caller->frame) &&
+           stack_memory_read(&walker->memory, position->frame + sizeof(uint64_t), &caller->pc) &&
+           caller->pc >= SMALLEST_PAGE;
+}
+
+static COLD enum step cross_signal_frame(struct walker *walker, struct position *position)
+{
+    if (!memory_read(&walker->saved, position->stack + SIGNAL_REGISTERS_OFFSET,
+                     sizeof(walker->saved)))
+        return STEP_FAILED;
+    step_from_saved(walker, position);
+    return STEP_TAKEN;
+}
+
+/* A coroutine from makecontext() returns to the first byte of a function, which no table covers. */
+static COLD uint64_t coroutine_return_address(struct walker *walker)
+{
+    static uint64_t known;
+    ucontext_t *context = (ucontext_t *)walker->search.buffer;
+
+    if (!rprof_load(&known) && NEXT(makecontext)) {
+        memset(context, 0, sizeof(*context));
+        context->uc_stack = (stack_t){.ss_sp = context + 1, .ss_size = SMALLEST_PAGE};
+        NEXT(makecontext)(context, NULL, 0);
+        rprof_store(&known, context_return_address(context));
+    }
+    return rprof_load(&known);
+}
+
+enum step step_out(struct walker *walker, struct position *position, const struct rule *rule)
+{
+    struct position caller = {0};
+
+    if (likely(rule->kind == RULE_DIRECT || rule->kind == RULE_INDIRECT)) {
+        if (!follow_rule(walker, position, rule, &caller))
+            return STEP_FAILED;
+    } else if (rule->kind == RULE_SIGNAL) {
+        return cross_signal_frame(walker, position);
+    } else if (rule->kind == RULE_OUTERMOST || (position->guessed && !position->frame)) {
+        return STEP_OUTERMOST;
+    } else if (!follow_frame_pointer(walker, position, &caller)) {
+        return STEP_FAILED;
+    }
+
+    uint64_t address = plain_return_address(caller.pc);
+
+    *position = caller;
+    position->pc = address - 1;
+    if (!address || (unlikely(!walker->memory.span) && address == coroutine_return_address(walker)))
+        return STEP_OUTERMOST;
+    return STEP_TAKEN;
+}

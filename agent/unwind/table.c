@@ -1,0 +1,100 @@
+/* Searching .eh_frame_hdr, the sorted index of a module's functions, in few checked reads. */
+#include "unwind/memory.h"
+#include "unwind/module.h"
+
+enum {
+    TABLE_VERSION = 1,
+    ROWS_AT_ONCE = 256,
+    USUAL_ENTRY_BYTES = 512,
+    COMMON_ENTRY_BYTES = 256,
+};
+
+/* Both from the start of .eh_frame_hdr. */
+struct row {
+    int32_t function;
+    int32_t entry;
+};
+
+static struct bytes copy_of(void *buffer, uintptr_t address, size_t bytes)
+{
+    return (struct bytes){buffer, memory_read_some(buffer, address, bytes), address};
+}
+
+void module_find_table(struct module *module, uintptr_t header, size_t bytes)
+{
+    uint8_t buffer[20];
+    struct bytes fields = copy_of(buffer, header, sizeof(buffer));
+    unsigned version = bytes_unsigned(&fields, 1);
+    unsigned section_encoding = bytes_unsigned(&fields, 1);
+    unsigned count_encoding = bytes_unsigned(&fields, 1);
+    unsigned row_encoding = bytes_unsigned(&fields, 1);
+
+    bytes_pointer(&fields, section_encoding);
+
+    uint64_t count = bytes_pointer(&fields, count_encoding);
+
+    if (fields.failed || version != TABLE_VERSION ||
+        row_encoding != (POINTER_FROM_TABLE | POINTER_S32) || count > bytes / sizeof(struct row))
+        return;
+    module->table = header;
+    module->table_rows = fields.address;
+    module->table_row_count = count;
+}
+
+/* `fence` numbers the steps of the search as a binary heap does. */
+static bool function_of_row(struct module *module, uint32_t row, uint64_t fence, int32_t *function)
+{
+    int32_t *known = fence < MODULE_FENCES ? &module->fences[fence] : NULL;
+
+    *function = known ? __atomic_load_n(known, __ATOMIC_RELAXED) : 0;
+    if (*function)
+        return true;
+    if (!memory_read(function, module->table_rows + row * sizeof(struct row), sizeof(*function)))
+        return false;
+    if (known)
+        __atomic_store_n(known, *function, __ATOMIC_RELAXED);
+    return true;
+}
+
+/* The entry of the last function that starts at or before `pc`, or 0. */
+static uintptr_t find_entry(struct module *module, uintptr_t pc, struct row *rows)
+{
+    int64_t wanted = (int64_t)(pc - module->table);
+    uint32_t first = 0, count = module->table_row_count;
+
+    for (uint64_t fence = 1; count > ROWS_AT_ONCE;) {
+        uint32_t half = count / 2;
+        int32_t function;
+
+        if (!function_of_row(module, first + half, fence, &function))
+            return 0;
+        fence = fence * 2 + (function <= wanted);
+        first += function <= wanted ? half : 0;
+        count = function <= wanted ? count - half : half;
+    }
+    if (!memory_read(rows, module->table_rows + first * sizeof(*rows), count * sizeof(*rows)))
+        return 0;
+    while (count && rows[count - 1].function > wanted)
+        count--;
+    return count ? module->table + rows[count - 1].entry : 0;
+}
+
+struct rule module_rule(struct module *module, uintptr_t pc, void *buffer)
+{
+    const size_t room = MODULE_BUFFER_BYTES - COMMON_ENTRY_BYTES;
+    uintptr_t entry = module->table ? find_entry(module, pc, buffer) : 0;
+
+    if (!entry)
+        return (struct rule){.kind = RULE_NONE};
+
+    struct bytes function = copy_of(buffer, entry, USUAL_ENTRY_BYTES);
+    uint64_t length = cfi_entry_bytes(function);
+
+    if (length > function.left)
+        function = copy_of(buffer, entry, length < room ? length : room);
+
+    struct bytes common =
+        copy_of((uint8_t *)buffer + room, cfi_common_address(function), COMMON_ENTRY_BYTES);
+
+    return cfi_rule(common, function, pc);
+}

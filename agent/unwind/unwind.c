@@ -1,0 +1,159 @@
+/* Walking a whole stack, and merging Python's frames into it. */
+#include "unwind/unwind.h"
+
+#include "publish/gaps.h"
+#include "python/python.h"
+#include "unwind/origins.h"
+#include "unwind/step.h"
+
+enum {
+    /* Frames that are left out do not count towards STACK_FRAMES. */
+    MOST_STEPS = 16 * STACK_FRAMES,
+};
+
+static struct gap incomplete = {
+    "incomplete-stacks",
+    "some stacks end early, at [incomplete], in code with neither unwind tables nor frame pointers; "
+    "build it with -fasynchronous-unwind-tables, or run Java with -XX:+PreserveFramePointer",
+};
+
+struct walk {
+    struct walker *walker;
+    bool in_signal;
+    bool guessed;      /* some step so far followed a frame pointer */
+    bool python_taken; /* and so the walker's Python stack is this walk's */
+    unsigned python_next;
+    bool truncated;
+};
+
+static void add_frame(struct walk *walk, struct frame frame)
+{
+    struct stack *stack = &walk->walker->stack;
+
+    if (likely(stack->count < STACK_FRAMES))
+        stack->frames[stack->count++] = frame;
+    else
+        walk->truncated = true;
+}
+
+ALWAYS_INLINE struct frame native_frame(struct walker *walker, struct module *module, uintptr_t pc)
+{
+    rprof_ref origin = module ? rprof_acquire(&module->origin) : 0;
+
+    if (unlikely(module && !origin))
+        origin = origin_of_module(walker, module);
+    return (struct frame){origin ? pc - module->bias : pc, origin};
+}
+
+static bool python_remains(const struct walk *walk)
+{
+    return walk->python_taken && walk->python_next < walk->walker->python.count;
+}
+
+/* Adds the Python frames that are run by native frames below `stack_address`. */
+static bool add_python_frames(struct walk *walk, uintptr_t stack_address)
+{
+    struct python_stack *python = &walk->walker->python;
+
+    if (!walk->python_taken)
+        python_take_stack(walk->walker->writer, python, walk->in_signal);
+    walk->python_taken = true;
+
+    bool remained = python_remains(walk);
+
+    while (python_remains(walk) && python->anchors[walk->python_next] < stack_address)
+        add_frame(walk, python->frames[walk->python_next++]);
+    return remained;
+}
+
+static enum step take_frame(struct walk *walk, struct position *position)
+{
+    struct walker *walker = walk->walker;
+    struct rule rule;
+    struct module *module = step_rule(walker, position, &rule);
+    uintptr_t pc = position->pc;
+    bool guessed = position->guessed;
+
+    walk->guessed |= guessed;
+    /* A module that this thread is surely running in cannot be unloaded while it is inspected. */
+    if (unlikely(module && !rprof_load(&module->inspected) && !walk->guessed)) {
+        python_inspect(module);
+        rprof_store(&module->inspected, true);
+    }
+
+    enum step step = step_out(walker, position, &rule);
+
+    if (unlikely(!module)) {
+        /* A guess that leads nowhere was wrong, and Python's trampolines repeat its frames. */
+        if ((guessed && step == STEP_FAILED) || (rule.kind != RULE_NONE && python_remains(walk)))
+            return step;
+    } else if (module->is_agent) {
+        return step;
+    } else if (rprof_load(&module->is_interpreter) && add_python_frames(walk, position->stack)) {
+        /* What the interpreter does for a line of Python is that line's own time. */
+        return step;
+    }
+    add_frame(walk, native_frame(walker, module, pc));
+    return step;
+}
+
+static const struct stack *walk_from(struct walker *walker, struct position position, bool in_signal)
+{
+    struct walk walk = {.walker = walker, .in_signal = in_signal};
+    struct stack *stack = &walker->stack;
+    enum step step = STEP_TAKEN;
+
+    stack->count = 0;
+    for (unsigned steps = 0; step == STEP_TAKEN && !walk.truncated; steps++) {
+        step = take_frame(&walk, &position);
+        walk.truncated |= steps == MOST_STEPS;
+    }
+    if (step == STEP_FAILED && !walk.truncated) {
+        gap_add(&incomplete, 1);
+        add_frame(&walk, (struct frame){.origin = origin_marker(walker->writer, "[incomplete]")});
+    }
+    /* Python's frames are known even where the native ones are lost. */
+    if (!python_absent && !walk.truncated && (step == STEP_FAILED || walk.python_taken))
+        add_python_frames(&walk, UINTPTR_MAX);
+    if (walk.truncated)
+        stack->frames[stack->count++] =
+            (struct frame){.origin = origin_marker(walker->writer, "[truncated]")};
+    stack->complete = step == STEP_OUTERMOST && !walk.truncated;
+    return stack;
+}
+
+const struct stack *unwind_context(struct writer *writer, const ucontext_t *context)
+{
+    struct walker *walker = walker_begin(writer);
+    struct position position;
+
+    if (!walker)
+        return NULL;
+    memcpy(&walker->saved, context_registers(context), sizeof(walker->saved));
+    step_from_saved(walker, &position);
+    return walk_from(walker, position, true);
+}
+
+__attribute__((noinline)) const struct stack *unwind_here(struct writer *writer)
+{
+    struct walker *walker = walker_begin(writer);
+    uint64_t values[4];
+
+    if (!walker)
+        return NULL;
+    capture_registers(&values);
+    stack_memory_enter(&walker->memory, values[1]);
+
+    const struct stack *stack =
+        walk_from(walker, (struct position){values[0], values[1], values[2], values[3]}, false);
+
+    signal_fence(); /* not a tail call: the walk starts in this frame */
+    return stack;
+}
+
+struct frame unwind_locate(struct writer *writer, uintptr_t pc)
+{
+    struct walker *walker = walker_begin(writer);
+
+    return native_frame(walker, walker ? modules_find(&walker->search, pc) : NULL, pc);
+}

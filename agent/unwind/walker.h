@@ -1,0 +1,32 @@
+/* What one writer's walks work with, and what all of them share. Safe in a signal handler. */
+#pragma once
+
+#include "python/frames.h"
+#include "registers.h"
+#include "unwind/memo.h"
+#include "unwind/modules.h"
+#include "unwind/stack_memory.h"
+
+/* Rules are remembered under their address; every other key is a hash. */
+struct knowledge {
+    struct memo memo;
+    struct modules modules;
+};
+
+/* It is here so as not to be on the program's stack, which may be tiny. */
+struct walker {
+    struct writer *writer;
+    struct knowledge *knowledge;
+    struct saved_registers saved; /* of the latest signal frame */
+    struct stack stack;
+    struct python_stack python;
+    struct module_search search;
+    struct stack_memory memory;
+};
+
+/* Made on first use. Both are NULL if memory ran out. */
+struct knowledge *knowledge_of_process(void);
+struct walker *walker_begin(struct writer *writer);
+
+/* Publishes the module's origin, once. 0 if there is no room. */
+rprof_ref origin_of_module(struct walker *walker, struct module *module);
