@@ -37,6 +37,7 @@ static struct process_state *state = &unwiped;
 static uint64_t latest_epoch;
 static uint32_t owner_pid;
 static bool loaded;
+static bool stood_down;
 
 const uint64_t *agent_epoch = &unwiped.epoch;
 __thread struct thread this_thread = {.epoch = NO_EPOCH};
@@ -235,7 +236,7 @@ static bool attach(void)
 
 bool agent_attach(void)
 {
-    if (state->phase == UNMEASURED && local.lending == LENT_TO_NOBODY)
+    if (stood_down || (state->phase == UNMEASURED && local.lending == LENT_TO_NOBODY))
         return false;
 
     int saved_errno = errno;
@@ -247,7 +248,7 @@ bool agent_attach(void)
 
 bool agent_enabled(void)
 {
-    return agent_active() || settings.enabled;
+    return agent_active() || (settings.enabled && !stood_down);
 }
 
 void attach_before_fork(void)
@@ -258,7 +259,7 @@ void attach_before_fork(void)
 
 void attach_in_child(void)
 {
-    if (state == &unwiped && settings.enabled)
+    if (state == &unwiped && settings.enabled && !stood_down)
         notice_unwiped_fork();
     agent_active();
 }
@@ -296,4 +297,15 @@ void attach_thread_ends(void)
     signal_fence();
     if (writer)
         writer_release(writer, clock_now());
+}
+
+void attach_stand_down(void)
+{
+    rprof_store(&stood_down, true);
+    rprof_store(&state->epoch, 0);
+}
+
+bool attach_has_stood_down(void)
+{
+    return stood_down;
 }

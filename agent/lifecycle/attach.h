@@ -26,3 +26,7 @@ bool attach_is_borrower(void);
 uint64_t attach_lent_at(void);
 
 void attach_thread_ends(void);
+
+/* From now on the agent makes no system call, here or in a forked child. */
+void attach_stand_down(void);
+bool attach_has_stood_down(void);

@@ -12,6 +12,7 @@
 #include "lifecycle/exit.h"
 #include "lifecycle/image.h"
 #include "lifecycle/ownership.h"
+#include "lifecycle/readable.h"
 #include "lifecycle/settings.h"
 #include "platform/kernel.h"
 #include "rprof/program.h"
@@ -222,12 +223,6 @@ static int search_and_carry_out(struct plan *plan)
     return carry_out(plan);
 }
 
-/* The kernel checks the address before it finds that the request makes no sense. */
-static bool is_readable(const void *address)
-{
-    return kernel(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != -EFAULT;
-}
-
 static enum role find_role(const struct launch *launch)
 {
     if (agent_active())
@@ -235,11 +230,18 @@ static enum role find_role(const struct launch *launch)
     return attach_is_borrower() && !launch->child ? BORROWING : UNMEASURED;
 }
 
+static bool is_well_formed(const struct launch *launch)
+{
+    return launch->path && is_readable(launch->arguments) &&
+           (launch->environment == environ || is_readable(launch->environment));
+}
+
 int launch_program(const struct launch *launch)
 {
-    if (!agent_enabled() || !settings.agent_path || !launch->path ||
-        (launch->environment != environ && !is_readable(launch->environment)) ||
-        !is_readable(launch->arguments))
+    /* The filter outlives an exec, and would kill the next agent. */
+    if (attach_has_stood_down() && settings.agent_path)
+        return call(&(struct plan){launch, UNMEASURED, NULL, RPROF_AGENT_UNREACHABLE});
+    if (!agent_enabled() || !settings.agent_path || !is_well_formed(launch))
         return launch->call(launch, launch->environment);
 
     struct plan plan = {.launch = launch, .role = find_role(launch)};

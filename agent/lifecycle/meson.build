@@ -13,6 +13,7 @@ agent_sources += files(
   'launch.c',
   'ownership.c',
   'sanitizers.c',
+  'sandbox.c',
   'scaffold.c',
   'settings.c',
   'shell.c',

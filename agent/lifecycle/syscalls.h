@@ -1,4 +1,4 @@
-/* The calls that start, replace and end processes, when a program makes them through syscall(). */
+/* The calls that start, replace, confine and end processes, when they come through syscall(). */
 #pragma once
 
 #include <stdbool.h>
