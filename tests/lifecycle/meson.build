@@ -1,0 +1,21 @@
+unsanitized = ['b_sanitize=none']
+libutil = cc.find_library('util', required: false)
+
+foreach name : ['spawner', 'family', 'guest', 'confine', 'hello']
+  executable(
+    name,
+    name + '.c',
+    include_directories: agent_includes,
+    dependencies: [threads, libdl, libutil],
+    build_rpath: '$ORIGIN',
+    override_options: unsanitized,
+  )
+endforeach
+
+shared_library('greedy_malloc', 'greedy_malloc.c', c_args: '-fno-builtin', override_options: unsanitized)
+executable(
+  'hello-early',
+  'hello.c',
+  link_with: shared_library('early', 'early.c', override_options: unsanitized),
+  override_options: unsanitized + ['b_asneeded=false'],
+)

@@ -1,0 +1,229 @@
+/* Programs that would notice a careless guest. Each prints what it sees. */
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <grp.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "workload.h"
+
+static void print_entries(const char *path, bool names)
+{
+    DIR *folder = opendir(path);
+    int count = 0;
+
+    if (!folder)
+        err(1, "%s", path);
+    for (struct dirent *entry; (entry = readdir(folder)); count++)
+        printf("%s ", names ? entry->d_name : "");
+    printf("%d in %s\n", count, path);
+    closedir(folder);
+}
+
+static void descriptors(char **arguments)
+{
+    (void)arguments;
+    printf("first %d\n", create("first"));
+    print_entries("/proc/self/fd", true);
+    print_entries("/proc/self/task", false);
+    fflush(stdout);
+    for (int fd = 0; fd < 1024; fd++)
+        close(fd);
+    if (create("after") != 0)
+        exit(1);
+    put(0, 500);
+
+    pid_t child = fork();
+
+    if (child == 0)
+        _exit(create("after") != 1);
+    exit(status_of(child));
+}
+
+static void sibling(char **arguments)
+{
+    (void)arguments;
+    printf("%d", dlopen("$ORIGIN/libearly.so", RTLD_NOW) != NULL);
+    printf("%d\n", dlopen("libgreedy_malloc.so", RTLD_NOW) != NULL);
+}
+
+static void print_signals(char **arguments)
+{
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "r");
+
+    (void)arguments;
+    burn(30);
+    while (status && fgets(line, sizeof(line), status)) {
+        if (strncmp(line, "Sig", 3) == 0 && line[3] != 'Q')
+            fputs(line, stdout);
+    }
+}
+
+static void burn_then_exec(char **arguments)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    if (strcmp(arguments[0], "blocked") == 0)
+        sigprocmask(SIG_BLOCK, &all, NULL);
+    burn(60);
+    execve(arguments[1], arguments + 1, (char *[]){NULL});
+    err(1, "execve");
+}
+
+static void print_result(const char *what, int result)
+{
+    printf("%s %d %d\n", what, result, errno);
+    errno = 1234;
+}
+
+static void failing_execs(char **arguments)
+{
+    char **volatile bad = (char **)8, *plain[] = {"x", NULL};
+    char *huge = calloc(1, 1 << 20);
+    pid_t child;
+
+    (void)arguments;
+    if (!huge)
+        err(1, "calloc");
+    memset(huge, 'x', (1 << 20) - 1);
+    close(create("unrunnable"));
+    print_result("missing", execv("/nonexistent", plain));
+    print_result("unrunnable", execv("unrunnable", plain));
+    print_result("folder", execv("/", plain));
+    print_result("unfound", execvp("no-such-program", plain));
+    print_result("empty", execvp("", plain));
+    print_result("bad path", execve((char *)bad, plain, environ));
+    print_result("bad arguments", execve("/bin/true", bad, environ));
+    print_result("bad environment", execve("/bin/true", plain, bad));
+    print_result("too long", execv("/bin/true", (char *[]){huge, NULL}));
+    print_result("bad descriptor", fexecve(999, plain, environ));
+    print_result("spawn", posix_spawn(&child, "/nonexistent", NULL, NULL, plain, environ));
+    print_result("no pid", posix_spawn(NULL, "/bin/true", NULL, NULL, plain, NULL));
+    print_result("wait", wait(NULL) > 0);
+    print_result("no child", wait(NULL));
+    free(huge);
+    append("after", 500);
+}
+
+// NOLINTBEGIN(cert-env33-c)
+static void *run_long_command(void *unused)
+{
+    return system(": > started; exec sleep 600") ? unused : NULL;
+}
+
+static void on_interrupt(int number)
+{
+    (void)number;
+    _exit(3);
+}
+
+static void shell(char **arguments)
+{
+    struct sigaction action;
+    pthread_t thread;
+
+    (void)arguments;
+    signal(SIGINT, on_interrupt);
+    signal(SIGQUIT, SIG_IGN);
+    printf("%d %#x %#x\n", system(NULL), system("exit 5"), system("kill -INT $PPID $$"));
+    printf("%#x\n", system("kill -QUIT $$; exit 6"));
+    pthread_create(&thread, NULL, run_long_command, NULL);
+    while (access("started", F_OK) < 0)
+        usleep(1000);
+    pthread_cancel(thread);
+    pthread_join(thread, NULL);
+    sigaction(SIGINT, NULL, &action);
+    printf("%d %d %d\n", wait(NULL), action.sa_handler == on_interrupt, unlink("started"));
+}
+
+static void run_everywhere(char **command)
+{
+    must(system("echo system"), "system");
+    pclose(popen("echo popen >&2", "r"));
+    execv(command[0], command);
+    err(1, "execv");
+}
+// NOLINTEND(cert-env33-c)
+
+static void change_root(char **arguments)
+{
+    append("before", 100);
+    must(chroot(arguments[0]), "chroot");
+    must(chdir("/"), "chdir");
+    run_everywhere(arguments + 1);
+}
+
+static void drop_privileges(char **arguments)
+{
+    append("before", 100);
+    must(setgroups(0, NULL) | setgid(65534) | setuid(65534), "setuid");
+    run_everywhere(arguments);
+}
+
+static void lock_memory(char **arguments)
+{
+    (void)arguments;
+    printf("%d\n", mlockall(MCL_CURRENT | MCL_FUTURE));
+    append("after", 500);
+}
+
+static void use_up_descriptors(char **arguments)
+{
+    int fd = create("after");
+
+    (void)arguments;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){16, 16});
+    while (dup(fd) >= 0)
+        continue;
+    put(fd, 500);
+
+    pid_t child = fork();
+
+    if (child == 0)
+        _exit(5);
+    printf("%#x\n", status_of(child));
+}
+
+static void strict_sandbox(char **arguments)
+{
+    int fd = create("after");
+
+    (void)arguments;
+    put(fd, 500);
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) < 0)
+        exit(77);
+    for (volatile long i = 0; i < 50000000; i++)
+        continue;
+    put(STDOUT_FILENO, 1);
+    syscall(SYS_exit, 0);
+}
+
+int main(int count, char **arguments)
+{
+    static const struct mode modes[] = {
+        {"descriptors", descriptors},
+        {"sibling", sibling},
+        {"signals", print_signals},
+        {"burn-then-exec", burn_then_exec},
+        {"failing-execs", failing_execs},
+        {"shell", shell},
+        {"chroot", change_root},
+        {"drop-privileges", drop_privileges},
+        {"mlockall", lock_memory},
+        {"no-descriptors", use_up_descriptors},
+        {"strict-sandbox", strict_sandbox},
+        {0},
+    };
+
+    (void)count;
+    return run_mode(modes, arguments);
+}
