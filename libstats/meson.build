@@ -14,6 +14,7 @@ foreach folder : [
   'async',
   'outside',
   'gpu',
+  'counters',
   'findings',
   'format',
   'text',

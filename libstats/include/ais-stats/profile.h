@@ -30,9 +30,9 @@ enum ais_table {
     AIS_GAPS,
     AIS_FINDINGS,
     /* The headers of these parts name the tables in their ranges. */
+    AIS_COUNTER_TABLES = 24, /* counters.h */
     AIS_ASYNC_TABLES = 32,   /* async.h */
     AIS_OUTSIDE_TABLES = 36, /* outside.h */
-    AIS_COUNTER_TABLES = 44, /* counters.h */
     AIS_GPU_TABLES = 48,     /* gpu.h */
     AIS_TABLE_LIMIT = 64
 };
