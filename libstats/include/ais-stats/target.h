@@ -28,7 +28,6 @@ struct ais_target_options {
     const char *directory; /* of the segments; by default $AIS_STATS_DIR, else /dev/shm */
     unsigned patience_ms;  /* a process younger than this is given time to start its agent */
     unsigned max_ended;    /* ended processes with rows of their own; the rest share by program */
-    bool need_agent;       /* refuse a process without one, rather than view it from outside */
     bool no_children;
     bool wait_all;   /* the target ends with its last descendant */
     bool no_stacks;  /* cheaper snapshots, without functions and samples */
@@ -70,8 +69,8 @@ AIS_API enum ais_status ais_target_snapshot(struct ais_target *target,
 AIS_API enum ais_status ais_target_drain(struct ais_target *target, struct ais_profile **running,
                                          struct ais_profile **ended);
 
-/* Calls `visit` for each running process that has a segment, with its pid in our namespace. */
-typedef void ais_process_visitor(int pid, const char *segment_path, void *context);
+/* Calls `visit` for each running process that has an agent, with its pid in our namespace. */
+typedef void ais_process_visitor(int pid, void *context);
 AIS_API void ais_target_visit(struct ais_target *target, ais_process_visitor *visit, void *context);
 
 /*
@@ -98,7 +97,7 @@ AIS_API int ais_launch_rank(void);
 /* Segments as files. */
 struct ais_segment_info {
     const char *path;
-    const char *problem; /* why it cannot be read, in which case only uid and bytes are set */
+    const char *problem; /* why it cannot be read; else NULL */
     const char *command;
     int32_t pid;
     uint32_t uid;
@@ -118,7 +117,7 @@ AIS_API enum ais_status ais_segments_clean(const char *directory, ais_segment_vi
                                            void *context);
 
 /*
- * Merges segments and saved profiles. A file that cannot be read becomes the gap "unreadable-file";
+ * Merges segments and saved profiles. A file that cannot be read becomes the gap "unreadable-input";
  * the call fails only if none can.
  */
 AIS_API enum ais_status ais_profile_read(const char *const paths[], size_t count,

@@ -1,0 +1,35 @@
+/*
+ * What parents saw of their children. Only a parent knows which signal killed a child, or that it
+ * started one which never had an agent.
+ */
+#pragma once
+
+#include "segment/decode.h"
+
+struct children {
+    struct sighting *sightings;
+    size_t count;
+    size_t capacity;
+};
+
+/* The times between which the reader was there to see a child's segment. */
+struct watched_span {
+    uint64_t from_ns;
+    uint64_t until_ns;
+    bool explained; /* a gap already says why agents did not start */
+};
+
+/*
+ * Notes what the decoded process saw, and adds the gaps for obstacles. `children` may be NULL, for
+ * the gaps alone.
+ */
+void children_note(struct children *children, const struct decoder *decoder);
+
+/* Appends copies of the sightings in `other`. */
+void children_include(struct children *children, const struct children *other);
+
+/* Gives rows their end states, and rows to the children that have none. `span` may be NULL. */
+void children_apply(struct children *children, struct ais_profile *profile,
+                    const struct watched_span *span);
+
+void children_free(struct children *children);

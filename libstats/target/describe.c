@@ -1,0 +1,137 @@
+/* A member as rows of a profile. */
+#include <string.h>
+
+#include "outside/outside.h"
+#include "target/obstacles.h"
+#include "target/target.h"
+
+/* The key of the row that the ended processes of one program share. */
+static uint64_t program_key(const char *executable)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
+
+    for (; *executable; executable++)
+        hash = (hash ^ (unsigned char)*executable) * UINT64_C(0x100000001b3);
+    return hash | 1;
+}
+
+static struct rprof_image latest_image(const struct snapshot *snapshot, uint32_t *state)
+{
+    struct rprof_process process = {0};
+    struct rprof_image image;
+    struct cursor at = {0};
+
+    snapshot_next(snapshot, RPROF_PROCESS, &at, &process, sizeof(process));
+    snapshot_get(snapshot, RPROF_IMAGES, process.image, &image, sizeof(image));
+    *state = process.state;
+    return image;
+}
+
+static void note_obstacles(const struct decoder *decoder, const struct member *member, bool latest)
+{
+    const struct snapshot *snapshot = decoder->snapshot;
+    struct rprof_image image;
+    uint32_t state;
+
+    for (struct cursor at = {0}; snapshot_next(snapshot, RPROF_IMAGES, &at, &image, sizeof(image));)
+        if (image.obstacle)
+            gap_for_obstacle(decoder->profile, image.obstacle,
+                             snapshot_text(snapshot, image.executable));
+    image = latest_image(snapshot, &state);
+    if (latest && state == RPROF_EXECUTING && !image.obstacle &&
+        (member->outside || member->state == AIS_EXITED))
+        gap_for_obstacle(decoder->profile, RPROF_NO_OBSTACLE, member->executable);
+}
+
+static ais_id describe_source(struct ais_target *target, struct member *member,
+                              const struct source *source, struct ais_profile *profile,
+                              struct children *children)
+{
+    bool running = member->state == AIS_RUNNING;
+    struct snapshot *snapshot;
+    uint32_t state;
+
+    if (snapshot_take(source->segment, &snapshot) != AIS_OK) {
+        gap_for_damage(profile);
+        return 0;
+    }
+    struct owner owner = {
+        .run = target_run_row(target, profile),
+        .pid = running ? member->pid : 0,
+        .root = member->view->root,
+        .state = member->state,
+        .exit_code = member->exit_code,
+        .signal = member->signal,
+        .end_ns = member->end_ns,
+        .usage = source->next ? NULL : &member->usage,
+    };
+    if (!running && member != target->root && target_is_summing(target))
+        owner.shared_key =
+            program_key(snapshot_text(snapshot, latest_image(snapshot, &state).executable));
+    struct decoder decoder = {
+        .profile = profile,
+        .snapshot = snapshot,
+        .owner = &owner,
+        .symbolizer = target->symbolizer,
+        .mounts = view_mounts(member->view, owner.pid),
+    };
+    if (decode_snapshot(&decoder) == AIS_OK) {
+        note_obstacles(&decoder, member, !source->next);
+        if (!target->options.no_children)
+            children_note(children, &decoder);
+    } else {
+        gap_for_damage(profile);
+    }
+    snapshot_free(snapshot);
+    return decoder.process;
+}
+
+static ais_id describe_agentless(struct ais_target *target, const struct member *member,
+                                 struct ais_profile *profile)
+{
+    struct ais_process row = {
+        .key = identity_key(&member->identity),
+        .parent_key = member->parent_key,
+        .run = target_run_row(target, profile),
+        .host = profile_text(profile, target->host),
+        .command = profile_text(profile, member->command ? member->command : ""),
+        .executable = profile_text(profile, member->executable ? member->executable : ""),
+        .pid = (int32_t)member->identity.pid,
+        .ppid = member->ppid,
+        .state = member->state,
+        .exit_code = member->exit_code,
+        .signal = member->signal,
+        .outside = true,
+        .end_ns = member->end_ns ? member->end_ns : now_on(CLOCK_REALTIME),
+        .usage = member->usage,
+        .threads = member->threads,
+    };
+
+    row.start_ns =
+        member->start_ns && member->start_ns < row.end_ns ? member->start_ns : row.end_ns;
+    if (member == target->root && target->run_id && !member->sources && !member->obstacle &&
+        !target->agent_failed && (member->outside || member->state != AIS_RUNNING))
+        gap_for_obstacle(profile, RPROF_NO_OBSTACLE, member->executable);
+    return profile_add(profile, AIS_PROCESSES, &row);
+}
+
+ais_id target_describe(struct ais_target *target, struct member *member,
+                       struct ais_profile *profile, struct children *children)
+{
+    ais_id process = 0;
+
+    member_observe(member);
+    for (const struct source *source = member->sources; source; source = source->next) {
+        ais_id decoded = describe_source(target, member, source, profile, children);
+        process = decoded ? decoded : process;
+    }
+    if (!process)
+        process = describe_agentless(target, member, profile);
+    /* Parents name their children by the pids of their own namespace. */
+    if (member->identity.pid)
+        ((struct ais_process *)profile_edit(profile, AIS_PROCESSES, process))->pid =
+            (int32_t)member->identity.pid;
+    if (member->outside)
+        outside_describe(member->outside, profile, process, target->symbolizer);
+    return process;
+}

@@ -1,0 +1,40 @@
+/* A directory of segments, which a target scans for its own. */
+#pragma once
+
+#include <dirent.h>
+
+#include "segment/segment.h"
+#include "target/presence.h"
+
+struct ais_target;
+
+struct folder {
+    struct folder *next;
+    DIR *listing;
+    dev_t device;
+    ino_t inode;
+    struct presence presence;
+    struct entry *entries; /* of the latest scan, so that no file is opened twice */
+    size_t entry_count;
+    uint64_t arrivals_judged;
+    uint64_t opened_ns;
+    char path[];
+};
+
+/* The target's folder for that directory, which is opened if it is new. NULL, with errno set. */
+struct folder *folder_open(struct ais_target *target, const char *path);
+
+/* Leaves nothing of the target's behind, and returns the next folder. */
+struct folder *folder_close(struct ais_target *target, struct folder *folder);
+
+static inline int folder_fd(const struct folder *folder)
+{
+    return dirfd(folder->listing);
+}
+
+/* Makes members of the target's new segments. */
+void folder_scan(struct ais_target *target, struct folder *folder);
+
+/* A launch has the last data of this segment, which goes unless an outer launch has not. */
+void folder_collect(struct ais_target *target, struct folder *folder, struct segment *segment,
+                    const char *name);

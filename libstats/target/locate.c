@@ -1,0 +1,106 @@
+#include "target/locate.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profile/failure.h"
+#include "target/proc.h"
+#include "target/source.h"
+#include "target/target.h"
+
+/* The directory's path is as the member sees it. */
+static enum ais_status try_file(struct ais_target *target, struct member *member,
+                                const char *directory, const char *name, bool mapped)
+{
+    char path[PATH_MAX + 128];
+    struct segment *segment;
+    struct stat file;
+
+    snprintf(path, sizeof(path), "%s%s/%s", *directory == '/' ? member->view->root : "", directory,
+             name);
+    enum ais_status status = segment_open(AT_FDCWD, path, &segment);
+    if (status != AIS_OK)
+        return mapped ? status : AIS_NOT_FOUND;
+    *strrchr(path, '/') = '\0';
+    bool believable = mapped || (fstat(segment_fd(segment), &file) == 0 &&
+                                 (file.st_uid == target->user || file.st_uid == 0));
+    struct folder *folder =
+        believable && identity_matches(&segment_header(segment)->owner, &member->identity)
+            ? folder_open(target, *path ? path : "/")
+            : NULL;
+    if (!folder) {
+        segment_close(segment);
+        return AIS_NOT_FOUND;
+    }
+    member_adopt(target, segment, folder, name);
+    return AIS_OK;
+}
+
+/* A line of /proc/PID/maps. Readers too map segments, but only the owner maps one for writing. */
+static enum ais_status try_mapping(struct ais_target *target, struct member *member, char *line)
+{
+    char *path = strchr(line, '/'), *name = strrchr(line, '/');
+
+    if (!path || !strstr(line, " rw-s "))
+        return AIS_NOT_FOUND;
+    *name++ = '\0';
+    bool deleted = strstr(name, " (deleted)");
+    name[strcspn(name, " \n")] = '\0';
+    if (source_name_pid(name) != (int)member->identity.pid)
+        return AIS_NOT_FOUND;
+    if (!deleted)
+        return try_file(target, member, *path ? path : "/", name, true);
+    profile_gap(target->ended, "segment-removed", 1,
+                "%s/%s was removed while its process ran, so it is seen only from outside; "
+                "restart the program, with AIS_STATS_DIR set to a directory that nothing cleans",
+                path, name);
+    return AIS_BUSY;
+}
+
+enum ais_status target_locate(struct ais_target *target, struct member *member)
+{
+    char name[32], *line = NULL;
+    size_t capacity = 0;
+
+    snprintf(name, sizeof(name), RPROF_FILE_PREFIX "%u", member->identity.pid);
+    enum ais_status status = try_file(target, member, target->options.directory, name, false);
+    if (status == AIS_OK || !proc_is_usable())
+        return status;
+
+    snprintf(name, sizeof(name), "/proc/%d/maps", member->pid);
+    FILE *maps = fopen(name, "re");
+    if (!maps)
+        return errno == EACCES || errno == EPERM ? AIS_NOT_PERMITTED : AIS_NOT_FOUND;
+    while (status == AIS_NOT_FOUND && getline(&line, &capacity, maps) > 0)
+        status = try_mapping(target, member, line);
+    free(line);
+    fclose(maps);
+    return status == AIS_BUSY || status == AIS_TIMED_OUT ? AIS_NOT_FOUND : status;
+}
+
+enum ais_status locate_segment(int pid, struct segment **segment, char *root, size_t root_size)
+{
+    struct ais_target_options options = {.size = sizeof(options), .no_stacks = true};
+    struct ais_target *target;
+    enum ais_status status = target_attach(pid, &options, &target);
+
+    if (status != AIS_OK)
+        return status;
+    struct source *source = member_source(target->root);
+    if (source && segment_is_locked(source->segment)) {
+        *segment = source->segment;
+        source->segment = NULL;
+        root[0] = '\0';
+        if (target->root->view->root[0])
+            snprintf(root, root_size, "/proc/%d/root", pid);
+    } else {
+        status = fail(AIS_NOT_FOUND, "process %d has no agent; start it under ais-stats", pid);
+    }
+    ais_target_close(target);
+    return status;
+}

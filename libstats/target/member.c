@@ -1,0 +1,233 @@
+#include "target/member.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "outside/outside.h"
+#include "target/clocks.h"
+#include "target/command.h"
+#include "target/proc.h"
+#include "target/source.h"
+#include "target/target.h"
+
+/* How long an exec may take to start the next agent, when we cannot see the process itself. */
+#define UNSEEN_EXEC_TIME (2 * SECOND)
+
+struct member *member_add(struct ais_target *target, const struct rprof_identity *identity, int pid)
+{
+    struct member *member = calloc(1, sizeof(*member));
+
+    if (!member)
+        return NULL;
+    *member = (struct member){
+        .identity = *identity,
+        .pid = pid,
+        .view = view_acquire(&target->view, pid),
+        .seen_running = target->run_id != 0,
+        .state = AIS_RUNNING,
+        .exit_code = -1,
+        .signal = -1,
+    };
+    memset(&member->usage, 0xff, sizeof(member->usage)); /* AIS_UNKNOWN throughout */
+    *target->last = member;
+    target->last = &member->next;
+    target->arrivals++;
+    return member;
+}
+
+struct member *member_find(struct ais_target *target, const struct rprof_identity *identity)
+{
+    struct member *member = target->members;
+
+    while (member && !identity_matches(&member->identity, identity))
+        member = member->next;
+    return member;
+}
+
+struct member *member_with_pid(struct ais_target *target, int pid)
+{
+    struct member *member = target->members;
+
+    while (member && (member->pid != pid || member->state != AIS_RUNNING))
+        member = member->next;
+    return member;
+}
+
+static void insert_source(struct member *member, struct segment *segment, struct folder *folder,
+                          const char *name)
+{
+    uint64_t made_ns = segment_header(segment)->monotonic_ns;
+    struct source **link = &member->sources;
+
+    while (*link && segment_header((*link)->segment)->monotonic_ns < made_ns)
+        link = &(*link)->next;
+    bool known = *link && segment_header((*link)->segment)->monotonic_ns == made_ns;
+    struct source *source = known ? NULL : malloc(sizeof(*source));
+    if (!source) {
+        segment_close(segment);
+        return;
+    }
+    *source = (struct source){.next = *link, .segment = segment, .folder = folder};
+    snprintf(source->name, sizeof(source->name), "%s", name);
+    *link = source;
+}
+
+void member_adopt(struct ais_target *target, struct segment *segment, struct folder *folder,
+                  const char *name)
+{
+    const struct rprof_header *header = segment_header(segment);
+    struct member *member = member_find(target, &header->owner);
+    int pid;
+
+    if (!member && !target_has_folded(target, header)) {
+        source_is_dead(segment, &pid);
+        member = member_add(target, &header->owner, pid);
+    }
+    if (!member) {
+        segment_close(segment);
+        return;
+    }
+    member->identity = header->owner;
+    member->parent_key = identity_key(&header->parent);
+    insert_source(member, segment, folder, name);
+}
+
+struct source *member_source(const struct member *member)
+{
+    struct source *source = member->sources;
+
+    while (source && source->next)
+        source = source->next;
+    return source;
+}
+
+static void read_names(struct member *member)
+{
+    char text[PATH_MAX], link[32];
+    ssize_t length = proc_read(member->pid, "cmdline", text, sizeof(text));
+
+    if (length <= 0)
+        return;
+    free(member->command);
+    member->command = command_quote(text, (size_t)length);
+    snprintf(link, sizeof(link), "/proc/%d/exe", member->pid);
+    length = readlink(link, text, sizeof(text));
+    if (length > 0) {
+        free(member->executable);
+        member->executable = strndup(text, (size_t)length);
+    }
+}
+
+void member_observe(struct member *member)
+{
+    struct proc_stat stat;
+
+    if (member->state != AIS_RUNNING || !member->pid || !proc_stat(member->pid, &stat) ||
+        (member->identity.start_ticks && stat.start_ticks != member->identity.start_ticks))
+        return;
+    proc_usage(member->pid, &stat, &member->usage);
+    member->ppid = stat.ppid;
+    if (stat.threads > member->threads)
+        member->threads = stat.threads;
+    if (!member->start_ns)
+        member->start_ns = now_on(CLOCK_REALTIME) - proc_age_ns(&stat);
+    if (member->outside || !member->sources)
+        read_names(member);
+    if (member->outside)
+        outside_poll(member->outside);
+}
+
+void member_look_from_outside(struct member *member)
+{
+    if (!member->outside && member->pid && proc_is_usable())
+        member->outside = outside_open(member->pid);
+    member_observe(member);
+}
+
+void member_ends(struct member *member, int wait_status)
+{
+    member_observe(member);
+    member->state = WIFSIGNALED(wait_status) ? AIS_KILLED : AIS_EXITED;
+    member->exit_code = WIFSIGNALED(wait_status) ? -1 : WEXITSTATUS(wait_status);
+    member->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : -1;
+    member->end_ns = now_on(CLOCK_REALTIME);
+}
+
+static void check_agentless(struct member *member, uint32_t state)
+{
+    uint64_t now = now_on(CLOCK_MONOTONIC);
+    bool lives = member->pid && proc_find(&member->identity) == member->pid;
+    struct proc_stat stat;
+
+    if (!member->unlocked_since_ns)
+        member->unlocked_since_ns = now;
+    uint64_t unlocked_ns = now - member->unlocked_since_ns;
+    bool out_of_sight = !member->pid && member->seen_running &&
+                        member->identity.pid_namespace != proc_self()->pid_namespace;
+    if (out_of_sight && state == RPROF_EXECUTING && unlocked_ns < UNSEEN_EXEC_TIME)
+        return;
+    if (!lives) {
+        member->state = AIS_GONE;
+        member->end_ns = member->seen_running ? now_on(CLOCK_REALTIME) : 0;
+    } else if (proc_stat(member->pid, &stat) && stat.zombie) {
+        member_ends(member, stat.wait_status);
+        if (!member->seen_running)
+            member->end_ns = 0;
+        if (!proc_namespace(member->pid, "pid")) { /* then the status was withheld too */
+            member->state = AIS_GONE;
+            member->exit_code = -1;
+        }
+    } else {
+        member->seen_running = true;
+        if (member->outside || unlocked_ns >= AGENT_START_TIME)
+            member_look_from_outside(member);
+    }
+}
+
+void member_check(struct ais_target *target, struct member *member)
+{
+    struct source *source = member_source(member);
+
+    if (member->state != AIS_RUNNING)
+        return;
+    if (source && segment_is_locked(source->segment)) {
+        member->seen_running = true;
+        member->unlocked_since_ns = 0;
+        if (member->outside)
+            outside_close(member->outside);
+        member->outside = NULL;
+        return;
+    }
+    uint32_t state = source ? source_state(source->segment) : 0;
+    /* The target's own process is followed to its very end, for its status and its last counts. */
+    if (state == RPROF_EXITED && member != target->root)
+        member->state = AIS_GONE;
+    else
+        check_agentless(member, state);
+}
+
+void member_remove_segments(struct ais_target *target, struct member *member)
+{
+    if (!target->run_id || target->options.keep)
+        return;
+    for (struct source *source = member->sources; source; source = source->next)
+        folder_collect(target, source->folder, source->segment, source->name);
+}
+
+void member_free(struct ais_target *target, struct member *member)
+{
+    for (struct source *source = member->sources, *next; source; source = next) {
+        next = source->next;
+        segment_close(source->segment);
+        free(source);
+    }
+    if (member->outside)
+        outside_close(member->outside);
+    view_release(&target->view, member->view);
+    free(member->command);
+    free(member->executable);
+    free(member);
+}

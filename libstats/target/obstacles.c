@@ -1,0 +1,51 @@
+#include "target/obstacles.h"
+
+#include <string.h>
+
+static const struct {
+    const char *id;
+    const char *cause;
+    const char *remedy;
+} obstacles[] = {
+    [RPROF_NO_OBSTACLE] = {"no-agent", "ran without the agent",
+                           "check that AIS_STATS_LEVEL is not 0, and that LD_PRELOAD and "
+                           "AIS_STATS_DIR reach it"},
+    [RPROF_STATIC_PROGRAM] = {"static-binary", "is statically linked and cannot load the agent",
+                              "link it dynamically for the full report"},
+    [RPROF_PRIVILEGED_PROGRAM] = {"privileged-program",
+                                  "is setuid, setgid or has file capabilities, so the loader "
+                                  "ignores the agent",
+                                  "run ais-stats as the user that it becomes"},
+    [RPROF_FOREIGN_PROGRAM] = {"foreign-program",
+                               "is 32-bit or for another processor and cannot load the agent",
+                               "use a native 64-bit build for the full report"},
+    [RPROF_OTHER_LIBC] = {"other-libc", "does not use glibc and cannot load the agent",
+                          "use a build against glibc for the full report"},
+    [RPROF_AGENT_UNREACHABLE] = {"agent-unreachable",
+                                 "could not read the agent after a change of root or user",
+                                 "install ais-stats where that program can read it"},
+};
+
+void gap_for_obstacle(struct ais_profile *profile, unsigned obstacle, const char *program)
+{
+    if (obstacle == RPROF_CHILDREN_EXCLUDED)
+        return;
+    if (obstacle >= sizeof(obstacles) / sizeof(*obstacles))
+        obstacle = RPROF_NO_OBSTACLE;
+    profile_gap(profile, obstacles[obstacle].id, 1, "%s %s: its I/O per file is not counted; %s",
+                program && *program ? program : "a process", obstacles[obstacle].cause,
+                obstacles[obstacle].remedy);
+}
+
+void gap_for_no_segment(struct ais_profile *profile, const char *directory, int error)
+{
+    profile_gap(profile, "no-segment", 1,
+                "no segment could be made in %s (%s), so some processes are not counted; make "
+                "room there, or name a writable directory with --dir",
+                directory, strerror(error));
+}
+
+void gap_for_damage(struct ais_profile *profile)
+{
+    profile_gap(profile, "damaged-segment", 1, "a process is not counted: %s", ais_error_message());
+}

@@ -1,0 +1,216 @@
+/* Keeping up with a target: new members, ended ones, and waiting for the end. */
+#include <errno.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "profile/failure.h"
+#include "target/proc.h"
+#include "target/target.h"
+
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
+enum {
+    BUSY_PAUSE_MS = 10, /* while processes come and go, so that their segments do not pile up */
+    IDLE_PAUSE_MS = 50,
+};
+
+/* The first version of the kernel's struct pidfd_info. */
+struct exit_query {
+    uint64_t mask;
+    uint32_t unused[13];
+    int32_t wait_status;
+};
+
+#define PIDFD_GET_EXIT _IOWR(0xff, 11, struct exit_query)
+#define PIDFD_HAS_EXIT UINT64_C(8)
+
+void target_open_pidfd(struct ais_target *target)
+{
+    target->pidfd = (int)syscall(SYS_pidfd_open, target->root->pid, 0);
+    target->pidfd_error = target->pidfd < 0 && errno != ESRCH ? errno : 0;
+}
+
+/* Works on the caller's own children, and leaves them to be reaped. */
+static bool peek_at_child(int pid, int *wait_status)
+{
+    siginfo_t child = {0};
+
+    if (waitid(P_PID, (id_t)pid, &child, WEXITED | WNOHANG | WNOWAIT) < 0 || !child.si_pid)
+        return false;
+    *wait_status = child.si_code == CLD_EXITED ? W_EXITCODE(child.si_status, 0) : child.si_status;
+    return true;
+}
+
+void ais_launch_child_ended(struct ais_target *target, int pid)
+{
+    struct member *member = member_with_pid(target, pid);
+    int wait_status;
+
+    if (!member) {
+        for (struct folder *folder = target->folders; folder; folder = folder->next)
+            folder_scan(target, folder);
+        member = member_with_pid(target, pid);
+    }
+    if (member && peek_at_child(pid, &wait_status))
+        member_ends(member, wait_status);
+}
+
+static void check_root(struct ais_target *target)
+{
+    struct member *root = target->root;
+    struct exit_query query = {.mask = PIDFD_HAS_EXIT};
+    int wait_status;
+
+    if (root->state != AIS_RUNNING)
+        return;
+    if (root->pid && peek_at_child(root->pid, &wait_status)) {
+        member_ends(root, wait_status);
+        return;
+    }
+    member_check(target, root);
+    /* Since Linux 6.15 a pidfd keeps the status of a process that someone else has reaped. */
+    if (root->state == AIS_GONE && target->pidfd >= 0 &&
+        ioctl(target->pidfd, PIDFD_GET_EXIT, &query) == 0 && (query.mask & PIDFD_HAS_EXIT))
+        member_ends(root, query.wait_status);
+}
+
+static void fold(struct ais_target *target, struct member *member)
+{
+    struct source *source = member_source(member);
+    size_t slot = target->folds++ % REMEMBERED_ENDS;
+    bool summing = target_is_summing(target);
+
+    target_describe(target, member, target->ended, summing ? NULL : &target->children);
+    if (summing)
+        profile_gap(target->ended, "many-processes", 1,
+                    "after the first %u ended processes, those of one program share a row, and "
+                    "totals stay exact; raise --max-ended for more rows",
+                    target->options.max_ended);
+    target->ended_count++;
+    target->recent[slot].key = identity_key(&member->identity);
+    target->recent[slot].made_ns = source ? segment_header(source->segment)->monotonic_ns : 0;
+    member_remove_segments(target, member);
+    member_free(target, member);
+}
+
+static void scan_folders(struct ais_target *target)
+{
+    target->scanned_ns = now_on(CLOCK_REALTIME);
+    for (struct folder *folder = target->folders; folder; folder = folder->next)
+        folder_scan(target, folder);
+}
+
+static void check_members(struct ais_target *target)
+{
+    for (struct member *member = target->members; member; member = member->next) {
+        if (member == target->root)
+            check_root(target);
+        else
+            member_check(target, member);
+    }
+}
+
+static void fold_ended(struct ais_target *target)
+{
+    struct member **link = &target->members;
+
+    while (*link) {
+        struct member *member = *link;
+
+        if (member->state == AIS_RUNNING || member == target->root) {
+            link = &member->next;
+        } else {
+            *link = member->next;
+            fold(target, member);
+        }
+    }
+    target->last = link;
+}
+
+bool target_refresh(struct ais_target *target)
+{
+    uint64_t arrivals = target->arrivals;
+
+    /* A scan after a member's end finds every segment that it, and those it waited for, made. */
+    check_members(target);
+    bool root_ended = target->root && target->root->state != AIS_RUNNING;
+    bool alone = root_ended;
+    for (struct member *member = target->members; member; member = member->next)
+        alone = alone && member->state != AIS_RUNNING;
+    struct member **newcomers = target->last;
+    scan_folders(target);
+    if (alone && target->options.wait_all)
+        target->next_walk_ns = 0;
+    target_walk(target);
+    for (struct member *member = *newcomers; member; member = member->next)
+        member_check(target, member);
+    fold_ended(target);
+
+    bool busy = target->arrivals != arrivals;
+    target->pause_ms = busy || target->pause_ms < BUSY_PAUSE_MS ? BUSY_PAUSE_MS
+                       : target->pause_ms < IDLE_PAUSE_MS       ? target->pause_ms + BUSY_PAUSE_MS
+                                                                : IDLE_PAUSE_MS;
+    target->polls++;
+    return target->options.wait_all ? alone && !busy : root_ended;
+}
+
+/* Asks the agents for the segments of descendants that end between two scans. */
+static void announce(struct ais_target *target)
+{
+    if (target->run_id || target->options.no_children)
+        return;
+    for (struct folder *folder = target->folders; folder; folder = folder->next) {
+        if (folder->presence.name[0])
+            continue;
+        int error = presence_watch(&folder->presence, folder_fd(folder), target->user);
+        if (error && target->root && target->root->sources)
+            profile_gap(target->ended, "brief-children", 1,
+                        "children that live under %d ms may be missed, as %s/%s cannot be locked; "
+                        "launch the program under ais-stats to count them all",
+                        IDLE_PAUSE_MS, folder->path, folder->presence.name);
+    }
+}
+
+bool ais_target_poll(struct ais_target *target)
+{
+    if (!target->root || target->root->state == AIS_RUNNING || target->options.wait_all)
+        announce(target);
+    return target_refresh(target);
+}
+
+enum ais_status ais_target_wait_or(struct ais_target *target, int fd, int timeout_ms)
+{
+    uint64_t deadline = now_on(CLOCK_MONOTONIC) + (uint64_t)timeout_ms * MILLISECOND;
+
+    target->waited = true;
+    while (!ais_target_poll(target)) {
+        uint64_t now = now_on(CLOCK_MONOTONIC);
+        bool root_runs = target->root && target->root->state == AIS_RUNNING;
+        struct pollfd events[] = {
+            {.fd = fd, .events = POLLIN},
+            {.fd = root_runs ? target->pidfd : -1, .events = POLLIN},
+        };
+        uint64_t pause = root_runs && target->pidfd < 0 ? BUSY_PAUSE_MS : target->pause_ms;
+
+        if (timeout_ms >= 0 && now >= deadline)
+            return fail(AIS_TIMED_OUT, "the target is still running");
+        if (timeout_ms >= 0 && deadline - now < pause * MILLISECOND)
+            pause = (deadline - now + MILLISECOND - 1) / MILLISECOND;
+        if (poll(events, 2, (int)pause) > 0 && events[0].revents)
+            return fail(AIS_TIMED_OUT, "the target is still running");
+        /* Without /proc, only the pidfd tells a zombie from a running process. */
+        if (events[1].revents && !proc_is_usable() && !target->run_id)
+            target->root->state = AIS_GONE;
+    }
+    return AIS_OK;
+}
+
+enum ais_status ais_target_wait(struct ais_target *target, int timeout_ms)
+{
+    return ais_target_wait_or(target, -1, timeout_ms);
+}

@@ -1,0 +1,30 @@
+/* Questions about one open segment that need no snapshot. */
+#pragma once
+
+#include "rprof/process.h"
+#include "segment/segment.h"
+
+/* The pid in a name like rprof.PID or rprof.PID.SUFFIX; 0 for any other name. */
+int source_name_pid(const char *name);
+
+/* The directory that holds the segments: `given`, else $AIS_STATS_DIR, else the default. */
+const char *source_directory(const char *given);
+
+/* One of enum rprof_process_state, or 0 if the segment is damaged. */
+uint32_t source_state(struct segment *segment);
+
+/*
+ * Whether the owner will write no more. If it lives, `pid` becomes its pid in our namespace, or 0
+ * if it is out of sight.
+ */
+bool source_is_dead(struct segment *segment, int *pid);
+
+/*
+ * Records that the launch `run_id` has the segment's last data, and tells whether that leaves no
+ * launch around it that is still to collect it.
+ */
+bool source_mark_collected(struct segment *segment, int directory_fd, const char *name,
+                           uint64_t run_id);
+
+/* Removes `name`, unless that has come to mean another file. */
+bool source_unlink(struct segment *segment, int directory_fd, const char *name);
