@@ -1,0 +1,54 @@
+/* ais-stats -p PID, and --watch alone. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "complain.h"
+#include "follow.h"
+#include "modes.h"
+#include "outputs.h"
+#include "sampler.h"
+
+/* A signal that would end the reader brings the report forward. The target never gets one. */
+static bool on_signal(struct following *following, const struct signalfd_siginfo *signal)
+{
+    if (signal->ssi_signo == SIGTSTP)
+        follow_stop_self(following, SIGTSTP);
+    return signal->ssi_signo != SIGINT && signal->ssi_signo != SIGTERM &&
+           signal->ssi_signo != SIGHUP;
+}
+
+static bool begin(struct following *following)
+{
+    const struct options *options = following->options;
+    struct ais_target_options target_options = options_for_target(options);
+
+    if (!outputs_check(options, following->pid) || !signals_take(&following->signals, false) ||
+        !succeeded(options->mode == ATTACH
+                       ? ais_target_attach(following->pid, &target_options, &following->target)
+                       : ais_target_attach_all(&target_options, &following->target)) ||
+        !sampler_open(options, following->target, &following->sampler))
+        return false;
+    /* A target that has ended has no window, only its whole life. */
+    if (options->duration_ns && !ais_target_poll(following->target))
+        return (following->baseline = follow_snapshot(following));
+    return true;
+}
+
+int attach_to_target(const struct options *options)
+{
+    struct following following = {
+        .options = options,
+        .pid = options->pid ? (int)options->pid : getpid(),
+        .on_signal = on_signal,
+    };
+
+    raise_descriptor_limit();
+    if (!begin(&following)) {
+        sampler_close(following.sampler);
+        ais_target_close(following.target);
+        return EXIT_FAILURE;
+    }
+    if (!options->immediately || options->duration_ns)
+        follow_until(&following, options->duration_ns);
+    return follow_finish(&following, follow_snapshot(&following)) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

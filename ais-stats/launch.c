@@ -1,0 +1,162 @@
+/* ais-stats PROGRAM: stands in for the program towards its parent, and reports when it ends. */
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "agent.h"
+#include "complain.h"
+#include "follow.h"
+#include "modes.h"
+#include "outputs.h"
+#include "program.h"
+
+struct launch {
+    struct following following; /* first, so that a handler can find the rest */
+    struct rlimit descriptor_limit;
+    bool ended;
+    int status;
+    bool told_to_stop; /* the launcher has had a stop signal since it was last continued */
+    int stopped_by;    /* the signal that the program is stopped by, or 0 */
+};
+
+/* As PID 1, or with --wait-all, the children include orphans. */
+static void reap_children(struct launch *launch)
+{
+    struct following *following = &launch->following;
+
+    for (;;) {
+        siginfo_t child = {0};
+        int status;
+
+        if (waitid(P_ALL, 0, &child, WEXITED | WSTOPPED | WCONTINUED | WNOHANG | WNOWAIT) < 0 ||
+            !child.si_pid)
+            return;
+        if (child.si_code == CLD_STOPPED || child.si_code == CLD_CONTINUED) {
+            if (child.si_pid == following->pid)
+                launch->stopped_by = child.si_code == CLD_STOPPED ? child.si_status : 0;
+            waitid(P_PID, (id_t)child.si_pid, &child, WSTOPPED | WCONTINUED | WNOHANG);
+            continue;
+        }
+        ais_launch_child_ended(following->target, child.si_pid);
+        if (waitpid(child.si_pid, &status, 0) == following->pid && !launch->ended) {
+            launch->ended = true;
+            launch->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        }
+    }
+}
+
+static bool is_in_foreground(void)
+{
+    int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool foreground = terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
+
+    if (terminal >= 0)
+        close(terminal);
+    return foreground;
+}
+
+/*
+ * The shell sees only the launcher, which therefore stops when job control has stopped the program,
+ * and no sooner: the program may first restore the terminal, or ignore the signal. Whoever stops
+ * the program by its own pid will continue it by that pid, and so must not stop the launcher.
+ */
+static void mirror_stop(struct launch *launch)
+{
+    int signal = launch->stopped_by;
+
+    if (launch->told_to_stop ? !signal && !launch->ended
+                             : signal != SIGTSTP || launch->ended || !is_in_foreground())
+        return;
+    launch->told_to_stop = false;
+    launch->stopped_by = 0;
+    follow_stop_self(&launch->following, is_job_control_stop(signal) ? signal : SIGTSTP);
+}
+
+static bool on_signal(struct following *following, const struct signalfd_siginfo *signal)
+{
+    struct launch *launch = (struct launch *)following;
+    int number = (int)signal->ssi_signo;
+
+    if (!launch->ended && number != SIGCHLD && signals_should_pass_on(signal, following->pid)) {
+        if (signal->ssi_code == SI_QUEUE)
+            sigqueue(following->pid, number, (union sigval){.sival_ptr = (void *)signal->ssi_ptr});
+        else
+            kill(following->pid, number);
+    }
+    /* With the program gone, there is nobody left to pass a request to end on to. */
+    bool go_on = !launch->ended || (number != SIGINT && number != SIGTERM && number != SIGQUIT);
+    following->checkpoint_now |= number == SIGTERM;
+    if (number == SIGCHLD)
+        reap_children(launch);
+    if (is_job_control_stop(number) || number == SIGCONT)
+        launch->told_to_stop = number != SIGCONT;
+    if (!launch->ended || is_job_control_stop(number))
+        mirror_stop(launch);
+    return go_on;
+}
+
+static void prepare_child(void *context)
+{
+    struct launch *launch = context;
+
+    for (char *const *setting = ais_launch_environment(launch->following.target); *setting;)
+        putenv(*setting++);
+    setrlimit(RLIMIT_NOFILE, &launch->descriptor_limit);
+    signals_restore(&launch->following.signals);
+}
+
+static struct ais_profile *wait_for_program(struct launch *launch)
+{
+    struct following *following = &launch->following;
+    bool ended = follow_until(following, following->options->duration_ns);
+    struct ais_profile *profile = follow_snapshot(following);
+
+    /* After --duration the report is made, and the program runs on. */
+    if (!ended && !launch->ended) {
+        struct options rest = *following->options;
+        const struct options *whole = following->options;
+
+        if (profile)
+            outputs_write_files(whole, &(struct report){profile, .pid = following->pid});
+        rest.outputs.count = 0;
+        following->options = &rest;
+        follow_until(following, 0);
+        following->options = whole;
+    }
+    reap_children(launch);
+    return profile;
+}
+
+int launch_program(const struct options *options)
+{
+    struct launch launch = {.following = {.options = options, .on_signal = on_signal}};
+    struct following *following = &launch.following;
+    struct ais_target_options target_options = options_for_target(options);
+    char path[PATH_MAX];
+    int status = program_find(options->command[0], path);
+
+    if (status)
+        return status;
+    const char *agent = find_agent();
+    getrlimit(RLIMIT_NOFILE, &launch.descriptor_limit);
+    raise_descriptor_limit();
+    if (!agent || !outputs_check(options, getpid()) || !signals_take(&following->signals, true) ||
+        !succeeded(
+            ais_launch_prepare(path, options->command, agent, &target_options, &following->target)))
+        return EXIT_FAILURE;
+    /* Not otherwise, because a daemon can tell who has adopted it. */
+    if (options->wait_all)
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
+    status = program_start(path, options->command, prepare_child, &launch, &following->pid);
+    if (status) {
+        ais_target_close(following->target);
+        return status;
+    }
+    ais_launch_started(following->target, following->pid);
+    bool reported = follow_finish(following, wait_for_program(&launch));
+    return launch.status || reported ? launch.status : EXIT_FAILURE;
+}

@@ -1,0 +1,79 @@
+#include "values.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct unit {
+    const char *names;
+    double scale;
+};
+
+bool parse_number(const char *text, unsigned *number)
+{
+    char *end;
+    unsigned long long value = strtoull(text, &end, 10);
+
+    *number = (unsigned)value;
+    return isdigit((unsigned char)*text) && !*end && value <= INT_MAX;
+}
+
+bool parse_choice(const char *text, const char *choices, unsigned *position)
+{
+    for (*position = 0;; ++*position) {
+        size_t length = strcspn(choices, "|");
+
+        if (strlen(text) == length && strncasecmp(text, choices, length) == 0)
+            return true;
+        if (!choices[length])
+            return false;
+        choices += length + 1;
+    }
+}
+
+static bool parse_scaled(const char *text, const struct unit *units, uint64_t *result)
+{
+    size_t digits = strspn(text, "0123456789.");
+    char *end;
+    double value = strtod(text, &end);
+    unsigned position;
+
+    if (!digits || end != text + digits)
+        return false;
+    for (end += strspn(end, " "); units->names; units++) {
+        if (parse_choice(end, units->names, &position) && value * units->scale < 0x1p62) {
+            *result = (uint64_t)(value * units->scale);
+            return *result > 0 || value == 0;
+        }
+    }
+    return false;
+}
+
+bool parse_duration(const char *text, uint64_t *ns)
+{
+    static const struct unit units[] = {
+        {"ns", 1},       {"us|µs", 1e3},   {"ms", 1e6},    {"|s|sec", 1e9},
+        {"m|min", 60e9}, {"h|hr", 3600e9}, {"d", 86400e9}, {NULL},
+    };
+
+    return parse_scaled(text, units, ns);
+}
+
+bool parse_size(const char *text, uint64_t *bytes)
+{
+    static const struct unit units[] = {
+        {"|b", 1}, {"k|kb|kib", 0x1p10}, {"m|mb|mib", 0x1p20}, {"g|gb|gib", 0x1p30}, {NULL},
+    };
+
+    return parse_scaled(text, units, bytes);
+}
+
+bool switch_is_on(const char *variable, bool otherwise)
+{
+    const char *value = getenv(variable);
+    unsigned position;
+
+    return value && *value ? !parse_choice(value, "0|no|off|false", &position) : otherwise;
+}
