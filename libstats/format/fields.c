@@ -130,17 +130,22 @@ static void add_column(struct row *row, unsigned table, const void *values)
             ->optional = column->optional;
 }
 
-/* Without an agent nothing counts calls, and a zero would be a lie. */
-static void mark_io_unknown(struct fields *fields)
+bool field_needs_agent(const char *name)
 {
     static const char *const beginnings[] = {"read.", "write.",        "metadata.",      "kinds.",
                                              "io_",   "storage_wait_", "time_split.io_", NULL};
 
+    for (const char *const *beginning = beginnings; *beginning; beginning++)
+        if (strncmp(name, *beginning, strlen(*beginning)) == 0)
+            return true;
+    return false;
+}
+
+static void mark_io_unknown(struct fields *fields)
+{
     for (struct field *field = fields->at; field < fields->at + fields->count; field++)
-        for (const char *const *beginning = beginnings; *beginning; beginning++)
-            if (field->type == FIELD_UNSIGNED && !field->number &&
-                strncmp(field->name, *beginning, strlen(*beginning)) == 0)
-                field->type = FIELD_NULL;
+        if (field->type == FIELD_UNSIGNED && !field->number && field_needs_agent(field->name))
+            field->type = FIELD_NULL;
 }
 
 static void add_time_split(struct row *row, struct time_split split, bool is_outside)
@@ -214,4 +219,11 @@ void fields_remove(struct fields *fields, const struct column *column)
         if (fields->at[i].column != column)
             fields->at[kept++] = fields->at[i];
     fields->count = kept;
+}
+
+bool table_is_summary(unsigned table)
+{
+    const struct schema *schema = table >= AIS_ASYNC_TABLES ? schema_of(table) : NULL;
+
+    return schema && !schema_instant(schema) && !schema_span_start(schema);
 }

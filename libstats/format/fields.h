@@ -50,3 +50,9 @@ void fields_of_location(struct fields *fields, const struct view *view, ais_id l
 
 /* Takes out the fields that come from a column. */
 void fields_remove(struct fields *fields, const struct column *column);
+
+/* Of a process or the totals: whether only an agent counts it, so that without one 0 is unknown. */
+bool field_needs_agent(const char *name);
+
+/* Whether it is a table that another part defines, other than a timeline or one of spans. */
+bool table_is_summary(unsigned table);

@@ -17,8 +17,9 @@ enum {
     SAVED_TEXT_BYTES = 1 << 20,
     SAVED_STACK_DEPTH = 4096,
 };
-#define SAVED_MEMORY_BYTES (UINT64_C(2) << 30) /* of the rows, texts and histograms, once loaded \
-                                                */
+#define SAVED_MEMORY_BYTES                                                \
+    (UINT64_C(2) << 30) /* of the rows, texts and histograms, once loaded \
+                         */
 
 enum encoding {
     ENCODED_COUNT = 'u',

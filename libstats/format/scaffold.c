@@ -8,11 +8,11 @@
     }
 LATER(text_write)
 LATER(json_write)
-LATER(csv_write)
-LATER(html_write) LATER(folded_write) LATER(pprof_write) LATER(trace_write) LATER(prometheus_write)
-    __attribute__((weak)) enum ais_status
-    ais_report_diff(const struct ais_profile *before, const struct ais_profile *after, int fd,
-                    const struct ais_report_options *options)
+
+LATER(html_write)
+__attribute__((weak)) enum ais_status ais_report_diff(const struct ais_profile *before,
+                                                      const struct ais_profile *after, int fd,
+                                                      const struct ais_report_options *options)
 {
     return AIS_UNSUPPORTED;
 }

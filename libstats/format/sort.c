@@ -1,6 +1,7 @@
 /* The order of each table's rows. It depends on what they hold, not on the order they came in. */
 #include "format/shaping.h"
 
+#include "profile/column.h"
 #include "profile/counts.h"
 
 #include <stdlib.h>
@@ -110,12 +111,28 @@ static struct standing of_call(const struct view *view, const void *row)
     return (struct standing){((const struct ais_call *)row)->elapsed_ns};
 }
 
-static struct standing of_point(const struct view *view, const void *row)
+/* The rows of a timeline with one key but for the time: equal weights, unless that has many parts.
+ */
+static uint64_t series_of(const struct schema *schema, const struct column *instant,
+                          const void *row)
 {
-    const struct ais_point *point = row;
+    uint64_t series = 0;
 
-    (void)view;
-    return (struct standing){~point->process, ~point->time_ns};
+    for (const struct column *column = schema->columns; column->name; column++)
+        if (column->rule == RULE_KEY && column != instant)
+            series = (series << 21 | series >> 43) ^ column_get(column, row);
+    return series;
+}
+
+/* For a table with no judge of its own: `time` is an instant in the key, or else a duration. */
+static struct standing by_time(const struct schema *schema, const struct column *time,
+                               const void *row)
+{
+    uint64_t ns = count_or_zero(column_get(time, row));
+
+    if (time->rule != RULE_KEY)
+        return (struct standing){ns};
+    return (struct standing){schema_instant(schema) ? ~series_of(schema, time, row) : 0, ~ns};
 }
 
 static bool sort_table(struct view *view, unsigned table, judge *standing_of)
@@ -125,11 +142,19 @@ static bool sort_table(struct view *view, unsigned table, judge *standing_of)
     if (listing->count < 2)
         return true;
 
+    const struct schema *schema = schema_of(table);
+    const struct column *start = schema_span_start(schema);
+    const struct column *time = start ? start : schema_column(schema, "time_ns");
+    if (!standing_of && (!time || table == AIS_FINDINGS))
+        return true;
+
     struct standing *standings = calloc(listing->count, sizeof *standings);
     if (!standings)
         return false;
     for (ais_id i = 0; i < listing->count; i++) {
-        standings[i] = standing_of(view, view_row(view, table, i));
+        const void *row = view_row(view, table, i);
+
+        standings[i] = standing_of ? standing_of(view, row) : by_time(schema, time, row);
         standings[i].id = listing->ids[i];
     }
     qsort(standings, listing->count, sizeof *standings, compare);
@@ -183,13 +208,13 @@ static bool arrange_tree(struct view *view)
 bool view_sort(struct view *view)
 {
     static judge *const judges[AIS_TABLE_LIMIT] = {
-        [AIS_RUNS] = of_run,     [AIS_PROCESSES] = of_process,  [AIS_MOUNTS] = of_mount,
-        [AIS_FILES] = of_file,   [AIS_FUNCTIONS] = of_function, [AIS_LOCATIONS] = of_location,
-        [AIS_POINTS] = of_point, [AIS_CALLS] = of_call,
+        [AIS_RUNS] = of_run,   [AIS_PROCESSES] = of_process,  [AIS_MOUNTS] = of_mount,
+        [AIS_FILES] = of_file, [AIS_FUNCTIONS] = of_function, [AIS_LOCATIONS] = of_location,
+        [AIS_CALLS] = of_call,
     };
 
     for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
-        if (judges[table] && !sort_table(view, table, judges[table]))
+        if (!sort_table(view, table, judges[table]))
             return false;
     return arrange_tree(view);
 }

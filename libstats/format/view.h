@@ -22,8 +22,9 @@ struct view {
      *   runs                 by rank, then by start
      *   processes            each launched process, then its descendants, depth first
      *   calls in flight      the longest first
-     *   timeline             by process, then by time
-     *   the rest             by id
+     *   timelines            by the rest of the key, then by time
+     *   spans                by start
+     *   the rest             by time_ns if they have one, the largest first; else by id
      * Files that were excluded, and the rows about them other than samples, are left out. So are
      * functions with no time.
      */

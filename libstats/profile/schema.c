@@ -73,9 +73,19 @@ const struct column *schema_column(const struct schema *schema, const char *name
     return NULL;
 }
 
-const struct column *schema_instant(const struct schema *schema)
+static const struct column *key_named(const struct schema *schema, const char *name)
 {
-    const struct column *column = schema_column(schema, "time_ns");
+    const struct column *column = schema_column(schema, name);
 
     return column && column->rule == RULE_KEY ? column : NULL;
+}
+
+const struct column *schema_instant(const struct schema *schema)
+{
+    return key_named(schema, "time_ns");
+}
+
+const struct column *schema_span_start(const struct schema *schema)
+{
+    return schema_column(schema, "time_ns") ? key_named(schema, "start_ns") : NULL;
 }

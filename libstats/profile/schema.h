@@ -84,8 +84,14 @@ const struct schema *schema_of(unsigned table);
 const struct schema *schema_named(const char *name);
 const struct column *schema_column(const struct schema *schema, const char *name);
 
-/* The key column "time_ns", which makes a table a timeline; NULL if it has none. */
+/*
+ * The key column "time_ns", which makes a table a timeline; NULL if it has none. There a
+ * RULE_LATEST column is a level, and any other a count since the process began.
+ */
 const struct column *schema_instant(const struct schema *schema);
+
+/* The key column "start_ns" of a table of spans, whose lengths are in "time_ns"; or NULL. */
+const struct column *schema_span_start(const struct schema *schema);
 
 /* Every table, each after those that its key refers to. Ends at NULL. */
 const struct schema *const *schemas_in_order(void);
