@@ -109,7 +109,6 @@ static void start_parts(bool forked)
 
 static bool start_segment(const struct handoff *handoff, bool forked)
 {
-    uint64_t start_ns = clock_now();
     enum ownership ownership = ownership_take(handoff);
 
     if (ownership == OWNERSHIP_FAILED)
@@ -121,10 +120,10 @@ static bool start_segment(const struct handoff *handoff, bool forked)
     state->epoch = ++latest_epoch;
     claim_writer();
     if (this_thread.writer)
-        image_publish_own(this_thread.writer, inherited);
+        image_publish_own(this_thread.writer);
     rprof_release(&segment.process->state, RPROF_RUNNING);
     if (ownership == OWNERSHIP_CREATED) {
-        segment.process->start_ns = start_ns;
+        segment.process->start_ns = clock_between(identity_age(handoff), clock_now());
         segment_publish();
     }
     children_process_starts();
@@ -150,6 +149,7 @@ static bool start_forked_child(void)
     struct handoff handoff = ownership_handoff(HANDOFF_CHILD);
 
     handoff.boot_time_ns = local.forked_at_ns;
+    local.forked_at_ns = 0;
     forget_parent();
     return settings.children && start_segment(&handoff, true);
 }
@@ -203,6 +203,7 @@ static void take_thread_back(void)
     if (local.lending != LENT_UNTIL_EXEC || !local.borrower_seen)
         return;
     local.lending = LENT_TO_NOBODY;
+    local.forked_at_ns = 0;
     if (local.joined == state->epoch && local.joined) {
         open_fast_path();
         children_publish_note();
@@ -257,10 +258,17 @@ void attach_before_fork(void)
         local.forked_at_ns = identity_boot_time();
 }
 
+void attach_in_parent(void)
+{
+    if (local.lending == LENT_TO_NOBODY)
+        local.forked_at_ns = 0;
+}
+
 void attach_in_child(void)
 {
-    if (state == &unwiped && settings.enabled && !stood_down)
-        notice_unwiped_fork();
+    /* A wiped page that is read before it is written faults twice. */
+    if (state != &unwiped)
+        __atomic_fetch_add(&state->phase, 0, __ATOMIC_RELAXED);
     agent_active();
 }
 

@@ -7,8 +7,9 @@
 /* Whether the settings let the agent do anything in this image. Starts it if need be. */
 bool agent_enabled(void);
 
-/* Brackets a fork: the first call in the parent, the second in the child. */
+/* Around a fork. */
 void attach_before_fork(void);
+void attach_in_parent(void);
 void attach_in_child(void);
 
 /* Sets the thread up to tell itself from a child that is about to share its memory and TLS. */

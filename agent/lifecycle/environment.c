@@ -7,7 +7,6 @@
 #include "lifecycle/settings.h"
 
 #define PRELOAD "LD_PRELOAD"
-#define PRELOAD_SEPARATORS ": "
 #define AGENT_NAME "libais-agent.so"
 #define PATHS_VARIABLE "AIS_STATS_PATHS"
 
@@ -50,17 +49,19 @@ static const char *libraries_of(const char *preload)
     return preload + sizeof(PRELOAD);
 }
 
+static bool is_separator(char letter)
+{
+    return letter == ':' || letter == ' ';
+}
+
 /* Where LD_PRELOAD names an agent, this one or another; or NULL. */
 static const char *find_agent(const char *preload, size_t *length)
 {
     for (const char *at = preload ? libraries_of(preload) : ""; *at; at += *length) {
-        at += strspn(at, PRELOAD_SEPARATORS);
-        *length = strcspn(at, PRELOAD_SEPARATORS);
+        const char *name = at += is_separator(*at);
 
-        const char *name = at + *length;
-
-        while (name > at && name[-1] != '/')
-            name--;
+        for (*length = 0; at[*length] && !is_separator(at[*length]); ++*length)
+            name = at[*length] == '/' ? at + *length + 1 : name;
         if (strncmp(name, AGENT_NAME, strlen(AGENT_NAME)) == 0 ||
             (strncmp(at, settings.agent_path, *length) == 0 && !settings.agent_path[*length]))
             return at;

@@ -27,9 +27,19 @@ struct spawn_details {
     const posix_spawnattr_t *attributes;
 };
 
+static __typeof__(&execve) next_execve(void)
+{
+    return NEXT(execve);
+}
+
+void exec_prepare(void)
+{
+    next_execve();
+}
+
 static int call_exec(const struct launch *launch, char *const environment[])
 {
-    (launch->search ? NEXT(execvpe) : NEXT(execve))(launch->path, launch->arguments, environment);
+    (launch->search ? NEXT(execvpe) : next_execve())(launch->path, launch->arguments, environment);
     return errno;
 }
 

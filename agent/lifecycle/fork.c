@@ -16,6 +16,7 @@
 
 #include "lifecycle/attach.h"
 #include "lifecycle/children.h"
+#include "lifecycle/exec.h"
 #include "lifecycle/exit.h"
 #include "lifecycle/settings.h"
 #include "platform/kernel.h"
@@ -32,9 +33,12 @@ struct clone_start {
 
 pid_t fork_returned(pid_t child)
 {
-    if (child == 0)
+    if (child == 0) {
         attach_in_child();
-    else if (child > 0)
+        return 0;
+    }
+    attach_in_parent();
+    if (child > 0)
         children_started(child, NULL,
                          settings.children ? RPROF_NO_OBSTACLE : RPROF_CHILDREN_EXCLUDED);
     return child;
@@ -42,6 +46,7 @@ pid_t fork_returned(pid_t child)
 
 EXPORT pid_t fork(void)
 {
+    exec_prepare();
     attach_before_fork();
     return fork_returned(NEXT(fork)());
 }

@@ -6,17 +6,32 @@
 
 #include "platform/kernel.h"
 
+#define LONGEST_BIRTH_NS 10000000000ULL
+
 enum {
     TICK_NS = 10 * 1000 * 1000, /* USER_HZ is 100 on every architecture that we run on */
     START_TIME_FIELD = 22,
 };
 
-uint64_t identity_boot_time(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now = {0};
 
-    kernel(SYS_clock_gettime, CLOCK_BOOTTIME, &now);
+    kernel(SYS_clock_gettime, clock, &now);
     return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+uint64_t identity_boot_time(void)
+{
+    return read_clock(CLOCK_BOOTTIME);
+}
+
+uint64_t identity_age(const struct handoff *handoff)
+{
+    /* A child in another time namespace reads another clock. */
+    uint64_t age = handoff->boot_time_ns ? identity_boot_time() - handoff->boot_time_ns : UINT64_MAX;
+
+    return age < LONGEST_BIRTH_NS ? age : read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void read_boot_id(uint8_t id[16])

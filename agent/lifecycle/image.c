@@ -8,6 +8,7 @@
 #include "lifecycle/startup.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "publish/scratch.h"
 
 enum {
     ARGUMENT_BYTES = 4096,
@@ -23,7 +24,7 @@ struct command {
 
 /* Kept for forked children: the program may write its title over the original. */
 static struct command own;
-static char own_text[PATH_MAX + ARGUMENT_BYTES];
+static char *own_text;
 
 static void add_arguments(struct command *command, char *text, size_t capacity,
                           char *const arguments[])
@@ -71,23 +72,46 @@ static void publish(struct writer *writer, const struct command *command, const 
     rprof_release(&segment.process->image, segment_ref(image));
 }
 
-static void learn_own_command(void)
+/* The first look into its own folder of /proc costs a process as much as all else done here. */
+static const char *find_executable(void)
 {
-    const char *asked_for = (const char *)getauxval(AT_EXECFN);
-    long length = kernel(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", own_text, PATH_MAX - 1);
+    const char *as_run = (const char *)getauxval(AT_EXECFN) ?: "";
 
-    if (length > 0)
-        own.executable_bytes = length + 1;
-    else
-        set_executable(&own, own_text, PATH_MAX, asked_for ? asked_for : "");
-    add_arguments(&own, own_text, own.executable_bytes + ARGUMENT_BYTES, startup_arguments());
+    if (*as_run == '/' && strncmp(as_run, "/dev/", 5) != 0 && strncmp(as_run, "/proc/", 6) != 0)
+        return as_run;
+
+    char *resolved = scratch_take(PATH_MAX);
+
+    if (!resolved || kernel(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", resolved, PATH_MAX - 1) < 0)
+        return as_run;
+    return resolved;
 }
 
-void image_publish_own(struct writer *writer, bool forked)
+static void learn_own_command(void)
 {
-    if (!forked || !own.bytes)
+    const char *executable = find_executable();
+    size_t argument_bytes = 2;
+
+    for (char **argument = startup_arguments(); *argument && argument_bytes < ARGUMENT_BYTES;
+         argument++)
+        argument_bytes += strlen(*argument) + 1;
+
+    size_t capacity = strlen(executable) + 1 +
+                      (argument_bytes < ARGUMENT_BYTES ? argument_bytes : ARGUMENT_BYTES);
+
+    own_text = scratch_take(capacity);
+    if (!own_text)
+        return;
+    set_executable(&own, own_text, capacity, executable);
+    add_arguments(&own, own_text, capacity, startup_arguments());
+}
+
+void image_publish_own(struct writer *writer)
+{
+    if (!own_text)
         learn_own_command();
-    publish(writer, &own, own_text, RPROF_NO_OBSTACLE);
+    if (own_text)
+        publish(writer, &own, own_text, RPROF_NO_OBSTACLE);
     rprof_store(&writer->slot->image, segment.process->image);
 }
 

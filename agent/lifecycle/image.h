@@ -3,7 +3,7 @@
 
 #include "publish/writer.h"
 
-void image_publish_own(struct writer *writer, bool forked);
+void image_publish_own(struct writer *writer);
 
 /* For a program that is about to run without the agent. Becomes the latest image. */
 void image_publish_unmeasured(struct writer *writer, const char *path, char *const arguments[],

@@ -75,7 +75,7 @@ static bool is_runnable(int directory_fd, const char *path)
 static const char *search(struct text found, const char *folders, const char *name)
 {
     for (;; folders++) {
-        size_t length = strcspn(folders, ":");
+        size_t length = strchrnul(folders, ':') - folders;
         struct text path = found;
         struct stat status = {0};
 

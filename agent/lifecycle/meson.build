@@ -14,7 +14,6 @@ agent_sources += files(
   'ownership.c',
   'sanitizers.c',
   'sandbox.c',
-  'scaffold.c',
   'settings.c',
   'shell.c',
   'syscalls.c',

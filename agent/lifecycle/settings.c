@@ -1,5 +1,6 @@
 #include "lifecycle/settings.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "lifecycle/agent.h"
@@ -9,6 +10,7 @@
 #include "platform/loaded.h"
 #include "platform/text.h"
 #include "publish/gaps.h"
+#include "publish/scratch.h"
 
 enum {
     SMALLEST_CAP = 64 << 10,
@@ -16,9 +18,8 @@ enum {
 
 struct settings settings;
 
-/* The variables one after another, each with its NUL; after them, the agent's path. */
-static char copies[16 << 10];
-static size_t variables_bytes, copies_bytes;
+/* The variables one after another, each with its NUL. */
+static struct text copies;
 static bool ignored_a_setting;
 
 const char *variable_value(const char *variable, const char *name)
@@ -32,9 +33,9 @@ const char *variable_value(const char *variable, const char *name)
 
 const char *settings_next(const char *variable)
 {
-    const char *next = variable ? variable + strlen(variable) + 1 : copies;
+    const char *next = variable ? variable + strlen(variable) + 1 : copies.bytes;
 
-    return next < copies + variables_bytes ? next : NULL;
+    return next < copies.bytes + copies.length ? next : NULL;
 }
 
 const char *agent_setting(const char *name)
@@ -48,28 +49,21 @@ const char *agent_setting(const char *name)
     return NULL;
 }
 
-/* Copies `prefix` and `string`, with the working directory between them if `is_relative_path`. */
-static const char *copy(const char *prefix, const char *string, bool is_relative_path)
+/* NULL if the working directory has no name. */
+static const char *made_absolute(const char *path)
 {
-    size_t room = sizeof(copies) - copies_bytes;
-    struct text text = text_in(copies + copies_bytes, room);
+    size_t capacity = PATH_MAX + strlen(path) + 1;
+    char *buffer = scratch_take(capacity);
+    long bytes = buffer ? kernel(SYS_getcwd, buffer, PATH_MAX) : 0;
 
-    text_add(&text, prefix);
-    if (is_relative_path) {
-        long bytes = kernel(SYS_getcwd, text.bytes + text.length, room - text.length);
-
-        if (bytes <= 0)
-            return NULL;
-        text.length += bytes - 1;
-        text_add(&text, "/");
-    }
-    text_add(&text, string);
-    if (text.cut || text.length + 1 == room) {
-        ignored_a_setting = true;
+    if (bytes <= 0 || *buffer != '/')
         return NULL;
-    }
-    copies_bytes += text.length + 1;
-    return text.bytes;
+
+    struct text text = {.bytes = buffer, .capacity = capacity, .length = bytes - 1};
+
+    text_add(&text, "/");
+    text_add(&text, path);
+    return buffer;
 }
 
 static bool is_setting(const char *variable)
@@ -80,25 +74,50 @@ static bool is_setting(const char *variable)
            strchr(variable, '=') && !variable_value(variable, HANDOFF_VARIABLE);
 }
 
+static void copy_variable(const char *variable)
+{
+    const char *directory = variable_value(variable, SETTING_DIRECTORY);
+
+    if (directory && settings.relative_directory) {
+        text_add(&copies, SETTING_DIRECTORY "=");
+        variable = settings.directory;
+    }
+    text_add_bytes(&copies, variable, strlen(variable) + 1);
+}
+
+static void choose_directory(const char *given)
+{
+    const char *absolute = !*given ? NULL : *given == '/' ? given : made_absolute(given);
+
+    settings.directory = absolute;
+    settings.relative_directory =
+        absolute && absolute != given ? absolute + strlen(absolute) - strlen(given) : NULL;
+}
+
 /* Last first, so that a variable which the parent's agent appended wins. */
 static void copy_variables(void)
 {
     char **first = startup_environment(), **at = first;
+    const char *directory = "";
+    size_t bytes = 1;
 
-    while (*at)
-        at++;
-    while (at-- > first) {
-        if (!is_setting(*at) || agent_setting(*at))
+    for (; *at; at++) {
+        if (!is_setting(*at))
             continue;
+        bytes += strlen(*at) + 1;
+        directory = variable_value(*at, SETTING_DIRECTORY) ?: directory;
+    }
+    choose_directory(directory);
+    bytes += settings.relative_directory ? strlen(settings.directory) : 0;
 
-        const char *directory = variable_value(*at, SETTING_DIRECTORY);
-        bool is_relative = directory && *directory && *directory != '/';
+    char *room = scratch_take(bytes);
 
-        if (!is_relative)
-            copy("", *at, false);
-        else if (copy(SETTING_DIRECTORY "=", directory, true))
-            settings.relative_directory = copies + copies_bytes - strlen(directory) - 1;
-        variables_bytes = copies_bytes;
+    if (!room)
+        return;
+    copies = text_in(room, bytes);
+    while (at-- > first) {
+        if (is_setting(*at) && !agent_setting(*at))
+            copy_variable(*at);
     }
 }
 
@@ -108,7 +127,7 @@ static const char *find_agent_path(void)
 
     if (!agent)
         return NULL;
-    return agent->l_name[0] == '/' ? agent->l_name : copy("", agent->l_name, true);
+    return agent->l_name[0] == '/' ? agent->l_name : made_absolute(agent->l_name);
 }
 
 /* Without a locale, which may not exist yet. `word` is in lower case. */

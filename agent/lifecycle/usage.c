@@ -32,8 +32,8 @@ static uint64_t labelled(const char *text, const char *label)
 
     if (!at)
         return 0;
-    at += strlen(label);
-    at += strspn(at, " \t");
+    for (at += strlen(label); *at == ' ' || *at == '\t';)
+        at++;
     return text_parse_number(&at, 10) + 1;
 }
 

@@ -63,9 +63,11 @@ static inline enum rprof_obstacle rprof_loader_obstacle(const struct rprof_progr
     if (interpreter->p_filesz >= sizeof(path) ||
         !rprof_program_read(program, interpreter->p_offset, path, interpreter->p_filesz))
         return RPROF_NO_OBSTACLE;
-    return strstr(path, "ld-musl") || strstr(path, "-uClibc") || strstr(path, "/linker64")
-               ? RPROF_OTHER_LIBC
-               : RPROF_NO_OBSTACLE;
+    for (const char *at = path; *at; at++) {
+        if (*at == '/' && (strncmp(at, "/ld-musl", 8) == 0 || strncmp(at, "/ld64-uClibc", 12) == 0))
+            return RPROF_OTHER_LIBC;
+    }
+    return RPROF_NO_OBSTACLE;
 }
 
 static inline enum rprof_obstacle rprof_elf_obstacle(const struct rprof_program *program)
@@ -112,11 +114,13 @@ static inline bool rprof_script_interpreter(struct rprof_program *program, char 
         return false;
     program->head[RPROF_SCRIPT_LINE_BYTES] = '\0';
 
-    const char *name = program->head + 2 + strspn(program->head + 2, " \t");
-    size_t length = strcspn(name, " \t\n");
+    const char *name = program->head + 2;
 
-    memcpy(interpreter, name, length);
-    interpreter[length] = '\0';
+    while (*name == ' ' || *name == '\t')
+        name++;
+    while (*name && *name != ' ' && *name != '\t' && *name != '\n')
+        *interpreter++ = *name++;
+    *interpreter = '\0';
     return true;
 }
 

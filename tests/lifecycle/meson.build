@@ -17,5 +17,6 @@ executable(
   'hello-early',
   'hello.c',
   link_with: shared_library('early', 'early.c', override_options: unsanitized),
-  override_options: unsanitized + ['b_asneeded=false'],
+  link_args: '-Wl,--no-as-needed',
+  override_options: unsanitized,
 )

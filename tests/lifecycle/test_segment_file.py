@@ -28,10 +28,15 @@ def let_go(process):
     return process.returncode
 
 
-def is_locked(path):
+def is_locked(path, byte=0):
     with open(path, "rb") as file:
-        asked = struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 0, 1, 0)
-        return struct.unpack_from("h", fcntl.fcntl(file, fcntl.F_OFD_GETLK, asked))[0] != fcntl.F_UNLCK
+        asked = struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, byte, 1, 0)
+        answer = fcntl.fcntl(file, fcntl.F_OFD_GETLK, asked)
+    return struct.unpack_from("h", answer)[0] != fcntl.F_UNLCK
+
+
+def holds(process, path):
+    return str(path) in run("ls", "-l", f"/proc/{process.pid}/fd", text=True).stdout
 
 
 def test_it_is_private_small_locked_and_removed_at_exit(start, segments):
@@ -208,16 +213,16 @@ def test_the_program_outlives_its_launcher_and_cleans_up(start, segments):
 
 def test_a_launchers_environment_on_another_host(segments):
     """There the directory has the same name, and no launcher's file in it."""
-    script = f"mount -t tmpfs none {segments}; sh -c '{HELLO}; exec {HELLO}'; ls {segments}/*"
-    result = report(*in_namespaces("--mount", "--uts"), "sh", "-c", script, status=0).result
-    assert result.stdout.count(b"hello") == 2 and result.stdout.count(b"rprof") == 1  # ls's own
+    script = f"mount -t tmpfs none {segments}; sh -c '{HELLO}; exec {HELLO}'; echo {segments}/*"
+    result = report(*in_namespaces("--mount", "--uts"), "sh", "-c", script).result
+    assert result.stdout == b"hello\nhello\n" + bytes(segments / "*") + b"\n"
 
 
 def test_unlinking_it_loses_a_reader_nothing_and_spares_the_next_owner(start, segments):
     process = waiting(start, env=preloaded())
     segment = segments / f"rprof.{process.pid}"
     reader = start(AIS_STATS, "-o", "report.json", "-p", process.pid)
-    wait_until(lambda: str(segment) in Path(f"/proc/{reader.pid}/maps").read_text())
+    wait_until(lambda: holds(reader, segment))
     segment.unlink()
     segment.write_text("another's")
     assert (let_go(process), reader.wait(60)) == (0, 0)
@@ -231,8 +236,9 @@ def test_an_attached_reader_gets_descendants_that_come_and_go(start, segments):
                     stdout=subprocess.PIPE)
     process.stdout.readline()
     readers = [start(AIS_STATS, "-o", name, "-p", process.pid) for name in ("report.json", "2.txt")]
-    for reader in readers:
-        wait_until(lambda: "rprof." in Path(f"/proc/{reader.pid}/maps").read_text())
+    watch = segments / f"rprof-watch.{os.geteuid()}"
+    wait_until(lambda: watch.exists() and is_locked(watch, 0) and is_locked(watch, 1))
+    wait_until(lambda: all(holds(reader, segments / f"rprof.{process.pid}") for reader in readers))
     assert [let_go(process), *(reader.wait(60) for reader in readers)] == [0, 0, 0]
     assert written(saved_report(), "hello") == 50 * 500
     assert names(segments) == []

@@ -172,5 +172,6 @@ def test_threads_pass_their_slots_on(segments):
 
 def test_a_small_child_does_not_take_its_parents_peak_memory():
     script = "import subprocess; big = b'x' * (300 << 20); subprocess.run(['sleep', '0.05'])"
-    parent, child = report(PYTHON, "-c", script)["processes"]
-    assert child["peak_resident_bytes"] < 30 << 20 < 300 << 20 < parent["peak_resident_bytes"]
+    parent, child = [row["usage"]["peak_resident_bytes"]
+                     for row in report(PYTHON, "-c", script)["processes"]]
+    assert child < 30 << 20 and parent > 300 << 20
