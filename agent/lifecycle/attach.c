@@ -101,7 +101,6 @@ static void start_parts(bool forked)
     io_process_starts(forked);
     async_process_starts(forked);
     unwind_process_starts(forked);
-    python_process_starts(forked);
     gpu_process_starts(forked);
     counters_process_starts(forked);
     sampling_process_starts(forked);

@@ -179,7 +179,8 @@ static void many_threads(char **arguments)
             thrd_join(thread, &result) != thrd_success || result != 42)
             errx(1, "a thread failed");
     }
-    pthread_exit(NULL);
+    if (arguments[1])
+        pthread_exit(NULL);
 }
 
 int main(int count, char **arguments)

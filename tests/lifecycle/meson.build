@@ -13,10 +13,12 @@ foreach name : ['spawner', 'family', 'guest', 'confine', 'hello']
 endforeach
 
 shared_library('greedy_malloc', 'greedy_malloc.c', c_args: '-fno-builtin', override_options: unsanitized)
+early = shared_library('early', 'early.c', override_options: unsanitized)
 executable(
   'hello-early',
   'hello.c',
-  link_with: shared_library('early', 'early.c', override_options: unsanitized),
-  link_args: '-Wl,--no-as-needed',
+  link_args: ['-Wl,--no-as-needed', early.full_path()],
+  link_depends: early,
+  build_rpath: '$ORIGIN',
   override_options: unsanitized,
 )

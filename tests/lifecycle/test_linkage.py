@@ -21,8 +21,7 @@ def symbols(library, which):
 def test_it_exports_exactly_what_its_lists_name():
     listed = {word for path in SOURCE.glob("agent/*/exports")
               for word in re.findall(r"^\w+", path.read_text(), re.MULTILINE)}
-    exported = {name: kind for name, kind in symbols(AGENT, "defined").items() if kind != "A"}
-    assert exported.keys() == listed
+    assert {name for name, kind in symbols(AGENT, "defined").items() if kind != "A"} == listed
 
 
 def test_it_needs_only_libc():

@@ -162,7 +162,7 @@ def test_fork_in_a_handler_that_interrupts_the_agent():
 
 
 def test_threads_pass_their_slots_on(segments):
-    run(FAMILY, "many-threads", 2000, env=preloaded(AIS_STATS_KEEP="1"), check=True)
+    run(FAMILY, "many-threads", 2000, "pthread_exit", env=preloaded(AIS_STATS_KEEP="1"), check=True)
     [segment] = segments.iterdir()
     profile = report("--read", segment)
     assert (written(profile, "threads"), written(profile, "destructors")) == (2000, 2000)
