@@ -1,0 +1,16 @@
+stats_sources += files(
+  'code.c',
+  'files.c',
+  'io.c',
+  'nodes.c',
+  'page.c',
+  'printable.c',
+  'processes.c',
+  'summary.c',
+  'table.c',
+  'text.c',
+  'unseen.c',
+  'verdicts.c',
+  'words.c',
+  'workers.c',
+)

@@ -1,0 +1,86 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "findings/rules.h"
+
+enum {
+    LEAST_STAKE_NS = 1000 * 1000,
+    LEAST_STAKE_PERCENT = 5,
+};
+
+// clang-format off
+static void (*const rules[])(struct diagnosis *) = {
+    diagnose_files,
+    diagnose_lookups,
+    diagnose_queues,
+    diagnose_stragglers,
+    diagnose_remote_io,
+    diagnose_stuck_calls,
+};
+// clang-format on
+
+void diagnosis_add(struct diagnosis *diagnosis, struct ais_finding finding)
+{
+    struct ais_finding *findings =
+        reallocarray(diagnosis->findings, diagnosis->count + 1, sizeof(finding));
+
+    if (!findings) {
+        profile_out_of_memory(diagnosis->profile);
+        return;
+    }
+    diagnosis->findings = findings;
+    findings[diagnosis->count++] = finding;
+}
+
+bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns)
+{
+    return time_ns >= LEAST_STAKE_NS &&
+           time_ns >= diagnosis->survey.busy_ns / 100 * LEAST_STAKE_PERCENT;
+}
+
+ais_id diagnosis_site(struct diagnosis *diagnosis, sample_filter *wanted, const void *context)
+{
+    struct activity *activities = survey_activities(&diagnosis->survey, wanted, context);
+    ais_id site = activities ? activities[0].site : 0;
+
+    free(activities);
+    return site;
+}
+
+static int most_at_stake_first(const void *left, const void *right)
+{
+    const struct ais_finding *a = left, *b = right;
+
+    if (a->time_ns != b->time_ns)
+        return a->time_ns > b->time_ns ? -1 : 1;
+    return strcmp(a->message, b->message);
+}
+
+static unsigned count_earlier_alike(const struct ais_finding *findings, size_t index)
+{
+    unsigned alike = 0;
+
+    for (size_t i = 0; i < index && alike < MOST_OF_ONE_SORT; i++)
+        alike += strcmp(findings[i].id, findings[index].id) == 0;
+    return alike;
+}
+
+void findings_diagnose(struct ais_profile *profile)
+{
+    struct diagnosis diagnosis = {profile};
+
+    if (survey_open(&diagnosis.survey, profile)) {
+        for (size_t i = 0; i < sizeof(rules) / sizeof(rules[0]); i++)
+            rules[i](&diagnosis);
+    } else {
+        profile_out_of_memory(profile);
+    }
+    if (diagnosis.count)
+        qsort(diagnosis.findings, diagnosis.count, sizeof(struct ais_finding), most_at_stake_first);
+    for (size_t i = 0; i < diagnosis.count; i++) {
+        if (count_earlier_alike(diagnosis.findings, i) < MOST_OF_ONE_SORT)
+            profile_add(profile, AIS_FINDINGS, &diagnosis.findings[i]);
+    }
+    free(diagnosis.findings);
+    survey_close(&diagnosis.survey);
+}

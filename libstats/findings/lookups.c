@@ -1,0 +1,120 @@
+/* Time that goes into finding files rather than into reading them. */
+#include <stdlib.h>
+
+#include "findings/rules.h"
+
+enum {
+    MANY_FAILURES = 500,
+    SLOW_IMPORTS_NS = 1000 * 1000 * 1000,
+};
+
+struct storm {
+    struct ais_metadata failed;
+    const struct ais_failure *worst;
+};
+
+static bool is_lookup(unsigned op)
+{
+    return op == AIS_OP_OPEN || op == AIS_OP_STAT;
+}
+
+static bool is_failed_lookup(const struct survey *survey, const struct ais_sample *sample,
+                             const void *context)
+{
+    const struct ais_file *file = ais_profile_row(survey->profile, AIS_FILES, sample->file);
+
+    (void)context;
+    return is_lookup(sample->op) && (!file || file->metadata[sample->op - AIS_OP_OPEN].errors);
+}
+
+static void add_failure(struct storm *storm, const struct ais_failure *failure)
+{
+    metadata_add(&storm->failed, &(struct ais_metadata){failure->count, 0, failure->time_ns});
+    if (!storm->worst || failure->count > storm->worst->count)
+        storm->worst = failure;
+}
+
+static void report_storm(struct diagnosis *diagnosis, const struct storm *all,
+                         const struct storm *worst)
+{
+    struct ais_profile *profile = diagnosis->profile;
+    const struct survey *survey = &diagnosis->survey;
+    const struct ais_file *file = ais_profile_row(profile, AIS_FILES, worst->worst->file);
+    bool one_path = worst->worst->count > worst->failed.ops / 2;
+    const char *path =
+        one_path
+            ? file->path
+            : profile_text(profile, survey->folders[survey->folder_of[worst->worst->file]].path);
+
+    diagnosis_add(
+        diagnosis,
+        (struct ais_finding){
+            "failed-lookups",
+            profile_format(profile, "%s opens and stats failed, %s of them %s %s (%s).",
+                           ais_count(all->failed.ops).text,
+                           ais_count(one_path ? worst->worst->count : worst->failed.ops).text,
+                           one_path ? "on" : "in", path, ais_errno_name(worst->worst->error)),
+            "Shorten the search path, or list the directory once and remember what is there.", path,
+            diagnosis_site(diagnosis, is_failed_lookup, NULL), all->failed.time_ns});
+}
+
+static void find_storm(struct diagnosis *diagnosis)
+{
+    const struct survey *survey = &diagnosis->survey;
+    struct storm all = {0}, *by_folder = calloc(survey->folder_count, sizeof(all)),
+                 *worst = by_folder;
+
+    if (!by_folder) {
+        profile_out_of_memory(diagnosis->profile);
+        return;
+    }
+    for (ais_id id = ais_profile_count(survey->profile, AIS_FAILURES); id; id--) {
+        const struct ais_failure *failure = ais_profile_row(survey->profile, AIS_FAILURES, id);
+        uint32_t folder = survey->folder_of[failure->file];
+
+        if (!is_lookup(failure->op) || folder <= PYTHON_MODULES)
+            continue;
+        add_failure(&all, failure);
+        add_failure(&by_folder[folder], failure);
+        if (by_folder[folder].failed.ops > worst->failed.ops)
+            worst = &by_folder[folder];
+    }
+    if (worst->worst && all.failed.ops >= MANY_FAILURES &&
+        diagnosis_matters(diagnosis, all.failed.time_ns))
+        report_storm(diagnosis, &all, worst);
+    free(by_folder);
+}
+
+/* Imports are left out of every other rule, but on a network file system they can be the problem.
+ */
+static void find_slow_imports(struct diagnosis *diagnosis)
+{
+    const struct survey *survey = &diagnosis->survey;
+    const struct folder *modules = &survey->folders[PYTHON_MODULES];
+    struct ais_io calls = {0};
+
+    for (ais_id id = modules->files ? ais_profile_count(survey->profile, AIS_FILES) : 0; id; id--) {
+        if (survey->folder_of[id] == PYTHON_MODULES) {
+            struct ais_io more = file_activity(ais_profile_row(survey->profile, AIS_FILES, id));
+
+            io_add(&calls, &more);
+        }
+    }
+    if (calls.time_ns < SLOW_IMPORTS_NS || calls.time_ns < survey->busy_ns ||
+        calls.time_ns < survey->import_ns / 2)
+        return;
+    diagnosis_add(diagnosis,
+                  (struct ais_finding){
+                      "slow-imports",
+                      profile_format(diagnosis->profile,
+                                     "Python waited for %s calls on %s paths of its modules.",
+                                     ais_count(calls.ops).text, ais_count(modules->files).text),
+                      "Put the environment on a local disk or in a container image.", "", 0,
+                      calls.time_ns});
+}
+
+void diagnose_lookups(struct diagnosis *diagnosis)
+{
+    find_storm(diagnosis);
+    find_slow_imports(diagnosis);
+}

@@ -1,0 +1,218 @@
+#include "findings/patterns.h"
+
+enum {
+    SMALL_CALL_BYTES = 2 * 1024,
+    SMALL_FILE_BYTES = 128 * 1024,
+    SMALL_JUMP_BYTES = 128 * 1024,
+    SMALL_COMMIT_BYTES = 1024 * 1024,
+    MANY_CALLS = 500,
+    MANY_FILES = 200,
+    MANY_SYNCS = 32,
+    WRITES_PER_SYNC = 8,
+    CALLS_PER_OPEN = 4, /* a small file takes a few small calls, whatever the buffer */
+};
+
+static const struct ais_io *io_of(const struct ais_file *file, enum ais_op op)
+{
+    return op == AIS_OP_READ ? &file->read : &file->write;
+}
+
+static const struct ais_pattern *pattern_of(const struct ais_file *file, enum ais_op op)
+{
+    return op == AIS_OP_READ ? &file->read_pattern : &file->write_pattern;
+}
+
+static const struct ais_metadata *calls_of(const struct ais_file *file, enum ais_op op)
+{
+    return &file->metadata[op - AIS_OP_OPEN];
+}
+
+static struct evidence evidence_of(const struct ais_io *io, uint64_t faults)
+{
+    return (struct evidence){1, io->ops, io->bytes, io->time_ns, faults};
+}
+
+static uint64_t average(uint64_t sum, uint64_t count)
+{
+    return count ? sum / count : 0;
+}
+
+static bool is_busy(const struct ais_file *file, const struct ais_io *io)
+{
+    return io->bytes && io->ops / CALLS_PER_OPEN > calls_of(file, AIS_OP_OPEN)->ops;
+}
+
+static bool shows_small_calls(const struct ais_file *file, enum ais_op op,
+                              struct evidence *evidence)
+{
+    const struct ais_io *io = io_of(file, op);
+
+    *evidence = evidence_of(io, 0);
+    return is_busy(file, io) && average(io->bytes, io->ops) < SMALL_CALL_BYTES;
+}
+
+static const char *explain_small_calls(struct ais_profile *profile, enum ais_op op,
+                                       const char *subject, const struct evidence *evidence)
+{
+    if (evidence->ops < MANY_CALLS)
+        return NULL;
+    return profile_format(
+        profile, "%s %ss of %s moved %s each on average.", ais_count(evidence->ops).text,
+        ais_op_name(op), subject,
+        ais_bytes(average(evidence->bytes + evidence->ops / 2, evidence->ops)).text);
+}
+
+static bool shows_small_file(const struct ais_file *file, enum ais_op op, struct evidence *evidence)
+{
+    const struct ais_io *io = io_of(file, op);
+    uint64_t opens = calls_of(file, AIS_OP_OPEN)->ops;
+
+    if (!io->bytes || !opens || io->bytes / opens >= SMALL_FILE_BYTES ||
+        (op == AIS_OP_READ && file->write.bytes))
+        return false;
+
+    struct ais_io all = file_activity(file);
+
+    *evidence = (struct evidence){1, all.ops, io->bytes, all.time_ns, opens};
+    return true;
+}
+
+static const char *explain_small_files(struct ais_profile *profile, enum ais_op op,
+                                       const char *subject, const struct evidence *evidence)
+{
+    if (evidence->files < MANY_FILES)
+        return NULL;
+    return profile_format(profile, "%s were opened %s times to %s %s each, in %s calls.", subject,
+                          ais_count(evidence->faults).text, ais_op_name(op),
+                          ais_bytes(average(evidence->bytes, evidence->faults)).text,
+                          ais_count(evidence->ops).text);
+}
+
+static bool shows_rereading(const struct ais_file *file, enum ais_op op, struct evidence *evidence)
+{
+    const struct ais_io *io = io_of(file, op);
+
+    /* What was written meanwhile is not the same data. */
+    if (!count_or_zero(file->size) || io->bytes / 2 < file->size || file->write.bytes > file->size)
+        return false;
+    *evidence = evidence_of(io, io->bytes - file->size);
+    evidence->time_ns -= (uint64_t)((double)io->time_ns * (double)file->size / (double)io->bytes);
+    return true;
+}
+
+static const char *explain_rereading(struct ais_profile *profile, enum ais_op op,
+                                     const char *subject, const struct evidence *evidence)
+{
+    uint64_t distinct = evidence->bytes - evidence->faults;
+
+    (void)op;
+    if (evidence->faults < SMALL_COMMIT_BYTES && evidence->ops < MANY_CALLS)
+        return NULL;
+    return profile_format(profile, "%s was read from %s, of %s: the same data %s times over.",
+                          ais_bytes(evidence->bytes).text, subject, ais_bytes(distinct).text,
+                          ais_count(average(evidence->bytes + distinct / 2, distinct)).text);
+}
+
+static bool shows_syncing(const struct ais_file *file, enum ais_op op, struct evidence *evidence)
+{
+    const struct ais_io *io = io_of(file, op);
+    const struct ais_metadata *syncs = calls_of(file, AIS_OP_SYNC);
+    uint64_t commits = file->flags & AIS_FILE_SYNCHRONOUS ? io->ops : syncs->ops;
+
+    *evidence = evidence_of(io, commits);
+    count_add(&evidence->time_ns, syncs->time_ns);
+    return commits && io->ops && io->ops / WRITES_PER_SYNC <= commits &&
+           io->bytes / commits < SMALL_COMMIT_BYTES;
+}
+
+static const char *explain_syncing(struct ais_profile *profile, enum ais_op op, const char *subject,
+                                   const struct evidence *evidence)
+{
+    (void)op;
+    if (evidence->faults < MANY_SYNCS)
+        return NULL;
+    return profile_format(profile, "%s writes to %s were synced %s times, once every %s.",
+                          ais_count(evidence->ops).text, subject, ais_count(evidence->faults).text,
+                          ais_bytes(average(evidence->bytes, evidence->faults)).text);
+}
+
+static bool shows_jumping(const struct ais_file *file, enum ais_op op, struct evidence *evidence)
+{
+    const struct ais_io *io = io_of(file, op);
+    uint64_t in_order = count_sum(pattern_of(file, op)->sequential, io->errors);
+
+    /* Within a small file, order makes no difference. */
+    if (!is_busy(file, io) || in_order > io->ops / 4 || io->bytes / io->ops >= SMALL_JUMP_BYTES ||
+        (op == AIS_OP_READ && file->size < SMALL_COMMIT_BYTES) || file->flags & AIS_FILE_ESTIMATED)
+        return false;
+    *evidence = evidence_of(io, io->ops - in_order);
+    return true;
+}
+
+static const char *explain_jumping(struct ais_profile *profile, enum ais_op op, const char *subject,
+                                   const struct evidence *evidence)
+{
+    if (evidence->ops < MANY_CALLS)
+        return NULL;
+    return profile_format(profile, "%s of the %s %ss of %s jumped elsewhere, to move %s each.",
+                          ais_percent(evidence->faults, evidence->ops).text,
+                          ais_count(evidence->ops).text, ais_op_name(op), subject,
+                          ais_bytes(average(evidence->bytes, evidence->ops)).text);
+}
+
+static bool shows_misalignment(const struct ais_file *file, enum ais_op op,
+                               struct evidence *evidence)
+{
+    const struct ais_io *io = io_of(file, op);
+    uint64_t unaligned = pattern_of(file, op)->unaligned;
+
+    /* Each pass over a file may end in one short call. */
+    if (!(file->flags & AIS_FILE_DIRECT) || unaligned <= io->ops / 4 ||
+        unaligned / 2 <= calls_of(file, AIS_OP_OPEN)->ops)
+        return false;
+    *evidence = evidence_of(io, unaligned);
+    return true;
+}
+
+static const char *explain_misalignment(struct ais_profile *profile, enum ais_op op,
+                                        const char *subject, const struct evidence *evidence)
+{
+    if (evidence->faults < MANY_SYNCS)
+        return NULL;
+    return profile_format(profile, "%s of the %s direct %ss of %s were not aligned to 4 KiB.",
+                          ais_count(evidence->faults).text, ais_count(evidence->ops).text,
+                          ais_op_name(op), subject);
+}
+
+enum {
+    READS = 1 << AIS_OP_READ | 1 << AIS_OP_WAIT,
+    WRITES = 1 << AIS_OP_WRITE | 1 << AIS_OP_WAIT,
+    LOOKUPS = 1 << AIS_OP_OPEN | 1 << AIS_OP_STAT | 1 << AIS_OP_CLOSE,
+    SYNCS = 1 << AIS_OP_SYNC,
+};
+
+const struct pattern patterns[] = {
+    {"small-io", READS, shows_small_calls, explain_small_calls, AIS_OP_READ,
+     "Read 64 KiB or more at a time, or put a buffer in front of the file."},
+    {"small-io", WRITES, shows_small_calls, explain_small_calls, AIS_OP_WRITE,
+     "Gather the writes in a buffer of 64 KiB or more, and flush it less often."},
+    {"many-small-files", READS | LOOKUPS, shows_small_file, explain_small_files, AIS_OP_READ,
+     "Pack them into a few large files, such as tar shards, and keep those open."},
+    {"many-small-files", WRITES | LOOKUPS, shows_small_file, explain_small_files, AIS_OP_WRITE,
+     "Append the records to a few large files, and keep those open."},
+    {"repeated-reads", READS, shows_rereading, explain_rereading, AIS_OP_READ,
+     "Read it once and keep it in memory, or map it and share it between processes."},
+    {"sync-per-write", WRITES | SYNCS, shows_syncing, explain_syncing, AIS_OP_WRITE,
+     "Sync once for a batch of writes; in a database, put many changes in one transaction."},
+    {"random-access", READS, shows_jumping, explain_jumping, AIS_OP_READ,
+     "Sort the requests by offset, read larger blocks and shuffle in memory, or keep many in "
+     "flight."},
+    {"random-access", WRITES, shows_jumping, explain_jumping, AIS_OP_WRITE,
+     "Sort the writes by offset, or append them to a log."},
+    {"misaligned-direct-io", READS, shows_misalignment, explain_misalignment, AIS_OP_READ,
+     ALIGNMENT_REMEDY},
+    {"misaligned-direct-io", WRITES, shows_misalignment, explain_misalignment, AIS_OP_WRITE,
+     ALIGNMENT_REMEDY},
+};
+
+const size_t pattern_count = sizeof(patterns) / sizeof(patterns[0]);

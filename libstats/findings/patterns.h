@@ -1,0 +1,30 @@
+/* Wasteful ways of using a file. Each is judged over all the files of a folder that show it. */
+#pragma once
+
+#include "findings/rules.h"
+
+#define ALIGNMENT_REMEDY "Make offsets, lengths and buffers multiples of 4 KiB, or drop O_DIRECT."
+
+struct evidence {
+    uint64_t files;
+    uint64_t ops;
+    uint64_t bytes;
+    uint64_t time_ns;
+    uint64_t faults; /* what the pattern counts against: syncs, jumps, bytes read again */
+};
+
+struct pattern {
+    const char *id;
+    unsigned ops; /* bit N is set if enum ais_op N is to blame */
+    /* Fills in the evidence, or returns false if the file does not show the pattern. */
+    bool (*shows)(const struct ais_file *file, enum ais_op op, struct evidence *evidence);
+    /* The message, or NULL if the evidence is too thin. `subject` is "PATH" or "12 files in PATH".
+     */
+    const char *(*explain)(struct ais_profile *profile, enum ais_op op, const char *subject,
+                           const struct evidence *evidence);
+    enum ais_op op;
+    const char *remedy;
+};
+
+extern const struct pattern patterns[];
+extern const size_t pattern_count;

@@ -1,0 +1,83 @@
+/* A call that does not return. */
+#include "findings/rules.h"
+
+enum {
+    SECOND_NS = 1000 * 1000 * 1000,
+    SLOW_STORAGE_SECONDS = 5,
+};
+
+/* Whether any process used more than a twentieth of a CPU, or moved data, in the last `span_ns`. */
+static bool made_progress(const struct ais_profile *profile, uint64_t span_ns)
+{
+    const struct ais_totals *totals = ais_profile_totals(profile);
+    uint64_t since_ns = count_difference(totals->start_ns + totals->elapsed_ns, span_ns);
+
+    for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
+        const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+
+        if (process->start_ns > since_ns)
+            return true;
+    }
+    for (ais_id id = ais_profile_count(profile, AIS_POINTS); id; id--) {
+        const struct ais_point *point = ais_profile_row(profile, AIS_POINTS, id);
+        const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, point->process);
+
+        if (!process || point->time_ns < since_ns)
+            continue;
+
+        uint64_t cpu_ns = count_difference(process_cpu_ns(process),
+                                           count_sum(point->usage.user_ns, point->usage.system_ns));
+        uint64_t bytes = count_difference(count_sum(process->read.bytes, process->write.bytes),
+                                          count_sum(point->read_bytes, point->write_bytes));
+
+        if (count_or_zero(cpu_ns) > span_ns / 20 || count_or_zero(bytes))
+            return true;
+    }
+    return false;
+}
+
+static void report(struct diagnosis *diagnosis, const struct ais_call *call, bool storage)
+{
+    struct ais_profile *profile = diagnosis->profile;
+    const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, call->process);
+    const struct ais_file *file = ais_profile_row(profile, AIS_FILES, call->file);
+
+    diagnosis_add(
+        diagnosis,
+        (struct ais_finding){
+            "stuck-call",
+            profile_format(profile, "Thread %d of process %d %s been in %s on %s for %s%s.",
+                           call->tid, process ? process->pid : 0,
+                           process && process->state == AIS_RUNNING ? "has" : "had",
+                           ais_op_name(call->op), file ? file->path : "its queue",
+                           ais_duration(call->elapsed_ns).text,
+                           storage ? "" : ", and the rest of the job is idle"),
+            storage ? "Check the mount, its device or server, and dmesg."
+                    : "Check that whatever should answer at the other end is alive.",
+            file ? file->path : "", diagnosis->survey.sites[call->stack].location,
+            call->elapsed_ns});
+}
+
+/*
+ * Waiting on a pipe or a socket is what idle workers do, so it counts only when nothing else moves.
+ * Waiting for a terminal never does.
+ */
+void diagnose_stuck_calls(struct diagnosis *diagnosis)
+{
+    const struct ais_profile *profile = diagnosis->profile;
+    ais_id calls = ais_profile_count(profile, AIS_CALLS);
+    bool stalled = calls && !made_progress(profile, SECOND_NS / 4 * 3);
+
+    for (ais_id id = 1; id <= calls; id++) {
+        const struct ais_call *call = ais_profile_row(profile, AIS_CALLS, id);
+        const struct ais_file *file = ais_profile_row(profile, AIS_FILES, call->file);
+        unsigned kind = file ? file->kind : AIS_KIND_OTHER;
+        bool storage = kind <= AIS_KIND_DIRECTORY;
+        uint64_t seconds = count_or_zero(call->elapsed_ns) / SECOND_NS;
+
+        if (kind == AIS_KIND_TERMINAL || (file && kind == AIS_KIND_OTHER))
+            continue;
+        if (stalled ? seconds >= 1 : storage && seconds >= SLOW_STORAGE_SECONDS)
+            report(diagnosis, call, storage);
+    }
+}

@@ -1,0 +1,59 @@
+#include "findings/survey.h"
+
+#include <stdlib.h>
+
+#include "profile/counts.h"
+
+bool sample_is_storage(const struct ais_profile *profile, const struct ais_sample *sample)
+{
+    const struct ais_file *file = ais_profile_row(profile, AIS_FILES, sample->file);
+
+    return sample->op && (!file || file->kind <= AIS_KIND_DIRECTORY);
+}
+
+uint64_t process_busy_ns(const struct ais_process *process)
+{
+    uint64_t cpu_ns = count_or_zero(process_cpu_ns(process));
+
+    return count_sum(count_difference(cpu_ns, count_or_zero(process->io_cpu_ns)),
+                     process->storage_wait_ns);
+}
+
+bool process_is_worker(const struct ais_profile *profile, const struct ais_process *process)
+{
+    const struct ais_process *parent = ais_profile_row(profile, AIS_PROCESSES, process->parent);
+
+    return parent && *process->executable && process->executable == parent->executable;
+}
+
+static void measure_time(struct survey *survey)
+{
+    const struct ais_profile *profile = survey->profile;
+
+    for (ais_id id = ais_profile_count(profile, AIS_SAMPLES); id; id--) {
+        const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
+
+        if (survey->sites[sample->stack].importing)
+            count_add(&survey->import_ns, sample_time(sample));
+    }
+    for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--)
+        count_add(&survey->busy_ns, process_busy_ns(ais_profile_row(profile, AIS_PROCESSES, id)));
+    survey->busy_ns = count_difference(survey->busy_ns, survey->import_ns);
+}
+
+bool survey_open(struct survey *survey, const struct ais_profile *profile)
+{
+    *survey = (struct survey){profile};
+    if (!survey_folders(survey) || !survey_sites(survey))
+        return false;
+    measure_time(survey);
+    return true;
+}
+
+void survey_close(struct survey *survey)
+{
+    free(survey->folders);
+    free(survey->folder_of);
+    free(survey->sites);
+    ais_profile_free(survey->names);
+}

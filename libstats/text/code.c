@@ -1,0 +1,153 @@
+/* Which lines and functions took the time. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "findings/paths.h"
+#include "text/sections.h"
+#include "text/table.h"
+
+enum {
+    USUAL_LINES = 6,
+    USUAL_FUNCTIONS = 6,
+    SHORTEST_RUN_NS = 10 * 1000 * 1000, /* with less, shares are noise */
+};
+
+static const char *where_words(struct page *page, const struct ais_location *location,
+                               const struct ais_function *function)
+{
+    if (location && location->line && *location->source)
+        return page_format(page, "%s:%u", base_name(location->source), location->line);
+    return base_name(function->module);
+}
+
+const char *site_words(struct page *page, ais_id id)
+{
+    const struct ais_location *location = ais_profile_row(page->profile, AIS_LOCATIONS, id);
+    const struct ais_function *function =
+        ais_profile_row(page->profile, AIS_FUNCTIONS, location ? location->function : 0);
+
+    if (!function)
+        return "[no stack]";
+
+    const char *where = where_words(page, location, function);
+
+    if (!*where || (!location->line && strstr(function->name, where)))
+        return function->name;
+    return page_format(page, "%s (%s)", function->name, where);
+}
+
+const char *activity_words(struct page *page, const struct activity *activity)
+{
+    const struct ais_location *site = ais_profile_row(page->profile, AIS_LOCATIONS, activity->site);
+    const struct ais_function *function =
+        ais_profile_row(page->profile, AIS_FUNCTIONS, activity->function);
+    const struct ais_file *file = ais_profile_row(page->profile, AIS_FILES, activity->file);
+    const char *path = file ? file->path : page->survey.folders[activity->folder].path;
+    const char *part =
+        activity->leading_ns >= activity->time_ns / 10 * 9
+            ? ""
+            : page_format(page, ", %s", ais_percent(activity->leading_ns, activity->time_ns).text);
+
+    if (activity->op)
+        return *path ? page_format(page, "%s%s on %s", ais_op_name(activity->op), part, path)
+                     : ais_op_name(activity->op);
+    if (!function || (site && site->function == activity->function))
+        return "CPU";
+    return page_format(page, "CPU%s in %s", part, function->name);
+}
+
+static bool is_negligible(const struct page *page, uint64_t time_ns, uint64_t whole_ns)
+{
+    return !page->view->options.top && time_ns < whole_ns / 100;
+}
+
+void write_lines(struct page *page)
+{
+    static const struct heading headings[] = {
+        {"share"}, {"time"}, {"line", NAME}, {"what", NAME}, {0}};
+    struct activity *activities = survey_activities(&page->survey, NULL, NULL);
+    struct table table = table_begin(page, headings);
+    uint64_t whole_ns = 0, import_ns = page->survey.import_ns;
+
+    if (!activities) {
+        output_fail(page->output, ENOMEM);
+        return;
+    }
+    for (const struct activity *line = activities; line->time_ns; line++)
+        count_add(&whole_ns, line->time_ns);
+    for (const struct activity *line = activities;
+         line->time_ns && table.rows < page_rows(page, USUAL_LINES) &&
+         !is_negligible(page, line->time_ns, whole_ns) && whole_ns >= SHORTEST_RUN_NS;
+         line++)
+        table_row(&table, ais_percent(line->time_ns, whole_ns).text,
+                  ais_duration(line->time_ns).text, site_words(page, line->site),
+                  activity_words(page, line));
+    free(activities);
+    table_end(&table, "Lines",
+              import_ns
+                  ? page_format(page, "sampled CPU and I/O time, without %s of Python's imports",
+                                ais_duration(import_ns).text)
+                  : "sampled CPU and I/O time");
+}
+
+static int most_cpu_first(const void *left, const void *right)
+{
+    const struct ais_function *a = *(const struct ais_function *const *)left;
+    const struct ais_function *b = *(const struct ais_function *const *)right;
+
+    if (a->self_cpu_ns != b->self_cpu_ns)
+        return a->self_cpu_ns > b->self_cpu_ns ? -1 : 1;
+    return a->total_cpu_ns != b->total_cpu_ns ? (a->total_cpu_ns > b->total_cpu_ns ? -1 : 1)
+                                              : strcmp(a->name, b->name);
+}
+
+static const char *sampling_words(struct page *page)
+{
+    const struct ais_totals *totals = page->totals;
+
+    if (!totals->samples || !totals->sampled_cpu_ns)
+        return NULL;
+    return page_format(page, "share of CPU time; %s samples, one every %s",
+                       ais_count(totals->samples).text,
+                       ais_duration(totals->sampled_cpu_ns / totals->samples).text);
+}
+
+void write_functions(struct page *page)
+{
+    static const struct heading headings[] = {
+        {"self"},           {"with callees"}, {"I/O time", OPTIONAL},
+        {"function", NAME}, {"where", NAME},  {0}};
+    ais_id count = view_count(page->view, AIS_FUNCTIONS);
+    const void **rows = calloc((size_t)count + 1, sizeof(*rows));
+    struct table table = table_begin(page, headings);
+    uint64_t whole_ns = 0;
+
+    if (!rows) {
+        output_fail(page->output, ENOMEM);
+        return;
+    }
+    for (ais_id place = 0; place < count; place++) {
+        const struct ais_function *function = view_row(page->view, AIS_FUNCTIONS, place);
+
+        count_add(&whole_ns, function->self_cpu_ns);
+        rows[place] = function;
+    }
+    if (page->view->options.sort != AIS_SORT_NAME)
+        qsort(rows, count, sizeof(*rows), most_cpu_first);
+    for (ais_id place = 0; place < count && table.rows < page_rows(page, USUAL_FUNCTIONS);
+         place++) {
+        const struct ais_function *function = rows[place];
+        const struct ais_location *hottest =
+            ais_profile_row(page->profile, AIS_LOCATIONS, function->hottest);
+
+        if (!page->totals->samples || !function->total_cpu_ns ||
+            is_negligible(page, function->self_cpu_ns, whole_ns))
+            continue;
+        table_row(&table, ais_percent(function->self_cpu_ns, whole_ns).text,
+                  ais_percent(function->total_cpu_ns, whole_ns).text,
+                  ais_duration(function->total_io_ns).text, function->name,
+                  where_words(page, hottest, function));
+    }
+    free(rows);
+    table_end(&table, "Functions", sampling_words(page));
+}

@@ -1,0 +1,138 @@
+#include "text/page.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    WIDEST_PARAGRAPH = 120,
+    LONGEST_TEXT = 4 * 4096, /* a path of which every byte needs an escape */
+};
+
+struct kept_text {
+    struct kept_text *next;
+    char *text;
+};
+
+static const char *keep(struct page *page, const char *format, va_list arguments)
+{
+    struct kept_text *kept = malloc(sizeof(*kept));
+
+    if (!kept || vasprintf(&kept->text, format, arguments) < 0) {
+        free(kept);
+        output_fail(page->output, ENOMEM);
+        return "";
+    }
+    kept->next = page->kept;
+    page->kept = kept;
+    return kept->text;
+}
+
+const char *page_format(struct page *page, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+
+    const char *text = keep(page, format, arguments);
+
+    va_end(arguments);
+    return text;
+}
+
+void page_close(struct page *page)
+{
+    for (struct kept_text *kept; (kept = page->kept); free(kept)) {
+        page->kept = kept->next;
+        free(kept->text);
+    }
+}
+
+static void write_styled(struct page *page, enum style style, const char *text, size_t length)
+{
+    static const char *const codes[] = {
+        [BOLD] = "\033[1m", [DIM] = "\033[2m", [WARNING] = "\033[33m"};
+    bool styled = page->view->options.color && style != PLAIN;
+
+    if (styled)
+        output_text(page->output, codes[style]);
+    output_bytes(page->output, text, length);
+    if (styled)
+        output_text(page->output, "\033[0m");
+}
+
+unsigned page_write(struct page *page, enum style style, const char *text, unsigned columns)
+{
+    char safe[LONGEST_TEXT];
+    unsigned width = ais_printable(safe, sizeof(safe), text, columns);
+
+    write_styled(page, style, safe, strlen(safe));
+    return width;
+}
+
+void page_spaces(struct page *page, unsigned count)
+{
+    while (count--)
+        output_char(page->output, ' ');
+}
+
+void page_heading(struct page *page, const char *title, const char *note)
+{
+    output_char(page->output, '\n');
+    page_write(page, BOLD, title, 0);
+    if (note)
+        page_write(page, DIM, page_format(page, " (%s)", note), 0);
+    output_char(page->output, '\n');
+}
+
+/* Breaks only at spaces, so that a long path stays whole. */
+static size_t line_length(const char *text, size_t room)
+{
+    size_t length = strlen(text);
+
+    if (length <= room)
+        return length;
+
+    size_t indent = strspn(text, " ");
+    const char *space = indent < room ? memrchr(text + indent, ' ', room + 1 - indent) : NULL;
+
+    return space ? (size_t)(space - text) : room + strcspn(text + room, " ");
+}
+
+void page_paragraph(struct page *page, enum style style, unsigned hanging, const char *format, ...)
+{
+    unsigned columns = page->view->options.columns;
+    char safe[LONGEST_TEXT];
+    va_list arguments;
+
+    va_start(arguments, format);
+    ais_printable(safe, sizeof(safe), keep(page, format, arguments), 0);
+    va_end(arguments);
+
+    /* In a pipe or a file, a line is what grep finds. */
+    size_t width = !columns || columns <= hanging ? sizeof(safe)
+                   : columns < WIDEST_PARAGRAPH   ? columns
+                                                  : WIDEST_PARAGRAPH;
+
+    for (const char *rest = safe; *rest; rest += strspn(rest, " ")) {
+        unsigned indent = rest == safe ? 0 : hanging;
+        size_t length = line_length(rest, width - indent);
+
+        page_spaces(page, indent);
+        write_styled(page, style, rest, length);
+        output_char(page->output, '\n');
+        rest += length;
+    }
+}
+
+unsigned page_rows(const struct page *page, unsigned usual)
+{
+    return page->view->options.top ? page->view->options.top : usual;
+}
+
+const char *page_shown(struct page *page, uint64_t shown, uint64_t all)
+{
+    return shown < all ? page_format(page, "%s of %s", ais_count(shown).text, ais_count(all).text)
+                       : NULL;
+}

@@ -1,0 +1,48 @@
+/* The text report's paper: paragraphs and tables. All text is made safe for a terminal here. */
+#pragma once
+
+#include <ais-stats/words.h>
+
+#include "findings/survey.h"
+#include "format/output.h"
+#include "format/view.h"
+#include "profile/counts.h"
+
+struct page {
+    struct output *output;
+    const struct view *view;
+    const struct ais_profile *profile;
+    const struct ais_totals *totals;
+    struct survey survey;
+    struct kept_text *kept;
+};
+
+enum style {
+    PLAIN,
+    BOLD,
+    DIM,
+    WARNING,
+};
+
+#define PRINTS(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+/* A string that lasts until page_close(). */
+const char *page_format(struct page *page, const char *format, ...) PRINTS(2);
+void page_close(struct page *page);
+
+/* A blank line and a title. `note` may be NULL. */
+void page_heading(struct page *page, const char *title, const char *note);
+
+/* Wraps at the terminal's width. The lines after the first are indented by `hanging`. */
+void page_paragraph(struct page *page, enum style style, unsigned hanging, const char *format, ...)
+    PRINTS(4);
+
+/* For table.c. Returns the width that the text took. */
+unsigned page_write(struct page *page, enum style style, const char *text, unsigned columns);
+void page_spaces(struct page *page, unsigned count);
+
+/* How many rows a table shows: --top, or else `usual`. */
+unsigned page_rows(const struct page *page, unsigned usual);
+
+/* "5 of 1,204", or NULL if all are shown. */
+const char *page_shown(struct page *page, uint64_t shown, uint64_t all);

@@ -1,0 +1,164 @@
+/* The process tree, and the runs of a merged job. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "text/sections.h"
+#include "text/table.h"
+
+enum {
+    USUAL_PROCESSES = 10,
+    USUAL_RANKS = 8,
+    DEEPEST_INDENT = 12,
+};
+
+struct weighed {
+    uint64_t weight;
+    ais_id id;
+};
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct weighed *a = left, *b = right;
+
+    if (a->weight != b->weight)
+        return a->weight > b->weight ? -1 : 1;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+static const struct ais_process *process_at(const struct page *page, ais_id id)
+{
+    return ais_profile_row(page->profile, AIS_PROCESSES, id);
+}
+
+/* Marks the busiest processes with their ancestors, so that what is shown is still a tree. */
+static void choose(const struct page *page, struct weighed *order, bool *chosen, ais_id count)
+{
+    unsigned wanted = page_rows(page, USUAL_PROCESSES), marked = 0;
+
+    for (ais_id id = 1; id <= count; id++)
+        order[id - 1] = (struct weighed){process_busy_ns(process_at(page, id)), id};
+    qsort(order, count, sizeof(*order), heaviest_first);
+    for (ais_id i = 0; i < count && marked < wanted; i++) {
+        for (ais_id id = order[i].id; id && !chosen[id]; id = process_at(page, id)->parent) {
+            chosen[id] = true;
+            marked++;
+        }
+    }
+}
+
+static void add_process(struct table *table, ais_id id, uint64_t busy_ns)
+{
+    struct page *page = table->page;
+    const struct ais_process *process = process_at(page, id);
+    uint64_t cpu_ns = process_cpu_ns(process), depth = page->view->depths[id];
+    uint64_t computing_ns = count_difference(cpu_ns, process->io_cpu_ns);
+    uint64_t other_ns =
+        count_difference(process->thread_ns, count_sum(computing_ns, process->io_wait_ns));
+    bool seen = !process->outside;
+
+    table_row(
+        table, process->pid > 0 ? page_format(page, "%d", process->pid) : "",
+        ais_percent(process_busy_ns(process), busy_ns).text,
+        ais_duration(seen ? computing_ns : cpu_ns).text,
+        seen ? ais_duration(process->io_wait_ns).text : "?",
+        seen ? ais_duration(other_ns).text : "?", seen ? ais_bytes(process->read.bytes).text : "?",
+        seen ? ais_bytes(process->write.bytes).text : "?", state_words(page, process),
+        page_format(page, "%*s%.200s", 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT),
+                    "", process->command));
+}
+
+void write_processes(struct page *page)
+{
+    static const struct heading headings[] = {{"pid"},
+                                              {"share"},
+                                              {"computing"},
+                                              {"in I/O"},
+                                              {"waiting"},
+                                              {"read", OPTIONAL},
+                                              {"written", OPTIONAL},
+                                              {"state", NAME},
+                                              {"command", NAME},
+                                              {0}};
+    ais_id count = view_count(page->view, AIS_PROCESSES);
+
+    if (count < 2 || count == view_count(page->view, AIS_RUNS))
+        return;
+
+    struct weighed *order = calloc(count, sizeof(*order));
+    bool *chosen = calloc((size_t)count + 1, sizeof(*chosen));
+    struct table table = table_begin(page, headings);
+
+    if (order && chosen) {
+        choose(page, order, chosen, count);
+        for (ais_id place = 0; place < count; place++) {
+            ais_id id = page->view->tables[AIS_PROCESSES].ids[place];
+
+            if (chosen[id])
+                add_process(&table, id, count_sum(page->survey.busy_ns, page->survey.import_ns));
+        }
+    } else {
+        output_fail(page->output, ENOMEM);
+    }
+    free(order);
+    free(chosen);
+    table_end(&table, "Processes", page_shown(page, table.rows, count));
+}
+
+static void write_imbalance(struct page *page, ais_id count)
+{
+    struct {
+        uint64_t most, sum;
+    } elapsed = {0}, cpu = {0}, storage = {0}, *const all[] = {&elapsed, &cpu, &storage};
+
+    for (ais_id id = 1; id <= count; id++) {
+        const struct ais_run *run = ais_profile_row(page->profile, AIS_RUNS, id);
+        const uint64_t values[] = {run->elapsed_ns, run->cpu_ns, run->storage_wait_ns};
+
+        for (size_t i = 0; i < sizeof(values) / sizeof(values[0]); i++) {
+            count_add(&all[i]->sum, values[i]);
+            if (count_or_zero(values[i]) > all[i]->most)
+                all[i]->most = values[i];
+        }
+    }
+    page_paragraph(
+        page, PLAIN, 4,
+        "  Imbalance, as the largest's excess over the mean: elapsed %s, CPU %s, storage I/O %s.",
+        ais_percent(elapsed.most - elapsed.sum / count, elapsed.sum / count).text,
+        ais_percent(cpu.most - cpu.sum / count, cpu.sum / count).text,
+        ais_percent(storage.most - storage.sum / count, storage.sum / count).text);
+}
+
+void write_ranks(struct page *page)
+{
+    static const struct heading headings[] = {
+        {"rank"},    {"elapsed"},     {"CPU"},        {"storage I/O"},   {"read"},
+        {"written"}, {"state", NAME}, {"host", NAME}, {"command", NAME}, {0}};
+    ais_id count = view_count(page->view, AIS_RUNS),
+           shown = view_top(page->view, AIS_RUNS, USUAL_RANKS);
+    struct weighed *order = count > 1 ? calloc(count, sizeof(*order)) : NULL;
+    struct table table = table_begin(page, headings);
+
+    if (!order)
+        return;
+    for (ais_id place = 0; place < count; place++) {
+        const struct ais_run *run = view_row(page->view, AIS_RUNS, place);
+
+        order[place] = (struct weighed){shown < count ? run->elapsed_ns : 0, place};
+    }
+    qsort(order, count, sizeof(*order), heaviest_first);
+    for (ais_id i = 0; i < shown; i++) {
+        const struct ais_run *run = view_row(page->view, AIS_RUNS, order[i].id);
+        const struct ais_process *process = process_at(page, run->process);
+
+        table_row(&table, run->rank >= 0 ? page_format(page, "%d", run->rank) : "-",
+                  ais_duration(run->elapsed_ns).text, ais_duration(run->cpu_ns).text,
+                  ais_duration(run->storage_wait_ns).text, ais_bytes(run->read.bytes).text,
+                  ais_bytes(run->write.bytes).text, process ? state_words(page, process) : "",
+                  run->host, page_format(page, "%.200s", run->command));
+    }
+    free(order);
+    table_end(&table, "Runs",
+              shown < count ? page_format(page, "the slowest %s", page_shown(page, shown, count))
+                            : NULL);
+    write_imbalance(page, count);
+}

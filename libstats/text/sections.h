@@ -1,0 +1,30 @@
+/* The sections of the text report. Each writes nothing if it has nothing to say. */
+#pragma once
+
+#include "text/page.h"
+
+void write_summary(struct page *page);
+void write_workers(struct page *page);
+void write_findings(struct page *page);
+void write_calls(struct page *page);
+void write_lines(struct page *page);
+void write_io(struct page *page);
+void write_queues(struct page *page);
+void write_files(struct page *page);
+void write_mounts(struct page *page);
+void write_mappings(struct page *page);
+void write_open_files(struct page *page);
+void write_functions(struct page *page);
+void write_ranks(struct page *page);
+void write_processes(struct page *page);
+void write_nodes(struct page *page);
+void write_gaps(struct page *page);
+
+/* "load_batch (loader.c:88)", or with no line "load_batch (libloader.so)". */
+const char *site_words(struct page *page, ais_id location);
+
+/* "exited with 7", "killed by SIGKILL". */
+const char *state_words(struct page *page, const struct ais_process *process);
+
+/* What the activity is: "read on /data/shard-7.tar", "CPU, mostly in decode". */
+const char *activity_words(struct page *page, const struct activity *activity);

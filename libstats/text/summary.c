@@ -1,0 +1,117 @@
+/* The head of the report: what ran, how it ended, and where its threads' time went. */
+#include <signal.h>
+
+#include "text/sections.h"
+
+enum {
+    PIPED_COMMAND_COLUMNS = 400,
+};
+
+static const char *signal_name(struct page *page, int signal)
+{
+    static const char *const names[] = {
+        [SIGHUP] = "HUP",   [SIGINT] = "INT",   [SIGQUIT] = "QUIT", [SIGILL] = "ILL",
+        [SIGTRAP] = "TRAP", [SIGABRT] = "ABRT", [SIGBUS] = "BUS",   [SIGFPE] = "FPE",
+        [SIGKILL] = "KILL", [SIGUSR1] = "USR1", [SIGSEGV] = "SEGV", [SIGUSR2] = "USR2",
+        [SIGPIPE] = "PIPE", [SIGALRM] = "ALRM", [SIGTERM] = "TERM", [SIGXCPU] = "XCPU",
+        [SIGXFSZ] = "XFSZ", [SIGSYS] = "SYS",
+    };
+
+    if ((size_t)signal < sizeof(names) / sizeof(names[0]) && names[signal])
+        return page_format(page, "SIG%s", names[signal]);
+    return page_format(page, "signal %d", signal);
+}
+
+const char *state_words(struct page *page, const struct ais_process *process)
+{
+    if (process->state == AIS_EXITED && process->exit_code >= 0)
+        return page_format(page, "exited %d", process->exit_code);
+    if (process->state == AIS_KILLED)
+        return page_format(page, "killed by %s", signal_name(page, process->signal));
+    return ais_state_name(process->state);
+}
+
+static const char *outcome_words(struct page *page, const struct ais_process *first)
+{
+    const struct ais_run *run =
+        view_count(page->view, AIS_RUNS) ? view_row(page->view, AIS_RUNS, 0) : NULL;
+    struct ais_words elapsed = ais_duration(page->totals->elapsed_ns);
+    ais_id runs = view_count(page->view, AIS_RUNS);
+
+    if (runs > 1)
+        return page_format(page, "%s runs merged, spanning %s", ais_count(runs).text, elapsed.text);
+    if (run && run->window)
+        return page_format(page, "A window of %s; the process is %s", elapsed.text,
+                           first->state == AIS_RUNNING ? "running" : "over");
+    if (first->state == AIS_GONE)
+        return page_format(page, "Gone, status unknown, after %s", elapsed.text);
+
+    const char *state = state_words(page, first);
+
+    return page_format(page, "%c%s %s %s", state[0] - 'a' + 'A', state + 1,
+                       first->state == AIS_RUNNING ? "for" : "after", elapsed.text);
+}
+
+static void write_thread_time(struct page *page)
+{
+    const struct ais_totals *totals = page->totals;
+    uint64_t cpu_ns = 0, io_ns = 0, storage_ns = 0, thread_ns = 0, threads = 0;
+
+    for (ais_id id = ais_profile_count(page->profile, AIS_PROCESSES); id; id--) {
+        const struct ais_process *process = ais_profile_row(page->profile, AIS_PROCESSES, id);
+
+        if (process->outside)
+            continue;
+        count_add(&cpu_ns, count_difference(process_cpu_ns(process), process->io_cpu_ns));
+        count_add(&io_ns, process->io_wait_ns);
+        count_add(&storage_ns, process->storage_wait_ns);
+        count_add(&thread_ns, process->thread_ns);
+        count_add(&threads, process->threads);
+    }
+    /* The kernel's CPU time begins before the agent's clock does. */
+    if (thread_ns < count_sum(cpu_ns, io_ns))
+        thread_ns = count_sum(cpu_ns, io_ns);
+    if (totals->outside || !thread_ns || !threads)
+        return;
+
+    const char *channels = io_ns - storage_ns < thread_ns / 200
+                               ? ""
+                               : page_format(page, "%s in other I/O, ",
+                                             ais_percent(io_ns - storage_ns, thread_ns).text);
+
+    page_paragraph(
+        page, PLAIN, 2,
+        "Thread time %s in %s thread%s: %s computing, %s in storage I/O, %s%s waiting otherwise.",
+        ais_duration(thread_ns).text, ais_count(threads).text, threads == 1 ? "" : "s",
+        cpu_ns ? ais_percent(cpu_ns, thread_ns).text : "0%",
+        storage_ns ? ais_percent(storage_ns, thread_ns).text : "0%", channels,
+        thread_ns > cpu_ns + io_ns ? ais_percent(thread_ns - cpu_ns - io_ns, thread_ns).text
+                                   : "0%");
+}
+
+void write_summary(struct page *page)
+{
+    const struct ais_totals *totals = page->totals;
+    unsigned columns = page->view->options.columns;
+    ais_id processes = view_count(page->view, AIS_PROCESSES);
+
+    if (!processes) {
+        page_paragraph(page, PLAIN, 0, "No process was measured.");
+        return;
+    }
+
+    const struct ais_process *first = view_row(page->view, AIS_PROCESSES, 0);
+    const struct ais_run *run = ais_profile_row(page->profile, AIS_RUNS, first->run);
+
+    page_write(page, BOLD, run && *run->command ? run->command : first->command,
+               columns ? columns : PIPED_COMMAND_COLUMNS);
+    output_char(page->output, '\n');
+    page_paragraph(
+        page, PLAIN, 2, "%s. CPU %s (user %s, system %s). Peak memory %s%s.",
+        outcome_words(page, first), ais_duration(totals->cpu_ns).text,
+        ais_duration(totals->usage.user_ns).text, ais_duration(totals->usage.system_ns).text,
+        ais_bytes(totals->usage.peak_resident_bytes).text, processes > 1 ? " in one process" : "");
+    write_thread_time(page);
+    if (totals->outside)
+        page_paragraph(page, WARNING, 2, "This is an outside view, taken without the agent.");
+}
