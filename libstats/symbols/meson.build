@@ -1,0 +1,27 @@
+stats_sources += files(
+  'access.c',
+  'binaries.c',
+  'binary.c',
+  'debug_file.c',
+  'demangle.c',
+  'download.c',
+  'elf_file.c',
+  'embedded.c',
+  'impersonate.c',
+  'mapped.c',
+  'naming.c',
+  'origins.c',
+  'outline.c',
+  'perf_map.c',
+  'resolve.c',
+  'source.c',
+  'symbols.c',
+)
+stats_dependencies += [
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('liblzma'),
+  dependency('zlib'),
+  cc.find_library('iberty', static: true),
+  libdl,
+]

@@ -1,0 +1,56 @@
+/* One binary, with its debug files and the addresses that have been named in it. */
+#pragma once
+
+#include "symbols/debug_file.h"
+#include "symbols/outline.h"
+#include "symbols/source.h"
+#include "symbols/symbols.h"
+
+enum source_lines {
+    LINES_AUTO, /* all, but for system libraries whose debug files are slow to unpack */
+    LINES_ALL,
+    LINES_NONE,
+};
+
+struct binary {
+    /* What it was found as. */
+    uint32_t serial;
+    uid_t uid;
+    char *path;
+    struct build_id build_id;
+    uint64_t fingerprint;
+
+    struct elf_file file; /* closed if only its debug file is left */
+    struct elf_file debug;
+    struct elf_file shared_debug;
+    Dwarf *shared_dwarf;
+    struct symbols all_symbols;
+    struct symbols exported_symbols;
+    struct outline outline;
+    struct source source;
+    void *resolved; /* a search tree */
+};
+
+struct resolved_frame {
+    char *name;
+    char *source; /* "" if unknown */
+    unsigned line;
+};
+
+/* The function, then what was inlined into it. */
+struct resolved {
+    uint64_t address;
+    unsigned count;
+    struct resolved_frame frames[];
+};
+
+/* Reads the tables of `file`, and of its debug file. False if there is neither. */
+bool binary_load(struct binary *binary, struct debug_search *search, const struct access *access,
+                 enum source_lines lines);
+void binary_free(struct binary *binary);
+
+bool binary_is_intact(const struct binary *binary);
+
+/* Good for as long as the binary is. NULL if nothing is known of the address. */
+const struct resolved *binary_resolve(struct binary *binary, uint64_t address);
+void binary_forget_resolved(struct binary *binary);

@@ -1,0 +1,79 @@
+#include "symbols/outline.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+enum {
+    INDEX_COUNT = 8,
+    INDEX_ROWS = 12,
+    ROW_BYTES = 8,
+    ENTRY_START = 8,
+    ENTRY_LENGTH = 12,
+};
+
+/* The version and encodings that every linker writes. */
+static const uint8_t usual_index[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                      DW_EH_PE_datarel | DW_EH_PE_sdata4};
+
+static struct outline_section contents(const struct elf_section *section)
+{
+    Elf_Data *data = elf_rawdata(section->section, NULL);
+
+    if (!data || !data->d_buf)
+        return (struct outline_section){0};
+    return (struct outline_section){data->d_buf, section->header.sh_addr, data->d_size};
+}
+
+void outline_load(struct outline *outline, const struct elf_file *file)
+{
+    *outline = (struct outline){0};
+    for (struct elf_section section = {0}; elf_file_next_section(file, &section);) {
+        uint64_t start = section.header.sh_addr;
+
+        if (strcmp(section.name, ".eh_frame_hdr") == 0)
+            outline->index = contents(&section);
+        if (strcmp(section.name, ".eh_frame") == 0)
+            outline->entries = contents(&section);
+        if (strncmp(section.name, ".plt", 4) == 0 && !outline->stubs_end)
+            outline->stubs_start = outline->stubs_end = start;
+        /* Only alignment lies between them. */
+        if (strncmp(section.name, ".plt", 4) == 0 && start - outline->stubs_end < 64)
+            outline->stubs_end = start + section.header.sh_size;
+    }
+}
+
+/* 0 outside the section. */
+static int64_t number_at(const struct outline_section *section, uint64_t offset)
+{
+    int32_t number = 0;
+
+    if (offset < section->size && section->size - offset >= sizeof(number))
+        memcpy(&number, section->bytes + offset, sizeof(number));
+    return number;
+}
+
+bool outline_function(const struct outline *outline, uint64_t address, uint64_t *start)
+{
+    const struct outline_section *index = &outline->index, *entries = &outline->entries;
+    uint64_t low = 0, high = (uint32_t)number_at(index, INDEX_COUNT);
+
+    if (!high || memcmp(index->bytes, usual_index, sizeof(usual_index)) != 0)
+        return false;
+    while (high - low > 1) {
+        uint64_t middle = (low + high) / 2;
+
+        if (index->address + number_at(index, INDEX_ROWS + middle * ROW_BYTES) <= address)
+            low = middle;
+        else
+            high = middle;
+    }
+
+    uint64_t row = INDEX_ROWS + low * ROW_BYTES;
+    uint64_t entry = index->address + number_at(index, row + 4) - entries->address;
+
+    *start = index->address + number_at(index, row);
+    /* If the entry repeats the start in the usual encoding, then its length has that one too. */
+    return *start ==
+               entries->address + entry + ENTRY_START + number_at(entries, entry + ENTRY_START) &&
+           address - *start < (uint32_t)number_at(entries, entry + ENTRY_LENGTH);
+}

@@ -1,0 +1,23 @@
+/* Where the functions of a stripped binary begin and end, by its unwind tables. */
+#pragma once
+
+#include "symbols/elf_file.h"
+
+struct outline_section {
+    const uint8_t *bytes;
+    uint64_t address;
+    uint64_t size;
+};
+
+/* A zeroed one is empty. It points into the file. */
+struct outline {
+    struct outline_section index; /* .eh_frame_hdr */
+    struct outline_section entries;
+    uint64_t stubs_start; /* the PLT, in all its sections */
+    uint64_t stubs_end;
+};
+
+void outline_load(struct outline *outline, const struct elf_file *file);
+
+/* False if no function covers the address. */
+bool outline_function(const struct outline *outline, uint64_t address, uint64_t *start);
