@@ -4,6 +4,7 @@
 
 #include "complain.h"
 #include "follow.h"
+#include "live/live.h"
 #include "modes.h"
 #include "outputs.h"
 #include "sampler.h"
@@ -26,11 +27,12 @@ static bool begin(struct following *following)
         !succeeded(options->mode == ATTACH
                        ? ais_target_attach(following->pid, &target_options, &following->target)
                        : ais_target_attach_all(&target_options, &following->target)) ||
-        !sampler_open(options, following->target, &following->sampler))
+        !sampler_open(options, following->target, &following->sampler) ||
+        !live_open(options, &following->live))
         return false;
     /* A target that has ended has no window, only its whole life. */
     if (options->duration_ns && !ais_target_poll(following->target))
-        return (following->baseline = follow_snapshot(following));
+        return succeeded(ais_target_snapshot(following->target, &following->baseline));
     return true;
 }
 
@@ -44,11 +46,12 @@ int attach_to_target(const struct options *options)
 
     raise_descriptor_limit();
     if (!begin(&following)) {
+        live_close(following.live, NULL);
         sampler_close(following.sampler);
         ais_target_close(following.target);
         return EXIT_FAILURE;
     }
     if (!options->immediately || options->duration_ns)
-        follow_until(&following, options->duration_ns);
-    return follow_finish(&following, follow_snapshot(&following)) ? EXIT_SUCCESS : EXIT_FAILURE;
+        follow(&following);
+    return follow_finish(&following) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -2,23 +2,15 @@
 
 #include <limits.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "complain.h"
+#include "live/live.h"
 #include "outputs.h"
 #include "sampler.h"
 
-#define NEVER UINT64_MAX
-#define SAMPLER_PERIOD_NS UINT64_C(100000000)
-
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
+#define SAMPLER_PERIOD_NS (SECOND_NS / 10)
 
 static uint64_t after(uint64_t delay_ns)
 {
@@ -47,13 +39,16 @@ void raise_descriptor_limit(void)
     }
 }
 
-struct ais_profile *follow_snapshot(struct following *following)
+static struct ais_profile *snapshot(struct following *following, bool last)
 {
-    struct ais_profile *whole, *window = NULL;
+    struct ais_profile *whole = NULL, *window = NULL;
 
-    if (!succeeded(ais_target_snapshot(following->target, &whole)))
-        return NULL;
-    if (!following->baseline)
+    succeeded(ais_target_snapshot(following->target, &whole));
+    if (last) {
+        live_close(following->live, whole);
+        following->live = NULL;
+    }
+    if (!whole || !following->baseline)
         return whole;
     succeeded(ais_profile_window(following->baseline, whole, &window));
     ais_profile_free(whole);
@@ -62,20 +57,21 @@ struct ais_profile *follow_snapshot(struct following *following)
 
 static void checkpoint(struct following *following)
 {
-    struct ais_profile *profile =
-        following->options->outputs.count ? follow_snapshot(following) : NULL;
-
-    if (!profile)
+    if (!following->options->outputs.count)
         return;
-    outputs_write_files(following->options,
-                        &(struct report){profile, .pid = following->pid, .durable = true});
+    struct ais_profile *profile =
+        following->result ? following->result : snapshot(following, false);
+    if (profile)
+        outputs_write_files(following->options,
+                            &(struct report){profile, .pid = following->pid, .durable = true});
     following->has_checkpoint = true;
-    ais_profile_free(profile);
+    if (profile != following->result)
+        ais_profile_free(profile);
 }
 
 void follow_stop_self(struct following *following, int signal)
 {
-    (void)following;
+    live_suspend(following->live);
     signals_stop_self(signal);
 }
 
@@ -84,29 +80,45 @@ static bool handle_signals(struct following *following)
     struct signalfd_siginfo signal;
     bool go_on = true;
 
-    while (signals_next(&following->signals, &signal))
+    while (signals_next(&following->signals, &signal)) {
+        if (signal.ssi_signo == SIGWINCH)
+            live_resize(following->live);
         go_on = following->on_signal(following, &signal) && go_on;
+    }
     return go_on;
 }
 
-bool follow_until(struct following *following, uint64_t limit_ns)
+void follow(struct following *following)
 {
-    uint64_t end = after(limit_ns), next_checkpoint = after(following->options->checkpoint_ns);
+    const struct options *options = following->options;
+    uint64_t end = after(options->duration_ns), next_checkpoint = after(options->checkpoint_ns);
+    int wake_fd = live_start(following->live, following->target, following->signals.fd);
 
     for (;;) {
-        uint64_t wake = earlier(earlier(end, next_checkpoint),
+        uint64_t wake = earlier(earlier(end, live_next_ns(following->live)),
                                 after(following->sampler ? SAMPLER_PERIOD_NS : 0));
-        bool ended = ais_target_wait_or(following->target, following->signals.fd,
-                                        milliseconds_until(wake)) == AIS_OK;
+        int timeout_ms = milliseconds_until(earlier(wake, next_checkpoint));
+        bool ended = ais_target_wait_or(following->target, wake_fd, timeout_ms) == AIS_OK;
 
-        if (!handle_signals(following) || ended || now_ns() >= end)
-            return ended;
+        if (!handle_signals(following) || ended)
+            return;
+        if (now_ns() >= end) {
+            if (options->mode != LAUNCH)
+                return;
+            following->result = snapshot(following, true);
+            following->checkpoint_now = true;
+            wake_fd = following->signals.fd;
+            end = NEVER;
+        }
+        /* A launched program outlasts its live view. */
+        if (!live_update(following->live) && options->mode != LAUNCH)
+            return;
         if (following->sampler)
             sampler_follow(following->sampler, following->target);
         if (following->checkpoint_now || now_ns() >= next_checkpoint) {
             checkpoint(following);
             following->checkpoint_now = false;
-            next_checkpoint = after(following->options->checkpoint_ns);
+            next_checkpoint = after(options->checkpoint_ns);
         }
     }
 }
@@ -118,9 +130,10 @@ static void rescue(const struct ais_profile *profile)
                      &(struct ais_report_options){.size = sizeof(struct ais_report_options)});
 }
 
-bool follow_finish(struct following *following, struct ais_profile *profile)
+bool follow_finish(struct following *following)
 {
     const struct options *options = following->options;
+    struct ais_profile *profile = following->result ? following->result : snapshot(following, true);
     struct report report = {profile, .pid = following->pid, .durable = following->has_checkpoint};
     struct signalfd_siginfo late;
     bool written = profile && outputs_write_files(options, &report);

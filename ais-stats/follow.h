@@ -17,17 +17,16 @@ struct following {
     bool checkpoint_now; /* a handler's request */
 
     struct ais_profile *baseline; /* the report is of what happened since */
+    struct ais_profile *result;   /* taken early, when --duration is shorter than a launch */
     bool has_checkpoint;
 };
 
-/* Returns whether the target has ended. It gives up after `limit_ns`, unless that is 0. */
-bool follow_until(struct following *following, uint64_t limit_ns);
+/* Until the target ends; or, unless it was launched, --duration is over or the user leaves.
+ */
+void follow(struct following *following);
 
-/* Everything so far, or since the baseline; NULL after a complaint. */
-struct ais_profile *follow_snapshot(struct following *following);
-
-/* Closes the target and writes the outputs. Returns whether all were written. */
-bool follow_finish(struct following *following, struct ais_profile *profile);
+/* Writes the outputs and closes everything. Returns whether all were written. */
+bool follow_finish(struct following *following);
 
 /* Suspends the command, and its screen. */
 void follow_stop_self(struct following *following, int signal);

@@ -10,6 +10,7 @@
 #include "agent.h"
 #include "complain.h"
 #include "follow.h"
+#include "live/live.h"
 #include "modes.h"
 #include "outputs.h"
 #include "program.h"
@@ -105,30 +106,9 @@ static void prepare_child(void *context)
 
     for (char *const *setting = ais_launch_environment(launch->following.target); *setting;)
         putenv(*setting++);
+    live_redirect_program(launch->following.live);
     setrlimit(RLIMIT_NOFILE, &launch->descriptor_limit);
     signals_restore(&launch->following.signals);
-}
-
-static struct ais_profile *wait_for_program(struct launch *launch)
-{
-    struct following *following = &launch->following;
-    bool ended = follow_until(following, following->options->duration_ns);
-    struct ais_profile *profile = follow_snapshot(following);
-
-    /* After --duration the report is made, and the program runs on. */
-    if (!ended && !launch->ended) {
-        struct options rest = *following->options;
-        const struct options *whole = following->options;
-
-        if (profile)
-            outputs_write_files(whole, &(struct report){profile, .pid = following->pid});
-        rest.outputs.count = 0;
-        following->options = &rest;
-        follow_until(following, 0);
-        following->options = whole;
-    }
-    reap_children(launch);
-    return profile;
 }
 
 int launch_program(const struct options *options)
@@ -145,6 +125,7 @@ int launch_program(const struct options *options)
     getrlimit(RLIMIT_NOFILE, &launch.descriptor_limit);
     raise_descriptor_limit();
     if (!agent || !outputs_check(options, getpid()) || !signals_take(&following->signals, true) ||
+        !live_open(options, &following->live) ||
         !succeeded(
             ais_launch_prepare(path, options->command, agent, &target_options, &following->target)))
         return EXIT_FAILURE;
@@ -153,10 +134,13 @@ int launch_program(const struct options *options)
         prctl(PR_SET_CHILD_SUBREAPER, 1);
     status = program_start(path, options->command, prepare_child, &launch, &following->pid);
     if (status) {
+        live_close(following->live, NULL);
         ais_target_close(following->target);
         return status;
     }
     ais_launch_started(following->target, following->pid);
-    bool reported = follow_finish(following, wait_for_program(&launch));
+    follow(following);
+    reap_children(&launch);
+    bool reported = follow_finish(following);
     return launch.status || reported ? launch.status : EXIT_FAILURE;
 }

@@ -19,6 +19,8 @@ static int run(const struct options *options)
         return list_segments();
     case CLEAN:
         return clean_segments();
+    case SERVE:
+        return serve_metrics(options);
     default:
         return attach_to_target(options);
     }

@@ -7,6 +7,12 @@ command_sources = files(
   'help.c',
   'inventory.c',
   'launch.c',
+  'live/capture.c',
+  'live/frame.c',
+  'live/live.c',
+  'live/panes.c',
+  'live/screen.c',
+  'live/ticker.c',
   'main.c',
   'option_table.c',
   'options.c',
@@ -14,10 +20,13 @@ command_sources = files(
   'program.c',
   'read.c',
   'sampler.c',
+  'serve/books.c',
+  'serve/ledger.c',
+  'serve/serve.c',
   'signals.c',
   'values.c',
 )
-command_dependencies = [libstats]
+command_dependencies = [libstats, dependency('ncursesw'), dependency('libevent')]
 
 command = executable(
   'ais-stats',

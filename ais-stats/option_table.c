@@ -53,6 +53,10 @@ const struct option_spec option_table[] = {
     {"max-ended", 0, NUMBER, "N", REPORTING,
      "ended processes with a row each; the rest share one for each program (default 50000)",
      AT(max_ended), .least = 1},
+    {"source-lines", 0, CHOICE, "auto|all|none", REPORTING,
+     "auto skips the large debug files of system libraries", .variable = "AIS_STATS_SOURCE_LINES"},
+    {"debug-dir", 0, TEXT, "DIR[:DIR]", REPORTING, "more directories like /usr/lib/debug",
+     .variable = "AIS_STATS_DEBUG_DIR"},
     {"debuginfod", 0, FLAG, NULL, REPORTING, "fetch debug information from $DEBUGINFOD_URLS",
      AT(debuginfod)},
 
@@ -80,6 +84,8 @@ const struct option_spec option_table[] = {
      .variable = "AIS_STATS_DEEP", .implied = "1"},
     {"no-deep", 0, FLAG, NULL, LAUNCH, "never change the program's code",
      .variable = "AIS_STATS_DEEP", .implied = "0"},
+    {"no-python", 0, FLAG, NULL, LAUNCH, "show the interpreter's C frames, not Python's",
+     .variable = "AIS_STATS_PYTHON", .implied = "0"},
     {"level", 0, NUMBER, "N", LAUNCH, "0 turns the agent off", .variable = "AIS_STATS_LEVEL"},
 
     {.help = "Segments"},

@@ -9,7 +9,7 @@
 bool signals_take(struct signals *signals, bool all)
 {
     static const int faults[] = {SIGBUS, SIGSEGV, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-    static const int of_a_reader[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGWINCH, SIGXFSZ};
+    static const int of_a_reader[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGWINCH, SIGXFSZ, SIGPIPE};
     struct sigaction action;
     sigset_t taken;
 
