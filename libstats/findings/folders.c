@@ -48,27 +48,29 @@ static ais_id add_directory(struct ais_profile *names, const char *path, size_t 
     char copy[PATH_MAX];
     struct ais_mount row = {.path = copy};
 
-    if (length >= sizeof(copy))
+    if (length >= sizeof(copy) - 1)
         length = 1;
     memcpy(copy, path, length);
+    if (copy[length - 1] != '/')
+        copy[length++] = '/';
     copy[length] = '\0';
 
     ais_id id = profile_find(names, AIS_MOUNTS, &row);
 
     if (id)
         return id;
-    for (size_t end = 1; end <= length; end++) {
-        if (path[end - 1] != '/')
-            continue;
-        copy[end] = '\0';
+    for (char *end = copy; (end = strchr(end, '/'));) {
+        char next = *++end;
+
+        *end = '\0';
         row.numa_node = (int32_t)id;
         id = profile_intern(names, AIS_MOUNTS, &row);
-        copy[end] = path[end];
+        *end = next;
     }
     return id;
 }
 
-/* Leaves each file's directory in folder_of. */
+/* Leaves each file's directory in folder_of. A directory is its own. */
 static void list_directories(struct survey *survey)
 {
     const char *previous = "";
@@ -77,7 +79,9 @@ static void list_directories(struct survey *survey)
 
     for (ais_id id = 1; id <= ais_profile_count(survey->profile, AIS_FILES); id++) {
         const struct ais_file *file = ais_profile_row(survey->profile, AIS_FILES, id);
-        size_t length = base_name(file->path) - file->path;
+        size_t length = file->kind == AIS_KIND_DIRECTORY
+                            ? strlen(file->path)
+                            : (size_t)(base_name(file->path) - file->path);
 
         if (file->path[0] != '/' || file->kind > AIS_KIND_DIRECTORY)
             continue;

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "profile/counts.h"
-
 bool sample_is_storage(const struct ais_profile *profile, const struct ais_sample *sample)
 {
     const struct ais_file *file = ais_profile_row(profile, AIS_FILES, sample->file);
@@ -11,12 +9,15 @@ bool sample_is_storage(const struct ais_profile *profile, const struct ais_sampl
     return sample->op && (!file || file->kind <= AIS_KIND_DIRECTORY);
 }
 
+struct time_split process_time(const struct ais_process *process)
+{
+    return time_split(process->thread_ns, process_cpu_ns(process), process->io_wait_ns,
+                      process->io_cpu_ns);
+}
+
 uint64_t process_busy_ns(const struct ais_process *process)
 {
-    uint64_t cpu_ns = count_or_zero(process_cpu_ns(process));
-
-    return count_sum(count_difference(cpu_ns, count_or_zero(process->io_cpu_ns)),
-                     process->storage_wait_ns);
+    return count_or_zero(count_sum(process_time(process).cpu_ns, process->storage_wait_ns));
 }
 
 bool process_is_worker(const struct ais_profile *profile, const struct ais_process *process)

@@ -3,6 +3,8 @@
 
 #include <ais-stats/profile.h>
 
+#include "profile/counts.h"
+
 /* Files that belong together: those of a directory, or of a tree such as an image dataset's. */
 struct folder {
     const char *path; /* ends in a slash, unless it is a label in brackets */
@@ -71,6 +73,8 @@ static inline uint64_t sample_time(const struct ais_sample *sample)
 
 /* Whether it waited for storage rather than for a pipe, a socket or a device. */
 bool sample_is_storage(const struct ais_profile *profile, const struct ais_sample *sample);
+
+struct time_split process_time(const struct ais_process *process);
 
 /* A process's share of survey.busy_ns, imports included. */
 uint64_t process_busy_ns(const struct ais_process *process);

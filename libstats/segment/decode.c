@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "profile/failure.h"
 #include "segment/parts.h"
@@ -68,6 +69,7 @@ enum ais_status decode_snapshot(struct decoder *decoder)
     size_t records = snapshot_header(decoder->snapshot)->used_bytes / RECORD_ALIGNMENT;
     enum ais_status status;
 
+    memset(decoder->wait_ns, 0, sizeof(decoder->wait_ns));
     decoder->latest_mount = &latest_mount;
     decoder->ids = calloc(records, sizeof(*decoder->ids));
     if (!decoder->ids) {

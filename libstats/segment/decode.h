@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/builder.h"
+#include "rprof/io.h"
 #include "rprof/process.h"
 #include "segment/segment.h"
 
@@ -33,12 +34,15 @@ struct decoder {
     ais_id process;
     uint64_t end_ns; /* on the segment's clock: the snapshot, the end, or the last sign of life */
     bool end_known;
-    ais_id *ids; /* by offset / 8 */
+    uint64_t wait_ns[RPROF_OPS]; /* what its threads spent in calls */
+    ais_id *ids;                 /* by offset / 8 */
     struct latest_mount *latest_mount;
 };
 
 /* Adds the owner and all that it published. */
 enum ais_status decode_snapshot(struct decoder *decoder);
+
+struct ais_usage decode_usage(const struct rprof_usage *usage);
 
 /* The value of ais_process.key. */
 uint64_t identity_key(const struct rprof_identity *identity);

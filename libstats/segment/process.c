@@ -18,7 +18,7 @@ uint64_t identity_key(const struct rprof_identity *identity)
     return key;
 }
 
-static struct ais_usage usage_of(const struct rprof_usage *usage)
+struct ais_usage decode_usage(const struct rprof_usage *usage)
 {
     struct ais_usage unknown;
 
@@ -170,7 +170,7 @@ enum ais_status decode_process(struct decoder *decoder)
         .ppid = (int32_t)header->parent.pid,
         .start_ns = snapshot_instant(snapshot, process.start_ns),
         .end_ns = snapshot_instant(snapshot, decoder->end_ns),
-        .usage = usage_of(&process.usage),
+        .usage = decode_usage(&process.usage),
     };
 
     free(command);

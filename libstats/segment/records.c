@@ -9,6 +9,16 @@ const struct rprof_header *snapshot_header(const struct snapshot *snapshot)
     return &snapshot->header;
 }
 
+uid_t snapshot_uid(const struct snapshot *snapshot)
+{
+    return snapshot->uid;
+}
+
+gid_t snapshot_gid(const struct snapshot *snapshot)
+{
+    return snapshot->gid;
+}
+
 uint64_t snapshot_time(const struct snapshot *snapshot)
 {
     return snapshot->realtime_ns;

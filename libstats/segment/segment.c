@@ -19,6 +19,8 @@ enum {
 
 struct segment {
     int fd;
+    uid_t uid;
+    gid_t gid;
     struct rprof_header header;
     char *base;
     size_t mapped_bytes;
@@ -55,12 +57,14 @@ static enum ais_status check_header(const struct rprof_header *header, size_t le
     return AIS_OK;
 }
 
-static enum ais_status check_length(const struct segment *segment)
+static enum ais_status check_length(struct segment *segment)
 {
     struct stat status;
 
     if (fstat(segment->fd, &status) != 0)
         return fail_errno(errno, "cannot read %s", segment->path);
+    segment->uid = status.st_uid;
+    segment->gid = status.st_gid;
     if ((uint64_t)status.st_size < segment->header.used_bytes)
         return fail(AIS_DAMAGED, "%s is cut short: it has %jd of its %" PRIu64 " bytes",
                     segment->path, (intmax_t)status.st_size, segment->header.used_bytes);
@@ -151,6 +155,12 @@ int segment_fd(const struct segment *segment)
 const char *segment_path(const struct segment *segment)
 {
     return segment->path;
+}
+
+void segment_user(const struct segment *segment, uid_t *uid, gid_t *gid)
+{
+    *uid = segment->uid;
+    *gid = segment->gid;
 }
 
 bool segment_is_locked(const struct segment *segment)

@@ -3,6 +3,8 @@
 
 #include <ais-stats/base.h>
 
+#include <sys/types.h>
+
 #include "rprof/segment.h"
 
 struct segment;
@@ -20,6 +22,7 @@ const struct rprof_header *segment_header(const struct segment *segment);
 /* Read-only, for locks and fstat. */
 int segment_fd(const struct segment *segment);
 const char *segment_path(const struct segment *segment);
+void segment_user(const struct segment *segment, uid_t *uid, gid_t *gid);
 
 /* Whether the owner's lock is held. It is also free for a moment during an exec. */
 bool segment_is_locked(const struct segment *segment);
@@ -39,6 +42,10 @@ enum ais_status snapshot_take(struct segment *segment, struct snapshot **snapsho
 void snapshot_free(struct snapshot *snapshot);
 
 const struct rprof_header *snapshot_header(const struct snapshot *snapshot);
+
+/* Who owns the file, which is the one thing about it that cannot be forged. */
+uid_t snapshot_uid(const struct snapshot *snapshot);
+gid_t snapshot_gid(const struct snapshot *snapshot);
 
 /* When it was taken, on the reader's CLOCK_REALTIME. */
 uint64_t snapshot_time(const struct snapshot *snapshot);

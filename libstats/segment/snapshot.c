@@ -215,6 +215,7 @@ enum ais_status snapshot_take(struct segment *segment, struct snapshot **result)
     if (!snapshot)
         return fail_errno(ENOMEM, "cannot copy %s", copier.path);
     snapshot->header = *segment_header(segment);
+    segment_user(segment, &snapshot->uid, &snapshot->gid);
     note_time(snapshot);
 
     enum ais_status status = segment_read_live(segment, copy_pass, &copier);

@@ -18,6 +18,8 @@ struct snapshot {
     struct checked_chunk *chunks;
     uint32_t chunk_count;
     uint32_t chunk_capacity;
+    uid_t uid;
+    gid_t gid;
     uint64_t realtime_ns;
     uint64_t monotonic_ns;
 };

@@ -68,6 +68,7 @@ void decode_wait(struct decoder *decoder, ais_id thread, unsigned op, unsigned k
 {
     struct ais_process *process = profile_edit(decoder->profile, AIS_PROCESSES, decoder->process);
 
+    decoder->wait_ns[op] += time_ns;
     process->io_wait_ns += time_ns;
     if (op != AIS_OP_WAIT && kind <= AIS_KIND_DIRECTORY)
         process->storage_wait_ns += time_ns;

@@ -66,7 +66,7 @@ static const char *note_of(struct page *page, const struct entry *entry)
                                              : 0;
 
     if (members)
-        return page_format(page, "%s file%s", ais_count(members).text, members == 1 ? "" : "s");
+        return page_format(page, "%s path%s", ais_count(members).text, members == 1 ? "" : "s");
     if (!file)
         return NULL;
     if (file->flags & AIS_FILE_FOLDED)
@@ -109,7 +109,8 @@ static uint64_t gather(const struct page *page, struct entry *entries, size_t si
             continue;
         listed++;
         if (fold && *folder->path && folder->files >= CROWDED_FOLDER_FILES &&
-            all.time_ns <= page->totals->storage_wait_ns / 5) {
+            (survey->folder_of[id] == PYTHON_MODULES ||
+             all.time_ns <= page->totals->storage_wait_ns / 5)) {
             entries[survey->folder_of[id]].path = folder->path;
             add_file(&entries[survey->folder_of[id]], file, &all);
         } else if (next < end) {
@@ -139,9 +140,14 @@ void write_files(struct page *page)
     if (fold)
         qsort(entries, count, sizeof(*entries), longest_first);
     for (size_t i = 0; i < count && table.rows < rows; i++) {
-        if (entries[i].members)
-            add_entry(&table, &entries[i], note_of(page, &entries[i]));
-        shown += entries[i].members;
+        const struct entry *entry = &entries[i];
+        bool trifle = fold && !entry->read.bytes && !entry->write.bytes &&
+                      entry->all.time_ns < page->totals->storage_wait_ns / 100;
+
+        if (entry->members && !trifle) {
+            add_entry(&table, entry, note_of(page, entry));
+            shown += entry->members;
+        }
     }
     free(entries);
     table_end(&table, "Files", page_shown(page, shown, listed));

@@ -50,18 +50,15 @@ static void add_process(struct table *table, ais_id id, uint64_t busy_ns)
 {
     struct page *page = table->page;
     const struct ais_process *process = process_at(page, id);
-    uint64_t cpu_ns = process_cpu_ns(process), depth = page->view->depths[id];
-    uint64_t computing_ns = count_difference(cpu_ns, process->io_cpu_ns);
-    uint64_t other_ns =
-        count_difference(process->thread_ns, count_sum(computing_ns, process->io_wait_ns));
+    struct time_split split = process_time(process);
+    uint32_t depth = page->view->depths[id];
     bool seen = !process->outside;
 
     table_row(
         table, process->pid > 0 ? page_format(page, "%d", process->pid) : "",
-        ais_percent(process_busy_ns(process), busy_ns).text,
-        ais_duration(seen ? computing_ns : cpu_ns).text,
-        seen ? ais_duration(process->io_wait_ns).text : "?",
-        seen ? ais_duration(other_ns).text : "?", seen ? ais_bytes(process->read.bytes).text : "?",
+        ais_percent(process_busy_ns(process), busy_ns).text, ais_duration(split.cpu_ns).text,
+        seen ? ais_duration(split.io_ns).text : "?", seen ? ais_duration(split.other_ns).text : "?",
+        seen ? ais_bytes(process->read.bytes).text : "?",
         seen ? ais_bytes(process->write.bytes).text : "?", state_words(page, process),
         page_format(page, "%*s%.200s", 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT),
                     "", process->command));

@@ -52,41 +52,44 @@ static const char *outcome_words(struct page *page, const struct ais_process *fi
                        first->state == AIS_RUNNING ? "for" : "after", elapsed.text);
 }
 
+static const char *share_words(struct page *page, uint64_t part, uint64_t whole)
+{
+    return part ? page_format(page, "%s", ais_percent(part, whole).text) : "0%";
+}
+
 static void write_thread_time(struct page *page)
 {
-    const struct ais_totals *totals = page->totals;
-    uint64_t cpu_ns = 0, io_ns = 0, storage_ns = 0, thread_ns = 0, threads = 0;
+    struct time_split sum = {0};
+    uint64_t storage_ns = 0, threads = 0;
 
     for (ais_id id = ais_profile_count(page->profile, AIS_PROCESSES); id; id--) {
         const struct ais_process *process = ais_profile_row(page->profile, AIS_PROCESSES, id);
+        struct time_split split = process_time(process);
 
         if (process->outside)
             continue;
-        count_add(&cpu_ns, count_difference(process_cpu_ns(process), process->io_cpu_ns));
-        count_add(&io_ns, process->io_wait_ns);
+        count_add(&sum.cpu_ns, split.cpu_ns);
+        count_add(&sum.io_ns, split.io_ns);
+        count_add(&sum.other_ns, split.other_ns);
         count_add(&storage_ns, process->storage_wait_ns);
-        count_add(&thread_ns, process->thread_ns);
         count_add(&threads, process->threads);
     }
-    /* The kernel's CPU time begins before the agent's clock does. */
-    if (thread_ns < count_sum(cpu_ns, io_ns))
-        thread_ns = count_sum(cpu_ns, io_ns);
-    if (totals->outside || !thread_ns || !threads)
-        return;
 
-    const char *channels = io_ns - storage_ns < thread_ns / 200
-                               ? ""
-                               : page_format(page, "%s in other I/O, ",
-                                             ais_percent(io_ns - storage_ns, thread_ns).text);
+    uint64_t whole_ns = count_sum(count_sum(sum.cpu_ns, sum.io_ns), sum.other_ns);
+    uint64_t channel_ns = count_difference(sum.io_ns, storage_ns);
+    const char *channels =
+        channel_ns < whole_ns / 200
+            ? ""
+            : page_format(page, "%s in other I/O, ", share_words(page, channel_ns, whole_ns));
 
-    page_paragraph(
-        page, PLAIN, 2,
-        "Thread time %s in %s thread%s: %s computing, %s in storage I/O, %s%s waiting otherwise.",
-        ais_duration(thread_ns).text, ais_count(threads).text, threads == 1 ? "" : "s",
-        cpu_ns ? ais_percent(cpu_ns, thread_ns).text : "0%",
-        storage_ns ? ais_percent(storage_ns, thread_ns).text : "0%", channels,
-        thread_ns > cpu_ns + io_ns ? ais_percent(thread_ns - cpu_ns - io_ns, thread_ns).text
-                                   : "0%");
+    if (whole_ns && threads)
+        page_paragraph(page, PLAIN, 2,
+                       "Thread time %s in %s thread%s: %s computing, %s in storage I/O, %s%s "
+                       "waiting otherwise.",
+                       ais_duration(whole_ns).text, ais_count(threads).text,
+                       threads == 1 ? "" : "s", share_words(page, sum.cpu_ns, whole_ns),
+                       share_words(page, storage_ns, whole_ns), channels,
+                       share_words(page, sum.other_ns, whole_ns));
 }
 
 void write_summary(struct page *page)
