@@ -173,7 +173,7 @@ void hidden_handler(int signal, siginfo_t *info, void *context)
     enum tick_source source = sampler_source(info);
 
     if (source != TICK_NONE) {
-        if (this_hidden.signal && agent_active()) {
+        if (agent_active() && this_ticker.signal) {
             ticks_take(source, context);
             hidden_reconsider(mask);
         }

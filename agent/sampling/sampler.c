@@ -189,6 +189,9 @@ void sampler_start(int signal)
     };
 
     this_ticker = (struct ticker){0};
+    /* A forked child inherits the signal even if its own segment has no room for samples. */
+    if (!sampler.on || !this_thread.writer)
+        return;
     if (kernel(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &this_ticker.timer) != 0) {
         gap_add(&no_timer, 1);
         return;

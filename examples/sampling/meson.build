@@ -1,0 +1,1 @@
+executable('two-users', 'two-users.c', dependencies: libstats)

@@ -136,9 +136,9 @@ struct rprof_device {
 };
 
 /*
- * The service's OFD locks. Changes to a request are made under a write lock on the gate. A user
- * takes a read lock on the one byte of a range that spells its PID namespace and pid, so that
- * F_OFD_GETLK on the range both finds a holder and names it.
+ * The service's OFD locks. Changes to a request are made under a write lock from the gate, whose
+ * length spells the user. A user takes a read lock on the one byte of a range that spells its PID
+ * namespace and pid, so that F_OFD_GETLK on the range both finds a holder and names it.
  */
 enum rprof_role {
     RPROF_HOLDER,  /* has configured the device */

@@ -1,0 +1,26 @@
+foreach name : ['computing', 'waiting', 'handlers', 'masks', 'no_perf']
+  executable(
+    name,
+    name + '.c',
+    c_args: cc.get_supported_arguments('-fno-optimize-sibling-calls', '-fno-ipa-icf'),
+    dependencies: threads,
+    override_options: ['b_sanitize=none'],
+  )
+endforeach
+
+foreach name, sources : {
+  'ring': [],
+  'interval': [],
+  'timeline': files('../../agent/sampling/timeline.c'),
+}
+  test(
+    'sampling-' + name,
+    executable(
+      name + '_test',
+      [name + '_test.c', sources],
+      include_directories: agent_includes,
+      dependencies: [cmocka, threads],
+    ),
+    suite: 'unit',
+  )
+endforeach

@@ -1,0 +1,23 @@
+/* What the files that decode samples share. */
+#pragma once
+
+#include "rprof/sampling.h"
+#include "segment/decode.h"
+
+enum {
+    /* Beyond what the agent writes, and so the end of a loop in a damaged segment. */
+    DEEPEST_STACK = 256,
+};
+
+/* Met on the way out from a stack's innermost frame, and made into a row on the way back. */
+struct unknown_frame {
+    rprof_ref ref;
+    struct rprof_frame frame;
+};
+
+/* The row of the stack whose innermost frame is at `ref`, or 0. Needs a symbolizer. */
+ais_id sampling_stack(struct decoder *decoder, rprof_ref ref);
+
+void timeline_decode(struct decoder *decoder);
+void symbolizer_check_jit(struct decoder *decoder); // SCAFFOLD
+struct ais_usage decode_usage(const struct rprof_usage *usage); // SCAFFOLD

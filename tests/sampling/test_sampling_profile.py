@@ -1,0 +1,204 @@
+"""Where the report says that time went, against what the programs measured themselves."""
+import os
+import subprocess
+
+import pytest
+
+from harness import PYTHON, built, preloaded, report, run, wait_until
+
+COMPUTING, WAITING = built("sampling/computing"), built("sampling/waiting")
+MS = 1_000_000
+
+
+def measured(profile):
+    lines = profile.result.stdout.decode().splitlines()
+    return {name: int(time) for name, time in map(str.split, lines)}
+
+
+def assert_shares(profile, column):
+    """Each function's part of what the program measured is right within 5 points."""
+    truth = measured(profile)
+    for name, time in truth.items():
+        assert abs(profile.function(name)[column] - time) < 0.05 * sum(truth.values()), name
+
+
+def self_cpu(profile):
+    return sum(row["self_cpu_ns"] for row in profile["functions"])
+
+
+def environment(**settings):
+    return {**os.environ, **{f"AIS_STATS_{name.upper()}": value for name, value in settings.items()}}
+
+
+def perf_opens():
+    profile = report(COMPUTING, "forked", env=environment(interval="500us"))
+    return "perf-refused" not in profile.ids("gaps")
+
+
+def test_a_known_split_of_cpu_time():
+    profile = report(COMPUTING, "split")
+    assert_shares(profile, "self_cpu_ns")
+    assert not profile["gaps"]
+
+
+def test_callers_share_their_leafs_cpu_time():
+    profile = report(COMPUTING, "callers")
+    assert_shares(profile, "total_cpu_ns")
+    assert profile.function("heavy_caller")["self_cpu_ns"] < 20 * MS
+
+
+def test_callers_share_the_time_in_short_and_long_calls(tmp_path):
+    profile = report(WAITING, "callers", cwd=tmp_path)
+    assert_shares(profile, "total_io_ns")
+    waited = profile.function("one_long_wait")["total_io_ns"]
+    assert waited == pytest.approx(measured(profile)["one_long_wait"], rel=0.05)
+
+
+def test_cpu_time_inside_calls_is_not_counted_twice():
+    profile = report(COMPUTING, "half-in-kernel")
+    assert_shares(profile, "total_cpu_ns")
+    truth, process = measured(profile), profile["processes"][0]
+    assert process["io_cpu_ns"] == pytest.approx(truth["in_kernel"], rel=0.1)
+
+    folded = run(*profile.result.args[:1], "--format", "folded", "--fd", "2", COMPUTING,
+                 "half-in-kernel", text=True)
+    weights = [line.rpartition(" ") for line in folded.stderr.splitlines()]
+    assert any("in_kernel" in stack and "/dev/zero" in stack for stack, _, _ in weights)
+
+
+def test_equal_spinners_get_equal_shares():
+    profile = report(COMPUTING, "spinners")
+    truth = measured(profile)
+    threads = {row["name"]: row["cpu_ns"] for row in profile["threads"] if row["name"] in truth}
+    assert threads == pytest.approx(truth, rel=0.05)
+    assert profile.function("spinner")["total_cpu_ns"] == pytest.approx(sum(truth.values()), rel=0.1)
+
+
+def test_short_threads_are_sampled_and_the_rest_is_shown():
+    profile = report(COMPUTING, "short-threads")
+    spent = measured(profile)["brief"]
+    assert 0.1 * spent < profile.function("brief")["total_cpu_ns"] < 1.05 * spent
+    assert profile.function("[unsampled]")["self_cpu_ns"] > 0
+    assert self_cpu(profile) == pytest.approx(profile["totals"]["cpu_ns"], rel=0.01)
+    assert sum(row["cpu_ns"] for row in profile["threads"]) >= spent
+
+
+def test_cpu_time_across_exec_and_fork_is_counted_once():
+    profile = report(COMPUTING, "then-exec")
+    truth = measured(profile)
+    assert profile.function("sixty")["total_cpu_ns"] == pytest.approx(truth["sixty"], rel=0.15)
+    assert profile["processes"][1]["sampled_cpu_ns"] == pytest.approx(truth["shared_leaf"], rel=0.15)
+    assert self_cpu(profile) == pytest.approx(profile["totals"]["cpu_ns"], rel=0.01)
+    assert sum(row["cpu_ns"] for row in profile["threads"]) == pytest.approx(
+        sum(truth.values()), rel=0.05)
+
+
+def test_time_with_the_signal_blocked_unseen_is_blamed_on_nobody():
+    profile = report(COMPUTING, "blocked-unseen")
+    assert profile.function("[unsampled]")["self_cpu_ns"] > 0.9 * measured(profile)["shared_leaf"]
+    assert "unsampled-cpu" in profile.ids("gaps")
+
+
+def test_a_call_left_by_longjmp_claims_no_cpu_time():
+    profile = report(WAITING, "jump-out-of-a-call")
+    assert profile["processes"][0]["io_cpu_ns"] < 20 * MS
+    assert_shares(profile, "self_cpu_ns")
+
+
+def hung(start, *command):
+    """A report on a program that has been in one read for 200 ms."""
+    process = start(*command, env=preloaded(), stdout=subprocess.PIPE)
+    assert process.stdout.readline() == b"ready\n"
+
+    def stuck():
+        profile = report("-p", process.pid, "-i")
+        return any(call["elapsed_ns"] > 200 * MS for call in profile["in_flight"]) and profile
+
+    profile = wait_until(stuck)
+    [call] = profile["in_flight"]
+    assert (call["op"], call["tid"]) == ("read", process.pid)
+    return profile
+
+
+def test_a_hung_call_shows_its_whole_stack(start):
+    profile = hung(start, WAITING, "hang")
+    for name in "one_long_wait", "fetch_batch", "main":
+        assert profile.function(name)["total_io_ns"] > 200 * MS
+
+
+def test_a_call_that_hangs_after_a_burst_shows_its_line(start):
+    profile = hung(start, WAITING, "hang-after-burst")
+    assert profile.function("one_long_wait")["self_io_ns"] > 200 * MS
+
+
+def test_a_python_call_that_hangs_after_a_burst_shows_its_line(start):
+    script = """
+import os
+def next_batch(r): os.read(r, 1)
+r, w = os.pipe()
+print("ready", flush=True)
+for _ in range(20000): os.write(w, b"x"), os.read(r, 1)
+next_batch(r)
+"""
+    profile = hung(start, PYTHON, "-c", script)
+    assert profile.function("next_batch")["self_io_ns"] > 200 * MS
+
+
+def test_the_timeline_follows_the_programs_own_counts(tmp_path):
+    profile = report(WAITING, "steps-twice", cwd=tmp_path)
+    steps = [tuple(map(int, line.split())) for line in profile.result.stdout.splitlines()]
+    points = profile["timeline"]
+    assert len(steps) == 12 and len(points) >= 12
+    assert points[-1]["write"]["bytes"] == 12 << 20
+    for point in points:
+        before = [step for step in steps if step[0] < point["time_ns"] - MS] or [(0, 0, 0, 0)]
+        after = [step for step in steps if step[0] > point["time_ns"] + MS]
+        usage = point["usage"]
+        counts = (point["write"]["bytes"], usage["minor_faults"],
+                  usage["user_ns"] + usage["system_ns"])
+        for count, least in zip(counts, before[-1][1:]):
+            assert count >= least
+        for count, most in zip(counts, after[0][1:] if after else ()):
+            assert count <= most
+    assert max(point["usage"]["resident_bytes"] or 0 for point in points) > 32 << 20
+
+
+@pytest.mark.parametrize("interval, hertz", [("20ms", 50), ("2kHz", 2000)])
+def test_the_interval_sets_the_rate(interval, hertz):
+    if hertz > 1000 and not perf_opens():
+        pytest.skip("perf_event_open is refused here")
+    profile = report(COMPUTING, "split", env=environment(interval=interval))
+    process = profile["processes"][0]
+    assert process["samples"] / process["sampled_cpu_ns"] * 1e9 == pytest.approx(hertz, rel=0.25)
+    assert process["sampled_cpu_ns"] == pytest.approx(profile["totals"]["cpu_ns"], rel=0.05)
+
+
+def test_a_high_rate_keeps_the_kernels_time_where_it_was_spent():
+    assert_shares(report(COMPUTING, "half-in-kernel", env=environment(interval="500us")),
+                  "total_cpu_ns")
+
+
+@pytest.mark.parametrize("settings", [{"interval": "200us"}, {"method": "cycles"}])
+def test_without_perf_the_timer_samples_and_the_report_says_so(settings):
+    profile = report(built("sampling/no_perf"), "env", *environment_words(settings), COMPUTING,
+                     "split")
+    assert "perf-refused" in profile.ids("gaps")
+    assert_shares(profile, "self_cpu_ns")
+
+
+def environment_words(settings):
+    return [f"AIS_STATS_{name.upper()}={value}" for name, value in settings.items()]
+
+
+def test_sampling_can_be_turned_off():
+    profile = report("cat", "/proc/self/status", env=environment(interval="off"))
+    assert b"SigCgt:\t0000000000000000" in profile.result.stdout
+    assert profile["processes"][0]["samples"] == 0
+    assert "sampling-off" in profile.ids("gaps")
+
+
+@pytest.mark.parametrize("interval", ["fast", "1ns"])
+def test_a_bad_setting_leaves_the_default_and_a_gap(interval):
+    profile = report("env", f"AIS_STATS_INTERVAL={interval}", COMPUTING, "forked")
+    assert "sampling-setting" in profile.ids("gaps")
+    assert profile.function("shared_leaf")["self_cpu_ns"] > 500 * MS
