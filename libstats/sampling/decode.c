@@ -140,13 +140,13 @@ static void add_unsampled_io(struct decoder *decoder, const struct coverage *cov
     uint64_t waited_ns = 0, sampled_ns = 0, short_ns = 0;
 
     for (unsigned op = RPROF_OP_READ; op < RPROF_OPS; op++) {
-        waited_ns += coverage->io_ns[op + 0];
+        waited_ns += decoder->wait_ns[op];
         sampled_ns += coverage->io_ns[op];
-        short_ns += time_between(coverage->io_ns[op], coverage->io_ns[op + 0]);
+        short_ns += time_between(coverage->io_ns[op], decoder->wait_ns[op]);
     }
     for (unsigned op = RPROF_OP_READ; short_ns && op < RPROF_OPS; op++) {
         uint64_t share_ns = (unsigned __int128)time_between(sampled_ns, waited_ns) *
-                            time_between(coverage->io_ns[op], coverage->io_ns[op + 0]) / short_ns;
+                            time_between(coverage->io_ns[op], decoder->wait_ns[op]) / short_ns;
 
         if (share_ns)
             unsampled_row(decoder, op)->io_ns += share_ns;

@@ -19,5 +19,3 @@ struct unknown_frame {
 ais_id sampling_stack(struct decoder *decoder, rprof_ref ref);
 
 void timeline_decode(struct decoder *decoder);
-void symbolizer_check_jit(struct decoder *decoder); // SCAFFOLD
-struct ais_usage decode_usage(const struct rprof_usage *usage); // SCAFFOLD

@@ -7,7 +7,6 @@ stats_sources += files(
   'decode.c',
   'frames.c',
   'locks.c',
-  'scaffold.c',
   'service.c',
   'timeline.c',
   'worker.c',

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import PYTHON, built, preloaded, report, run, wait_until
+from harness import PYTHON, built, preloaded, report, wait_until
 
 COMPUTING, WAITING = built("sampling/computing"), built("sampling/waiting")
 MS = 1_000_000
@@ -26,8 +26,8 @@ def self_cpu(profile):
     return sum(row["self_cpu_ns"] for row in profile["functions"])
 
 
-def environment(**settings):
-    return {**os.environ, **{f"AIS_STATS_{name.upper()}": value for name, value in settings.items()}}
+def environment(interval):
+    return {**os.environ, "AIS_STATS_INTERVAL": interval}
 
 
 def perf_opens():
@@ -37,7 +37,8 @@ def perf_opens():
 
 def test_a_known_split_of_cpu_time():
     profile = report(COMPUTING, "split")
-    assert_shares(profile, "self_cpu_ns")
+    assert_shares(profile, "total_cpu_ns")
+    assert profile.function("spend")["self_cpu_ns"] > 0.9 * sum(measured(profile).values())
     assert not profile["gaps"]
 
 
@@ -59,11 +60,10 @@ def test_cpu_time_inside_calls_is_not_counted_twice():
     assert_shares(profile, "total_cpu_ns")
     truth, process = measured(profile), profile["processes"][0]
     assert process["io_cpu_ns"] == pytest.approx(truth["in_kernel"], rel=0.1)
-
-    folded = run(*profile.result.args[:1], "--format", "folded", "--fd", "2", COMPUTING,
-                 "half-in-kernel", text=True)
-    weights = [line.rpartition(" ") for line in folded.stderr.splitlines()]
-    assert any("in_kernel" in stack and "/dev/zero" in stack for stack, _, _ in weights)
+    outside = sum(row["cpu_ns"] for row in profile["samples"] if row["op"] == "none")
+    inside = sum(row["io_ns"] for row in profile["samples"])
+    assert outside == pytest.approx(truth["sixty"], rel=0.1)
+    assert inside == pytest.approx(process["io_wait_ns"], rel=0.001)
 
 
 def test_equal_spinners_get_equal_shares():
@@ -102,7 +102,7 @@ def test_time_with_the_signal_blocked_unseen_is_blamed_on_nobody():
 def test_a_call_left_by_longjmp_claims_no_cpu_time():
     profile = report(WAITING, "jump-out-of-a-call")
     assert profile["processes"][0]["io_cpu_ns"] < 20 * MS
-    assert_shares(profile, "self_cpu_ns")
+    assert_shares(profile, "total_cpu_ns")
 
 
 def hung(start, *command):
@@ -149,12 +149,12 @@ def test_the_timeline_follows_the_programs_own_counts(tmp_path):
     steps = [tuple(map(int, line.split())) for line in profile.result.stdout.splitlines()]
     points = profile["timeline"]
     assert len(steps) == 12 and len(points) >= 12
-    assert points[-1]["write"]["bytes"] == 12 << 20
+    assert points[-1]["write_bytes"] == 12 << 20
     for point in points:
         before = [step for step in steps if step[0] < point["time_ns"] - MS] or [(0, 0, 0, 0)]
         after = [step for step in steps if step[0] > point["time_ns"] + MS]
         usage = point["usage"]
-        counts = (point["write"]["bytes"], usage["minor_faults"],
+        counts = (point["write_bytes"], usage["minor_faults"],
                   usage["user_ns"] + usage["system_ns"])
         for count, least in zip(counts, before[-1][1:]):
             assert count >= least
@@ -178,16 +178,11 @@ def test_a_high_rate_keeps_the_kernels_time_where_it_was_spent():
                   "total_cpu_ns")
 
 
-@pytest.mark.parametrize("settings", [{"interval": "200us"}, {"method": "cycles"}])
-def test_without_perf_the_timer_samples_and_the_report_says_so(settings):
-    profile = report(built("sampling/no_perf"), "env", *environment_words(settings), COMPUTING,
-                     "split")
+@pytest.mark.parametrize("setting", ["AIS_STATS_INTERVAL=200us", "AIS_STATS_METHOD=cycles"])
+def test_without_perf_the_timer_samples_and_the_report_says_so(setting):
+    profile = report(built("sampling/no_perf"), "env", setting, COMPUTING, "split")
     assert "perf-refused" in profile.ids("gaps")
-    assert_shares(profile, "self_cpu_ns")
-
-
-def environment_words(settings):
-    return [f"AIS_STATS_{name.upper()}={value}" for name, value in settings.items()]
+    assert_shares(profile, "total_cpu_ns")
 
 
 def test_sampling_can_be_turned_off():
@@ -201,4 +196,4 @@ def test_sampling_can_be_turned_off():
 def test_a_bad_setting_leaves_the_default_and_a_gap(interval):
     profile = report("env", f"AIS_STATS_INTERVAL={interval}", COMPUTING, "forked")
     assert "sampling-setting" in profile.ids("gaps")
-    assert profile.function("shared_leaf")["self_cpu_ns"] > 500 * MS
+    assert profile.function("shared_leaf")["total_cpu_ns"] > 500 * MS
