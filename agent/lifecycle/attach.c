@@ -251,6 +251,11 @@ bool agent_enabled(void)
     return agent_active() || (settings.enabled && !stood_down);
 }
 
+bool attach_has_begun(void)
+{
+    return loaded;
+}
+
 void attach_before_fork(void)
 {
     if (agent_enabled() && !attach_is_borrower())

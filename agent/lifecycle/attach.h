@@ -7,6 +7,9 @@
 /* Whether the settings let the agent do anything in this image. Starts it if need be. */
 bool agent_enabled(void);
 
+/* Whether anything has yet started the agent in this image. */
+bool attach_has_begun(void);
+
 /* Around a fork. */
 void attach_before_fork(void);
 void attach_in_parent(void);

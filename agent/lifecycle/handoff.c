@@ -36,7 +36,7 @@ static bool parse_words(const char *digits, rprof_word *words)
     return true;
 }
 
-/* It is sent last. Anywhere else, it has come by way of a program that had no agent. */
+/* It is sent last. */
 void handoff_receive(void)
 {
     const char *last = "";
@@ -50,6 +50,8 @@ void handoff_receive(void)
     if (digits && parse_words(digits, (rprof_word *)&handoff)) {
         received = handoff;
         names_to_hide = digits + HANDOFF_WORDS * WORD_DIGITS;
+        /* A runtime that reads the first stack, as Go's does, would pass it on. */
+        *(char *)digits = '-';
     }
 }
 

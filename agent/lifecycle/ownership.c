@@ -160,7 +160,7 @@ enum ownership ownership_take(const struct handoff *handoff)
         owner.suffix = attempt < NAMES_IN_ORDER ? attempt : identity_boot_time() % UINT16_MAX;
         error = create(segment_path(buffer), handoff);
         /* An exec by a bare system call comes with no handoff. */
-        if (error == -EEXIST && handoff->kind == HANDOFF_NONE && adopt(buffer, false))
+        if (error == -EEXIST && adopt(buffer, false))
             return OWNERSHIP_ADOPTED;
     }
     if (!error)

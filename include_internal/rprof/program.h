@@ -8,7 +8,10 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 
 #include "rprof/process.h"
@@ -93,18 +96,33 @@ static inline enum rprof_obstacle rprof_elf_obstacle(const struct rprof_program 
     return rprof_program_has_soname(program, &dynamic) ? RPROF_NO_OBSTACLE : RPROF_STATIC_PROGRAM;
 }
 
+static inline bool rprof_program_may_change_ids(const struct rprof_program *program)
+{
+    struct statfs mount = {0};
+
+    program->call(SYS_fstatfs, program->fd, (long)&mount, 0, 0);
+    return !(mount.f_flags & ST_NOSUID) &&
+           program->call(SYS_prctl, PR_GET_NO_NEW_PRIVS, 0, 0, 0) != 1;
+}
+
 /* Whether the loader will run in its secure mode, in which it ignores the agent. */
-static inline bool rprof_program_gains_privilege(const struct rprof_program *program,
-                                                 const struct stat *status)
+static inline bool rprof_program_is_privileged(const struct rprof_program *program,
+                                               const struct stat *status)
 {
     rprof_system_call *call = program->call;
-    long user = call(SYS_getuid, 0, 0, 0, 0);
+    uid_t user = 0, effective_user = 0, saved_user;
+    gid_t group = 0, effective_group = 0, saved_group;
 
-    if ((status->st_mode & S_ISUID) && status->st_uid != user)
+    call(SYS_getresuid, (long)&user, (long)&effective_user, (long)&saved_user, 0);
+    call(SYS_getresgid, (long)&group, (long)&effective_group, (long)&saved_group, 0);
+    if (user != effective_user || group != effective_group)
         return true;
-    if ((status->st_mode & S_ISGID) && status->st_gid != call(SYS_getgid, 0, 0, 0, 0))
-        return true;
-    return user != 0 && call(SYS_fgetxattr, program->fd, (long)"security.capability", 0, 0) > 0;
+
+    bool asks = ((status->st_mode & S_ISUID) && status->st_uid != user) ||
+                ((status->st_mode & S_ISGID) && status->st_gid != group) ||
+                (user && call(SYS_fgetxattr, program->fd, (long)"security.capability", 0, 0) > 0);
+
+    return asks && rprof_program_may_change_ids(program);
 }
 
 /* Copies the interpreter that a script names, or returns false if this is no script. */
@@ -147,7 +165,7 @@ static inline enum rprof_obstacle rprof_program_obstacle(rprof_system_call *call
         bool is_script = rprof_script_interpreter(&program, interpreter);
         enum rprof_obstacle obstacle = is_script ? RPROF_NO_OBSTACLE : rprof_elf_obstacle(&program);
 
-        if (!is_script && !obstacle && rprof_program_gains_privilege(&program, &status))
+        if (!is_script && !obstacle && rprof_program_is_privileged(&program, &status))
             obstacle = RPROF_PRIVILEGED_PROGRAM;
         if (program.fd >= 0)
             call(SYS_close, program.fd, 0, 0, 0);

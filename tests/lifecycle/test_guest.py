@@ -77,6 +77,13 @@ def test_sanitized_programs_are_measured(compiler, sanitizer):
     assert written(same_as_bare(program), "hello") == 500
 
 
+def test_a_sanitized_program_with_options_of_its_own():
+    with open("options.c", "w") as source:
+        source.write('const char *__asan_default_options(void) { return "detect_leaks=0"; }')
+    program = compiled("gcc", "-fsanitize=address", "options.c")
+    assert written(same_as_bare(program), "hello") == 500
+
+
 def go_program():
     with open("hello.go", "w") as source:
         source.write('package main\nfunc main() { println("hello") }\n')
@@ -126,6 +133,11 @@ def test_a_program_that_cannot_take_the_agent_runs_and_is_named(kind, segments):
         assert gap in same_as_bare(*command).ids("gaps"), command
     assert outcome(run("env", program, env=preloaded())) == outcome(run(program))
     assert names(segments) == []
+
+
+def test_a_setuid_bit_that_has_no_effect_is_no_obstacle():
+    profile = same_as_bare(need("setpriv"), "--no-new-privs", "sh", "-c", f"{setuid_program()}; :")
+    assert "privileged-program" not in profile.ids("gaps")
 
 
 def test_the_loader_run_by_name_is_not_taken_for_static():

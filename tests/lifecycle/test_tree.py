@@ -91,6 +91,10 @@ def test_a_new_image_sees_just_the_environment_that_it_was_given(variables):
     assert written(profile, "child") == 777
 
 
+def test_main_is_given_the_same_environment_as_getenv_sees():
+    same_as_bare("env", "-i", "A=1", "bash", "-c", "export")
+
+
 def test_relative_paths_in_the_settings_survive_a_chdir(tmp_path):
     (tmp_path / "kept").mkdir()
     agent = os.path.relpath(preloaded()["LD_PRELOAD"])
