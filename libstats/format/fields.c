@@ -223,7 +223,7 @@ void fields_remove(struct fields *fields, const struct column *column)
 
 bool table_is_summary(unsigned table)
 {
-    const struct schema *schema = table >= AIS_ASYNC_TABLES ? schema_of(table) : NULL;
+    const struct schema *schema = table_is_core(table) ? NULL : schema_of(table);
 
     return schema && !schema_instant(schema) && !schema_span_start(schema);
 }

@@ -3,6 +3,10 @@
 
 #include "format/output.h"
 
+enum {
+    JSON_SCHEMA = 1 /* the version of the reports' layout */
+};
+
 /* Set the first three fields, and zero the rest. */
 struct json {
     struct output *output;

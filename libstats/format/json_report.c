@@ -8,7 +8,6 @@
 #include <stdlib.h>
 
 enum {
-    JSON_SCHEMA = 1,
     NESTINGS = 32, /* at most */
 };
 

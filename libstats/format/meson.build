@@ -1,7 +1,11 @@
 stats_sources += files(
   'buffer.c',
   'call_tree.c',
+  'changes.c',
   'csv.c',
+  'diff.c',
+  'diff_json.c',
+  'diff_text.c',
   'fields.c',
   'folded.c',
   'group.c',

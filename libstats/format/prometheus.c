@@ -105,7 +105,8 @@ static struct metric metric_of(const struct schema *schema, const struct column 
 static bool is_exported(const struct column *column)
 {
     return column->rule != RULE_KEY && !column->hidden && column->type != COLUMN_TEXT &&
-           column->type != COLUMN_ID && strcmp(column->name, "pid") != 0;
+           column->type != COLUMN_ID && strcmp(column->name, "pid") != 0 &&
+           strcmp(column->name, "sum") != 0;
 }
 
 /* Up to and with the space before the value. */
@@ -120,8 +121,10 @@ static void begin_sample(struct exposition *page, const struct metric *metric, c
 
 /* An edge is one below a power of four: values are whole, and a bucket begins at each power. */
 static void write_histogram(struct exposition *page, const struct metric *metric,
-                            const struct ais_histogram *histogram)
+                            const struct column *column, const void *row)
 {
+    const struct ais_histogram *histogram = column_histogram(column, row);
+    const struct column *sum = schema_column(page->series.schema, "sum");
     struct output *output = page->output;
     const char *labels = buffer_text(&page->labels);
     uint64_t count = 0;
@@ -144,6 +147,11 @@ static void write_histogram(struct exposition *page, const struct metric *metric
     begin_sample(page, metric, "_count");
     output_unsigned(output, count);
     output_char(output, '\n');
+    if (sum) {
+        begin_sample(page, metric, "_sum");
+        output_decimal(output, column_get(sum, row), metric->places);
+        output_char(output, '\n');
+    }
 }
 
 static bool is_outside(const struct schema *schema, const void *row)
@@ -176,7 +184,7 @@ static void write_sample(struct exposition *page, const struct metric *metric,
     buffer_add_text(labels, labels->length && *metric->labels ? "," : "");
     buffer_add_text(labels, metric->labels);
     if (column->type == COLUMN_HISTOGRAM) {
-        write_histogram(page, metric, column_histogram(column, row));
+        write_histogram(page, metric, column, row);
         return;
     }
 

@@ -44,7 +44,7 @@ static bool is_bounded(const struct schema *schema, const struct column *column)
     if (schema->table == AIS_GAPS || schema->table == AIS_FINDINGS)
         return column == schema->columns;
     if (column->type == COLUMN_ID)
-        return column->refers_to == AIS_PROCESSES || column->refers_to >= AIS_ASYNC_TABLES;
+        return column->refers_to == AIS_PROCESSES || !table_is_core(column->refers_to);
     return strcmp(column->name, "tid") != 0;
 }
 

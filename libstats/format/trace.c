@@ -11,7 +11,8 @@
 #include <math.h>
 
 enum {
-    NOTE_ROWS = 50,      /* of each table */
+    FILE_NOTES = 20,
+    OTHER_NOTES = 1000,  /* of each table */
     FIRST_LANE = 1 << 23 /* above every thread id */
 };
 
@@ -113,26 +114,38 @@ static void write_call(struct trace *trace, ais_id id)
     end_with_row(trace, schema_of(AIS_CALLS), id);
 }
 
-static void write_span(struct trace *trace, const struct schema *schema, ais_id id)
+/* A span lies on its thread, or else on a lane that the rest of its key names. */
+static uint64_t lane_of(struct trace *trace, const struct schema *schema, const void *row)
 {
-    const void *row = ais_profile_row(trace->view->profile, schema->table, id);
-    const struct column *name = schema_column(schema, "name");
+    const struct column *tid = schema_column(schema, "tid");
     ais_id process = timeline_process(schema, row);
     struct buffer *title = buffer_clear(&trace->text);
 
+    if (tid)
+        return (uint32_t)column_get(tid, row);
     buffer_add_number(title, process, false);
-    size_t prefix = title->length + 1;
-    timeline_add_title(title, trace->view, schema, row, name);
 
+    size_t prefix = title->length + 1;
     uint32_t known = trace->lanes.count;
+    timeline_add_title(title, trace->view, schema, row, schema_column(schema, "name"));
+
     uint32_t lane = pool_add(&trace->lanes, buffer_text(title));
     if (lane > known)
         write_name(trace, "thread_name", process, FIRST_LANE + lane,
                    title->length > prefix ? buffer_text(title) + prefix : schema->name);
-    begin_event(trace, "X", name ? column_text(name, row) : schema->name, process,
-                FIRST_LANE + lane, column_get(schema_span_start(schema), row));
-    json_decimal(json_key(&trace->json, "dur"),
-                 count_or_zero(column_get(schema_column(schema, "time_ns"), row)), 3);
+    return FIRST_LANE + lane;
+}
+
+static void write_span(struct trace *trace, const struct schema *schema, ais_id id)
+{
+    const void *row = ais_profile_row(trace->view->profile, schema->table, id);
+    const struct column *name = schema_column(schema, "name");
+    uint64_t start_ns = count_or_zero(column_get(schema_span_start(schema), row));
+    uint64_t lane = lane_of(trace, schema, row);
+
+    begin_event(trace, "X", name ? column_text(name, row) : schema->name,
+                timeline_process(schema, row), lane, start_ns);
+    json_decimal(json_key(&trace->json, "dur"), span_end_ns(schema, row) - start_ns, 3);
     end_with_row(trace, schema, id);
 }
 
@@ -207,7 +220,7 @@ static void write_table(struct trace *trace, const struct schema *schema)
     ais_id notes = table == AIS_GAPS || table == AIS_FINDINGS ? rows->count : 0;
 
     if (table == AIS_FILES || table_is_summary(table))
-        notes = view_top(trace->view, table, NOTE_ROWS);
+        notes = view_top(trace->view, table, table == AIS_FILES ? FILE_NOTES : OTHER_NOTES);
     for (ais_id i = 0; i < rows->count && !trace->json.output->error; i++) {
         if (table == AIS_PROCESSES)
             write_process(trace, rows->ids[i]);

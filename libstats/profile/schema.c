@@ -1,5 +1,7 @@
 /* The catalogue of tables. */
+#include "profile/column.h"
 #include "profile/columns.h"
+#include "profile/counts.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -87,5 +89,17 @@ const struct column *schema_instant(const struct schema *schema)
 
 const struct column *schema_span_start(const struct schema *schema)
 {
-    return schema_column(schema, "time_ns") ? key_named(schema, "start_ns") : NULL;
+    return key_named(schema, "start_ns");
+}
+
+uint64_t span_end_ns(const struct schema *schema, const void *row)
+{
+    const struct column *end = schema_column(schema, "end_ns");
+    const struct column *length = schema_column(schema, "time_ns");
+    uint64_t start_ns = count_or_zero(column_get(schema_span_start(schema), row));
+    uint64_t end_ns = end ? count_or_zero(column_get(end, row)) : 0;
+
+    if (!end && length)
+        return count_sum(start_ns, column_get(length, row));
+    return end_ns > start_ns ? end_ns : start_ns;
 }

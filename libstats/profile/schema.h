@@ -71,6 +71,11 @@ enum {
     SCHEMA_ROW_BYTES = 1024 /* at most */
 };
 
+static inline bool table_is_core(unsigned table)
+{
+    return table <= AIS_FINDINGS;
+}
+
 /* The tables that other parts define, each list ending at a schema without a name. */
 extern const struct schema async_schemas[];
 extern const struct schema outside_schemas[];
@@ -90,8 +95,11 @@ const struct column *schema_column(const struct schema *schema, const char *name
  */
 const struct column *schema_instant(const struct schema *schema);
 
-/* The key column "start_ns" of a table of spans, whose lengths are in "time_ns"; or NULL. */
+/* The key column "start_ns", which makes it a table of spans; NULL if it has none. */
 const struct column *schema_span_start(const struct schema *schema);
+
+/* From the span's column "end_ns", or else from its length in "time_ns". */
+uint64_t span_end_ns(const struct schema *schema, const void *row);
 
 /* Every table, each after those that its key refers to. Ends at NULL. */
 const struct schema *const *schemas_in_order(void);

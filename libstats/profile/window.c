@@ -74,6 +74,10 @@ static bool narrow(const struct window *window, const struct schema *schema, voi
     if (schema->table == AIS_GAPS)
         return true;
 
+    /* A span is not cut, and counts if it is new or has grown. */
+    if (schema_span_start(schema))
+        return !old || span_end_ns(schema, row) > span_end_ns(schema, old);
+
     bool has_changed = subtract(schema, row, old);
     if (schema->table == AIS_RUNS) {
         struct ais_run *run = row;
