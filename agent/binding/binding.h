@@ -2,23 +2,15 @@
  * Wrapping a library that the program may never load, may load privately (RTLD_LOCAL), may load in
  * two copies, or may reach through dlsym alone. All of this keeps errno and allocates nothing.
  *
- * A wrapper is exported as usual. dlsym gives it out in place of the library's own function, and
- * hides it while no library defines the name.
+ * Export the wrapper, and list the start of its name in lookup.c. dlsym then gives it out in place
+ * of the library's own function, and hides it from a program that would have found nothing.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "platform/compiler.h"
-
-struct binding {
-    const char *name;
-    void *wrapper;
-};
-
-/* What dlsym must know of. Each list ends at a binding without a name. */
-extern INTERNAL const struct binding uring_bindings[];
-extern INTERNAL const struct binding gpu_bindings[];
 
 /*
  * The definition of `name`, a string constant, that a call from `caller` would have reached without
@@ -31,3 +23,15 @@ void *binding_target(const char *name, const void *caller);
 
 /* After a library may have been unloaded. */
 void binding_forget(void);
+
+/* As binding_target(), for any string. `needed` says whether the caller's object links to it. */
+void *binding_resolve(const char *name, const void *caller, bool *needed);
+
+/*
+ * Exports `function` for references that ask for `name` in `version`, and for no others: neither
+ * dlsym nor a weak reference sees it, and another library's function of that name stays its own.
+ */
+#define EXPORT_HIDDEN_VERSION(function, name, version)          \
+    __asm__(".globl versioned." name "." version "\n"           \
+            ".set versioned." name "." version ", " #function "\n" \
+            ".symver versioned." name "." version ", " name "@" version)

@@ -1,0 +1,1 @@
+stats_sources += files('decode.c', 'schemas.c')

@@ -1,0 +1,50 @@
+/* What the life of the process means for its queues. */
+#include "lifecycle/events.h"
+
+#include "async/libaio.h"
+#include "async/peek.h"
+#include "async/posix_aio.h"
+#include "async/redirect.h"
+#include "async/unseen.h"
+#include "async/uring.h"
+#include "async/watch.h"
+
+bool rings_exist;
+
+void async_process_starts(bool forked)
+{
+    if (!forked) {
+        redirect_process_starts();
+        return;
+    }
+    unseen_forked();
+    if (rings_exist) {
+        uring_forked();
+        libaio_forked();
+        posix_aio_forked();
+    }
+}
+
+void async_tick(void)
+{
+    unseen_tick();
+    if (rprof_load(&rings_exist)) {
+        uring_tick();
+        libaio_tick();
+    }
+}
+
+void async_image_ends(void)
+{
+    unseen_image_ends();
+    if (rprof_load(&rings_exist)) {
+        uring_image_ends();
+        libaio_image_ends();
+    }
+}
+
+void rings_unmapping(void *address, size_t length)
+{
+    uring_unmapping(address, length);
+    peek_forget(address, length);
+}

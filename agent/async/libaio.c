@@ -1,0 +1,263 @@
+/*
+ * A context's id is the address of its ring of completions, which the kernel maps into the program.
+ * Reading that ring finds them however the program reaps them, or if it never does.
+ */
+#include "async/libaio.h"
+
+#include <errno.h>
+#include <linux/aio_abi.h>
+
+#include "async/account.h"
+#include "async/peek.h"
+#include "platform/clock.h"
+#include "platform/kernel.h"
+
+#define EVENT_RING_MAGIC 0xa10a10a1
+
+/* No header declares it, but programs that reap by themselves have made it an interface. */
+struct event_ring {
+    uint32_t id;
+    uint32_t entries;
+    uint32_t head;
+    uint32_t tail;
+    uint32_t magic;
+    uint32_t compatible_features;
+    uint32_t incompatible_features;
+    uint32_t header_bytes;
+    struct io_event events[];
+};
+
+struct context {
+    struct queue queue;            /* its key is the id */
+    const struct event_ring *ring; /* NULL if the kernel, such as gVisor, keeps none */
+    uint32_t entries;
+    uint32_t seen;
+};
+
+static struct registry contexts;
+
+static void note_setup(aio_context_t id, unsigned entries)
+{
+    const struct event_ring *ring = (const struct event_ring *)id;
+    struct context *context =
+        (struct context *)registry_claim(&contexts, sizeof(*context), RPROF_VIA_LIBAIO);
+
+    if (!context)
+        return;
+    context->ring = peek_probe(ring) && ring->magic == EVENT_RING_MAGIC &&
+                            !ring->incompatible_features && ring->header_bytes == sizeof(*ring)
+                        ? ring
+                        : NULL;
+    context->entries = context->ring ? ring->entries : 0;
+    context->seen = 0;
+    rprof_store(&context->queue.key, id);
+    queue_unlock(&context->queue);
+    account_queue(RPROF_VIA_LIBAIO, entries);
+}
+
+static void note_event(struct context *context, const struct io_event *event, uint64_t now_ns)
+{
+    struct request *request = requests_match(&context->queue.requests, event->obj, event->res);
+
+    if (likely(request))
+        account_completion(&context->queue, request, event->res, now_ns);
+}
+
+static bool has_news(const struct context *context)
+{
+    return context->ring && rprof_load(&context->ring->tail) != rprof_load(&context->seen);
+}
+
+/* The ring has room for all that can be in flight, and every submission begins with a look. */
+static void catch_up(struct context *context, uint64_t now_ns)
+{
+    uint32_t tail = context->ring ? rprof_acquire(&context->ring->tail) : 0;
+    uint32_t position = context->seen;
+
+    for (; position != tail && tail < context->entries;
+         position = position + 1 == context->entries ? 0 : position + 1)
+        note_event(context, &context->ring->events[position], now_ns);
+    rprof_store(&context->seen, position);
+}
+
+static uint32_t unreaped(const struct context *context)
+{
+    uint32_t head = context->ring ? rprof_load(&context->ring->head) : 0;
+
+    return context->seen >= head ? context->seen - head : context->seen + context->entries - head;
+}
+
+static struct request describe(const struct iocb *block, uint64_t now_ns)
+{
+    struct request request = {.key = (uintptr_t)block, .start_ns = now_ns};
+    unsigned opcode = block->aio_lio_opcode;
+    bool vectored = opcode == IOCB_CMD_PREADV || opcode == IOCB_CMD_PWRITEV;
+
+    if (opcode == IOCB_CMD_PREAD || opcode == IOCB_CMD_PREADV)
+        request.op = RPROF_OP_READ;
+    else if (opcode == IOCB_CMD_PWRITE || opcode == IOCB_CMD_PWRITEV)
+        request.op = RPROF_OP_WRITE;
+    else if (opcode == IOCB_CMD_FSYNC || opcode == IOCB_CMD_FDSYNC)
+        request.op = RPROF_OP_SYNC;
+    else
+        return request;
+
+    uint64_t *end = request_on_descriptor(&request, (int)block->aio_fildes);
+
+    if (request_moves_data(&request))
+        request_place(&request, end, block->aio_offset,
+                      vectored ? peek_vector_bytes(block->aio_buf, block->aio_nbytes)
+                               : block->aio_nbytes);
+    return request;
+}
+
+/*
+ * Requests are noted before the call, since another thread may reap and free them before it
+ * returns. Returns how many were.
+ */
+static long note_requests(struct context *context, struct batch *batch, struct iocb **blocks,
+                          long count, uint64_t now_ns)
+{
+    long noted = 0;
+
+    for (; noted < count && peek_readable(&blocks[noted], sizeof(uintptr_t)) &&
+           peek_readable(blocks[noted], sizeof(struct iocb));
+         noted++) {
+        struct request request = describe(blocks[noted], now_ns);
+
+        batch_add(batch, &context->queue, &request);
+    }
+    return noted;
+}
+
+/* The kernel takes requests until the first that it refuses, which `result` speaks of if it is. */
+static void withdraw_refused(struct context *context, struct batch *batch, struct iocb **blocks,
+                             long noted, long result, uint64_t now_ns)
+{
+    for (long i = result > 0 ? result : 0; i < noted; i++) {
+        struct request *request = requests_match(&context->queue.requests, (uintptr_t)blocks[i], 0);
+
+        if (request && i == 0 && result != -EAGAIN)
+            account_completion(&context->queue, request, result, now_ns);
+        else if (request)
+            batch_withdraw(batch, &context->queue, request);
+    }
+}
+
+static long submit(struct context *context, const struct system_call *call)
+{
+    struct iocb **blocks = (struct iocb **)call->arguments[2];
+    struct batch batch = {0};
+    struct queue_wait wait;
+    uint64_t now_ns = clock_now();
+
+    if (!queue_lock(&context->queue)) {
+        account_unobserved(RPROF_VIA_LIBAIO, call->arguments[1]);
+        return call->make(call);
+    }
+    catch_up(context, now_ns);
+
+    long noted = note_requests(context, &batch, blocks, call->arguments[1], now_ns);
+    uint32_t others = context->queue.in_flight + unreaped(context) - batch.requests;
+
+    queue_unlock(&context->queue);
+    wait_begin(&wait, RPROF_VIA_LIBAIO, &context->queue, call->caller);
+
+    long result = call->make(call);
+
+    now_ns = wait_end(&wait);
+    if (!now_ns)
+        return result;
+    if ((result < noted || has_news(context)) && queue_lock(&context->queue)) {
+        withdraw_refused(context, &batch, blocks, noted, result, now_ns);
+        catch_up(context, now_ns);
+        queue_unlock(&context->queue);
+    }
+    batch_count(&batch, RPROF_VIA_LIBAIO, others + batch.requests);
+    return result;
+}
+
+static long get_events(struct context *context, const struct system_call *call)
+{
+    const struct io_event *events = (const struct io_event *)call->arguments[3];
+    struct queue_wait wait;
+
+    wait_begin(&wait, RPROF_VIA_LIBAIO, &context->queue, call->caller);
+
+    long result = call->make(call);
+    uint64_t now_ns = wait_end(&wait);
+
+    /* Another thread may have destroyed the context to end this wait. */
+    if (!now_ns || result <= 0 || context->queue.key != (uintptr_t)call->arguments[0])
+        return result;
+    if ((!context->ring || has_news(context)) && queue_lock(&context->queue)) {
+        catch_up(context, now_ns);
+        for (long i = 0; !context->ring && i < result; i++)
+            note_event(context, &events[i], now_ns);
+        queue_unlock(&context->queue);
+    }
+    return result;
+}
+
+/* The context is locked. Nothing says that the program has left its ring mapped. */
+static void look_unasked(struct context *context)
+{
+    if (context->queue.requests.count && context->ring && peek_probe(context->ring) &&
+        context->ring->magic == EVENT_RING_MAGIC)
+        catch_up(context, clock_now());
+}
+
+long libaio_syscall(const struct system_call *call)
+{
+    if (call->number == SYS_io_setup) {
+        long result = call->make(call);
+
+        if (result == 0 && agent_active())
+            note_setup(*(const aio_context_t *)call->arguments[1], call->arguments[0]);
+        return result;
+    }
+
+    struct queue *queue =
+        agent_active() && call->arguments[0] ? registry_find(&contexts, call->arguments[0]) : NULL;
+    struct context *context = (struct context *)queue;
+
+    if (!context)
+        return call->make(call);
+    if (call->number != SYS_io_destroy)
+        return call->number == SYS_io_submit ? submit(context, call) : get_events(context, call);
+    if (queue_lock(queue)) {
+        look_unasked(context);
+        context->ring = NULL;
+        registry_release(queue);
+    }
+    return call->make(call);
+}
+
+static void look_at_all(bool (*lock)(struct queue *queue))
+{
+    for (struct queue *queue = rprof_acquire(&contexts.first); queue; queue = queue->next) {
+        if (rprof_load(&queue->requests.count) && lock(queue)) {
+            look_unasked((struct context *)queue);
+            queue_unlock(queue);
+        }
+    }
+}
+
+void libaio_tick(void)
+{
+    look_at_all(queue_try_lock);
+}
+
+void libaio_image_ends(void)
+{
+    look_at_all(queue_lock);
+}
+
+/* A child has none of its parent's contexts. */
+void libaio_forked(void)
+{
+    for (struct queue *queue = contexts.first; queue; queue = queue->next) {
+        queue_inherit(queue);
+        registry_release(queue);
+    }
+}

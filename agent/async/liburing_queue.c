@@ -1,0 +1,180 @@
+/* liburing's calls that submit and wait. */
+#include "async/liburing_binding.h"
+#include "platform/clock.h"
+
+enum intent {
+    PEEKS = 0,
+    WAITS = 1,
+    SUBMITS = 2,
+};
+
+struct library_call {
+    struct ring *ring; /* NULL if the call is not measured */
+    struct queue_wait wait;
+    bool timed;
+};
+
+static void observe(struct ring *ring, const struct io_uring *uring, enum intent intent)
+{
+    if (!queue_lock(&ring->queue))
+        return;
+    if (unlikely(!ring->visible))
+        ;
+    else if (unlikely(uring->flags & URING_SETUP_SQ_REWIND))
+        ring_observe_rewound(ring, intent == SUBMITS ? uring->sq.sqe_tail : 0, clock_now());
+    else
+        ring_observe(ring, intent == SUBMITS ? uring->sq.sqe_tail : rprof_load(uring->sq.ktail),
+                     clock_now());
+    queue_unlock(&ring->queue);
+}
+
+ALWAYS_INLINE void begin(struct library_call *call, const struct io_uring *uring,
+                         enum intent intent)
+{
+    call->ring = agent_active() ? ring_of(uring) : NULL;
+    call->timed = intent != PEEKS;
+    if (!call->ring)
+        return;
+    if (intent == SUBMITS || ring_has_news(call->ring))
+        observe(call->ring, uring, intent);
+    if (call->timed)
+        wait_begin(&call->wait, RPROF_VIA_IO_URING, &call->ring->queue, CALLER);
+}
+
+static int end(struct library_call *call, int result)
+{
+    if (!call->ring)
+        return result;
+
+    uint64_t now_ns = call->timed ? wait_end(&call->wait) : 0;
+
+    if ((call->timed ? now_ns != 0 : agent_active()) && ring_has_news(call->ring))
+        ring_look(call->ring, now_ns ?: clock_now());
+    return result;
+}
+
+WRAPPER int wrap_io_uring_submit(struct io_uring *uring)
+{
+    struct library_call call;
+
+    begin(&call, uring, SUBMITS);
+    return end(&call, LIBURING(io_uring_submit)(uring));
+}
+EXPORT_EARLY(io_uring_submit, "2.0");
+
+WRAPPER int wrap_io_uring_submit_and_wait(struct io_uring *uring, unsigned count)
+{
+    struct library_call call;
+
+    begin(&call, uring, SUBMITS);
+    return end(&call, LIBURING(io_uring_submit_and_wait)(uring, count));
+}
+EXPORT_EARLY(io_uring_submit_and_wait, "2.0");
+
+WRAPPER int wrap_io_uring_submit_and_get_events(struct io_uring *uring)
+{
+    struct library_call call;
+
+    begin(&call, uring, SUBMITS);
+    return end(&call, LIBURING(io_uring_submit_and_get_events)(uring));
+}
+EXPORT_EARLY(io_uring_submit_and_get_events, "2.3");
+
+WRAPPER int wrap_io_uring_submit_and_wait_timeout(struct io_uring *uring, void *cqe, unsigned count,
+                                                  void *timeout, void *mask)
+{
+    struct library_call call;
+
+    begin(&call, uring, SUBMITS);
+    return end(&call, LIBURING(io_uring_submit_and_wait_timeout)(uring, cqe, count, timeout, mask));
+}
+EXPORT_EARLY(io_uring_submit_and_wait_timeout, "2.2");
+
+WRAPPER int wrap_io_uring_submit_and_wait_min_timeout(struct io_uring *uring, void *cqe,
+                                                      unsigned count, void *timeout,
+                                                      unsigned least_us, void *mask)
+{
+    struct library_call call;
+
+    begin(&call, uring, SUBMITS);
+    return end(&call, LIBURING(io_uring_submit_and_wait_min_timeout)(uring, cqe, count, timeout,
+                                                                     least_us, mask));
+}
+EXPORT_SINCE(io_uring_submit_and_wait_min_timeout, "2.8");
+
+WRAPPER int wrap_io_uring_submit_and_wait_reg(struct io_uring *uring, void *cqe, unsigned count,
+                                              int index)
+{
+    struct library_call call;
+
+    begin(&call, uring, SUBMITS);
+    return end(&call, LIBURING(io_uring_submit_and_wait_reg)(uring, cqe, count, index));
+}
+EXPORT_SINCE(io_uring_submit_and_wait_reg, "2.9");
+
+WRAPPER int wrap___io_uring_get_cqe(struct io_uring *uring, void *cqe, unsigned submit,
+                                    unsigned count, void *mask)
+{
+    struct library_call call;
+
+    begin(&call, uring, submit || count ? WAITS : PEEKS);
+    return end(&call, LIBURING(__io_uring_get_cqe)(uring, cqe, submit, count, mask));
+}
+EXPORT_EARLY(__io_uring_get_cqe, "2.0");
+
+WRAPPER int wrap_io_uring_wait_cqes(struct io_uring *uring, void *cqe, unsigned count,
+                                    void *timeout, void *mask)
+{
+    struct library_call call;
+
+    begin(&call, uring, WAITS);
+    return end(&call, LIBURING(io_uring_wait_cqes)(uring, cqe, count, timeout, mask));
+}
+EXPORT_EARLY(io_uring_wait_cqes, "2.0");
+
+WRAPPER int wrap_io_uring_wait_cqe_timeout(struct io_uring *uring, void *cqe, void *timeout)
+{
+    struct library_call call;
+
+    begin(&call, uring, WAITS);
+    return end(&call, LIBURING(io_uring_wait_cqe_timeout)(uring, cqe, timeout));
+}
+EXPORT_EARLY(io_uring_wait_cqe_timeout, "2.0");
+
+WRAPPER int wrap_io_uring_wait_cqes_min_timeout(struct io_uring *uring, void *cqe, unsigned count,
+                                                void *timeout, unsigned least_us, void *mask)
+{
+    struct library_call call;
+
+    begin(&call, uring, WAITS);
+    return end(&call, LIBURING(io_uring_wait_cqes_min_timeout)(uring, cqe, count, timeout, least_us,
+                                                               mask));
+}
+EXPORT_SINCE(io_uring_wait_cqes_min_timeout, "2.8");
+
+WRAPPER int wrap_io_uring_get_events(struct io_uring *uring)
+{
+    struct library_call call;
+
+    begin(&call, uring, WAITS);
+    return end(&call, LIBURING(io_uring_get_events)(uring));
+}
+EXPORT_EARLY(io_uring_get_events, "2.3");
+
+WRAPPER int wrap___io_uring_sqring_wait(struct io_uring *uring)
+{
+    struct library_call call;
+
+    begin(&call, uring, WAITS);
+    return end(&call, LIBURING(__io_uring_sqring_wait)(uring));
+}
+EXPORT_EARLY(__io_uring_sqring_wait, "2.0");
+
+WRAPPER int wrap_io_uring_peek_batch_cqe(struct io_uring *uring, void *cqes, unsigned count)
+{
+    struct library_call call;
+
+    begin(&call, uring, PEEKS);
+    return end(&call, LIBURING(io_uring_peek_batch_cqe)(uring, cqes, count));
+}
+EXPORT_EARLY(io_uring_peek_batch_cqe, "2.0");

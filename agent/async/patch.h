@@ -1,0 +1,21 @@
+/* Changing code. No thread may be running the instructions that change. Keeps errno. */
+#pragma once
+
+#include "async/sites.h"
+
+enum {
+    PATCH_SITES = 32,
+};
+
+/* Sites that wait for one page of trampolines. Starts zeroed. */
+struct patch {
+    unsigned count;
+    unsigned missed; /* sites that stay as they were */
+    struct site sites[PATCH_SITES];
+};
+
+void patch_site(struct patch *patch, const struct site *site);
+void patch_finish(struct patch *patch);
+
+/* False under a seccomp filter, which might kill a process that makes its code writable. */
+bool patch_is_unfiltered(void);

@@ -1,0 +1,95 @@
+/*
+ * A ring that is driven without any call that the agent sees. Its indices count the operations
+ * exactly, and the entries that are still in its queues are a sample of what they were.
+ */
+#include "async/ring.h"
+#include "platform/clock.h"
+#include "publish/gaps.h"
+
+enum {
+    SAMPLE_ENTRIES = 1024,
+    MOST_COUNTED = 1 << 22, /* in one look, which may be in a signal handler */
+};
+
+static struct gap estimated_gap = {
+    .id = "ring-estimated",
+    .message = "an io_uring is driven by system call instructions of the program's own, or by a "
+               "kernel polling thread alone: its operations are counted, but their files, bytes and "
+               "latency are estimated from samples. Unless it polls, --deep makes them exact",
+};
+
+static uint32_t least(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Puts the latest submissions in the ring's table. */
+static void take_sample(struct ring *ring, uint32_t sq_end, uint64_t start_ns)
+{
+    uint32_t count = least(least(sq_end, ring->params.sq_entries), SAMPLE_ENTRIES);
+
+    for (uint32_t position = sq_end - count; position != sq_end; position++) {
+        const struct io_uring_sqe *sqe = ring_sqe(ring, position);
+
+        if (!sqe)
+            continue;
+
+        struct request request = {.key = sqe->user_data, .start_ns = start_ns};
+
+        ring_describe(ring, sqe, false, &request);
+        request.flags |= REQUEST_ESTIMATED;
+        requests_add(&ring->queue.requests, &request);
+    }
+}
+
+/* Counts `count` operations like the `window` completions before `cq_end` that have a request. */
+static uint32_t count_like_sample(struct ring *ring, uint32_t cq_end, uint32_t window,
+                                  uint32_t count, uint64_t now_ns)
+{
+    struct batch batch = {0};
+    uint32_t counted = 0;
+
+    for (uint32_t back = 0, misses = 0; counted < count && misses < window; back++) {
+        const struct io_uring_cqe *cqe = ring_cqe(ring, cq_end - 1 - back % window);
+        int result = rprof_load(&cqe->res);
+        struct request *request = requests_match(&ring->queue.requests, cqe->user_data, result);
+
+        if (!request) {
+            misses++;
+            continue;
+        }
+        misses = 0;
+        counted++;
+        *(request->op == RPROF_OP_NONE ? &batch.others : &batch.requests) += 1;
+        account_result(RPROF_VIA_IO_URING, request, result, now_ns);
+    }
+    batch_count(&batch, RPROF_VIA_IO_URING, 0);
+    return counted;
+}
+
+void ring_estimate(struct ring *ring, uint32_t sq_end, uint32_t cq_end, uint64_t now_ns)
+{
+    uint32_t completed = cq_end - ring->cq_seen;
+    uint32_t window = least(least(completed, ring->params.cq_entries), SAMPLE_ENTRIES);
+
+    account_written_off(RPROF_VIA_IO_URING, ring->queue.on_storage);
+    queue_clear(&ring->queue);
+    ring->outran = true;
+    ring->sq_seen = sq_end;
+    ring->cq_seen = cq_end;
+    if (!completed)
+        return;
+
+    /* By Little's law, from the requests in flight just now. */
+    uint32_t depth = least(least(sq_end - cq_end, ring->params.cq_entries) ?: 1, completed);
+    uint64_t latency_ns = clock_between(ring->seen_ns, now_ns) * depth / completed;
+
+    take_sample(ring, sq_end, now_ns - latency_ns);
+
+    uint32_t counted =
+        count_like_sample(ring, cq_end, window, least(completed, MOST_COUNTED), now_ns);
+
+    requests_clear(&ring->queue.requests);
+    account_unobserved(RPROF_VIA_IO_URING, completed - counted);
+    gap_add(&estimated_gap, completed);
+}

@@ -1,0 +1,158 @@
+/* Matching the submissions of a ring with its completions. */
+#include "async/ring.h"
+#include "publish/gaps.h"
+
+static struct gap overwritten_gap = {
+    .id = "ring-completions-lost",
+    .message = "io_uring completions were overwritten before they could be read, and their bytes "
+               "are not counted: the program reaps many of them between two calls. A larger "
+               "completion queue (IORING_SETUP_CQSIZE) keeps them",
+};
+
+static struct gap skipped_gap = {
+    .id = "ring-completions-skipped",
+    .message = "io_uring requests asked for no completion (IOSQE_CQE_SKIP_SUCCESS), so they are "
+               "taken to have succeeded in full and at once; their files are marked estimated",
+};
+
+static COLD void assume_success(struct ring *ring, struct request *request)
+{
+    if (request->op == RPROF_OP_NONE)
+        return;
+    request->flags |= REQUEST_ESTIMATED;
+    batch_count(&(struct batch){.requests = 1}, ring->queue.interface, 0);
+    account_result(ring->queue.interface, request,
+                   request_moves_data(request) ? request->length : 0, request->start_ns);
+    if (request_moves_data(request))
+        gap_add(&skipped_gap, 1);
+}
+
+static bool takes_two_entries(const struct ring *ring, const struct io_uring_sqe *sqe)
+{
+    return unlikely(ring->params.flags & URING_SETUP_SQE_MIXED) &&
+           (sqe->opcode == URING_OP_NOP128 || sqe->opcode == URING_OP_COMMAND128);
+}
+
+static void note_submissions(struct ring *ring, uint32_t end, bool fresh, uint64_t start_ns)
+{
+    struct batch batch = {0};
+    uint32_t position = ring->sq_seen;
+
+    if ((int32_t)(end - position) <= 0)
+        return;
+    for (; (int32_t)(end - position) > 0; position++) {
+        const struct io_uring_sqe *sqe = ring_sqe(ring, position);
+
+        if (unlikely(!sqe))
+            continue;
+
+        struct request request = {.key = sqe->user_data, .start_ns = start_ns};
+
+        ring_describe(ring, sqe, fresh, &request);
+        if (unlikely(sqe->flags & URING_SQE_SKIP_SUCCESS))
+            assume_success(ring, &request);
+        else
+            batch_add(&batch, &ring->queue, &request);
+        position += takes_two_entries(ring, sqe);
+    }
+    ring->sq_seen = position;
+
+    uint32_t unreaped = ring->cq_seen - rprof_load(ring->view.cq_head);
+
+    /* Of requests that are found late, neither the batch nor the depth is known. */
+    batch_count(&batch, RPROF_VIA_IO_URING,
+                fresh ? ring->queue.in_flight + (unreaped <= ring->params.cq_entries ? unreaped : 0)
+                      : 0);
+}
+
+ALWAYS_INLINE void note_completion(struct ring *ring, const struct io_uring_cqe *cqe,
+                                   uint32_t position, uint64_t now_ns)
+{
+    struct request *request = requests_match(&ring->queue.requests, cqe->user_data, cqe->res);
+
+    if (unlikely(!request))
+        return;
+    if (unlikely(!request_moves_data(request)))
+        ring_apply(ring, request, cqe->res,
+                   (int32_t)(position - rprof_load(ring->view.cq_head)) >= 0);
+    /* A zero-copy send is over with its first completion, though a notification follows. */
+    if (likely(!(cqe->flags & URING_CQE_MORE)) || request->op == RPROF_OP_WRITE) {
+        account_completion(&ring->queue, request, cqe->res, now_ns);
+    } else {
+        account_result(RPROF_VIA_IO_URING, request, cqe->res, now_ns);
+        request->start_ns = now_ns;
+    }
+}
+
+static void note_completions(struct ring *ring, uint32_t end, uint64_t now_ns)
+{
+    uint32_t entries = ring->params.cq_entries, position = ring->cq_seen, lost = 0;
+
+    if (unlikely(end - position > entries)) {
+        lost = end - position - entries;
+        position = end - entries;
+    }
+    for (; (int32_t)(end - position) > 0; position++) {
+        const struct io_uring_cqe *shared = ring_cqe(ring, position);
+        struct io_uring_cqe cqe = {.user_data = rprof_load(&shared->user_data),
+                                   .res = rprof_load(&shared->res),
+                                   .flags = rprof_load(&shared->flags)};
+
+        /* The kernel may be reusing an entry that the program has consumed. */
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        if (unlikely(rprof_load(ring->view.cq_tail) - position > entries))
+            lost++;
+        else if (likely(!(cqe.flags & (URING_CQE_PADDING | URING_CQE_NOTIFICATION))))
+            note_completion(ring, &cqe, position, now_ns);
+        position += (ring->params.flags & URING_SETUP_CQE_MIXED) && (cqe.flags & URING_CQE_DOUBLE);
+    }
+    ring->cq_seen = position;
+    if (unlikely(lost) && ring->queue.in_flight)
+        gap_add(&overwritten_gap, lost);
+}
+
+static COLD void take_over(struct ring *ring, uint64_t now_ns)
+{
+    ring->queue.inherited = ring->outran = false;
+    ring->sq_seen = rprof_acquire(ring->view.sq_head);
+    ring->cq_seen = rprof_acquire(ring->view.cq_tail);
+    ring->seen_ns = now_ns;
+    account_queue(RPROF_VIA_IO_URING, ring->params.sq_entries);
+}
+
+void ring_catch_up(struct ring *ring, uint64_t now_ns)
+{
+    if (unlikely(ring->queue.inherited))
+        take_over(ring, now_ns);
+
+    /* In this order, every completion's request lies before sq_tail. */
+    uint32_t cq_tail = rprof_acquire(ring->view.cq_tail);
+    uint32_t sq_tail = rprof_acquire(ring->params.flags & IORING_SETUP_SQPOLL ? ring->view.sq_tail
+                                                                              : ring->view.sq_head);
+    int32_t unseen = ring->params.flags & URING_SETUP_SQ_REWIND ? 0 : sq_tail - ring->sq_seen;
+
+    if (unlikely(ring->outran || unseen > (int32_t)ring->params.sq_entries)) {
+        ring_estimate(ring, sq_tail, cq_tail, now_ns);
+    } else {
+        if (unlikely(unseen > 0))
+            note_submissions(ring, sq_tail, false, ring->seen_ns + (now_ns - ring->seen_ns) / 2);
+        if (cq_tail != ring->cq_seen)
+            note_completions(ring, cq_tail, now_ns);
+    }
+    ring->seen_ns = now_ns;
+}
+
+void ring_observe(struct ring *ring, uint32_t sq_end, uint64_t now_ns)
+{
+    ring_catch_up(ring, now_ns);
+    if (likely(!ring->outran && sq_end - ring->sq_seen <= ring->params.sq_entries))
+        note_submissions(ring, sq_end, true, now_ns);
+}
+
+void ring_observe_rewound(struct ring *ring, uint32_t count, uint64_t now_ns)
+{
+    ring_catch_up(ring, now_ns);
+    ring->sq_seen = 0;
+    note_submissions(ring, count < ring->params.sq_entries ? count : ring->params.sq_entries, true,
+                     now_ns);
+}

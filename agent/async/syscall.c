@@ -1,0 +1,56 @@
+/* libc's syscall(), through which libaio and many users of io_uring reach the kernel. */
+#include "async/syscall.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "async/libaio.h"
+#include "async/uring.h"
+#include "io/call.h"
+#include "io/raw.h"
+#include "platform/kernel.h"
+#include "platform/next.h"
+
+static bool is_uring(long number)
+{
+    return number >= SYSCALL_URING_SETUP && number <= SYSCALL_URING_REGISTER;
+}
+
+bool system_call_is_asynchronous(long number)
+{
+    return is_uring(number) || number == SYS_io_setup || number == SYS_io_destroy ||
+           number == SYS_io_submit || number == SYS_io_getevents || number == SYS_io_pgetevents;
+}
+
+long system_call_measure(const struct system_call *call)
+{
+    return is_uring(call->number) ? uring_syscall(call) : libaio_syscall(call);
+}
+
+static long call_libc(const struct system_call *call)
+{
+    const long *a = call->arguments;
+    long result = NEXT(syscall)(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
+
+    return result == -1 ? -errno : result;
+}
+
+EXPORT long syscall(long number, ...)
+{
+    struct system_call call = {.number = number, .make = call_libc, .caller = CALLER};
+    va_list arguments;
+
+    va_start(arguments, number);
+    for (size_t i = 0; i < countof(call.arguments); i++)
+        call.arguments[i] = va_arg(arguments, long);
+    va_end(arguments);
+
+    if (!system_call_is_asynchronous(number))
+        return io_syscall(NEXT(syscall), number, call.arguments, call.caller);
+
+    long result = system_call_measure(&call);
+
+    /* errno is libc's already. */
+    return kernel_failed(result) ? -1 : result;
+}

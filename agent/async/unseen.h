@@ -1,0 +1,10 @@
+/*
+ * Rings that were set up by a call which no wrapper saw, as by a statically linked liburing. They
+ * are found among the descriptors, and only the kernel's count of their requests is to be had.
+ * Needs agent_active(); safe in a signal handler.
+ */
+#pragma once
+
+void unseen_tick(void);
+void unseen_image_ends(void);
+void unseen_forked(void);

@@ -1,0 +1,2 @@
+agent_sources += files('lookup.c', 'target.c', '../arch' / host_machine.cpu_family() / 'lookup.S')
+agent_exports += files('exports')
