@@ -13,6 +13,7 @@ foreach folder : [
   'publish',
   'lifecycle',
   'io',
+  'binding',
   'async',
   'sampling',
   'unwind',

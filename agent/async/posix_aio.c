@@ -6,6 +6,7 @@
 
 #include <aio.h>
 #include <errno.h>
+#include <signal.h>
 
 #include "async/account.h"
 #include "async/watch.h"
