@@ -8,7 +8,6 @@ agent_sources += files(
   'perf.c',
   'places.c',
   'sampler.c',
-  'scaffold.c',
   'stacks.c',
   'suspend.c',
   'ticks.c',

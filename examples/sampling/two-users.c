@@ -99,7 +99,7 @@ static void leave(struct user *user)
            user->lost);
     for (const struct ais_stack *frame = user->latest; frame; frame = frame->caller) {
         check(ais_sampling_symbol(user->context, frame, &symbol));
-        printf(" %s %s", frame == user->latest ? "in" : "<", symbol.function);
+        printf(" %s %s", frame == user->latest ? "in" : "<", symbol.outer);
     }
     putchar('\n');
     ais_sampling_close(user->context);

@@ -151,6 +151,27 @@ static enum ais_status prepare_namer(struct ais_sampling *context, rprof_ref ori
     return context_snapshot(context, &namer->snapshot);
 }
 
+/* `stack` holds the frames of one address. */
+static struct ais_symbol symbol_of(const struct ais_profile *profile, ais_id stack)
+{
+    struct ais_symbol symbol = {0};
+
+    for (const struct ais_frame *frame; (frame = ais_profile_row(profile, AIS_FRAMES, stack));
+         stack = frame->caller) {
+        const struct ais_location *location =
+            ais_profile_row(profile, AIS_LOCATIONS, frame->location);
+        const struct ais_function *function =
+            location ? ais_profile_row(profile, AIS_FUNCTIONS, location->function) : NULL;
+
+        if (!function)
+            break;
+        if (!symbol.function)
+            symbol = (struct ais_symbol){function->name, location->source, location->line};
+        symbol.outer = function->name;
+    }
+    return symbol;
+}
+
 static enum ais_status name(struct ais_sampling *context, struct node *node)
 {
     enum ais_status status = prepare_namer(context, node->origin);
@@ -166,17 +187,10 @@ static enum ais_status name(struct ais_sampling *context, struct node *node)
 
     ais_id stack =
         decoder.ids ? symbolizer_push(&decoder, 0, node->origin, node->stack.address) : 0;
-    const struct ais_frame *frame = ais_profile_row(namer->profile, AIS_FRAMES, stack);
-    const struct ais_location *location =
-        frame ? ais_profile_row(namer->profile, AIS_LOCATIONS, frame->location) : NULL;
-    const struct ais_function *function =
-        location ? ais_profile_row(namer->profile, AIS_FUNCTIONS, location->function) : NULL;
 
     free(decoder.ids);
-    if (!function)
-        return fail_errno(ENOMEM, "cannot name a frame");
-    node->symbol = (struct ais_symbol){function->name, location->source, location->line};
-    return AIS_OK;
+    node->symbol = symbol_of(namer->profile, stack);
+    return node->symbol.function ? AIS_OK : fail_errno(ENOMEM, "cannot name a frame");
 }
 
 enum ais_status ais_sampling_symbol(struct ais_sampling *context, const struct ais_stack *frame,

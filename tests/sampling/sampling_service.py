@@ -27,7 +27,7 @@ Offer = structure(method=u32, unit=u32, least=u64, most=u64, power_of_two=c.c_bo
 State = structure(size=c.c_size_t, acknowledged=c.c_bool, in_effect=Configuration,
                   note=c.c_char * 256)
 Stack = structure(caller=c.c_void_p, kind=u32, module=c.c_char_p, address=u64)
-Symbol = structure(function=c.c_char_p, source=c.c_char_p, line=u32)
+Symbol = structure(function=c.c_char_p, source=c.c_char_p, line=u32, outer=c.c_char_p)
 Record = structure(time_ns=u64, weight_ns=u64, pc=u64, stack=c.c_void_p, device=u32, thread=u32,
                    cpu=u32, workgroup=u32 * 3, execution_mask=u64)
 Callback = c.CFUNCTYPE(None, c.POINTER(Record), c.c_size_t, u64, c.c_void_p)
@@ -126,7 +126,7 @@ class Context:
         while stack:
             symbol = Symbol()
             call("ais_sampling_symbol", self.handle, c.c_void_p(stack), c.byref(symbol))
-            yield symbol.function.decode()
+            yield symbol.outer.decode()
             stack = Stack.from_address(stack).caller
 
 

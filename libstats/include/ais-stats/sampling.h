@@ -131,9 +131,10 @@ struct ais_record {
 
 /* The strings are good until the context is closed. */
 struct ais_symbol {
-    const char *function;
-    const char *source; /* "" if unknown */
-    uint32_t line;      /* 0 if unknown */
+    const char *function; /* the innermost at that address, which may have been inlined */
+    const char *source;   /* "" if unknown */
+    uint32_t line;        /* 0 if unknown */
+    const char *outer;    /* the function that it was inlined into; else the same */
 };
 
 /* Names a frame. May be called from a callback. */
