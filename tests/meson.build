@@ -26,7 +26,10 @@ foreach folder : [
   test(
     folder,
     pytest,
-    args: meson.current_source_dir() / folder,
+    args: [
+      '--junitxml=' + meson.project_build_root() / 'results' / folder + '.xml',
+      meson.current_source_dir() / folder,
+    ],
     env: test_env,
     suite: 'end-to-end',
     timeout: 1800,
