@@ -29,7 +29,8 @@ uint64_t identity_boot_time(void)
 uint64_t identity_age(const struct handoff *handoff)
 {
     /* A child in another time namespace reads another clock. */
-    uint64_t age = handoff->boot_time_ns ? identity_boot_time() - handoff->boot_time_ns : UINT64_MAX;
+    uint64_t age =
+        handoff->boot_time_ns ? identity_boot_time() - handoff->boot_time_ns : UINT64_MAX;
 
     return age < LONGEST_BIRTH_NS ? age : read_clock(CLOCK_THREAD_CPUTIME_ID);
 }

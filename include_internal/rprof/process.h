@@ -1,6 +1,8 @@
 /* The owner of a segment: what it ran, how it ended, its children, and what was not measured. */
 #pragma once
 
+#include <stddef.h>
+
 #include "rprof/segment.h"
 
 /*
@@ -98,3 +100,13 @@ struct rprof_gap {
     rprof_ref message; /* the cause and the remedy */
     uint64_t count;
 };
+
+_Static_assert(offsetof(struct rprof_usage, syscall_read_bytes) == 88, "docs/segment/process.md");
+_Static_assert(offsetof(struct rprof_process, start_ns) == 16, "docs/segment/process.md");
+_Static_assert(offsetof(struct rprof_process, usage) == 40, "docs/segment/process.md");
+_Static_assert(sizeof(struct rprof_process) == 144, "docs/segment/process.md");
+_Static_assert(offsetof(struct rprof_image, obstacle) == 20, "docs/segment/process.md");
+_Static_assert(sizeof(struct rprof_image) == 24, "docs/segment/process.md");
+_Static_assert(offsetof(struct rprof_child, wait_status) == 16, "docs/segment/process.md");
+_Static_assert(sizeof(struct rprof_child) == 24, "docs/segment/process.md");
+_Static_assert(sizeof(struct rprof_gap) == 16, "docs/segment/process.md");

@@ -101,8 +101,8 @@ static void fork_while_busy(char **arguments)
     size_t bytes = strtoul(arguments[0], NULL, 10) << 20;
     pthread_t threads[3];
 
-    must((long)mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
+    must((long)mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+                    -1, 0),
          "mmap");
     for (size_t i = 0; i < 3; i++)
         pthread_create(&threads[i], NULL, write_until_stopped, NULL);

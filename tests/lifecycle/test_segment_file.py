@@ -1,6 +1,5 @@
 """The segment's name, lock and lifetime, in directories that are shared, small or missing."""
 import fcntl
-import json
 import os
 import signal
 import struct
@@ -9,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import AGENT, AIS_STATS, PYTHON, Report, preloaded, report, run, wait_until
-from trees import HELLO, in_namespaces, names, needs_root, same_as_bare, written
+from harness import AGENT, AIS_STATS, PYTHON, preloaded, report, run, wait_until
+from trees import HELLO, in_namespaces, names, needs_root, same_as_bare, saved_report, written
 
 WAITER = "echo 123 > before; echo ready; read line; echo 12345 > after"
 
@@ -147,10 +146,6 @@ def on_tmpfs(options, script):
 
 FILL = "cat /dev/zero > shm/filler 2> /dev/null || :; "
 MANY_FILES = "for n in range(20000): open(f'{n}', 'w').write('x')"
-
-
-def saved_report():
-    return Report(json.loads(Path("report.json").read_text()))
 
 
 @pytest.mark.parametrize("options, before", [

@@ -1,10 +1,11 @@
 """What the tests of this folder ask of a run."""
+import json
 import os
 import shutil
 
 import pytest
 
-from harness import AGENT, built, report, run
+from harness import AGENT, Report, built, report, run
 
 SPAWNER = built("lifecycle/spawner")
 FAMILY = built("lifecycle/family")
@@ -15,6 +16,11 @@ HELLO = built("lifecycle/hello")
 
 def written(profile, path):
     return profile.file(os.path.abspath(path))["write"]["bytes"]
+
+
+def saved_report():
+    with open("report.json") as file:
+        return Report(json.load(file))
 
 
 def outcome(result):
