@@ -46,7 +46,7 @@ int attach_to_target(const struct options *options)
 
     raise_descriptor_limit();
     if (!begin(&following)) {
-        live_close(following.live, NULL);
+        live_close(following.live);
         sampler_close(following.sampler);
         ais_target_close(following.target);
         return EXIT_FAILURE;

@@ -1,23 +1,20 @@
 #include "complain.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include <ais-stats/base.h>
+#include <ais-stats/words.h>
 
 bool complain(const char *format, ...)
 {
-    char line[8192];
+    char line[8192], safe[8192];
     va_list arguments;
 
     va_start(arguments, format);
     vsnprintf(line, sizeof(line), format, arguments);
     va_end(arguments);
-    for (char *at = line; *at; at++)
-        if (iscntrl((unsigned char)*at))
-            *at = '?';
-    fprintf(stderr, "ais-stats: %s\n", line);
+    ais_printable(safe, sizeof(safe), line, 0);
+    fprintf(stderr, "ais-stats: %s\n", safe);
     return false;
 }
 

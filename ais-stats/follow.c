@@ -44,10 +44,8 @@ static struct ais_profile *snapshot(struct following *following, bool last)
     struct ais_profile *whole = NULL, *window = NULL;
 
     succeeded(ais_target_snapshot(following->target, &whole));
-    if (last) {
-        live_close(following->live, whole);
-        following->live = NULL;
-    }
+    if (last)
+        live_end(following->live, whole);
     if (!whole || !following->baseline)
         return whole;
     succeeded(ais_profile_window(following->baseline, whole, &window));
@@ -107,7 +105,6 @@ void follow(struct following *following)
                 return;
             following->result = snapshot(following, true);
             following->checkpoint_now = true;
-            wake_fd = following->signals.fd;
             end = NEVER;
         }
         /* A launched program outlasts its live view. */
@@ -138,6 +135,7 @@ bool follow_finish(struct following *following)
     struct signalfd_siginfo late;
     bool written = profile && outputs_write_files(options, &report);
 
+    live_close(following->live);
     if (profile && !written && options->mode == LAUNCH)
         rescue(profile);
     sampler_close(following->sampler);

@@ -1,11 +1,12 @@
 /* ais-stats --list and --clean. */
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
+#include <ais-stats/words.h>
+
+#include "clock.h"
 #include "complain.h"
-#include "display.h"
 #include "modes.h"
 
 #define ROW "%8s  %-7s  %9s  %9s  %-24s  %s\n"
@@ -25,20 +26,20 @@ static void print_segment(const struct ais_segment_info *segment, void *context)
         printf(ROW, "PID", "STATE", "SIZE", "AGE", "SEGMENT", "COMMAND");
     tally->bytes += segment->bytes;
     clock_gettime(CLOCK_REALTIME, &now);
-    double age = (double)now.tv_sec * 1e9 + (double)now.tv_nsec - (double)segment->start_ns;
+    uint64_t age_ns = (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec - segment->start_ns;
     snprintf(pid, sizeof(pid), "%d", segment->pid);
+    ais_printable(path, sizeof(path), segment->path, 0);
+    ais_printable(description, sizeof(description),
+                  segment->problem ? segment->problem : segment->command, 0);
     printf(ROW, pid, segment->problem ? "damaged" : ais_state_name(segment->state),
-           show_bytes((double)segment->bytes).text, show_time(segment->start_ns ? age : -1).text,
-           show_text(segment->path, path, sizeof(path)),
-           show_text(segment->problem ? segment->problem : segment->command, description,
-                     sizeof(description)));
+           ais_bytes(segment->bytes).text,
+           ais_duration(segment->start_ns ? age_ns : AIS_UNKNOWN).text, path, description);
 }
 
 int list_segments(void)
 {
     struct tally tally = {0};
 
-    setlocale(LC_CTYPE, "");
     if (!succeeded(ais_segments_list(NULL, print_segment, &tally)))
         return EXIT_FAILURE;
     if (!tally.segments)
@@ -50,10 +51,9 @@ int clean_segments(void)
 {
     struct tally tally = {0};
 
-    setlocale(LC_CTYPE, "");
     if (!succeeded(ais_segments_clean(NULL, print_segment, &tally)))
         return EXIT_FAILURE;
     printf("Removed %zu segment%s, %s.\n", tally.segments, tally.segments == 1 ? "" : "s",
-           show_bytes((double)tally.bytes).text);
+           ais_bytes(tally.bytes).text);
     return EXIT_SUCCESS;
 }

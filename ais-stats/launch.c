@@ -134,7 +134,7 @@ int launch_program(const struct options *options)
         prctl(PR_SET_CHILD_SUBREAPER, 1);
     status = program_start(path, options->command, prepare_child, &launch, &following->pid);
     if (status) {
-        live_close(following->live, NULL);
+        live_close(following->live);
         ais_target_close(following->target);
         return status;
     }

@@ -2,7 +2,6 @@ command_sources = files(
   'agent.c',
   'attach.c',
   'complain.c',
-  'display.c',
   'follow.c',
   'help.c',
   'inventory.c',

@@ -6,37 +6,85 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "complain.h"
 
+enum {
+    MOST_READS = 256, /* at one time, as the program may never pause */
+};
+
 struct capture {
+    int master;
+    int slave;
     int fd;
     off_t replayed;
 };
 
+static bool open_terminal(struct capture *capture)
+{
+    struct termios modes;
+    struct winsize window;
+
+    capture->master = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    if (capture->master < 0 || grantpt(capture->master) < 0 || unlockpt(capture->master) < 0)
+        return false;
+    capture->slave = open(ptsname(capture->master), O_RDWR | O_NOCTTY | O_CLOEXEC);
+    if (capture->slave < 0 || tcgetattr(capture->slave, &modes) < 0)
+        return false;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0)
+        ioctl(capture->slave, TIOCSWINSZ, &window);
+    modes.c_oflag &= ~(tcflag_t)OPOST; /* the real terminal will do that */
+    return tcsetattr(capture->slave, TCSANOW, &modes) == 0;
+}
+
 struct capture *capture_new(void)
 {
     const char *directory = getenv("TMPDIR");
-    struct capture *capture = calloc(1, sizeof(*capture));
+    struct capture *capture = malloc(sizeof(*capture));
     char path[PATH_MAX];
 
     snprintf(path, sizeof(path), "%s/ais-stats.XXXXXX",
              directory && *directory ? directory : "/tmp");
-    if (capture && (capture->fd = mkostemp(path, O_APPEND | O_CLOEXEC)) >= 0) {
-        unlink(path);
+    if (capture)
+        *capture = (struct capture){-1, -1, mkostemp(path, O_APPEND | O_CLOEXEC)};
+    if (capture && capture->fd >= 0 && unlink(path) == 0 && open_terminal(capture))
         return capture;
-    }
-    complain("cannot keep the program's output in %s: %s; set TMPDIR", path, strerror(errno));
-    free(capture);
+    complain("cannot keep the program's output off the screen, in %s: %s; use --every 1s", path,
+             strerror(errno));
+    capture_free(capture);
     return NULL;
 }
 
 void capture_free(struct capture *capture)
 {
-    if (capture)
-        close(capture->fd);
+    if (!capture)
+        return;
+    close(capture->master);
+    close(capture->slave);
+    close(capture->fd);
     free(capture);
+}
+
+int capture_fd(const struct capture *capture)
+{
+    return capture->master;
+}
+
+void capture_collect(struct capture *capture)
+{
+    char buffer[4096];
+
+    for (int i = 0; i < MOST_READS; i++) {
+        ssize_t length = read(capture->master, buffer, sizeof(buffer));
+
+        /* With no room to keep it, a spoilt screen is better than lost output. */
+        if (length <= 0 || (write(capture->fd, buffer, (size_t)length) < 0 &&
+                            write(STDOUT_FILENO, buffer, (size_t)length) < 0))
+            return;
+    }
 }
 
 void capture_redirect(const struct capture *capture)
@@ -47,7 +95,7 @@ void capture_redirect(const struct capture *capture)
         dup2(nothing, STDIN_FILENO);
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
         if (isatty(fd))
-            dup2(capture->fd, fd);
+            dup2(capture->slave, fd);
 }
 
 static bool ends_line(char character)

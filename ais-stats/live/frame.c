@@ -4,13 +4,12 @@
 #include <langinfo.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
 
-#include "display.h"
+#include <ais-stats/words.h>
 
 enum {
-    CELL_WIDTH = 9,
-    METER_WIDTH = 34,
+    CELL_WIDTH = 10,
+    METER_WIDTH = 35,
     NOTE_COLOR = METER_COUNT + 1, /* the meters' pairs come before it */
     MOST_COLUMNS = 1024,
 };
@@ -31,11 +30,10 @@ void frame_record(struct frame *frame, const struct interval *interval)
     if (!interval->change)
         return;
     const struct ais_totals *totals = ais_profile_totals(interval->change);
-    double io_seconds = is_outside_only(interval->whole) ? -1 : interval->seconds;
     size_t slot = frame->intervals++ % HISTORY;
 
-    frame->history[READ_METER][slot] = per_second(totals->read.bytes, io_seconds);
-    frame->history[WRITE_METER][slot] = per_second(totals->write.bytes, io_seconds);
+    frame->history[READ_METER][slot] = (double)totals->read.bytes / interval->seconds;
+    frame->history[WRITE_METER][slot] = (double)totals->write.bytes / interval->seconds;
     frame->history[CPU_METER][slot] = percent_of(totals->cpu_ns, interval->seconds);
     frame->history[WAIT_METER][slot] = percent_of(totals->storage_wait_ns, interval->seconds);
 }
@@ -45,25 +43,24 @@ static int room_left(void)
     return COLS - 1 - getcurx(stdscr);
 }
 
-/* Adds untrusted text to the line, with a "~" where it is cut to fit. */
-static void put(attr_t style, const char *text, bool keep_end)
+static bool has_utf8(void)
+{
+    return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+}
+
+/* Adds as much of untrusted text as fits on the line. */
+static void put(attr_t style, const char *text)
 {
     char safe[MOST_COLUMNS];
-    wchar_t wide[MOST_COLUMNS], *start = wide;
-    size_t length = mbstowcs(wide, show_text(text, safe, sizeof(safe)), MOST_COLUMNS);
-    int room = room_left();
 
-    if (length >= MOST_COLUMNS || room <= 0)
+    if (room_left() <= 0)
         return;
-    int width = wcswidth(wide, length);
-    if (width > room) {
-        for (; width >= room; length--)
-            width -= wcwidth(keep_end ? *start++ : wide[length - 1]);
-        *(keep_end ? --start : wide + length) = L'~';
-        length++;
-    }
+    ais_printable(safe, sizeof(safe), text, (unsigned)room_left());
+    for (char *at = safe; !has_utf8() && *at; at++)
+        if (*at & 0x80)
+            *at = '?';
     attrset(style);
-    addnwstr(start, (int)length);
+    addnstr(safe, has_utf8() ? -1 : room_left());
 }
 
 __attribute__((format(printf, 2, 3))) static void put_format(attr_t style, const char *format, ...)
@@ -74,7 +71,7 @@ __attribute__((format(printf, 2, 3))) static void put_format(attr_t style, const
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
-    put(style, text, false);
+    put(style, text);
 }
 
 static void draw_title(const struct frame *frame)
@@ -83,17 +80,17 @@ static void draw_title(const struct frame *frame)
     const struct ais_run *run = whole ? ais_profile_row(whole, AIS_RUNS, 1) : NULL;
 
     move(0, 0);
-    put(A_BOLD, "ais-stats  ", false);
+    put(A_BOLD, "ais-stats  ");
     if (frame->paused)
-        put(A_REVERSE, " paused ", false);
+        put(A_REVERSE, " paused ");
     if (!run)
         return;
     put_format(A_NORMAL, " %u running  ", count_running(whole));
     if (frame->options->mode == WATCH_ALL)
         put_format(A_NORMAL, "all measured processes on %s", run->host);
     else
-        put_format(A_NORMAL, "%s  %s",
-                   show_time((double)ais_profile_totals(whole)->elapsed_ns).text, run->command);
+        put_format(A_NORMAL, "%s  %s", ais_duration(ais_profile_totals(whole)->elapsed_ns).text,
+                   run->command);
 }
 
 /* The newest interval is on the right. Percentages are scaled to at least 100. */
@@ -101,7 +98,7 @@ static void draw_sparkline(const struct frame *frame, enum meter meter)
 {
     static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char *const plain[] = {" ", ".", ",", ":", "-", "=", "+", "*", "#"};
-    const char *const *levels = strcmp(nl_langinfo(CODESET), "UTF-8") == 0 ? blocks : plain;
+    const char *const *levels = has_utf8() ? blocks : plain;
     const double *history = frame->history[meter];
     size_t room = room_left() < HISTORY ? (size_t)(room_left() > 0 ? room_left() : 0) : HISTORY;
     size_t first = frame->intervals > room ? frame->intervals - room : 0;
@@ -120,7 +117,8 @@ static void draw_meter(const struct frame *frame, enum meter meter)
     const struct interval *interval = &frame->interval;
     const struct ais_totals *totals = ais_profile_totals(interval->change);
     double value = frame->history[meter][(frame->intervals - 1) % HISTORY];
-    uint64_t ops = meter == READ_METER ? totals->read.ops : totals->write.ops;
+    const struct ais_io *io = meter == READ_METER ? &totals->read : &totals->write;
+    double seconds = is_outside_only(interval->whole) ? -1 : interval->seconds;
 
     move(1 + (int)meter, 0);
     put_format(A_BOLD | COLOR_PAIR(meter + 1), "%-6s", names[meter]);
@@ -128,8 +126,8 @@ static void draw_meter(const struct frame *frame, enum meter meter)
         put_format(A_NORMAL, "%10.0f%%  %s", value,
                    meter == CPU_METER ? "of a core" : "on storage");
     else
-        put_format(A_NORMAL, "%9s/s  %s op/s", show_bytes(value).text,
-                   show_count(per_second(ops, value < 0 ? -1 : interval->seconds)).text);
+        put_format(A_NORMAL, "%9s/s  %s op/s", ais_bytes(per_second(io->bytes, seconds)).text,
+                   ais_count(per_second(io->ops, seconds)).text);
     if (move(1 + (int)meter, METER_WIDTH) == OK)
         draw_sparkline(frame, meter);
 }
@@ -140,7 +138,7 @@ static void draw_note(int *y, const char *label, const char *text)
         return;
     move((*y)++, 0);
     put_format(A_BOLD | COLOR_PAIR(NOTE_COLOR), "%-8s", label);
-    put(A_NORMAL, text, false);
+    put(A_NORMAL, text);
 }
 
 static void draw_notes(const struct frame *frame, int *y)
@@ -157,15 +155,14 @@ static void draw_notes(const struct frame *frame, int *y)
 
 static void draw_line(int y, const struct pane_line *line, attr_t style)
 {
-    move(y, 0);
-    for (int cell = 0; cell < CELLS && line->cells[cell][0]; cell++) {
-        const char *text = line->cells[cell];
-        bool zero = text[0] == '0' && text[1] != '.';
+    int width = line->cells[CELLS - 1][0] ? CELL_WIDTH - 1 : CELL_WIDTH;
 
-        put_format(zero ? A_DIM : style, "%*s", CELL_WIDTH - (cell == 0), text);
-    }
-    put(style, "  ", false);
-    put(style, line->name, line->keep_end);
+    move(y, 0);
+    for (int cell = 0; cell < CELLS && line->cells[cell][0]; cell++)
+        put_format(strcmp(line->cells[cell], "0") == 0 ? A_DIM : style, " %*s", width - 1,
+                   line->cells[cell]);
+    put(style, "  ");
+    put(style, line->name);
 }
 
 static void draw_pane(enum pane pane, const struct selection *selection, struct pane_rows rows,
@@ -198,10 +195,14 @@ static void draw_panes(struct frame *frame, int y)
     for (enum pane pane = first; pane < end; pane++)
         rows[pane] = pane_select(pane, &selection);
     /* The lines are dealt out in turn, so a short table leaves its share to the others. */
-    for (int round = 0; round < LINES; round++)
-        for (enum pane pane = first; pane < end && room > 0; pane++)
-            if ((size_t)shown[pane] < rows[pane].count)
-                shown[pane]++, room--;
+    for (int round = 0; round < LINES; round++) {
+        for (enum pane pane = first; pane < end && room > 0; pane++) {
+            bool has_more = (size_t)shown[pane] < rows[pane].count;
+
+            shown[pane] += has_more;
+            room -= has_more;
+        }
+    }
 
     int hidden = all ? 0 : (int)rows[first].count - shown[first];
     frame->scroll = frame->scroll < 0 ? 0 : frame->scroll > hidden ? hidden : frame->scroll;
@@ -215,7 +216,7 @@ static void draw_panes(struct frame *frame, int y)
 
 static void put_key(const char *key, const char *meaning, const char *state)
 {
-    put(A_REVERSE, key, false);
+    put(A_REVERSE, key);
     put_format(A_NORMAL, " %s%s%s  ", meaning, *state ? ":" : "", state);
 }
 

@@ -9,10 +9,11 @@ struct interval {
     double seconds;
 };
 
-/* A count for each second; negative if either is unknown. */
-static inline double per_second(uint64_t count, double seconds)
+/* `seconds` is negative for a count that nobody made. */
+static inline uint64_t per_second(uint64_t count, double seconds)
 {
-    return count == AIS_UNKNOWN || seconds < 0 ? -1 : (double)count / seconds;
+    return count == AIS_UNKNOWN || seconds < 0 ? AIS_UNKNOWN
+                                               : (uint64_t)((double)count / seconds * 2 + 1) / 2;
 }
 
 /* Of one CPU or thread, in percent. */

@@ -73,15 +73,15 @@ int live_start(struct live *live, struct ais_target *target, int signal_fd)
         return signal_fd;
     screen_start(live->screen, live->capture);
     live->wait_fd = epoll_create1(EPOLL_CLOEXEC);
-    return wait_on(live->wait_fd, signal_fd) &&
-                   wait_on(live->wait_fd, screen_keyboard(live->screen))
-               ? live->wait_fd
-               : signal_fd;
+    wait_on(live->wait_fd, screen_keyboard(live->screen));
+    if (live->capture)
+        wait_on(live->wait_fd, capture_fd(live->capture));
+    return wait_on(live->wait_fd, signal_fd) ? live->wait_fd : signal_fd;
 }
 
 uint64_t live_next_ns(const struct live *live)
 {
-    return live && (live->screen || live->ticking || live->capture) ? live->next_ns : NEVER;
+    return live && (live->screen || live->ticking) ? live->next_ns : NEVER;
 }
 
 /* The interval that `whole` ends. Its `change` is NULL after a failure. */
@@ -144,6 +144,8 @@ bool live_update(struct live *live)
 {
     if (!live)
         return true;
+    if (live->capture)
+        capture_collect(live->capture);
     if (live->screen && !screen_take_keys(live->screen))
         close_screen(live);
     if (now_ns() >= live->next_ns) {
@@ -170,18 +172,28 @@ void live_suspend(struct live *live)
         screen_suspend();
 }
 
-void live_close(struct live *live, const struct ais_profile *profile)
+void live_end(struct live *live, const struct ais_profile *whole)
 {
     if (!live)
         return;
     close_screen(live);
-    if (live->ticking && profile) {
-        struct interval interval = end_interval(live, profile);
+    if (live->ticking && whole) {
+        struct interval interval = end_interval(live, whole);
         if (interval.change)
             ticker_print(live->options, &interval);
     }
-    if (live->capture)
+    live->ticking = false;
+}
+
+void live_close(struct live *live)
+{
+    if (!live)
+        return;
+    close_screen(live);
+    if (live->capture) {
+        capture_collect(live->capture);
         capture_replay(live->capture);
+    }
     if (live->wait_fd >= 0)
         close(live->wait_fd);
     capture_free(live->capture);

@@ -25,5 +25,7 @@ void live_resize(struct live *live);
 /* Gives the terminal back; the next update takes it again. */
 void live_suspend(struct live *live);
 
-/* Ends the last interval with `profile`, which may be NULL, and frees everything. */
-void live_close(struct live *live, const struct ais_profile *profile);
+/* Closes the screen, or prints the last interval, which `whole` ends unless it is NULL. */
+void live_end(struct live *live, const struct ais_profile *whole);
+
+void live_close(struct live *live);

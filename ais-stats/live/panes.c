@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "display.h"
+#include <ais-stats/words.h>
 
 /* What a row is sorted by, in the order of enum ais_sort. */
 struct measures {
@@ -44,38 +44,39 @@ void list_gaps(const struct ais_profile *profile, char *list, size_t size)
     for (ais_id row = 1; row <= ais_profile_count(profile, AIS_GAPS) && length < size; row++) {
         const struct ais_gap *gap = ais_profile_row(profile, AIS_GAPS, row);
 
-        if (!strstr(list, show_text(gap->id, id, sizeof(id))))
+        ais_printable(id, sizeof(id), gap->id, 0);
+        if (!strstr(list, id))
             length += (size_t)snprintf(list + length, size - length, "%s%s", length ? "," : "", id);
     }
 }
 
-static void set(struct pane_line *line, int cell, struct figure figure)
+static void set(struct pane_line *line, int cell, struct ais_words words)
 {
-    snprintf(line->cells[cell], sizeof(line->cells[cell]), "%s", figure.text);
+    snprintf(line->cells[cell], sizeof(line->cells[cell]), "%s", words.text);
 }
 
-static double amount(const struct selection *selection, uint64_t count)
+static uint64_t amount(const struct selection *selection, uint64_t count)
 {
-    return per_second(count, selection->totals ? 1 : selection->seconds);
+    return selection->totals ? count : per_second(count, selection->seconds);
 }
 
-static struct figure share(const struct selection *selection, uint64_t time_ns)
+static struct ais_words share(const struct selection *selection, uint64_t time_ns)
 {
-    struct figure figure;
+    struct ais_words words;
 
     if (selection->totals || time_ns == AIS_UNKNOWN)
-        return show_time((double)time_ns);
-    snprintf(figure.text, sizeof(figure.text), time_ns ? "%.1f%%" : "%.0f%%",
+        return ais_duration(time_ns);
+    snprintf(words.text, sizeof(words.text), time_ns ? "%.1f%%" : "%.0f",
              percent_of(time_ns, selection->seconds));
-    return figure;
+    return words;
 }
 
-static struct figure number(int value)
+static struct ais_words number(int value)
 {
-    struct figure figure;
+    struct ais_words words;
 
-    snprintf(figure.text, sizeof(figure.text), "%d", value);
-    return figure;
+    snprintf(words.text, sizeof(words.text), "%d", value);
+    return words;
 }
 
 static struct measures measure_io(const char *name, const struct ais_io *read,
@@ -114,9 +115,9 @@ static void format_process(const struct selection *selection, const void *row,
     set(line, 0, number(process->pid));
     set(line, 1, share(selection, cpu_of(process)));
     set(line, 2, share(selection, process->storage_wait_ns | unknown));
-    set(line, 3, show_bytes(amount(selection, process->read.bytes | unknown)));
-    set(line, 4, show_bytes(amount(selection, process->write.bytes | unknown)));
-    set(line, 5, show_bytes((double)process->usage.resident_bytes));
+    set(line, 3, ais_bytes(amount(selection, process->read.bytes | unknown)));
+    set(line, 4, ais_bytes(amount(selection, process->write.bytes | unknown)));
+    set(line, 5, ais_bytes(process->usage.resident_bytes));
     if (!running)
         snprintf(line->cells[5], sizeof(line->cells[5]), "%s", ais_state_name(process->state));
     snprintf(line->name, sizeof(line->name), "%s", process->command);
@@ -142,12 +143,11 @@ static void format_file(const struct selection *selection, const void *row, stru
     struct measures measures = measure_file(selection, row);
 
     set(line, 0, share(selection, (uint64_t)measures.by[AIS_SORT_TIME]));
-    set(line, 1, show_bytes(amount(selection, file->read.bytes)));
-    set(line, 2, show_bytes(amount(selection, file->write.bytes)));
-    set(line, 3, show_count(amount(selection, (uint64_t)measures.by[AIS_SORT_OPS])));
-    set(line, 4, show_count(amount(selection, (uint64_t)measures.by[AIS_SORT_ERRORS])));
+    set(line, 1, ais_bytes(amount(selection, file->read.bytes)));
+    set(line, 2, ais_bytes(amount(selection, file->write.bytes)));
+    set(line, 3, ais_count(amount(selection, (uint64_t)measures.by[AIS_SORT_OPS])));
+    set(line, 4, ais_count(amount(selection, (uint64_t)measures.by[AIS_SORT_ERRORS])));
     snprintf(line->name, sizeof(line->name), "%s", file->path);
-    line->keep_end = true;
 }
 
 static struct measures measure_function(const struct selection *selection, const void *row)
@@ -200,10 +200,9 @@ static void format_call(const struct selection *selection, const void *row, stru
 
     set(line, 0, number(process->pid));
     set(line, 1, number(call->tid));
-    set(line, 2, show_time((double)call->elapsed_ns));
+    set(line, 2, ais_duration(call->elapsed_ns));
     snprintf(line->cells[3], sizeof(line->cells[3]), "%s", ais_op_name(call->op));
     snprintf(line->name, sizeof(line->name), "%s", measure_call(selection, row).name);
-    line->keep_end = true;
 }
 
 static const struct {

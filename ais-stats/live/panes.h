@@ -39,9 +39,8 @@ struct pane_rows {
 
 /* A heading, or a row: figures, and then a name that takes the rest of the width. */
 struct pane_line {
-    char cells[CELLS][24]; /* "" ends them */
+    char cells[CELLS][32]; /* "" ends them */
     char name[1024];
-    bool keep_end; /* of a name that is too long, as for a path */
 };
 
 const char *pane_title(enum pane pane);

@@ -4,7 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "display.h"
+#include <ais-stats/words.h>
+
 #include "live/panes.h"
 
 /* The file that took most time, or "". */
@@ -35,16 +36,16 @@ static bool print_line(const struct options *options, const struct interval *int
 
     strftime(clock, sizeof(clock), "%T", localtime_r(&now, &(struct tm){0}));
     list_gaps(interval->whole, gaps, sizeof(gaps));
-    show_text(busiest_file(options, interval->change), path, sizeof(path));
+    ais_printable(path, sizeof(path), busiest_file(options, interval->change), 0);
     return dprintf(STDOUT_FILENO,
-                   "%s  procs %-3u cpu %3.0f%%  wait %3.0f%%  read %8s/s %5s op/s  "
-                   "write %8s/s %5s op/s%s%s%s%s\n",
+                   "%s  procs %-3u cpu %3.0f%%  wait %3.0f%%  read %8s/s %7s op/s  "
+                   "write %8s/s %7s op/s%s%s%s%s\n",
                    clock, count_running(interval->whole), percent_of(totals->cpu_ns, seconds),
                    percent_of(totals->storage_wait_ns, seconds),
-                   show_bytes(per_second(totals->read.bytes, io_seconds)).text,
-                   show_count(per_second(totals->read.ops, io_seconds)).text,
-                   show_bytes(per_second(totals->write.bytes, io_seconds)).text,
-                   show_count(per_second(totals->write.ops, io_seconds)).text,
+                   ais_bytes(per_second(totals->read.bytes, io_seconds)).text,
+                   ais_count(per_second(totals->read.ops, io_seconds)).text,
+                   ais_bytes(per_second(totals->write.bytes, io_seconds)).text,
+                   ais_count(per_second(totals->write.ops, io_seconds)).text,
                    *gaps ? "  gaps " : "", gaps, *path ? "  " : "", path) >= 0;
 }
 

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ais-stats/words.h>
+
 #include "clock.h"
-#include "display.h"
 #include "serve/books.h"
 
 #define OVERFLOW_LABEL "(other)"
@@ -57,7 +58,7 @@ static struct account *account_for(const struct book *book, struct page *page, c
 {
     struct account *idlest = page->accounts, opened = {.seen_ns = now_ns()};
 
-    show_text(*name ? name : "(unknown)", opened.label, sizeof(opened.label));
+    ais_printable(opened.label, sizeof(opened.label), *name ? name : "(unknown)", 0);
     for (struct account *account = page->accounts; account < page->accounts + page->count;
          account++) {
         if (strcmp(account->label, opened.label) == 0) {

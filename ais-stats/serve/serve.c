@@ -1,6 +1,5 @@
 /* ais-stats --serve: an HTTP endpoint for Prometheus. */
 #include <errno.h>
-#include <locale.h>
 #include <netdb.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -180,7 +179,6 @@ int serve_metrics(const struct options *options)
     struct server server = {event_base_new(), .ledger = ledger_new(), .updated_ns = now_ns()};
     struct evhttp *http = server.events ? evhttp_new(server.events) : NULL;
 
-    setlocale(LC_CTYPE, "C.UTF-8"); /* which labels must be, whatever the user's locale */
     signal(SIGPIPE, SIG_IGN);
     raise_descriptor_limit();
     target_options.no_stacks = true;

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -35,43 +36,60 @@ void target_open_pidfd(struct ais_target *target)
     target->pidfd_error = target->pidfd < 0 && errno != ESRCH ? errno : 0;
 }
 
+/*
+ * What a killed process had no time to publish. The kernel mixes in the children that it reaped,
+ * and for the peak also the image that it was forked from.
+ */
+static void take_last_usage(struct member *member, const struct rusage *last)
+{
+    struct proc_stat stat;
+    struct rusage own;
+
+    if (!proc_stat(member->pid, &stat) || stat.has_reaped)
+        return;
+    member->usage.voluntary_switches = (uint64_t)last->ru_nvcsw;
+    member->usage.involuntary_switches = (uint64_t)last->ru_nivcsw;
+    member->usage.storage_read_bytes = (uint64_t)last->ru_inblock * 512;
+    member->usage.storage_write_bytes = (uint64_t)last->ru_oublock * 512;
+    if (getrusage(RUSAGE_SELF, &own) == 0 && last->ru_maxrss > own.ru_maxrss)
+        member->usage.peak_resident_bytes = (uint64_t)last->ru_maxrss * 1024;
+}
+
 /* Works on the caller's own children, and leaves them to be reaped. */
-static bool peek_at_child(int pid, int *wait_status)
+static bool check_child(struct member *member)
 {
     siginfo_t child = {0};
+    struct rusage last;
 
-    if (waitid(P_PID, (id_t)pid, &child, WEXITED | WNOHANG | WNOWAIT) < 0 || !child.si_pid)
+    if (syscall(SYS_waitid, P_PID, member->pid, &child, WEXITED | WNOHANG | WNOWAIT, &last) < 0 ||
+        !child.si_pid)
         return false;
-    *wait_status = child.si_code == CLD_EXITED ? W_EXITCODE(child.si_status, 0) : child.si_status;
+    take_last_usage(member, &last);
+    member_ends(member,
+                child.si_code == CLD_EXITED ? W_EXITCODE(child.si_status, 0) : child.si_status);
     return true;
 }
 
 void ais_launch_child_ended(struct ais_target *target, int pid)
 {
     struct member *member = member_with_pid(target, pid);
-    int wait_status;
 
     if (!member) {
         for (struct folder *folder = target->folders; folder; folder = folder->next)
             folder_scan(target, folder);
         member = member_with_pid(target, pid);
     }
-    if (member && peek_at_child(pid, &wait_status))
-        member_ends(member, wait_status);
+    if (member)
+        check_child(member);
 }
 
 static void check_root(struct ais_target *target)
 {
     struct member *root = target->root;
     struct exit_query query = {.mask = PIDFD_HAS_EXIT};
-    int wait_status;
 
-    if (root->state != AIS_RUNNING)
+    if (root->state != AIS_RUNNING || (root->pid && check_child(root)))
         return;
-    if (root->pid && peek_at_child(root->pid, &wait_status)) {
-        member_ends(root, wait_status);
-        return;
-    }
     member_check(target, root);
     /* Since Linux 6.15 a pidfd keeps the status of a process that someone else has reaped. */
     if (root->state == AIS_GONE && target->pidfd >= 0 &&
