@@ -9,6 +9,7 @@
 #include "async/uring.h"
 #include "io/call.h"
 #include "io/raw.h"
+#include "lifecycle/syscalls.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
 
@@ -46,11 +47,13 @@ EXPORT long syscall(long number, ...)
         call.arguments[i] = va_arg(arguments, long);
     va_end(arguments);
 
+    long result;
+
+    if (lifecycle_syscall(number, call.arguments, &result))
+        return result;
     if (!system_call_is_asynchronous(number))
         return io_syscall(NEXT(syscall), number, call.arguments, call.caller);
-
-    long result = system_call_measure(&call);
-
+    result = system_call_measure(&call);
     /* errno is libc's already. */
     return kernel_failed(result) ? -1 : result;
 }

@@ -21,9 +21,6 @@ void *binding_target(const char *name, const void *caller);
 /* In a wrapper: BOUND(cuFileRead)(handle, ...). Check for NULL first. */
 #define BOUND(name) ((__typeof__(&(name)))binding_target(#name, __builtin_return_address(0)))
 
-/* After a library may have been unloaded. */
-void binding_forget(void);
-
 /* As binding_target(), for any string. `needed` says whether the caller's object links to it. */
 void *binding_resolve(const char *name, const void *caller, bool *needed);
 

@@ -1,10 +1,12 @@
 /* Finding the definition that a wrapper hides, among libraries that come and go. */
 #include "binding/binding.h"
 
+#include <dlfcn.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "platform/loaded.h"
+#include "platform/next.h"
 
 enum {
     CACHE_ENTRIES = 256,
@@ -17,7 +19,7 @@ struct cached {
     uintptr_t function;
 };
 
-static struct cached cache[CACHE_ENTRIES];
+static struct cached targets[CACHE_ENTRIES];
 static uintptr_t unloads;
 
 struct search {
@@ -145,7 +147,7 @@ void *binding_target(const char *name, const void *caller)
     uintptr_t key = (uintptr_t)name * 0xff51afd7ed558ccd +
                     ((uintptr_t)caller >> 12) * 0x9e3779b97f4a7c15 +
                     __atomic_load_n(&unloads, __ATOMIC_RELAXED) * 0xc4ceb9fe1a85ec53;
-    struct cached *set = &cache[(key >> 48) % (CACHE_ENTRIES / CACHE_PROBES) * CACHE_PROBES];
+    struct cached *set = &targets[(key >> 48) % (CACHE_ENTRIES / CACHE_PROBES) * CACHE_PROBES];
 
     for (unsigned i = 0; i < CACHE_PROBES; i++) {
         uintptr_t function = __atomic_load_n(&set[i].function, __ATOMIC_RELAXED);
@@ -156,7 +158,10 @@ void *binding_target(const char *name, const void *caller)
     return resolve_and_cache(name, caller, key, set);
 }
 
-void binding_forget(void)
+EXPORT int dlclose(void *handle)
 {
+    int result = NEXT(dlclose)(handle);
+
     __atomic_fetch_add(&unloads, 1, __ATOMIC_RELAXED);
+    return result;
 }
