@@ -1,0 +1,1 @@
+executable('loader', 'loader.c')

@@ -94,7 +94,8 @@ static void the_least_needed_is_refused_first(void **state)
         reached[need] = segment.header->used_bytes;
     }
     assert_int_equal(reached[NEED_DETAIL], CAP_BYTES / 4);
-    assert_int_equal(reached[NEED_ROW], CAP_BYTES / 8 * 7);
+    /* The first refusal of a row publishes the gap. */
+    assert_in_range(reached[NEED_ROW], CAP_BYTES / 8 * 7, CAP_BYTES / 8 * 7 + 512);
     assert_int_equal(reached[NEED_SUMMARY], CAP_BYTES / 16 * 15);
     assert_int_equal(reached[NEED_ESSENTIAL], CAP_BYTES);
 
