@@ -17,6 +17,8 @@ enum {
 /* The points are linked from the oldest to the newest. */
 static struct timeline {
     uint64_t due_ns;
+    uint64_t opened_ns; /* when `opener` was last seen to open or close something */
+    uint32_t opener;
     struct rprof_point *oldest;
     struct rprof_point *newest;
     struct rprof_point *unused;
@@ -143,12 +145,30 @@ static void publish_in_turn(uint64_t now_ns, uint64_t due_ns, enum usage_detail 
     rprof_release(&timeline.due_ns, (now_ns + period_at(now_ns)) & ~1ULL);
 }
 
-void timeline_poll(uint64_t now_ns)
+void timeline_note_opener(uint32_t tid, uint64_t now_ns)
+{
+    rprof_store(&timeline.opener, tid);
+    rprof_store(&timeline.opened_ns, now_ns);
+}
+
+/*
+ * Reading the resident size takes a descriptor for a moment. A thread that opens files may count on
+ * getting the lowest free one, so while there is such a thread the points are left to it.
+ */
+static bool left_to_another(uint32_t tid, uint64_t now_ns)
+{
+    uint32_t opener = rprof_load(&timeline.opener);
+
+    return opener && opener != tid &&
+           clock_between(rprof_load(&timeline.opened_ns), now_ns) < USUAL_PERIOD_NS;
+}
+
+void timeline_poll(uint32_t tid, uint64_t now_ns)
 {
     uint64_t due_ns = rprof_load(&timeline.due_ns);
 
-    if (unlikely(now_ns >= due_ns))
-        publish_in_turn(now_ns, due_ns, USAGE_RESIDENT | USAGE_SYSCALLS);
+    if (unlikely(now_ns >= due_ns) && !left_to_another(tid, now_ns))
+        publish_in_turn(now_ns, due_ns, USAGE_RESIDENT);
 }
 
 void timeline_before_exec(void)

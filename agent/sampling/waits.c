@@ -45,7 +45,7 @@ void waits_thread_starts(void)
 /* For a thread that does I/O but too little computing to get a tick. */
 static void keep_house(uint64_t now_ns)
 {
-    timeline_poll(now_ns);
+    timeline_poll(this_thread.tid, now_ns);
     sampler_poll(now_ns);
     hidden_resume();
 }
@@ -81,6 +81,7 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
     if (!this_thread.writer || too_young(kind, now_ns) || !(writer = agent_writer()))
         return now_ns;
 
+    struct rprof_writer *slot = this_thread.writer->slot;
     struct sampling_part *part = sampling_part(writer);
     bool paid = part && spend_token(&part->stack_budget_ns[kind], now_ns);
     bool python = sampler_is_on() && !python_absent;
@@ -91,12 +92,14 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
         stack = stack_intern(writer, unwind_here(writer));
     else if (python && python_top_frame(writer, &line))
         stack = stack_of_frame(writer, "[incomplete]", line);
-    rprof_release(&this_thread.writer->slot->call_stack, stack);
+    rprof_release(&slot->call_stack, stack);
     /* A Python call is slow enough to afford its line every time. */
     this_waits.stack_due_ns[kind] = part && !python ? part->stack_budget_ns[kind] : 0;
     writer_leave(writer);
     if (!paid)
         return now_ns;
+    if (slot->call_op == RPROF_OP_OPEN || slot->call_op == RPROF_OP_CLOSE)
+        timeline_note_opener(this_thread.tid, now_ns);
     keep_house(now_ns);
     return clock_now();
 }

@@ -1,5 +1,6 @@
 /* Programs with their own ideas about signal handlers and stacks. */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -120,6 +121,27 @@ static void sleep_beside_work(void)
     fclose(zero);
 }
 
+static void *compute(void *unused)
+{
+    busy(400);
+    done = 1;
+    return unused;
+}
+
+static void lowest_descriptor(void)
+{
+    int lowest = open("/dev/null", O_RDONLY), surprises = 0;
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, compute, NULL);
+    for (int fd = lowest; !done; surprises += fd != lowest) {
+        close(fd);
+        fd = open("/dev/null", O_RDONLY);
+    }
+    pthread_join(thread, NULL);
+    printf("surprises %d\n", surprises);
+}
+
 /* Memory with nothing accessible below it. */
 static char *guarded(size_t bytes)
 {
@@ -192,6 +214,7 @@ int main(int argc, char **argv)
         {"take-over", take_over},
         {"reset-all", reset_all},
         {"sleep-beside-work", sleep_beside_work},
+        {"lowest-descriptor", lowest_descriptor},
         {"tiny-stack", tiny_stack},
         {"small-signal-stack", small_signal_stack},
         {NULL},

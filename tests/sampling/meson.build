@@ -11,6 +11,7 @@ endforeach
 foreach name, sources : {
   'ring': [],
   'interval': [],
+  'stacks': [files('../../agent/sampling/stacks.c'), agent_publish_sources, agent_platform_sources],
   'timeline': files('../../agent/sampling/timeline.c'),
 }
   test(
@@ -19,7 +20,7 @@ foreach name, sources : {
       name + '_test',
       [name + '_test.c', sources],
       include_directories: agent_includes,
-      dependencies: [cmocka, threads],
+      dependencies: [cmocka, threads, libdl],
     ),
     suite: 'unit',
   )

@@ -7,7 +7,7 @@ from harness import built, report, run
 
 SCENARIOS = {
     "handlers": ["own-profiler", "take-over", "reset-all", "sleep-beside-work", "tiny-stack",
-                 "small-signal-stack"],
+                 "small-signal-stack", "lowest-descriptor"],
     "masks": ["blocked-workers", "wait-for-any", "signalfd-for-one", "signalfd-for-all",
               "let-through", "restored-unseen", "pass-on"],
 }
