@@ -4,7 +4,7 @@
 
 #define NO ABSENT
 
-/* tests/stacks/python_layout.c holds each row against that version's own headers. */
+/* tests/stacks/test_python_layouts.py holds each row against that version's own headers. */
 /* clang-format off */
 static const struct python_layout layouts[] = {
     /*   thread        call      frame                 code                          string */

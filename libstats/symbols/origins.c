@@ -1,12 +1,10 @@
 /* Naming the frames of a segment. */
-#include <unistd.h>
-
 #include "rprof/code.h"
 #include "symbols/naming.h"
 
 static struct access owners_access(const struct decoder *decoder)
 {
-    return access_for(geteuid(), getegid(),
+    return access_for(snapshot_uid(decoder->snapshot), snapshot_gid(decoder->snapshot),
                       decoder->owner->pid, decoder->owner->root);
 }
 

@@ -35,7 +35,7 @@ test(
 executable('resolver', 'resolver.c', dependencies: libstats_internals)
 
 workload = ['b_sanitize=none', 'optimization=2', 'debug=true']
-foreach name : ['shapes', 'plugins', 'named']
+foreach name : ['shapes', 'plugins', 'named', 'embedder']
   executable(
     name,
     name + '.c',
