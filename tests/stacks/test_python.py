@@ -1,0 +1,107 @@
+"""Python's functions and lines, for each version, against the program's own clocks."""
+import signal
+import subprocess
+
+import pytest
+
+import harness
+from folded import HERE, environment, line_of, printed_json, stacks
+from pythons import SUPPORTED, config, python
+
+SPLIT = HERE / "split.py"
+EACH_VERSION = pytest.mark.parametrize("minor", SUPPORTED)
+
+
+def check_split(report):
+    truth = printed_json(report)
+    whole = sum(truth.values())
+    for name, column, text in [("heavy", "total_cpu_ns", "heavy's line"),
+                               ("léger", "total_cpu_ns", "light's line"),
+                               ("wait", "total_io_ns", "# the read")]:
+        row = report.function(name)
+        on_line = sum(line[column] for line in row["lines"]
+                      if (line["source"], line["line"]) == (str(SPLIT), line_of("split.py", text)))
+        assert (row["module"], row["kind"]) == (str(SPLIT), "interpreter")
+        assert on_line / whole == pytest.approx(truth[name] / whole, abs=0.05), name
+    assert max(report["functions"], key=lambda row: row["self_cpu_ns"])["name"] == "heavy"
+    assert report.share("_PyEval_EvalFrameDefault") < 0.01
+    assert report.share("[incomplete]") < 0.01
+    assert report.share("Py_BytesMain", "<module>", "<lambda>", "compute", "timed", "heavy") > 0.35
+
+
+@EACH_VERSION
+def test_a_known_split(minor):
+    check_split(stacks(python(minor), SPLIT))
+
+
+@EACH_VERSION
+def test_an_interpreter_that_is_a_library(minor):
+    library = config(python(minor), "LIBDIR") / f"libpython3.{minor}.so.1.0"
+    if not library.exists():
+        pytest.skip(f"{library} is not installed")
+    home = python(minor).parent.parent
+    check_split(stacks(harness.built("stacks/embedder"), library, SPLIT,
+                       env=environment(PYTHONHOME=home)))
+
+
+@EACH_VERSION
+def test_native_frames_keep_their_place_between_python_s(minor):
+    script = """
+import ctypes, time
+def inner(a, b):
+    while time.process_time() < 0.4: 2 ** 999
+    return 0
+def numbers():
+    compare = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(inner)
+    yield ctypes.CDLL(None).qsort((ctypes.c_char * 2)(), 2, 1, compare)
+def outer():
+    return list(numbers())
+outer()
+"""
+    report = stacks(python(minor), "-c", script)
+    in_order = report.share("Py_BytesMain", "<module>", "outer", "numbers", "qsort_r", "inner")
+    assert in_order == report.share("inner") > 0.5
+
+
+@EACH_VERSION
+def test_a_hung_call_has_its_line_before_and_after_sigkill(minor, start):
+    process = start(python(minor), SPLIT, "hang", stdout=subprocess.PIPE, env=harness.preloaded())
+    process.stdout.readline()
+
+    def blocked_read():
+        report = stacks("-p", process.pid, "-i")
+        return report if [call["op"] for call in report["in_flight"]] == ["read"] else None
+
+    alive = harness.wait_until(blocked_read)
+    process.send_signal(signal.SIGKILL)
+    process.wait()
+    for report in alive, blocked_read():
+        assert report.function("wait")["line"] == line_of("split.py", "# the read")
+        assert report.function("heavy")["line"] == line_of("split.py", "heavy's line")
+
+
+@EACH_VERSION
+def test_code_that_is_compiled_and_freed_keeps_its_own_name(minor):
+    script = """
+import os, time
+def deep(n): return deep(n - 1) if n else sum(range(100))
+for name, ms in [("first", 100), ("again", 200), ("third", 100)]:
+    end = time.process_time() + ms / 1000
+    while time.process_time() < end:
+        exec(f"def {name}():\\n  for i in range(30000): pass\\n{name}()", {})
+if os.fork() == 0:
+    while time.process_time() < 0.1: deep(500)
+    os._exit(0)
+os.wait()
+"""
+    report = stacks(python(minor), "-c", script)
+    for name, ms in ("first", 100), ("again", 200), ("third", 100):
+        assert report.function(name)["total_cpu_ns"] / 1e6 == pytest.approx(ms, abs=45)
+    assert report.share("[truncated]", *["deep"] * 120) > 0.05
+
+
+def test_another_version_gets_native_frames_and_a_gap():
+    report = stacks(python(9), SPLIT)
+    assert "python-version" in report.ids("gaps")
+    assert "heavy" not in report.names()
+    assert report.share("_PyEval_EvalFrameDefault") > 0.9
