@@ -83,9 +83,11 @@ void io_call_begin(struct io_call *call, enum rprof_op op, enum rprof_interface 
 void io_call_begin_on(struct io_call *call, enum rprof_op op, enum rprof_interface interface,
                       int fd, uintptr_t caller)
 {
+    call->generation = 0;
     call->descriptor = NULL;
     call->file = 0;
-    timing_start_on(call, op, interface, fd, caller);
+    if (likely(agent_active()))
+        timing_start_with(call, op, interface, descriptor_find(fd), caller);
 }
 
 void io_call_begin_at(struct io_call *call, enum rprof_op op, enum rprof_interface interface,

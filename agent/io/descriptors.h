@@ -17,20 +17,20 @@ struct cursor {
 enum {
     DESCRIPTOR_BLOCK = 256,
     DESCRIPTOR_LIMIT = 1 << 22,
-    DESCRIPTOR_SHORT_PATH = 192,
+    DESCRIPTOR_SHORT_PATH = 184,
 };
 
 struct descriptor {
     uint32_t generation; /* the rest is valid while this equals descriptor_generation */
+    uint32_t serial;     /* changes with each file that gets this number */
     rprof_ref file;
-    uint8_t kind;
-    uint8_t flags;   /* RPROF_FILE_DIRECT, RPROF_FILE_SYNCHRONOUS */
-    uint16_t serial; /* changes with each file that gets this number */
     uint32_t device; /* as st_dev */
-    uint64_t inode;  /* 0 if the kernel has not been asked, and `kind` is assumed */
+    uint8_t kind;
+    uint8_t flags; /* RPROF_FILE_DIRECT, RPROF_FILE_SYNCHRONOUS */
+    int fd;
+    uint64_t inode; /* 0 if the kernel has not been asked, and `kind` is assumed */
     struct cursor *cursor;
     struct cursor own_cursor;
-    int fd;
     /* A forked child cannot read its parent's records, so the path is kept here too. */
     uint32_t path_length; /* 0 if it is not */
     char *long_path;
@@ -59,6 +59,12 @@ ALWAYS_INLINE struct descriptor *descriptor_known(int fd)
 
     return likely(entry && rprof_acquire(&entry->generation) == descriptor_generation) ? entry
                                                                                        : NULL;
+}
+
+/* The generation and the serial together: the entry is as it was for as long as this is. */
+ALWAYS_INLINE uint64_t descriptor_stamp(const struct descriptor *entry)
+{
+    return rprof_load((const rprof_word *)entry);
 }
 
 struct descriptor *descriptor_discover(int fd);

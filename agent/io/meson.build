@@ -4,6 +4,7 @@ agent_sources += files(
   'descriptors.c',
   'facts.c',
   'inherit.c',
+  'lane.c',
   'paths.c',
   'raw.c',
   'stdio_hook.c',

@@ -5,6 +5,23 @@
 
 #include "io/call.h"
 
+enum {
+    IO_LANES = 8,
+};
+
+/* What a read or a write on one descriptor needs: see lane.h. */
+struct lane {
+    uint32_t key;
+    rprof_ref file;
+    uint64_t stamp;
+    uint64_t start_ns;
+    struct rprof_writer *slot;
+    struct writer *writer;
+    struct rprof_cell *cell;
+    struct rprof_histogram *histogram;
+    uint64_t *stream;
+};
+
 struct io_thread {
     uintptr_t call; /* the address of the innermost io_call, which is never followed; or 0 */
     /* Allowances for system calls that only make sure: see allowance.h. */
@@ -16,6 +33,7 @@ struct io_thread {
     uint64_t path_page_changes;
     const struct descriptor *claim;
     struct io_claimed claimed;
+    struct lane lanes[IO_LANES];
 };
 
 extern INTERNAL __thread struct io_thread this_io;
@@ -37,7 +55,7 @@ struct io_part {
     size_t cwd_length;
     char path[PATH_MAX];
     char cwd[PATH_MAX];
-    /* By descriptor, its serial and where the writer's last positioned call on it ended. */
+    /* By descriptor, the stream_word() of the end of the writer's last positioned call on it. */
     uint64_t streams[IO_STREAMS];
     struct plain_directory directories[IO_DIRECTORIES];
 };

@@ -14,7 +14,7 @@ struct shared_cursor {
     uint32_t users;
 };
 
-_Static_assert(sizeof(struct descriptor) == 256, "all but the path should fill one cache line");
+_Static_assert(sizeof(struct descriptor) == 256, "no two entries should share a cache line");
 
 uint32_t descriptor_generation = 1;
 struct descriptor *descriptor_blocks[DESCRIPTOR_LIMIT / DESCRIPTOR_BLOCK];

@@ -9,6 +9,20 @@
 void timing_save_outer(struct io_call *call, struct rprof_writer *slot);
 void timing_restore_outer(const struct io_call *call, struct rprof_writer *slot);
 
+/* After this_io.call is set, which tells a signal handler to put these fields back. */
+ALWAYS_INLINE void timing_publish(struct rprof_writer *slot, enum rprof_op op,
+                                  enum rprof_interface interface, rprof_ref file, uintptr_t caller,
+                                  uint64_t now_ns)
+{
+    signal_fence();
+    rprof_store(&slot->call_file, file);
+    rprof_store(&slot->call_op, (uint8_t)op);
+    rprof_store(&slot->call_interface, (uint8_t)interface);
+    rprof_store(&slot->call_pc, caller);
+    rprof_store(&slot->call_stack, 0);
+    rprof_release(&slot->call_start_ns, now_ns);
+}
+
 /* Needs agent_active(), and the call's file, kind and descriptor. */
 ALWAYS_INLINE void timing_start(struct io_call *call, enum rprof_op op,
                                 enum rprof_interface interface, uintptr_t caller, uint64_t now_ns)
@@ -26,13 +40,7 @@ ALWAYS_INLINE void timing_start(struct io_call *call, enum rprof_op op,
         if (unlikely(call->outer.call))
             timing_save_outer(call, slot);
         this_io.call = (uintptr_t)call;
-        signal_fence();
-        rprof_store(&slot->call_file, call->file);
-        rprof_store(&slot->call_op, (uint8_t)op);
-        rprof_store(&slot->call_interface, (uint8_t)interface);
-        rprof_store(&slot->call_pc, caller);
-        rprof_store(&slot->call_stack, 0);
-        rprof_release(&slot->call_start_ns, now_ns);
+        timing_publish(slot, op, interface, call->file, caller, now_ns);
     }
     call->start_ns = waits_call_begins(call->kind, now_ns);
 }
@@ -52,15 +60,6 @@ ALWAYS_INLINE void timing_start_with(struct io_call *call, enum rprof_op op,
     call->file = likely(entry) ? entry->file : 0;
     call->kind = likely(entry) ? entry->kind : RPROF_KIND_UNKNOWN;
     timing_start(call, op, interface, caller, now_ns);
-}
-
-ALWAYS_INLINE void timing_start_on(struct io_call *call, enum rprof_op op,
-                                   enum rprof_interface interface, int fd, uintptr_t caller)
-{
-    if (likely(agent_active()))
-        timing_start_with(call, op, interface, descriptor_find(fd), caller);
-    else
-        call->generation = 0;
 }
 
 /* As io_call_end(), but the wait is the caller's to report. */

@@ -2,13 +2,38 @@
 
 #include <errno.h>
 
+#include "io/claim.h"
 #include "publish/files.h"
+
+uint64_t *stream_of(struct io_part *part, const struct descriptor *entry)
+{
+    uint64_t *stream = &part->streams[(unsigned)entry->fd % IO_STREAMS];
+
+    if (*stream >> 48 != stream_word(entry->serial, 0) >> 48)
+        *stream = stream_word(entry->serial, 0);
+    return stream;
+}
 
 void io_note_pattern(struct writer *writer, struct descriptor *descriptor, int64_t offset,
                      uint64_t length, struct outcome *outcome)
 {
-    if (descriptor)
-        transfer_pattern(writer, descriptor, offset, length, outcome);
+    uint64_t start = (uint64_t)offset;
+
+    if (!descriptor || !kind_is_storage(descriptor->kind))
+        return;
+    if (offset == AT_POSITION) {
+        struct cursor *cursor = rprof_load(&descriptor->cursor);
+
+        if (rprof_load(&cursor->position) == OFFSET_UNKNOWN)
+            return;
+        start = cursor_advance(cursor, outcome);
+    } else if (io_part(writer)) {
+        uint64_t *stream = stream_of(io_part(writer), descriptor);
+
+        outcome->sequential = *stream == stream_word(descriptor->serial, start);
+        *stream = stream_word(descriptor->serial, start + outcome->bytes);
+    }
+    outcome->unaligned = outcome->bytes && (start | length) % RPROF_ALIGNMENT;
 }
 
 /* A file that was never examined shows its size by a short read. */
@@ -33,9 +58,9 @@ void transfer_count(const struct io_call *call, ssize_t result, size_t length, i
         .time_ns = call->time_ns,
     };
 
-    if (entry && result >= 0)
-        transfer_pattern(writer, entry, offset, length == AS_MOVED ? outcome.bytes : length,
-                         &outcome);
+    if (result >= 0)
+        io_note_pattern(writer, entry, offset, length == AS_MOVED ? outcome.bytes : length,
+                        &outcome);
     cells_count(writer, outcome);
     io_leave(writer);
     if (entry && !entry->inode && call->op == RPROF_OP_READ && result > 0 &&

@@ -3,38 +3,60 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "io/transfer.h"
+#include "io/lane.h"
 #include "platform/next.h"
 
 ssize_t __read_chk(int fd, void *buffer, size_t size, size_t capacity);
 ssize_t __pread_chk(int fd, void *buffer, size_t size, off_t offset, size_t capacity);
 ssize_t __pread64_chk(int fd, void *buffer, size_t size, off_t offset, size_t capacity);
 
-EXPORT ssize_t read(int fd, void *buffer, size_t size)
+static __attribute__((noinline)) ssize_t read_generally(int fd, void *buffer, size_t size,
+                                                        __typeof__(&read) next, uintptr_t caller)
 {
     struct io_call call;
 
-    timing_start_on(&call, RPROF_OP_READ, RPROF_VIA_POSIX, fd, CALLER);
-    return transfer_finish_quickly(&call, RPROF_OP_READ, NEXT(read)(fd, buffer, size), size,
-                                   AT_POSITION);
+    io_call_begin_on(&call, RPROF_OP_READ, RPROF_VIA_POSIX, fd, caller);
+    return lane_prepare(&call, next(fd, buffer, size), size, AT_POSITION);
+}
+
+EXPORT ssize_t read(int fd, void *buffer, size_t size)
+{
+    __auto_type next = NEXT(read);
+    struct lane *lane = lane_begin(RPROF_OP_READ, fd);
+
+    if (unlikely(!lane))
+        return read_generally(fd, buffer, size, next, CALLER);
+    return lane_finish(lane, RPROF_OP_READ, next(fd, buffer, size), size, AT_POSITION, false);
+}
+
+static __attribute__((noinline)) ssize_t pread_generally(int fd, void *buffer, size_t size,
+                                                         off_t offset, __typeof__(&pread) next,
+                                                         uintptr_t caller)
+{
+    struct io_call call;
+
+    io_call_begin_on(&call, RPROF_OP_READ, RPROF_VIA_POSIX, fd, caller);
+    return lane_prepare(&call, next(fd, buffer, size, offset), size, offset);
+}
+
+ALWAYS_INLINE ssize_t pread_through(__typeof__(&pread) next, int fd, void *buffer, size_t size,
+                                    off_t offset)
+{
+    struct lane *lane = lane_begin(RPROF_OP_READ, fd);
+
+    if (unlikely(!lane))
+        return pread_generally(fd, buffer, size, offset, next, CALLER);
+    return lane_finish(lane, RPROF_OP_READ, next(fd, buffer, size, offset), size, offset, true);
 }
 
 EXPORT ssize_t pread(int fd, void *buffer, size_t size, off_t offset)
 {
-    struct io_call call;
-
-    timing_start_on(&call, RPROF_OP_READ, RPROF_VIA_POSIX, fd, CALLER);
-    return transfer_finish_quickly(&call, RPROF_OP_READ, NEXT(pread)(fd, buffer, size, offset),
-                                   size, offset);
+    return pread_through(NEXT(pread), fd, buffer, size, offset);
 }
 
 EXPORT ssize_t pread64(int fd, void *buffer, size_t size, off_t offset)
 {
-    struct io_call call;
-
-    timing_start_on(&call, RPROF_OP_READ, RPROF_VIA_POSIX, fd, CALLER);
-    return transfer_finish_quickly(&call, RPROF_OP_READ, NEXT(pread64)(fd, buffer, size, offset),
-                                   size, offset);
+    return pread_through(NEXT(pread64), fd, buffer, size, offset);
 }
 
 EXPORT ssize_t __read_chk(int fd, void *buffer, size_t size, size_t capacity)

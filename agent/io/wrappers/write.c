@@ -3,34 +3,56 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "io/transfer.h"
+#include "io/lane.h"
 #include "platform/next.h"
 
-EXPORT ssize_t write(int fd, const void *buffer, size_t size)
+static __attribute__((noinline)) ssize_t write_generally(int fd, const void *buffer, size_t size,
+                                                         __typeof__(&write) next, uintptr_t caller)
 {
     struct io_call call;
 
-    timing_start_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, CALLER);
-    return transfer_finish_quickly(&call, RPROF_OP_WRITE, NEXT(write)(fd, buffer, size), size,
-                                   AT_POSITION);
+    io_call_begin_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, caller);
+    return lane_prepare(&call, next(fd, buffer, size), size, AT_POSITION);
+}
+
+EXPORT ssize_t write(int fd, const void *buffer, size_t size)
+{
+    __auto_type next = NEXT(write);
+    struct lane *lane = lane_begin(RPROF_OP_WRITE, fd);
+
+    if (unlikely(!lane))
+        return write_generally(fd, buffer, size, next, CALLER);
+    return lane_finish(lane, RPROF_OP_WRITE, next(fd, buffer, size), size, AT_POSITION, false);
+}
+
+static __attribute__((noinline)) ssize_t pwrite_generally(int fd, const void *buffer, size_t size,
+                                                          off_t offset, __typeof__(&pwrite) next,
+                                                          uintptr_t caller)
+{
+    struct io_call call;
+
+    io_call_begin_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, caller);
+    return lane_prepare(&call, next(fd, buffer, size, offset), size, offset);
+}
+
+ALWAYS_INLINE ssize_t pwrite_through(__typeof__(&pwrite) next, int fd, const void *buffer,
+                                     size_t size, off_t offset)
+{
+    struct lane *lane = lane_begin(RPROF_OP_WRITE, fd);
+
+    if (unlikely(!lane))
+        return pwrite_generally(fd, buffer, size, offset, next, CALLER);
+    return lane_finish(lane, RPROF_OP_WRITE, next(fd, buffer, size, offset), size, offset, true);
 }
 
 EXPORT ssize_t pwrite(int fd, const void *buffer, size_t size, off_t offset)
 {
-    struct io_call call;
-
-    timing_start_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, CALLER);
-    return transfer_finish_quickly(&call, RPROF_OP_WRITE, NEXT(pwrite)(fd, buffer, size, offset),
-                                   size, offset);
+    return pwrite_through(NEXT(pwrite), fd, buffer, size, offset);
 }
 
 EXPORT ssize_t pwrite64(int fd, const void *buffer, size_t size, off_t offset)
 {
-    struct io_call call;
-
-    timing_start_on(&call, RPROF_OP_WRITE, RPROF_VIA_POSIX, fd, CALLER);
-    return transfer_finish_quickly(&call, RPROF_OP_WRITE, NEXT(pwrite64)(fd, buffer, size, offset),
-                                   size, offset);
+    return pwrite_through(NEXT(pwrite64), fd, buffer, size, offset);
 }
 
 EXPORT ssize_t writev(int fd, const struct iovec *parts, int count)
