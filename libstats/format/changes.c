@@ -131,7 +131,7 @@ static bool add_side(struct matcher *matcher, enum side side, const struct view 
 {
     unsigned table = matcher->subject->table;
 
-    if (matcher->subject->by_directory) {
+    if (matcher->subject->by_directory && !view->options.group_by_directory) {
         struct ais_report_options options = view->options;
 
         options.size = sizeof options;
@@ -145,7 +145,8 @@ static bool add_side(struct matcher *matcher, enum side side, const struct view 
     for (ais_id i = 0; i < view_count(view, table); i++) {
         const void *row = view_row(view, table, i);
 
-        if (view == grouped && !(((const struct ais_file *)row)->flags & AIS_FILE_FOLDED))
+        if (matcher->subject->by_directory &&
+            !(((const struct ais_file *)row)->flags & AIS_FILE_FOLDED))
             continue;
         if (!add_row(matcher, side, row))
             return false;

@@ -8,6 +8,7 @@
 
 enum {
     USUAL_ROWS = 8,
+    NOISE = 200,     /* a change this many times below the largest is shown only with --top */
     FACTOR_FROM = 3, /* a change of this many times is easier to read as a factor */
 };
 
@@ -159,6 +160,8 @@ static void write_changes(struct page *page, const struct subject *subject,
         const uint64_t *after = change->values[AFTER];
         const char *cells[CHANGE_MEASURES];
 
+        if (!page->view->options.top && change->weight < changes->at->weight / NOISE)
+            break;
         for (unsigned i = 0; i < CHANGE_MEASURES; i++)
             cells[i] = measures[i] ? difference(page, measures[i], before[i], after[i]) : "";
         table_row(&table, change->is_in[BEFORE] ? words_for(*measures, *before).text : "-",

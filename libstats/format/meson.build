@@ -20,7 +20,6 @@ stats_sources += files(
   'prometheus.c',
   'report.c',
   'save.c',
-  'scaffold.c',
   'series.c',
   'sort.c',
   'timeline.c',

@@ -79,6 +79,12 @@ static inline struct time_split time_split(uint64_t thread_ns, uint64_t cpu_ns, 
                                            uint64_t io_cpu_ns)
 {
     uint64_t computing_ns = count_difference(cpu_ns, io_cpu_ns);
+    uint64_t not_in_io_ns = count_difference(thread_ns > cpu_ns ? thread_ns : cpu_ns, io_wait_ns);
+
+    /* Too few samples miss the CPU time inside I/O calls, which would then be in two parts. */
+    if (thread_ns && computing_ns != AIS_UNKNOWN && computing_ns > not_in_io_ns)
+        computing_ns = not_in_io_ns;
+
     uint64_t rest_ns = count_difference(count_difference(thread_ns, computing_ns), io_wait_ns);
 
     return (struct time_split){computing_ns, io_wait_ns, rest_ns};

@@ -1,0 +1,184 @@
+// The sections that are tables.
+
+// A file's row stays an array: there may be hundreds of thousands.
+const FILE_AT = Object.fromEntries(data.tables.files.columns.map(({ name }, i) => [name, i]));
+const [DIRECT, SYNCHRONOUS, FOLDED, ESTIMATED] = [1, 2, 4, 8];
+
+function fileNotes(row) {
+  const flags = row[FILE_AT.flags];
+  const kind = row[FILE_AT.kind];
+  return [kind !== 'file' && kind !== 'unknown' && kind, flags & DIRECT && 'O_DIRECT', flags & SYNCHRONOUS && 'O_SYNC',
+    flags & FOLDED && !data.grouped && 'many files', flags & ESTIMATED && 'estimated'].filter(Boolean).join(', ');
+}
+
+function fileColumns(areGroups) {
+  const transfers = (row) => row[FILE_AT['read.ops']] + row[FILE_AT['write.ops']];
+  const moved = (row) => row[FILE_AT['read.bytes']] + row[FILE_AT['write.bytes']];
+  const isStorage = (row) => row[FILE_AT.kind] === 'file' || row[FILE_AT.kind] === 'block';
+  const mark = (row) => row[FILE_AT.flags] & ESTIMATED && '~';
+  return [
+    nameColumn(areGroups ? 'Directory' : 'Path', FILE_AT.path),
+    wordColumn('', fileNotes),
+    ...(areGroups ? [numberColumn('Files', FILE_AT.files, count)] : []),
+    numberColumn('Time', FILE_AT.time_ns, duration, { bar: 'read', help: 'In calls of every sort, summed over threads' }),
+    numberColumn('Read', FILE_AT['read.bytes'], bytes, { mark }),
+    numberColumn('Reads', FILE_AT['read.ops'], count),
+    numberColumn('Written', FILE_AT['write.bytes'], bytes, { mark }),
+    numberColumn('Writes', FILE_AT['write.ops'], count),
+    numberColumn('Per call', (row) => ratio(moved(row), transfers(row)) ?? undefined, bytes),
+    numberColumn('Sequential', (row) => (isStorage(row) && ratio(row[FILE_AT.sequential], transfers(row))) || undefined, percent),
+    numberColumn('Metadata', (row) => row[FILE_AT.ops] - transfers(row), count, { help: 'Opens, closes, stats, seeks, syncs and the like' }),
+    numberColumn('Errors', FILE_AT.errors, count),
+    numberColumn('Size', (row) => row[FILE_AT.size] ?? undefined, bytes),
+  ];
+}
+
+function directoriesOf(files) {
+  const groups = new Map();
+  const summed = data.tables.files.columns.map((_, i) => i).filter((i) => i > FILE_AT.kind && i !== FILE_AT.flags);
+  for (const row of files) {
+    const [path, kind] = row;
+    if (!path.startsWith('/') || !['file', 'directory', 'unknown'].includes(kind)) continue;
+    const directory = kind === 'directory' ? path.replace(/\/?$/, '/') : path.slice(0, path.lastIndexOf('/') + 1);
+    if (!groups.has(directory)) groups.set(directory, [directory, 'file', ...row.slice(2).fill(0)]);
+    const group = groups.get(directory);
+    for (const i of summed) if (kind !== 'directory' || i !== FILE_AT.files) group[i] += row[i];
+    group[FILE_AT.flags] |= row[FILE_AT.flags] & ESTIMATED;
+  }
+  return [...groups.values()].sort((a, b) => b[FILE_AT.time_ns] - a[FILE_AT.time_ns]);
+}
+
+function showFiles() {
+  const { rows } = data.tables.files;
+  if (!rows.length) return;
+  const place = element('div');
+  const show = (grouping) => place.replaceChildren(
+    table(fileColumns(grouping || data.grouped), grouping ? directoriesOf(rows) : rows, { controls }));
+  const controls = data.grouped ? [] : choices(['Files', 'Directories'], show);
+  section('Files', data.filtered && 'some are left out by --include or --exclude', place);
+  show(0);
+}
+
+const transferColumns = () => [numberColumn('Read', 'read.bytes', bytes), numberColumn('Written', 'write.bytes', bytes)];
+
+function callRows() {
+  const transfers = data.interfaces.map(([via, op, ops, moved, errors, time_ns]) =>
+    ({ op, on: `files, by ${via}`, ops, bytes: moved, errors, time_ns }));
+  const streams = Object.entries(totals.kinds).filter(([kind]) => kind !== 'file' && kind !== 'block')
+    .flatMap(([on, ops]) => Object.entries(ops).map(([op, io]) => ({ op, on, ...io })));
+  const metadata = Object.entries(totals.metadata).map(([op, calls]) => ({ op, on: '', ...calls }));
+  return [...transfers, ...streams, ...metadata].filter((row) => row.ops);
+}
+
+// A heading and a table, or nothing if there are no rows.
+function subsection(title, name, columns, note) {
+  const rows = rowsOf(name);
+  return rows.length ? [heading('h3', title, note), table(columns, rows, { count: data.tables[name].count })] : [];
+}
+
+function showCallTotals() {
+  const rows = callRows();
+  if (!rows.length) return;
+  section('I/O', 'times are summed over threads, and over requests for asynchronous interfaces',
+    table([
+      wordColumn('Call', 'op'), wordColumn('On', 'on'),
+      numberColumn('Time', 'time_ns', duration, { bar: 'read' }),
+      numberColumn('Count', 'ops', count), numberColumn('Bytes', 'bytes', bytes),
+      numberColumn('Mean time', (row) => ratio(row.time_ns, row.ops), duration),
+      numberColumn('Errors', 'errors', count),
+    ], rows),
+    subsection('Mounts', 'mounts', [
+      nameColumn('Path', 'path'), wordColumn('Type', 'type'), wordColumn('Source', 'source'),
+      numberColumn('Time', (row) => row['read.time_ns'] + row['write.time_ns'] + row['metadata.time_ns'], duration, { bar: 'read' }),
+      numberColumn('Files', 'files', count), ...transferColumns(), numberColumn('Metadata', 'metadata.ops', count),
+    ]),
+    subsection('Failed calls', 'failures', [
+      nameColumn('Path', 'path'), wordColumn('Call', 'op'), wordColumn('Error', 'error'),
+      numberColumn('Count', 'count', count), numberColumn('Time', 'time_ns', duration),
+    ]),
+    subsection('Mapped files', 'mappings', [
+      nameColumn('Path', 'path'), wordColumn('Protection', 'protection'), wordColumn('', (row) => (row.shared ? 'shared' : '')),
+      numberColumn('Mappings', 'count', count), numberColumn('Length', 'bytes', bytes),
+    ], 'their reads are not counted'));
+}
+
+function showFunctions() {
+  if (!rowsOf('functions').length) return;
+  section('Functions', `from ${counted(totals.samples, 'CPU sample')} and from sampled I/O calls`, table([
+    nameColumn('Function', 'name'),
+    numberColumn('Own CPU', 'self_cpu_ns', duration, { bar: 'cpu' }),
+    numberColumn('Total CPU', 'total_cpu_ns', duration, { bar: 'cpu' }),
+    numberColumn('Total I/O', 'total_io_ns', duration, { bar: 'read' }),
+    wordColumn('Hottest line', (row) => baseName(sourceLine(row.source, row.line)), { tip: (row) => row.source ?? '' }),
+    wordColumn('Module', (row) => baseName(row.module), { tip: (row) => row.module }),
+  ], rowsOf('functions')));
+}
+
+function showRuns() {
+  const runs = rowsOf('runs');
+  if (runs.length < 2) return;
+  const spread = (label, key) => {
+    const values = runs.map((run) => run[key]);
+    return sum(values) && `${label} ${((largest(values) * runs.length) / sum(values)).toFixed(2)}\u00d7`;
+  };
+  const spreads = [spread('elapsed', 'elapsed_ns'), spread('CPU', 'cpu_ns'), spread('storage I/O', 'storage_wait_ns'), spread('read', 'read.bytes')];
+  section('Ranks', `the largest over the mean: ${spreads.filter(Boolean).join(', ')}`, table([
+    numberColumn('Rank', (run) => run.rank ?? undefined, String), wordColumn('Host', 'host'), nameColumn('Command', 'command'),
+    numberColumn('Elapsed', 'elapsed_ns', duration, { bar: 'other' }), numberColumn('CPU', 'cpu_ns', duration, { bar: 'cpu' }),
+    numberColumn('Storage I/O', 'storage_wait_ns', duration, { bar: 'read' }), ...transferColumns(),
+  ], runs));
+}
+
+function showProcesses() {
+  const processes = rowsOf('processes');
+  if (!processes.length) return;
+  const depths = new Map();
+  for (const { id, parent } of processes) depths.set(id, (depths.get(parent) ?? -1) + 1);
+  const hasHosts = processes.some(({ host }) => host !== processes[0].host);
+  const shared = () => [numberColumn('CPU', 'cpu_ns', duration, { bar: 'cpu' }), numberColumn('I/O time', 'io_wait_ns', duration, { bar: 'read' }), ...transferColumns()];
+  section('Processes', '',
+    table([
+      nameColumn('Command', 'command', { indent: ({ id }) => depths.get(id) }), numberColumn('PID', 'pid', String),
+      wordColumn('Host', (process) => (hasHosts ? process.host : '')),
+      wordColumn('State', (process) => endOf(process) + (process.outside ? ', no agent' : '')),
+      numberColumn('Elapsed', 'elapsed_ns', duration), ...shared(), numberColumn('Peak memory', 'usage.peak_resident_bytes', bytes),
+    ], processes),
+    rowsOf('threads').length > processes.length && subsection('Threads', 'threads', [
+      nameColumn('Name', 'name'), numberColumn('PID', 'pid', String), numberColumn('TID', 'tid', String),
+      numberColumn('Threads', 'threads', count, { help: 'A row includes the ended threads whose place it took' }),
+      numberColumn('Lifetime', 'thread_ns', duration), ...shared(),
+    ]));
+}
+
+// A row of another table goes by its name, or else by its texts.
+function labeller(name) {
+  const texts = (row) => Object.values(row).filter((value) => value && typeof value === 'string');
+  const labelOf = (row) => [row.name ?? texts(row).join(' '), row.pci_address].filter(Boolean).join(' ');
+  const labels = new Map(rowsOf(name).map((row) => [row.id, labelOf(row)]));
+  return (id) => labels.get(id) ?? '';
+}
+
+// For a table that this script knows nothing about, from its description.
+function describedColumns(name) {
+  return data.tables[name].columns.flatMap(({ name: key, help, refers }) => {
+    const example = rowsOf(name).find((row) => row[key] !== null)?.[key];
+    const title = titleOf(key);
+    if (key === 'id' || refers === 'processes' || /^(start|end|first|last)_ns$/.test(key)) return [];
+    if (refers) {
+      const labelOf = labeller(refers);
+      return nameColumn(title, (row) => labelOf(row[key]), { help });
+    }
+    if (typeof example === 'string') return (/^(name|path|function|source)$/.test(key) ? nameColumn : wordColumn)(title, key, { help });
+    if (typeof example === 'boolean') return wordColumn(title, (row) => (row[key] ? 'yes' : ''), { help });
+    if (example?.buckets) return ['p50', 'p99'].map((p) => numberColumn(`${title} ${p}`, (row) => row[key][p], unitOf(key), { help }));
+    return numberColumn(title, key, /^(pid|tid|line|(numa_)?node)$/.test(key) ? String : unitOf(key), { help });
+  });
+}
+
+const OTHER_SECTIONS = [['GPU', /^gpu/], ['Counters', /^(counters|gauges|histograms|phases)$/], ['More', /./]];
+
+function showOtherTables(wanted) {
+  const sectionOf = (name) => OTHER_SECTIONS.find(([, pattern]) => pattern.test(name))[0];
+  const names = Object.keys(data.tables).filter((name) => !data.tables[name].core && sectionOf(name) === wanted);
+  if (names.length) section(wanted, '', names.flatMap((name) => subsection(titleOf(name), name, describedColumns(name))));
+}

@@ -1,0 +1,94 @@
+// The first screen: what ran, where its threads' time went, what to fix and what was not measured.
+
+function endOf(process) {
+  if (process.state === 'exited') return `exited ${process.exit_code ?? ''}`;
+  if (process.state === 'killed') return `killed by signal ${process.signal ?? '?'}`;
+  return process.state === 'gone' ? 'ended, status unknown' : process.state;
+}
+
+const card = (label, value, detail) =>
+  element('div.card', element('span.dim', label), element('b', value), element('span.dim', detail));
+
+function ioCard(label, io, noun) {
+  const rate = ratio(io.bytes, totals.elapsed_ns / 1e9);
+  if (io.ops === null) return card(label, bytes(io.bytes), 'not measured');
+  return card(label, bytes(io.bytes), io.ops ? `${counted(io.ops, noun)}, ${bytes(rate)}/s of elapsed` : `no ${noun}s`);
+}
+
+function threadTime() {
+  const { cpu_ns: computing, io_ns: io, other_ns: other } = totals.time_split;
+  if (io === null || other === null || !totals.thread_ns) return null;
+  const storage = Math.min(totals.storage_wait_ns, io);
+  const parts = [
+    ['computing', computing, 'cpu'],
+    ['storage I/O', storage, 'read'],
+    ['pipes, sockets and devices', io - storage, 'write'],
+    ['other waiting', other, 'other'],
+  ].filter(([, ns]) => ns);
+  const whole = sum(parts.map(([, ns]) => ns));
+  return element('div.card',
+    element('span.dim', `Thread time: ${duration(totals.thread_ns)}, summed over ${counted(sum(rowsOf('processes').map((p) => p.threads)), 'thread')}`),
+    element('div.split', parts.map(([, ns, colour]) =>
+      styled(element('div'), { flex: `${(1000 * ns) / whole} 0 0`, background: `var(--${colour})` }))),
+    legend(parts.map(([label, ns, colour]) => [`${percent(ns / whole)} ${label}`, `var(--${colour})`])));
+}
+
+function showOverview() {
+  const processes = rowsOf('processes');
+  const runs = rowsOf('runs');
+  const first = processes[0];
+  const command = first?.command ?? 'No process';
+  const hosts = new Set(processes.map(({ host }) => host));
+  const facts = [
+    counted(processes.length, 'process', 'processes'),
+    runs.length > 1 && counted(runs.length, 'run'),
+    hosts.size > 1 ? counted(hosts.size, 'host') : first?.host,
+    totals.start_ns && new Date(totals.start_ns / 1e6).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'long' }),
+    runs.some((run) => run.window) && 'a window of the run',
+  ].filter(Boolean);
+  const tone = first?.state === 'killed' || first?.exit_code ? 'bad' : 'good';
+
+  document.title = `${visible(command).slice(0, 80)} \u00b7 ais-stats`;
+  document.querySelector('main').append(element('header',
+    element('h1', command),
+    element('p.dim', first && element(`span.${tone}`, `${endOf(first)} \u00b7 `), facts.join(' \u00b7 ')),
+    element('div.cards',
+      card('Elapsed', duration(totals.elapsed_ns), 'by the wall clock'),
+      card('CPU time', duration(totals.cpu_ns), `user ${duration(totals.usage.user_ns)}, system ${duration(totals.usage.system_ns)}`),
+      card('Peak memory', bytes(totals.usage.peak_resident_bytes), processes.length > 1 ? 'of the largest process' : 'resident'),
+      ioCard('Read from files', totals.read, 'read'),
+      ioCard('Written to files', totals.write, 'write')),
+    threadTime()));
+}
+
+const callSite = (row) =>
+  [row.function, row.source ? sourceLine(row.source, row.line) : baseName(row.module ?? '')].filter(Boolean).join('  ');
+
+function showFindings() {
+  const findings = rowsOf('findings').map((finding) =>
+    element('article.finding',
+      element('code', finding.id),
+      finding.time_ns && element('span.dim', `${duration(finding.time_ns)} of thread time at stake`),
+      element('p', finding.message),
+      finding.function && element('pre.dim', `at ${callSite(finding)}`),
+      finding.remedy && element('p', element('b', 'Fix: '), finding.remedy)));
+  section('Findings', findings.length > 1 && 'ranked by the time at stake',
+    findings.length ? findings : element('p.dim', 'No known fault was found in what was measured.'));
+}
+
+function showGaps() {
+  const gaps = rowsOf('gaps').map((gap) =>
+    element('article', element('code', gap.id), gap.count > 1 && element('span.dim', `count: ${count(gap.count)}`), element('p', gap.message)));
+  if (gaps.length) section('Gaps', 'what was not measured', gaps);
+}
+
+function showCalls() {
+  const calls = rowsOf('in_flight').slice(0, 50).map((call) =>
+    element('article',
+      element('code', `${call.op} ${call.path ?? ''}`),
+      element('span.dim', `for ${duration(call.elapsed_ns)}, pid ${call.pid}, thread ${call.tid}`),
+      call.stack.length && element('details', element('summary.dim', callSite(call.stack[0])),
+        call.stack.slice(1).map((frame) => element('pre.dim', callSite(frame))))));
+  const all = data.tables.in_flight?.count;
+  if (calls.length) section('In flight', all > calls.length ? `the longest ${calls.length} of ${count(all)}` : 'calls that had not returned', calls);
+}

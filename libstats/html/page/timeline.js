@@ -1,0 +1,62 @@
+// The timeline: the processes' counters summed over equal bins, and the spans beneath them.
+
+const perSecond = (write) => (value) => `${write(value)}/s`;
+
+// Each has a title, and its columns with their labels and colours.
+const PROCESS_PLOTS = [
+  ['CPU', ['usage.user_ns', 'user', 'cpu'], ['usage.system_ns', 'system', 'system']],
+  ['File I/O', ['read_bytes', 'read', 'read'], ['write_bytes', 'written', 'write']],
+  ['Device I/O', ['usage.storage_read_bytes', 'read', 'read'], ['usage.storage_write_bytes', 'written', 'write']],
+  ['Resident memory', ['usage.resident_bytes', 'resident', 'memory']],
+];
+const PLOT_NOTES = {
+  CPU: '100% is one core',
+  'Device I/O': 'what the page cache did not absorb',
+  'Resident memory': 'summed over processes, so shared pages count more than once',
+};
+
+// A count of time becomes a share of the bin, and any other count a rate.
+function timelineChart(title, parts) {
+  const { column, level, thousandths } = parts[0].source;
+  const binNs = totals.elapsed_ns / thousandths.length;
+  const isShare = !level && column.endsWith('_ns');
+  const divisor = 1000 * (level ? 1 : isShare ? binNs : binNs / 1e9);
+  return chart({
+    title,
+    note: PLOT_NOTES[title],
+    labels: thousandths.map((_, bin) => (bin ? duration(bin * binNs) : '0')),
+    write: isShare ? percent : level ? unitOf(column) : perSecond(unitOf(column)),
+    series: parts.map(({ source, label, colour }) =>
+      ({ label, colour, values: source.thousandths.map((value) => value / divisor) })),
+  });
+}
+
+function processCharts() {
+  const sourceOf = (column) => data.series.find((one) => one.table === 'timeline' && one.column === column);
+  return PROCESS_PLOTS.flatMap(([title, ...columns]) => {
+    const parts = columns.map(([column, label, colour]) => ({ source: sourceOf(column), label, colour }));
+    return parts.some(({ source }) => source) ? timelineChart(title, parts.filter(({ source }) => source)) : [];
+  });
+}
+
+function otherCharts() {
+  return data.series.filter(({ table }) => table !== 'timeline').map((source) => {
+    const label = titleOf(source.column);
+    const colour = source.level ? 'memory' : source.column.endsWith('bytes') ? 'read' : 'write';
+    return timelineChart(`${source.title}: ${label}`, [{ source, label, colour }]);
+  });
+}
+
+function spanCharts() {
+  const charts = data.spans.map(({ table, rows, count: all }) =>
+    lanesChart(titleOf(table), rows.length < all && `the first ${count(rows.length)} of ${count(all)}`,
+      rows.map(([group, name, start, length]) => ({ group, name, start, length }))));
+  const lives = rowsOf('processes').filter((process) => process.elapsed_ns).map((process) =>
+    ({ group: '', name: process.command, start: process.start_ns - totals.start_ns, length: process.elapsed_ns }));
+  return lives.length > 1 ? [...charts, lanesChart('Processes', '', lives)] : charts;
+}
+
+function showTimeline() {
+  const charts = totals.elapsed_ns ? [...processCharts(), ...otherCharts(), ...spanCharts()] : [];
+  if (charts.length) section('Timeline', 'each value is the mean between two readings', charts);
+}
