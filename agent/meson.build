@@ -40,8 +40,15 @@ agent = shared_library(
   c_args: [agent_args, '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-ftls-model=initial-exec'],
   dependencies: [agent_headers, threads, libdl],
   gnu_symbol_visibility: 'hidden',
-  # Lazy binding would run the loader inside signal handlers, on stacks too small for it.
-  link_args: ['-Wl,--version-script=' + agent_version_script.full_path(), '-Wl,-z,nodelete,-z,now'],
+  link_args: [
+    '-Wl,--version-script=' + agent_version_script.full_path(),
+    # Lazy binding would run the loader inside signal handlers, on stacks too small for it.
+    '-Wl,-z,nodelete,-z,now',
+    # Every short process pays for each mapping, symbol lookup and page. The sorting is for BULK.
+    '-nostartfiles',
+    '-Wl,-z,noseparate-code,-Bsymbolic-functions',
+    cc.get_supported_link_arguments('-Wl,--sort-section=name'),
+  ],
   link_depends: agent_version_script,
   override_options: ['b_sanitize=none'],
   soversion: 0,

@@ -5,7 +5,7 @@
 
 #include "platform/kernel.h"
 
-uintptr_t peek_pages[PEEK_REMEMBERED_PAGES];
+BULK uintptr_t peek_pages[PEEK_REMEMBERED_PAGES];
 
 bool peek_probe(const void *address)
 {

@@ -146,7 +146,7 @@ void redirect_around(uintptr_t caller)
 /* Whether the object is new, which it is taken to be once. */
 static bool remember(const struct dl_phdr_info *info)
 {
-    static const void *objects[REMEMBERED_OBJECTS];
+    static BULK const void *objects[REMEMBERED_OBJECTS];
     static unsigned count;
 
     /* Another object may be where an unloaded one was. A redirected site is not found again. */

@@ -19,7 +19,7 @@ struct cached {
     uintptr_t function;
 };
 
-static struct cached targets[CACHE_ENTRIES];
+static BULK struct cached targets[CACHE_ENTRIES];
 static uintptr_t unloads;
 
 struct search {

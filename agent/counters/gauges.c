@@ -4,7 +4,7 @@
 #include "counters/names.h"
 #include "lifecycle/events.h"
 
-static struct rprof_gauge *gauges[NAME_SLOTS + 1];
+static BULK struct rprof_gauge *gauges[NAME_SLOTS + 1];
 static bool has_gauges;
 
 bool counters_forked;

@@ -11,7 +11,7 @@ static struct gap refused = {
 };
 
 /* A name is known by a 64-bit hash alone, so that one compare-and-swap registers it. */
-static uint64_t hashes[NAME_SLOTS];
+static BULK uint64_t hashes[NAME_SLOTS];
 
 static uint64_t hash_name(const char *name, enum sort sort)
 {

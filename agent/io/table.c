@@ -17,10 +17,10 @@ struct shared_cursor {
 _Static_assert(sizeof(struct descriptor) == 256, "no two entries should share a cache line");
 
 uint32_t descriptor_generation = 1;
-struct descriptor *descriptor_blocks[DESCRIPTOR_LIMIT / DESCRIPTOR_BLOCK];
+BULK struct descriptor *descriptor_blocks[DESCRIPTOR_LIMIT / DESCRIPTOR_BLOCK];
 
-static struct descriptor first_block[DESCRIPTOR_BLOCK] __attribute__((aligned(64)));
-static struct shared_cursor shared_cursors[SHARED_CURSORS];
+static BULK struct descriptor first_block[DESCRIPTOR_BLOCK] __attribute__((aligned(64)));
+static BULK struct shared_cursor shared_cursors[SHARED_CURSORS];
 static unsigned end_of_table;
 
 static COLD struct descriptor *add_block(int fd)

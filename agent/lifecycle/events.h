@@ -12,7 +12,6 @@ void io_process_starts(bool forked);
 void async_process_starts(bool forked);
 void sampling_process_starts(bool forked);
 void unwind_process_starts(bool forked);
-void python_process_starts(bool forked); /* not called */
 void gpu_process_starts(bool forked);
 void counters_process_starts(bool forked);
 

@@ -12,9 +12,10 @@
 #include "platform/next.h"
 #include "platform/text.h"
 
-/* libc has had it only since 2.34. */
+#if !__GLIBC_PREREQ(2, 34)
 int execveat(int directory_fd, const char *path, char *const arguments[], char *const environment[],
              int flags);
+#endif
 
 struct at_details {
     int directory_fd;

@@ -23,8 +23,9 @@
 #include "platform/next.h"
 #include "publish/gaps.h"
 
-/* libc has had it only since 2.34. */
+#if !__GLIBC_PREREQ(2, 34)
 pid_t _Fork(void);
+#endif
 
 struct clone_start {
     int (*routine)(void *);

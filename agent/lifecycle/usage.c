@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
+#include "lifecycle/handoff.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
 #include "platform/text.h"
@@ -15,7 +16,7 @@ enum {
     WORTH_DETAIL_NS = 20 * 1000 * 1000,
 };
 
-static uint64_t image_start_ns;
+static uint64_t worth_detail_from_ns;
 static uint64_t parent_bytes_read;
 /* ru_maxrss begins at the peak of whatever came before the exec, even a vfork child's parent. */
 static long inherited_peak_kib;
@@ -141,12 +142,14 @@ void usage_process_starts(bool forked)
         kernel(SYS_getrusage, RUSAGE_SELF, &counts);
     parent_bytes_read = forked ? kernel_bytes_read() : 0;
     inherited_peak_kib = counts.ru_maxrss;
-    image_start_ns = clock_now();
+    /* An image that no agent announced is the top of a tree, and the first thing in a report. */
+    worth_detail_from_ns =
+        !forked && received.kind == HANDOFF_NONE ? 0 : clock_now() + WORTH_DETAIL_NS;
 }
 
 void usage_image_ends(void)
 {
-    bool thorough = clock_between(image_start_ns, clock_now()) >= WORTH_DETAIL_NS;
+    bool thorough = clock_now() >= worth_detail_from_ns;
     struct rprof_usage usage;
 
     usage_read(&usage, thorough ? USAGE_SYSCALLS : USAGE_CHEAP);

@@ -7,6 +7,8 @@
 #define INTERNAL __attribute__((visibility("hidden")))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define COLD __attribute__((cold, noinline))
+/* A large array. It is kept behind the small variables, so that those cost few page faults. */
+#define BULK __attribute__((section(".bss.bulk")))
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)

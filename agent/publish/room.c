@@ -9,7 +9,7 @@
 #include "rprof/seqlock.h"
 
 enum {
-    FIRST_BYTES = 8 * 1024,
+    FIRST_BYTES = 4 * 1024,
     LARGEST_STEP_BYTES = 1024 * 1024,
     ASK_AGAIN_NS = 1000 * 1000 * 1000,
 };

@@ -15,8 +15,11 @@ struct arena {
     _Alignas(LINE_BYTES) char bytes[ARENA_BYTES - LINE_BYTES];
 };
 
-/* Most processes need no more than this one, which costs no system call. */
-static struct arena first_arena;
+/*
+ * Most processes need no more than this one, which costs no system call.
+ * Its section sorts between the small variables and BULK, so it starts in a page that is in use.
+ */
+static struct arena first_arena __attribute__((section(".bss.arena")));
 static struct arena *latest_arena;
 
 void *scratch_take(size_t bytes)

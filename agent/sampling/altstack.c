@@ -29,7 +29,7 @@ static struct gap too_small = {
     "sigaltstack at least 8 KiB",
 };
 
-static char first_stack[STACK_BYTES] __attribute__((aligned(16)));
+static BULK char first_stack[STACK_BYTES] __attribute__((aligned(16)));
 static bool first_stack_taken;
 
 static __thread struct {

@@ -101,12 +101,12 @@ struct rprof_gap {
     uint64_t count;
 };
 
-_Static_assert(offsetof(struct rprof_usage, syscall_read_bytes) == 88, "docs/segment/process.md");
-_Static_assert(offsetof(struct rprof_process, start_ns) == 16, "docs/segment/process.md");
-_Static_assert(offsetof(struct rprof_process, usage) == 40, "docs/segment/process.md");
-_Static_assert(sizeof(struct rprof_process) == 144, "docs/segment/process.md");
-_Static_assert(offsetof(struct rprof_image, obstacle) == 20, "docs/segment/process.md");
-_Static_assert(sizeof(struct rprof_image) == 24, "docs/segment/process.md");
-_Static_assert(offsetof(struct rprof_child, wait_status) == 16, "docs/segment/process.md");
-_Static_assert(sizeof(struct rprof_child) == 24, "docs/segment/process.md");
-_Static_assert(sizeof(struct rprof_gap) == 16, "docs/segment/process.md");
+_Static_assert(offsetof(struct rprof_usage, syscall_read_bytes) == 88, "see docs/segment.md");
+_Static_assert(offsetof(struct rprof_process, start_ns) == 16, "see docs/segment.md");
+_Static_assert(offsetof(struct rprof_process, usage) == 40, "see docs/segment.md");
+_Static_assert(sizeof(struct rprof_process) == 144, "see docs/segment.md");
+_Static_assert(offsetof(struct rprof_image, obstacle) == 20, "see docs/segment.md");
+_Static_assert(sizeof(struct rprof_image) == 24, "see docs/segment.md");
+_Static_assert(offsetof(struct rprof_child, wait_status) == 16, "see docs/segment.md");
+_Static_assert(sizeof(struct rprof_child) == 24, "see docs/segment.md");
+_Static_assert(sizeof(struct rprof_gap) == 16, "see docs/segment.md");

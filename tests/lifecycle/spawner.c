@@ -13,11 +13,13 @@
 
 #define WAY(name) (strcmp(way, name) == 0)
 
-/* An older libc has neither. */
-pid_t _Fork(void) __attribute__((weak));
-int execveat(int, const char *, char *const[], char *const[], int) __attribute__((weak));
+#if !__GLIBC_PREREQ(2, 34)
+#define _Fork fork
+#define execveat(...) syscall(SYS_execveat, __VA_ARGS__)
+#endif
 
-static char *child_arguments[] = {NULL, "child", NULL};
+static char program[4096];
+static char *const child_arguments[] = {program, "child", NULL};
 static _Alignas(16) char stack[64 * 1024];
 
 static int be_child(void *unused)
@@ -37,7 +39,7 @@ static int be_new_image(void)
 static int run_new_image(void *unused)
 {
     (void)unused;
-    execv(child_arguments[0], child_arguments);
+    execv(program, child_arguments);
     _exit(126);
 }
 
@@ -48,7 +50,7 @@ static pid_t by_copying(const char *way)
     if (WAY("fork"))
         return fork();
     if (WAY("_Fork"))
-        return _Fork ? _Fork() : fork();
+        return _Fork();
     if (WAY("forkpty"))
         return forkpty(&master, NULL, NULL, NULL);
     if (WAY("syscall-clone"))
@@ -63,7 +65,7 @@ static pid_t by_vfork(void)
     pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
 
     if (child == 0) {
-        execv(child_arguments[0], child_arguments);
+        execv(program, child_arguments);
         _exit(126);
     }
     return child;
@@ -71,7 +73,7 @@ static pid_t by_vfork(void)
 
 static pid_t by_spawning(const char *way)
 {
-    const char *path = child_arguments[0];
+    const char *path = program;
     pid_t child = -1;
 
     if (WAY("vfork"))
@@ -91,7 +93,7 @@ static pid_t by_spawning(const char *way)
 
 static void replace_image(const char *way)
 {
-    const char *path = child_arguments[0], *name = strrchr(path, '/') + 1;
+    const char *path = program, *name = strrchr(path, '/') + 1;
 
     if (WAY("execve"))
         execve(path, child_arguments, environ);
@@ -109,9 +111,9 @@ static void replace_image(const char *way)
         execle(path, path, "child", NULL, environ);
     if (WAY("fexecve"))
         fexecve(open(path, O_PATH | O_CLOEXEC), child_arguments, environ);
-    if (WAY("execveat") && execveat)
+    if (WAY("execveat"))
         execveat(open("/", O_PATH | O_CLOEXEC), path + 1, child_arguments, environ, 0);
-    if (WAY("syscall-execve") || WAY("execveat"))
+    if (WAY("syscall-execve"))
         syscall(SYS_execve, path, child_arguments, environ);
     if (WAY("instruction-execve"))
         cpu_syscall(SYS_execve, (long)path, (long)child_arguments, (long)environ, 0, 0, 0);
@@ -119,9 +121,9 @@ static void replace_image(const char *way)
 
 static int by_shell(const char *way)
 {
-    char command[4096], line[4096];
+    char command[8192], line[4096];
 
-    snprintf(command, sizeof(command), "exec '%s' child", child_arguments[0]);
+    snprintf(command, sizeof(command), "exec '%s' child", program);
     if (WAY("system"))
         return system(command); // NOLINT(cert-env33-c)
 
@@ -153,7 +155,7 @@ int main(int count, char **arguments)
 
     if (WAY("child"))
         return be_new_image();
-    child_arguments[0] = arguments[0];
+    snprintf(program, sizeof(program), "%s", arguments[0]);
     if (count > 2) {
         char *folder = strndup(arguments[0], strrchr(arguments[0], '/') - arguments[0]);
 

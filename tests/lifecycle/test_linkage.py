@@ -26,8 +26,7 @@ def test_it_exports_exactly_what_its_lists_name():
 
 def test_it_needs_only_libc():
     needed = re.findall(r"NEEDED +(\S+)", run("objdump", "-p", AGENT, text=True).stdout)
-    assert "libc.so.6" in needed
-    assert [name for name in needed if not re.match(r"(libc|libdl|libpthread|ld-linux)\b", name)] == []
+    assert [name for name in needed if not re.match(r"libdl|libpthread|ld-", name)] == ["libc.so.6"]
 
 
 def test_it_imports_nothing_that_allocates_prints_or_aborts():
@@ -67,7 +66,8 @@ def link(sysroot, output, *inputs):
 def test_on_another_glibc(version, tmp_path, segments):
     sysroot = conda(f"sysroot_linux-64={version}") / "x86_64-conda-linux-gnu/sysroot"
     agent = compile_again(sysroot, tmp_path) if version == "2.28" else AGENT
-    loader = f"-Wl,-I{sysroot}/lib64/ld-linux-x86-64.so.2,-rpath={sysroot}/lib64,--disable-new-dtags"
+    libraries = sysroot / "lib64"
+    loader = f"-Wl,-I{libraries}/ld-linux-x86-64.so.2,-rpath={libraries},--disable-new-dtags"
     programs = {name: link(sysroot, tmp_path / name, "-D_GNU_SOURCE", loader,
                            f"-I{SOURCE}/agent/arch/x86_64", SOURCE / f"tests/lifecycle/{name}.c")
                 for name in ("spawner", "family", "hello")}

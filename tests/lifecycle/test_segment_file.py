@@ -172,10 +172,10 @@ print(filled + 20000)""")
 
 
 def test_a_program_that_needs_most_of_a_small_directory_gets_it():
-    Path("job").write_text(f"""import os
+    Path("job").write_text("""import os
 for _ in range(3):
     os.fork() or os._exit(0)
-for n in range(100000): os.path.exists(f'{{n:0100}}')
+for n in range(100000): os.path.exists(f'{n:0100}')
 os.posix_fallocate(os.open("shm/tensors", os.O_CREAT | os.O_RDWR), 0, 56 << 20)""")
     result = on_tmpfs("size=64m", f"{AIS_STATS} -o report.json {PYTHON} job")
     assert result.returncode == 0, result.stderr

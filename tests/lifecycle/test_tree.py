@@ -174,6 +174,10 @@ def test_threads_pass_their_slots_on(segments):
     assert segment.stat().st_blocks * 512 < 2000 * 256
 
 
+def test_the_briefest_program_has_a_peak_memory():
+    assert 0 < report("true")["processes"][0]["usage"]["peak_resident_bytes"] < 30 << 20
+
+
 def test_a_small_child_does_not_take_its_parents_peak_memory():
     script = "import subprocess; big = b'x' * (300 << 20); subprocess.run(['sleep', '0.05'])"
     parent, child = [row["usage"]["peak_resident_bytes"]
