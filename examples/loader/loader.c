@@ -16,7 +16,7 @@ enum {
     WORKERS = 2,
     RECORD_BYTES = 64,
     BATCH_BYTES = 256 * 1024,
-    SHARD_BYTES = 48 * 1024 * 1024,
+    SHARD_BYTES = 32 * 1024 * 1024,
 };
 
 static unsigned char batch[BATCH_BYTES];

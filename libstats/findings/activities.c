@@ -72,7 +72,7 @@ static struct activity sum_line(const struct survey *survey, const struct activi
         if (row->folder && folder_ns > best_folder_ns)
             best_folder = row->folder, best_folder_ns = folder_ns;
     }
-    if (best_folder_ns / 2 > line.leading_ns && survey->folders[best_folder].files > 1) {
+    if (best_folder_ns / 4 * 3 > line.leading_ns && survey->folders[best_folder].files > 1) {
         line.folder = best_folder;
         line.file = 0;
         line.leading_ns = best_folder_ns;

@@ -1,0 +1,48 @@
+"""A real DataLoader, in a container's 64 MiB of shared memory."""
+import json
+import re
+
+import pytest
+
+from harness import AIS_STATS, PYTHON, SOURCE, Report, need, run
+
+TRAIN = SOURCE / "examples/loader/train.py"
+IN_SMALL_SHM = [
+    "--user", "--map-root-user", "--mount", "sh", "-c",
+    'unset AIS_STATS_DIR; mount -t tmpfs -o size=64M tmpfs /dev/shm && exec "$@"', "sh",
+]
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    if run(PYTHON, "-c", "import torch, PIL").returncode != 0:
+        pytest.skip("python3-torch and python3-pil are not installed")
+    if run(need("unshare"), *IN_SMALL_SHM, "true").returncode != 0:
+        pytest.skip("user namespaces are not allowed")
+    folder = tmp_path_factory.mktemp("dataset")
+    run(PYTHON, TRAIN, "--make", "--images", 3000, folder, check=True)
+    return folder
+
+
+def lines_of_getitem():
+    lines = TRAIN.read_text().splitlines()
+    first = next(number for number, line in enumerate(lines, 1) if "def __getitem__" in line)
+    return range(first + 1, lines.index("", first) + 1)
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_the_first_screen_names_the_dataset_the_line_and_the_bound(dataset, tmp_path, start):
+    result = run("unshare", *IN_SMALL_SHM, AIS_STATS, "-o", tmp_path / "report.json", "-o",
+                 tmp_path / "report.txt", PYTHON, TRAIN, "--start", start, dataset, text=True,
+                 timeout=600)
+    assert result.returncode == 0, result.stderr
+    report = Report(json.loads((tmp_path / "report.json").read_text()))
+    screen = "\n".join((tmp_path / "report.txt").read_text().splitlines()[:24])
+
+    images = [row for row in report["files"] if row["path"].startswith(f"{dataset}/images/")]
+    assert sum(row["read"]["bytes"] for row in images) == int(result.stdout.split()[0])
+    assert "segment-full" not in report.ids("gaps")
+    assert "The workers are bound by the CPU" in screen
+    assert f"{dataset}/images/" in screen
+    line = re.search(r"computing, most at __getitem__ \(train\.py:(\d+)\)", screen.replace("Images.", ""))
+    assert line and int(line[1]) in lines_of_getitem(), screen
