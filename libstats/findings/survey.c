@@ -1,6 +1,7 @@
 #include "findings/survey.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool sample_is_storage(const struct ais_profile *profile, const struct ais_sample *sample)
 {
@@ -24,7 +25,14 @@ bool process_is_worker(const struct ais_profile *profile, const struct ais_proce
 {
     const struct ais_process *parent = ais_profile_row(profile, AIS_PROCESSES, process->parent);
 
-    return parent && *process->executable && process->executable == parent->executable;
+    if (!parent)
+        return false;
+
+    /* A script's executable is the script, but its command starts with the interpreter. */
+    size_t program = strcspn(parent->command, " ");
+
+    return (*process->executable && process->executable == parent->executable) ||
+           (program && strncmp(process->command, parent->command, program + 1) == 0);
 }
 
 static void measure_time(struct survey *survey)

@@ -56,6 +56,16 @@ static void add_mapping_gap(struct decoder *decoder, ais_id mapping, const char 
         profile_gap(decoder->profile, "mapped-file", 1, "More files are used %s", consequence);
 }
 
+/* What shm_open gives is memory, not storage: a loader maps one for every batch. */
+static bool is_shared_memory(const struct ais_file *file, const struct rprof_mapping *mapping)
+{
+    static const char folder[] = "/dev/shm/";
+
+    return mapping->shared && mapping->protection & PROT_WRITE &&
+           strncmp(file->path, folder, strlen(folder)) == 0 &&
+           !strchr(file->path + strlen(folder), '/');
+}
+
 void decode_mappings(struct decoder *decoder)
 {
     struct rprof_mapping mapping;
@@ -71,7 +81,7 @@ void decode_mappings(struct decoder *decoder)
         };
         const struct ais_file *file = ais_profile_row(decoder->profile, AIS_FILES, row.file);
 
-        if (!file)
+        if (!file || is_shared_memory(file, &mapping))
             continue;
 
         ais_id id = profile_add(decoder->profile, AIS_MAPPINGS, &row);

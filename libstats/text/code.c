@@ -61,33 +61,62 @@ static bool is_negligible(const struct page *page, uint64_t time_ns, uint64_t wh
     return !page->view->options.top && time_ns < whole_ns / 100;
 }
 
+static bool is_not_pipe(const struct survey *survey, const struct ais_sample *sample,
+                        const void *context)
+{
+    const struct ais_file *file = ais_profile_row(survey->profile, AIS_FILES, sample->file);
+
+    (void)context;
+    return !sample->op || !file || file->kind != AIS_KIND_PIPE || file->path[0] == '/';
+}
+
+/* While a job's processes are at work, a wait on a pipe is a wait for one of the others. */
+static bool pipes_are_idleness(const struct page *page)
+{
+    return ais_profile_count(page->profile, AIS_PROCESSES) > 1 &&
+           count_sum(page->survey.busy_ns, page->survey.import_ns) > page->totals->elapsed_ns / 4 &&
+           count_sum(page->totals->kind_read[AIS_KIND_PIPE].ops,
+                     page->totals->kind_write[AIS_KIND_PIPE].ops);
+}
+
+static const char *lines_note(struct page *page, bool without_pipes)
+{
+    uint64_t import_ns = page->survey.import_ns;
+    const char *imports =
+        import_ns ? page_format(page, "%s of Python's imports", ais_duration(import_ns).text) : "";
+
+    return page_format(page, "sampled CPU and I/O time%s%s%s%s",
+                       without_pipes || import_ns ? ", without " : "", without_pipes ? "pipes" : "",
+                       without_pipes && import_ns ? " or " : "", imports);
+}
+
 void write_lines(struct page *page)
 {
     static const struct heading headings[] = {
         {"share"}, {"time"}, {"line", NAME}, {"what", NAME}, {0}};
-    struct activity *activities = survey_activities(&page->survey, NULL, NULL);
+    bool without_pipes = pipes_are_idleness(page);
+    struct activity *lines =
+        survey_activities(&page->survey, without_pipes ? is_not_pipe : NULL, NULL);
     struct table table = table_begin(page, headings);
-    uint64_t whole_ns = 0, import_ns = page->survey.import_ns;
+    uint64_t whole_ns = 0;
 
-    if (!activities) {
+    if (!lines) {
         output_fail(page->output, ENOMEM);
         return;
     }
-    for (const struct activity *line = activities; line->time_ns; line++)
+    for (const struct activity *line = lines; line->time_ns; line++)
         count_add(&whole_ns, line->time_ns);
-    for (const struct activity *line = activities;
-         line->time_ns && table.rows < page_rows(page, USUAL_LINES) &&
-         !is_negligible(page, line->time_ns, whole_ns) && whole_ns >= SHORTEST_RUN_NS;
-         line++)
+    for (const struct activity *line = lines; line->time_ns && whole_ns >= SHORTEST_RUN_NS;
+         line++) {
+        if (table.rows == page_rows(page, USUAL_LINES) ||
+            is_negligible(page, line->time_ns, whole_ns))
+            break;
         table_row(&table, ais_percent(line->time_ns, whole_ns).text,
                   ais_duration(line->time_ns).text, site_words(page, line->site),
                   activity_words(page, line));
-    free(activities);
-    table_end(&table, "Lines",
-              import_ns
-                  ? page_format(page, "sampled CPU and I/O time, without %s of Python's imports",
-                                ais_duration(import_ns).text)
-                  : "sampled CPU and I/O time");
+    }
+    free(lines);
+    table_end(&table, "Lines", lines_note(page, without_pipes));
 }
 
 static int most_cpu_first(const void *left, const void *right)
