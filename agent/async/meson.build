@@ -16,6 +16,7 @@ agent_sources += files(
   'queue.c',
   'redirect.c',
   'requests.c',
+  'shield.c',
   'syscall.c',
   'unseen.c',
 )

@@ -32,6 +32,7 @@ struct ring {
     struct ring_view view;
     bool visible; /* the view is whole */
     bool through_library;
+    bool entered; /* by a system call that the agent saw */
     bool outran; /* more was submitted between two looks than the ring holds: see ring_estimate() */
     int fd;      /* -1 if it has none */
     uint32_t sq_seen;
@@ -79,8 +80,8 @@ void ring_reveal(struct ring *ring);
 void ring_conceal(struct ring *ring);
 void ring_view_submissions(struct ring *ring, const char *memory);
 void ring_view_completions(struct ring *ring, const char *memory);
-/* Catches up outside any call on the ring. Returns false if its memory has gone. */
-bool ring_look_unasked(struct ring *ring);
+/* Catches up outside any call on the ring, or conceals it if its memory has gone. */
+void ring_look_unasked(struct ring *ring);
 /* Unlocks it too. */
 void ring_destroy(struct ring *ring);
 
@@ -136,4 +137,13 @@ ALWAYS_INLINE bool ring_has_news(const struct ring *ring)
     return sq_tail && cq_tail &&
            (rprof_load(cq_tail) != rprof_load(&ring->cq_seen) ||
             rprof_load(sq_tail) != rprof_load(&ring->sq_seen) || ring->queue.inherited);
+}
+
+/* Inside a call on the ring: whether waiting for that many completions may sleep. */
+ALWAYS_INLINE bool ring_may_sleep(const struct ring *ring, uint32_t count)
+{
+    const uint32_t *head = ring ? rprof_load(&ring->view.cq_head) : NULL;
+    const uint32_t *tail = ring ? rprof_load(&ring->view.cq_tail) : NULL;
+
+    return count > (head && tail ? rprof_load(tail) - rprof_load(head) : 0);
 }

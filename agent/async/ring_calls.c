@@ -1,8 +1,10 @@
 /* The three system calls of io_uring, however the program came to make them. */
 #include <errno.h>
 
+#include "async/peek.h"
 #include "async/redirect.h"
 #include "async/ring.h"
+#include "async/shield.h"
 #include "async/uring.h"
 #include "io/descriptors.h"
 #include "platform/clock.h"
@@ -69,6 +71,7 @@ static bool observe_entering(struct ring *ring, uint32_t to_submit)
 
     bool visible = ring->visible;
 
+    ring->entered = true;
     if (visible && (ring->params.flags & URING_SETUP_SQ_REWIND)) {
         if (!ring->through_library)
             ring_observe_rewound(ring, to_submit, clock_now());
@@ -82,16 +85,42 @@ static bool observe_entering(struct ring *ring, uint32_t to_submit)
     return visible;
 }
 
+/* The signal mask is the fifth argument, or the first field of what that points to. */
+static long make_shielded(const struct system_call *call)
+{
+    struct system_call shielded = *call;
+    const void *argument = (const void *)call->arguments[4];
+    struct uring_wait_argument extended;
+    struct shield shield;
+
+    if (!(call->arguments[3] & URING_ENTER_EXTENDED)) {
+        shielded.arguments[4] = (long)shield_raise(&shield, argument);
+    } else if (call->arguments[5] == sizeof(extended) && peek_readable(argument, sizeof(extended))) {
+        extended = *(const struct uring_wait_argument *)argument;
+        extended.mask = shield_raise(&shield, extended.mask);
+        shielded.arguments[4] = (long)&extended;
+    } else {
+        shield_raise(&shield, NULL);
+    }
+
+    long result = call->make(&shielded);
+
+    shield_lower(&shield);
+    return result;
+}
+
 static long enter(const struct system_call *call)
 {
-    bool registered = call->arguments[3] & URING_ENTER_REGISTERED_RING;
-    struct ring *ring = ring_named((int)call->arguments[0], registered);
+    unsigned flags = call->arguments[3];
+    struct ring *ring = ring_named((int)call->arguments[0], flags & URING_ENTER_REGISTERED_RING);
     bool observed = observe_entering(ring, call->arguments[1]);
     struct queue_wait wait;
 
     wait_begin(&wait, RPROF_VIA_IO_URING, ring ? &ring->queue : NULL, call->caller);
 
-    long result = call->make(call);
+    bool may_sleep = (flags & URING_ENTER_SQ_WAIT) ||
+                     ((flags & IORING_ENTER_GETEVENTS) && ring_may_sleep(ring, call->arguments[2]));
+    long result = may_sleep ? make_shielded(call) : call->make(call);
     uint64_t now_ns = wait_end(&wait);
 
     if (now_ns && observed && ring_has_news(ring))

@@ -33,12 +33,24 @@ static uint64_t inode_of(int fd)
     return kernel(SYS_fstat, fd, &status) == 0 ? status.st_ino : 0;
 }
 
+/* A descriptor, a registration or a mapping keeps a ring alive. */
+static void unlock_or_destroy(struct ring *ring)
+{
+    if (ring->fd >= 0 || ring->registration ||
+        (ring->visible && (ring->through_library || !(ring->params.flags & URING_SETUP_NO_MMAP))))
+        queue_unlock(&ring->queue);
+    else
+        ring_destroy(ring);
+}
+
 struct ring *ring_create(int fd, const struct io_uring_params *params)
 {
     /* A ring that still has this number was closed by a call that no wrapper saw. */
     for (struct ring *ring = first_ring(); ring; ring = next_ring(ring)) {
-        if (rprof_load(&ring->fd) == fd)
+        if (fd >= 0 && rprof_load(&ring->fd) == fd && queue_lock(&ring->queue)) {
             rprof_store(&ring->fd, -1);
+            unlock_or_destroy(ring);
+        }
     }
 
     struct ring *ring =
@@ -46,7 +58,7 @@ struct ring *ring_create(int fd, const struct io_uring_params *params)
 
     if (!ring)
         return NULL;
-    ring->through_library = ring->outran = false;
+    ring->through_library = ring->entered = ring->outran = false;
     ring->fd = fd;
     ring->sq_seen = ring->cq_seen = 0;
     ring->seen_ns = clock_now();
@@ -117,7 +129,14 @@ struct ring *ring_by_duplicate(int fd)
 
 bool uring_knows(int fd)
 {
-    return ring_by_descriptor(fd, false) || ring_by_duplicate(fd);
+    uint64_t inode = inode_of(fd);
+
+    /* A ring that was just torn down keeps its inode here, for the moment until it is closed. */
+    for (struct ring *ring = first_ring(); ring; ring = next_ring(ring)) {
+        if (ring->inode == inode)
+            return true;
+    }
+    return false;
 }
 
 /* Outside a call on the ring, only the kernel can say that its memory is still there. */
@@ -130,25 +149,26 @@ static bool still_mapped(const struct ring *ring)
            *view->sq_entries == ring->params.sq_entries;
 }
 
-bool ring_look_unasked(struct ring *ring)
+void ring_look_unasked(struct ring *ring)
 {
     if (!ring->visible || ring->queue.inherited)
-        return true;
+        return;
     /* Whatever else a library's ring has been given came from a process that shares it. */
     if (ring->through_library && !ring->queue.requests.count)
-        return true;
-    if (!still_mapped(ring))
-        return false;
-    ring_catch_up(ring, clock_now());
-    return true;
+        return;
+    if (peek_probe(ring->view.cq_tail) && !ring->queue.requests.count &&
+        rprof_load(ring->view.cq_tail) == ring->cq_seen)
+        return;
+    if (still_mapped(ring))
+        ring_catch_up(ring, clock_now());
+    else
+        ring_conceal(ring);
 }
 
 static void look_and_unlock(struct ring *ring)
 {
-    if (ring_look_unasked(ring))
-        queue_unlock(&ring->queue);
-    else
-        ring_destroy(ring);
+    ring_look_unasked(ring);
+    unlock_or_destroy(ring);
 }
 
 void uring_tick(void)
@@ -238,29 +258,29 @@ void uring_unmapping(void *address, size_t length)
             continue;
         if (lies_within(ring, (uintptr_t)address, length)) {
             ring_look_unasked(ring);
-            ring_destroy(ring);
-        } else {
-            queue_unlock(&ring->queue);
+            ring_conceal(ring);
         }
+        unlock_or_destroy(ring);
     }
+}
+
+/* Requests that no call announced name their files by descriptors, which must still be open. */
+static bool may_have_unseen_requests(const struct ring *ring)
+{
+    return !ring->through_library && (!ring->entered || (ring->params.flags & IORING_SETUP_SQPOLL));
 }
 
 void rings_closing(unsigned first, unsigned last)
 {
     for (struct ring *ring = first_ring(); ring; ring = next_ring(ring)) {
         int fd = rprof_load(&ring->fd);
+        bool closes = fd >= 0 && (unsigned)fd >= first && (unsigned)fd <= last;
 
-        if (fd < 0 || (unsigned)fd < first || (unsigned)fd > last || !queue_lock(&ring->queue))
+        if (!(closes || (ring->visible && may_have_unseen_requests(ring))) ||
+            !queue_lock(&ring->queue))
             continue;
-        rprof_store(&ring->fd, -1);
-
-        /* A mapping or a registration keeps the ring alive. */
-        bool lives = ring->registration ||
-                     (ring->visible && !(ring->params.flags & URING_SETUP_NO_MMAP));
-
-        if (ring_look_unasked(ring) && lives)
-            queue_unlock(&ring->queue);
-        else
-            ring_destroy(ring);
+        if (closes)
+            rprof_store(&ring->fd, -1);
+        look_and_unlock(ring);
     }
 }

@@ -35,17 +35,34 @@ static const char *proc_path(char path[static 40], const char *folder, int fd)
     return path;
 }
 
-static bool is_unseen_ring(int fd)
+bool descriptor_is_ring(int fd)
 {
     static const char name[] = "anon_inode:[io_uring]";
-    const struct descriptor *known = descriptor_known(fd);
     char path[40], target[sizeof(name)];
 
-    if ((known && known->kind != RPROF_KIND_OTHER) || kernel(SYS_fcntl, fd, F_GETFD) != FD_CLOEXEC)
-        return false;
     return kernel(SYS_readlinkat, AT_FDCWD, proc_path(path, "/proc/self/fd/", fd), target,
                   sizeof(target)) == sizeof(name) - 1 &&
-           memcmp(target, name, sizeof(name) - 1) == 0 && !uring_knows(fd);
+           memcmp(target, name, sizeof(name) - 1) == 0;
+}
+
+int descriptor_of_only_ring(void)
+{
+    int found = -1, count = 0;
+
+    for (int fd = 0; fd < SEARCHED_DESCRIPTORS; fd++) {
+        if (descriptor_is_ring(fd))
+            found = fd, count++;
+    }
+    return count == 1 ? found : -1;
+}
+
+static bool is_unseen_ring(int fd)
+{
+    const struct descriptor *known = descriptor_known(fd);
+
+    return (!known || known->kind == RPROF_KIND_OTHER) &&
+           kernel(SYS_fcntl, fd, F_GETFD) == FD_CLOEXEC && descriptor_is_ring(fd) &&
+           !uring_knows(fd);
 }
 
 /* Kernels before 5.16 do not give the count, nor do later ones while the ring is busy. */
@@ -64,7 +81,11 @@ static void count_requests(int fd, struct unseen_ring *ring)
     /* A head that went back is that of a new ring with the same number. */
     uint32_t added = (int32_t)(head - ring->counted) < 0 ? head : head - ring->counted;
 
-    account_unobserved(RPROF_VIA_IO_URING, added);
+    /* One without a request may be a ring that a wrapper is about to report. */
+    if (added && added == head)
+        account_queue(RPROF_VIA_IO_URING, 0);
+    if (added)
+        account_unobserved(RPROF_VIA_IO_URING, added);
     ring->counted = head;
 }
 
@@ -82,8 +103,6 @@ static void look(bool for_new_ones)
             *ring = (struct unseen_ring){0};
             continue;
         }
-        if (!ring->open)
-            account_queue(RPROF_VIA_IO_URING, 0);
         ring->open = search.any = true;
         count_requests(fd, ring);
     }

@@ -5,6 +5,12 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
+/* These ask the kernel. The second gives -1 unless there is just one. */
+bool descriptor_is_ring(int fd);
+int descriptor_of_only_ring(void);
+
 void unseen_tick(void);
 void unseen_image_ends(void);
 void unseen_forked(void);

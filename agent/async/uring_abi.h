@@ -27,6 +27,8 @@ enum {
     URING_SETUP_SQE_MIXED = 1 << 19,
     URING_SETUP_SQ_REWIND = 1 << 20,
 
+    URING_ENTER_SQ_WAIT = 1 << 2,
+    URING_ENTER_EXTENDED = 1 << 3,
     URING_ENTER_REGISTERED_RING = 1 << 4,
     URING_SQE_SKIP_SUCCESS = 1 << 6,
     URING_RECV_MULTISHOT = 1 << 1,
@@ -56,6 +58,11 @@ struct uring_resource {
     uint64_t data;
     uint64_t more_data;
     uint32_t count;
+};
+
+struct uring_wait_argument {
+    const void *mask;
+    uint64_t rest[2];
 };
 
 /* Where the program put a ring of its own: the last field of io_sqring_offsets, or of its twin. */

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <ucontext.h>
 
 #include "platform/compiler.h"
 
@@ -39,3 +40,6 @@ ALWAYS_INLINE void async_closing(unsigned first, unsigned last)
 
 /* At each tick of the sampler: looks at queues that no wrapped call has touched. */
 void async_tick(void);
+
+/* At each tick of the timer, with every signal blocked: undoes an EINTR that it caused. */
+void async_resume_wait(ucontext_t *context);

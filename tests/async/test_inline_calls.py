@@ -20,10 +20,10 @@ def test_without_redirection_operations_are_exact_and_the_rest_estimated(tmp_pat
     before = (["env", "AIS_STATS_DEEP=0"] if how == "forbidden" else
               [workload("refuse"), UNUSED_SYSTEM_CALL])
     report = measure(tmp_path, *before, workload("uring_raw"), "inline")
-    own, totals = ledger(report), report["totals"]
+    own, read = ledger(report), report.file(tmp_path / "a")["read"]
     operations = own["read", "a"][0] + own["write", "b"][0]
-    assert totals["read"]["ops"] + totals["write"]["ops"] == operations
-    assert totals["read"]["bytes"] == pytest.approx(own["read", "a"][1], rel=0.1)
+    assert read["ops"] + report.file(tmp_path / "b")["write"]["ops"] == operations
+    assert read["bytes"] == pytest.approx(own["read", "a"][1], rel=0.1)
     assert report.file(tmp_path / "a")["estimated"]
     assert 0 < gap_count(report, "ring-estimated") <= operations
 

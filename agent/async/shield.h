@@ -1,0 +1,21 @@
+/*
+ * Keeping the sampler's ticks out of io_uring_enter.
+ *
+ * Every other call meets a tick only on its way out of the kernel. This one runs the thread's
+ * deferred work while it waits, the timer's included, and would then end early with EINTR.
+ */
+#pragma once
+
+#include <stdint.h>
+
+struct shield {
+    uint64_t blocked; /* what was blocked for the call, and is to be unblocked */
+    uint64_t mask;
+};
+
+/*
+ * Before a call that may sleep. `mask` is the signal mask that the program wants for the call, or
+ * NULL; the result is the one to pass in its place. Needs agent_active().
+ */
+const void *shield_raise(struct shield *shield, const void *mask);
+void shield_lower(const struct shield *shield);
