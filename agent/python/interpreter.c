@@ -91,9 +91,9 @@ const struct interpreter *interpreter_found(void)
 }
 
 /*
- * CPython keeps each thread's state under a thread-specific key, whoever holds the GIL. Which key is
- * recorded in _PyRuntime, whose layout differs even between patch releases; but only a thread state
- * holds the thread's id in that place.
+ * CPython keeps each thread's state under a thread-specific key, whoever holds the GIL. Which key
+ * is recorded in _PyRuntime, whose layout differs even between patch releases; but only a thread
+ * state holds the thread's id in that place.
  */
 uintptr_t interpreter_thread(const struct interpreter *interpreter, struct peek *peek, bool search)
 {

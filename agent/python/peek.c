@@ -16,6 +16,6 @@ bool peek_slowly(struct peek *peek, void *to, uintptr_t address, size_t bytes)
         return memory_read(to, address, bytes);
     if (!probe(peek, address) || !probe(peek, address + bytes - 1))
         return false;
-    memcpy(to, (const void *)address, bytes);
+    memory_copy_probed(to, address, bytes);
     return true;
 }

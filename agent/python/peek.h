@@ -3,9 +3,9 @@
  * once, then read directly. Safe in a signal handler.
  *
  * No page can go between its probe and the read. A thread that does not hold the GIL has whole
- * frames, which keep what they refer to alive; while it does, no other thread frees Python's memory.
- * That leaves the newest frame, which a signal may find before it is set up, pointing anywhere: it
- * is read warily, by the kernel.
+ * frames, which keep what they refer to alive; while it does, no other thread frees Python's
+ * memory. That leaves the newest frame, which a signal may find before it is set up, pointing
+ * anywhere: it is read warily, by the kernel.
  */
 #pragma once
 

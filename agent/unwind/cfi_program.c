@@ -62,7 +62,9 @@ static enum column column_of(const struct machine *machine, uint64_t number)
 {
     if (number == machine->program->return_register)
         return COLUMN_RETURN;
-    return number == REGISTER_FRAME ? COLUMN_FRAME : number == REGISTER_BASE ? COLUMN_BASE : COLUMNS;
+    return number == REGISTER_FRAME  ? COLUMN_FRAME
+           : number == REGISTER_BASE ? COLUMN_BASE
+                                     : COLUMNS;
 }
 
 static void set_place(struct machine *machine, uint64_t number, enum place place, uint64_t where)

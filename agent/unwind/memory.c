@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/uio.h>
 
 #include "lifecycle/agent.h"
 #include "platform/kernel.h"
@@ -15,49 +16,45 @@ bool page_is_readable(uintptr_t page)
     return page && kernel(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) == -EINVAL;
 }
 
-/* Unlike the kernel's copy, this could lose a race with munmap. */
-__attribute__((no_sanitize_address)) static size_t probe_and_copy(uint8_t *to, struct iovec piece)
+void memory_copy_probed(void *to, uintptr_t address, size_t bytes)
 {
-    const volatile uint8_t *from = piece.iov_base;
-
-    for (size_t i = 0; i < piece.iov_len; i++) {
-        uintptr_t address = (uintptr_t)piece.iov_base + i;
-
-        if ((i == 0 || address == page_floor(address)) && !page_is_readable(page_floor(address)))
-            return i;
-        to[i] = from[i];
-    }
-    return piece.iov_len;
-}
-
-size_t memory_gather(void *to, const struct iovec *pieces, unsigned count)
-{
-    struct iovec all = {.iov_base = to};
+    typedef uint64_t __attribute__((aligned(1), may_alias)) word;
     size_t done = 0;
 
-    for (unsigned i = 0; i < count; i++)
-        all.iov_len += pieces[i].iov_len;
-    if (!__atomic_load_n(&copying_refused, __ATOMIC_RELAXED)) {
-        /* Not the pid, which has no memory once the first thread has ended. */
-        long result = kernel(SYS_process_vm_readv, this_thread.tid, &all, 1, pieces, count, 0);
+    for (; bytes - done >= sizeof(word); done += sizeof(word))
+        *(word *)((char *)to + done) = *(const volatile word *)(address + done);
+    for (; done < bytes; done++)
+        ((char *)to)[done] = *(const volatile char *)(address + done);
+}
 
-        if (result != -EPERM && result != -ENOSYS && result != -EACCES)
-            return result < 0 ? 0 : result;
-        __atomic_store_n(&copying_refused, true, __ATOMIC_RELAXED);
-    }
-    for (unsigned i = 0; i < count; i++) {
-        size_t copied = probe_and_copy((uint8_t *)to + done, pieces[i]);
+/* Unlike the kernel's copy, this could lose a race with munmap. */
+static size_t probe_and_copy(char *to, uintptr_t address, size_t bytes)
+{
+    size_t done = 0;
 
-        done += copied;
-        if (copied < pieces[i].iov_len)
-            break;
+    while (done < bytes && page_is_readable(page_floor(address + done))) {
+        size_t in_page = SMALLEST_PAGE - (address + done) % SMALLEST_PAGE;
+        size_t piece = in_page < bytes - done ? in_page : bytes - done;
+
+        memory_copy_probed(to + done, address + done, piece);
+        done += piece;
     }
     return done;
 }
 
 size_t memory_read_some(void *to, uintptr_t address, size_t bytes)
 {
-    return memory_gather(to, &(struct iovec){(void *)address, bytes}, 1);
+    struct iovec local = {to, bytes}, remote = {(void *)address, bytes};
+
+    if (!__atomic_load_n(&copying_refused, __ATOMIC_RELAXED)) {
+        /* Not the pid, which has no memory once the first thread has ended. */
+        long result = kernel(SYS_process_vm_readv, this_thread.tid, &local, 1, &remote, 1, 0);
+
+        if (result >= 0 || result == -EFAULT || result == -ENOMEM || result == -EINVAL)
+            return result < 0 ? 0 : result;
+        __atomic_store_n(&copying_refused, true, __ATOMIC_RELAXED);
+    }
+    return probe_and_copy(to, address, bytes);
 }
 
 bool memory_read(void *to, uintptr_t address, size_t bytes)

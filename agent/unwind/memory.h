@@ -7,7 +7,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/uio.h>
 
 enum {
     SMALLEST_PAGE = 4096,
@@ -18,13 +17,15 @@ static inline uintptr_t page_floor(uintptr_t address)
     return address & -(uintptr_t)SMALLEST_PAGE;
 }
 
-/* Copies pieces one after another, up to the first byte that cannot be read. Returns how many. */
-size_t memory_gather(void *to, const struct iovec *pieces, unsigned count);
+/* Copies up to the first byte that cannot be read, and returns how many. */
 size_t memory_read_some(void *to, uintptr_t address, size_t bytes);
 bool memory_read(void *to, uintptr_t address, size_t bytes);
 
 /* Much cheaper than a copy, but the answer holds only while nobody unmaps the page. */
 bool page_is_readable(uintptr_t page);
+
+/* From pages that are readable. Not memcpy, with which a sanitizer would check the bounds. */
+void memory_copy_probed(void *to, uintptr_t address, size_t bytes);
 
 /* A copy of one page, for many small reads at the price of one. It goes stale: close it first. */
 struct window {

@@ -38,7 +38,8 @@ static bool read_headers(Elf64_Ehdr *header, uintptr_t address, const struct lin
 /* Returns where they are, or 0. */
 static uintptr_t find_headers(Elf64_Ehdr *header, const struct link_map *link)
 {
-    uintptr_t address = link->l_prev ? link->l_addr : page_floor(getauxval(AT_PHDR));
+    /* Only a program that is not position-independent is loaded with no bias. */
+    uintptr_t address = link->l_addr ? link->l_addr : page_floor(getauxval(AT_PHDR));
 
     if (read_headers(header, address, link))
         return address;

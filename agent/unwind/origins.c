@@ -105,6 +105,8 @@ rprof_ref origin_of_module(struct walker *walker, struct module *module)
     };
     rprof_ref ref;
 
+    if (!segment_has_room(NEED_ROW))
+        return 0;
     if (module->start == getauxval(AT_SYSINFO_EHDR))
         memcpy(path, RPROF_VDSO_PATH, sizeof(RPROF_VDSO_PATH));
     else if (!path_from_kernel(module, path))

@@ -18,8 +18,8 @@ static bool code_follows(const struct position *position, const char *code, size
            memcmp(copy, code, bytes) == 0;
 }
 
-static COLD struct rule rule_in_module(struct walker *walker, struct module *module,
-                                       const struct position *position)
+static struct rule rule_in_module(struct walker *walker, struct module *module,
+                                  const struct position *position)
 {
     struct rule rule = module_rule(module, position->pc, walker->search.buffer);
 
@@ -53,17 +53,11 @@ static struct rule rule_in_anonymous_memory(const struct position *position)
     return (struct rule){.kind = RULE_NONE};
 }
 
-struct module *step_rule(struct walker *walker, const struct position *position, struct rule *rule)
+struct module *step_find_rule(struct walker *walker, const struct position *position,
+                              struct rule *rule)
 {
-    struct knowledge *knowledge = walker->knowledge;
-    struct module *module;
+    struct module *module = modules_find(&walker->search, position->pc);
 
-    if (likely(memo_get(&knowledge->memo, position->pc, rule, sizeof(*rule)))) {
-        module = rprof_acquire(&knowledge->modules.numbered[rule->module % MODULE_LIMIT]);
-        if (likely(module && (module->permanent || modules_confirm(&walker->search, module))))
-            return module;
-    }
-    module = modules_find(&walker->search, position->pc);
     *rule = module ? rule_in_module(walker, module, position) : rule_in_anonymous_memory(position);
     return module;
 }
@@ -80,54 +74,6 @@ void step_from_saved(struct walker *walker, struct position *position)
     stack_memory_enter(&walker->memory, position->stack);
 }
 
-ALWAYS_INLINE bool register_value(const struct walker *walker, const struct position *position,
-                                  unsigned number, uint64_t *value)
-{
-    if (number == REGISTER_STACK)
-        *value = position->stack;
-    else if (number == REGISTER_FRAME)
-        *value = position->frame;
-    else if (number == REGISTER_BASE)
-        *value = position->base;
-    else if (position->interrupted && number < REGISTER_PC)
-        *value = saved_register(&walker->saved, number);
-    else
-        return false;
-    return true;
-}
-
-ALWAYS_INLINE bool callers_value(struct walker *walker, const struct position *position,
-                                 const struct rule *rule, enum column column, uint64_t cfa,
-                                 uint64_t *value)
-{
-    int32_t where = rule->where[column];
-
-    if (rule->place[column] == PLACE_CFA)
-        return stack_memory_read(&walker->memory, cfa + where, value);
-    if (rule->place[column] == PLACE_REGISTER)
-        return register_value(walker, position, where, value);
-    return rule->place[column] == PLACE_FRAME &&
-           stack_memory_read(&walker->memory, position->frame + where, value);
-}
-
-static bool follow_rule(struct walker *walker, const struct position *position,
-                        const struct rule *rule, struct position *caller)
-{
-    uint64_t cfa;
-
-    if (!register_value(walker, position, rule->cfa_register, &cfa))
-        return false;
-    cfa += rule->cfa_offset;
-    if (unlikely(rule->kind == RULE_INDIRECT) && !stack_memory_read(&walker->memory, cfa, &cfa))
-        return false;
-    caller->stack = cfa += rule->cfa_addend;
-    /* Either may stay unknown, and 0: that matters only if a frame further out needs it. */
-    callers_value(walker, position, rule, COLUMN_FRAME, cfa, &caller->frame);
-    callers_value(walker, position, rule, COLUMN_BASE, cfa, &caller->base);
-    return callers_value(walker, position, rule, COLUMN_RETURN, cfa, &caller->pc) &&
-           (cfa != position->stack || position->interrupted);
-}
-
 /* A frame pointer points at the caller's, which the return address follows. */
 static bool follow_frame_pointer(struct walker *walker, const struct position *position,
                                  struct position *caller)
@@ -140,7 +86,7 @@ static bool follow_frame_pointer(struct walker *walker, const struct position *p
            caller->pc >= SMALLEST_PAGE;
 }
 
-static COLD enum step cross_signal_frame(struct walker *walker, struct position *position)
+static enum step cross_signal_frame(struct walker *walker, struct position *position)
 {
     if (!memory_read(&walker->saved, position->stack + SIGNAL_REGISTERS_OFFSET,
                      sizeof(walker->saved)))
@@ -149,8 +95,7 @@ static COLD enum step cross_signal_frame(struct walker *walker, struct position 
     return STEP_TAKEN;
 }
 
-/* A coroutine from makecontext() returns to the first byte of a function, which no table covers. */
-static COLD uint64_t coroutine_return_address(struct walker *walker)
+uint64_t step_coroutine_end(struct walker *walker)
 {
     static uint64_t known;
     ucontext_t *context = (ucontext_t *)walker->search.buffer;
@@ -164,26 +109,15 @@ static COLD uint64_t coroutine_return_address(struct walker *walker)
     return rprof_load(&known);
 }
 
-enum step step_out(struct walker *walker, struct position *position, const struct rule *rule)
+enum step step_without_table(struct walker *walker, struct position *position, enum rule_kind kind)
 {
     struct position caller = {0};
 
-    if (likely(rule->kind == RULE_DIRECT || rule->kind == RULE_INDIRECT)) {
-        if (!follow_rule(walker, position, rule, &caller))
-            return STEP_FAILED;
-    } else if (rule->kind == RULE_SIGNAL) {
+    if (kind == RULE_SIGNAL)
         return cross_signal_frame(walker, position);
-    } else if (rule->kind == RULE_OUTERMOST || (position->guessed && !position->frame)) {
+    if (kind == RULE_OUTERMOST || (position->guessed && !position->frame))
         return STEP_OUTERMOST;
-    } else if (!follow_frame_pointer(walker, position, &caller)) {
+    if (!follow_frame_pointer(walker, position, &caller))
         return STEP_FAILED;
-    }
-
-    uint64_t address = plain_return_address(caller.pc);
-
-    *position = caller;
-    position->pc = address - 1;
-    if (!address || (unlikely(!walker->memory.span) && address == coroutine_return_address(walker)))
-        return STEP_OUTERMOST;
-    return STEP_TAKEN;
+    return step_to(walker, position, caller);
 }

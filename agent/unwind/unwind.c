@@ -13,7 +13,8 @@ enum {
 
 static struct gap incomplete = {
     "incomplete-stacks",
-    "some stacks end early, at [incomplete], in code with neither unwind tables nor frame pointers; "
+    "some stacks end early, at [incomplete], in code with neither unwind tables nor frame "
+    "pointers; "
     "build it with -fasynchronous-unwind-tables, or run Java with -XX:+PreserveFramePointer",
 };
 
@@ -38,11 +39,14 @@ static void add_frame(struct walk *walk, struct frame frame)
 
 ALWAYS_INLINE struct frame native_frame(struct walker *walker, struct module *module, uintptr_t pc)
 {
-    rprof_ref origin = module ? rprof_acquire(&module->origin) : 0;
+    if (unlikely(!module))
+        return (struct frame){.address = pc};
 
-    if (unlikely(module && !origin))
-        origin = origin_of_module(walker, module);
-    return (struct frame){origin ? pc - module->bias : pc, origin};
+    rprof_ref origin = rprof_acquire(&module->origin);
+
+    if (likely(origin) || (origin = origin_of_module(walker, module)))
+        return (struct frame){pc - module->bias, origin};
+    return (struct frame){.origin = origin_marker(walker->writer, "[segment full]")};
 }
 
 static bool python_remains(const struct walk *walk)
@@ -85,7 +89,7 @@ static enum step take_frame(struct walk *walk, struct position *position)
 
     if (unlikely(!module)) {
         /* A guess that leads nowhere was wrong, and Python's trampolines repeat its frames. */
-        if ((guessed && step == STEP_FAILED) || (rule.kind != RULE_NONE && python_remains(walk)))
+        if ((guessed && step == STEP_FAILED) || (rule.kind != RULE_NONE && walk->python_next))
             return step;
     } else if (module->is_agent) {
         return step;
@@ -97,7 +101,8 @@ static enum step take_frame(struct walk *walk, struct position *position)
     return step;
 }
 
-static const struct stack *walk_from(struct walker *walker, struct position position, bool in_signal)
+static const struct stack *walk_from(struct walker *walker, struct position position,
+                                     bool in_signal)
 {
     struct walk walk = {.walker = walker, .in_signal = in_signal};
     struct stack *stack = &walker->stack;

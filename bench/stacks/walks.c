@@ -48,7 +48,8 @@ static void measure(void)
 
     count_frames();
     printf("warm walk of %u frames: %.2f us (quartiles %.2f to %.2f), target at most 2 us\n",
-           frames_seen, result.bare_ns[1] / 1000, result.bare_ns[0] / 1000, result.bare_ns[2] / 1000);
+           frames_seen, result.bare_ns[1] / 1000, result.bare_ns[0] / 1000,
+           result.bare_ns[2] / 1000);
     printf("libgcc's walk of that stack: %.1f x ours (quartiles %.1f to %.1f), no target\n",
            result.ratio[1], result.ratio[0], result.ratio[2]);
 }

@@ -60,7 +60,7 @@ static int open_if_regular(int found, struct stat *status)
     /* Files of /proc look regular and can block too, but have no size. */
     if (fstat(found, status) == 0 && S_ISREG(status->st_mode) && status->st_size > 0) {
         fd = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-        fd = fd < 0 ? -errno : fd;
+        fd = fd >= 0 ? fd : errno == ENOENT ? -ENOSYS : -errno;
     }
     close(found);
     return fd;
@@ -80,6 +80,9 @@ int access_open(const struct access *access, const char *path, struct stat *stat
         return -errno;
     if (impersonation_begin(&as_owner, access))
         fd = open_if_regular(open_under(root, path, O_PATH), status);
+    /* Without /proc the path must be followed again, and might by now lead elsewhere. */
+    if (fd == -ENOSYS && access->uid == geteuid())
+        fd = open_under(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     impersonation_end(&as_owner);
     close(root);
     return fd;

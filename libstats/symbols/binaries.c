@@ -37,9 +37,8 @@ static struct binary *find_kept(const struct request *request, const struct stat
     for (unsigned i = 0; i < KEPT_BINARIES; i++) {
         struct binary *binary = request->binaries->kept[i];
 
-        if (was_found_as(binary, request) &&
-            (!status ||
-             (binary->fingerprint == fingerprint && same_file(&binary->file.status, status))))
+        if (was_found_as(binary, request) && (!status || (binary->fingerprint == fingerprint &&
+                                                          same_file(&binary->file.status, status))))
             return binary;
     }
     return NULL;
@@ -51,7 +50,8 @@ static struct binary *keep(struct request *request, struct elf_file *file, uint6
     struct binaries *binaries = request->binaries;
     const struct wanted_binary *wanted = request->wanted;
 
-    if (file->elf && wanted->build_id.length && !build_id_equal(&wanted->build_id, &file->build_id)) {
+    if (file->elf && wanted->build_id.length &&
+        !build_id_equal(&wanted->build_id, &file->build_id)) {
         request->error = ESTALE;
         elf_file_close(file);
         return NULL;
@@ -68,7 +68,8 @@ static struct binary *keep(struct request *request, struct elf_file *file, uint6
     binary->build_id = wanted->build_id;
     binary->fingerprint = fingerprint;
     binary->file = *file;
-    if (!binary->path || !binary_load(binary, &binaries->search, request->access, binaries->lines)) {
+    if (!binary->path ||
+        !binary_load(binary, &binaries->search, request->access, binaries->lines)) {
         binary_free(binary);
         return NULL;
     }

@@ -66,7 +66,8 @@ static bool attach_shared_dwarf(struct binary *binary, struct debug_search *sear
     if (!debug_file_shared(search, access, name, &id, binary->path, &binary->shared_debug))
         return false;
     binary->shared_dwarf = open_dwarf(&binary->shared_debug);
-    if (!binary->shared_dwarf || dwelf_dwarf_gnu_debugaltlink(binary->shared_dwarf, &name, &id_bytes))
+    if (!binary->shared_dwarf ||
+        dwelf_dwarf_gnu_debugaltlink(binary->shared_dwarf, &name, &id_bytes))
         return false;
     dwarf_setalt(binary->source.dwarf, binary->shared_dwarf);
     return true;
@@ -105,9 +106,11 @@ bool binary_load(struct binary *binary, struct debug_search *search, const struc
     if (!symbols_load(&binary->all_symbols, &binary->file, ".symtab"))
         symbols_load(&binary->all_symbols, &binary->debug, ".symtab");
     /* An embedded table leaves out what the binary exports. */
-    if (!binary->all_symbols.buckets || binary->debug.memory)
+    if (!binary->all_symbols.buckets || binary->debug.memory) {
         symbols_load(&binary->exported_symbols, &binary->file, ".dynsym");
-    outline_load(&binary->outline, &binary->file);
+        outline_load_functions(&binary->outline, &binary->file);
+    }
+    outline_load_stubs(&binary->outline, &binary->file);
     load_source(binary, search, access, lines);
 
     elf_file_done_reading(&binary->file);

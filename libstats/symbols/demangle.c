@@ -17,7 +17,8 @@ struct output {
 static void drop_suffixes(char *symbol)
 {
     static const char *const suffixes[] = {
-        "cold", "constprop", "isra", "part", "lto_priv", "localalias", "llvm", "__uniq", "specialized",
+        "cold",       "constprop", "isra",   "part",        "lto_priv",
+        "localalias", "llvm",      "__uniq", "specialized",
     };
 
     symbol[strcspn(symbol, "@")] = '\0';

@@ -29,7 +29,8 @@ static struct binary *mapped_binary(struct symbolizer *symbolizer, struct ais_pr
                                     int pid, const struct mapped_code *code, const char *path)
 {
     uint64_t key = rprof_fingerprint(path, strlen(path)) + moment_key(profile, pid) + code->start;
-    size_t slot = (key ^ key >> 12) % (sizeof(symbolizer->mappings) / sizeof(*symbolizer->mappings));
+    size_t slot =
+        (key ^ key >> 12) % (sizeof(symbolizer->mappings) / sizeof(*symbolizer->mappings));
     uint32_t serial = symbolizer->mappings[slot].key == key ? symbolizer->mappings[slot].serial : 0;
     struct binary *binary = binaries_by_serial(&symbolizer->binaries, serial);
     char root[32];
@@ -56,7 +57,8 @@ ais_id symbolizer_push_mapped(struct symbolizer *symbolizer, struct ais_profile 
     char path[PATH_MAX], root[32];
 
     /* perf_event_open calls anonymous memory "//anon". */
-    if ((code->path[0] != '/' || code->path[1] == '/') && strcmp(code->path, RPROF_VDSO_PATH) != 0) {
+    if ((code->path[0] != '/' || code->path[1] == '/') &&
+        strcmp(code->path, RPROF_VDSO_PATH) != 0) {
         if (symbolizer->perf_map_key != moment_key(profile, pid)) {
             struct access owner = process_access(pid, root);
 
@@ -69,8 +71,9 @@ ais_id symbolizer_push_mapped(struct symbolizer *symbolizer, struct ais_profile 
 
     struct binary *binary = mapped_binary(symbolizer, profile, pid, code, path);
 
-    if (binary && !(binary_is_intact(binary) &&
-                    elf_file_address_of(&binary->file, address - code->start + code->offset, &address)))
+    if (binary &&
+        !(binary_is_intact(binary) &&
+          elf_file_address_of(&binary->file, address - code->start + code->offset, &address)))
         binary = NULL;
     return naming_push_code(profile, caller, binary, path, AIS_FRAME_NATIVE, address);
 }

@@ -24,7 +24,8 @@ static struct binary *binary_of(struct decoder *decoder, rprof_ref ref,
         .build_id = build_id_of(origin->build_id, origin->build_id_bytes),
         .fingerprint = origin->fingerprint,
         .seen_ns = origin->seen_ns ? snapshot_instant(snapshot, origin->seen_ns) : 0,
-        .image = origin->image ? snapshot_bytes(snapshot, origin->image, origin->image_bytes) : NULL,
+        .image =
+            origin->image ? snapshot_bytes(snapshot, origin->image, origin->image_bytes) : NULL,
         .image_bytes = origin->image_bytes,
     };
 

@@ -15,29 +15,32 @@ enum {
 static const uint8_t usual_index[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                       DW_EH_PE_datarel | DW_EH_PE_sdata4};
 
-static struct outline_section contents(const struct elf_section *section)
+static struct outline_section contents(const struct elf_file *file, const char *name)
 {
-    Elf_Data *data = elf_rawdata(section->section, NULL);
+    struct elf_section found;
+    Elf_Data *data = elf_file_section(file, name, &found) ? elf_rawdata(found.section, NULL) : NULL;
 
     if (!data || !data->d_buf)
         return (struct outline_section){0};
-    return (struct outline_section){data->d_buf, section->header.sh_addr, data->d_size};
+    return (struct outline_section){data->d_buf, found.header.sh_addr, data->d_size};
 }
 
-void outline_load(struct outline *outline, const struct elf_file *file)
+void outline_load_functions(struct outline *outline, const struct elf_file *file)
 {
-    *outline = (struct outline){0};
+    outline->index = contents(file, ".eh_frame_hdr");
+    outline->entries = contents(file, ".eh_frame");
+}
+
+void outline_load_stubs(struct outline *outline, const struct elf_file *file)
+{
     for (struct elf_section section = {0}; elf_file_next_section(file, &section);) {
         uint64_t start = section.header.sh_addr;
 
-        if (strcmp(section.name, ".eh_frame_hdr") == 0)
-            outline->index = contents(&section);
-        if (strcmp(section.name, ".eh_frame") == 0)
-            outline->entries = contents(&section);
-        if (strncmp(section.name, ".plt", 4) == 0 && !outline->stubs_end)
+        if (strncmp(section.name, ".plt", 4) != 0)
+            continue;
+        if (!outline->stubs_end)
             outline->stubs_start = outline->stubs_end = start;
-        /* Only alignment lies between them. */
-        if (strncmp(section.name, ".plt", 4) == 0 && start - outline->stubs_end < 64)
+        if (start - outline->stubs_end < section.header.sh_addralign)
             outline->stubs_end = start + section.header.sh_size;
     }
 }

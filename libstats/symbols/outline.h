@@ -17,7 +17,8 @@ struct outline {
     uint64_t stubs_end;
 };
 
-void outline_load(struct outline *outline, const struct elf_file *file);
+void outline_load_functions(struct outline *outline, const struct elf_file *file);
+void outline_load_stubs(struct outline *outline, const struct elf_file *file);
 
 /* False if no function covers the address. */
 bool outline_function(const struct outline *outline, uint64_t address, uint64_t *start);

@@ -14,8 +14,8 @@ struct perf_map {
 
 /*
  * Reads the map of the process that knows itself as `pid`, unless that is already the one held. A
- * map last written outside the process's life, given since the epoch, is that of an earlier or later
- * holder of the pid.
+ * map last written outside the process's life, given since the epoch, is that of an earlier or
+ * later holder of the pid.
  */
 void perf_map_load(struct perf_map *map, const struct access *access, uint32_t pid,
                    uint64_t start_ns, uint64_t end_ns);

@@ -175,7 +175,8 @@ unsigned source_frames(struct source *source, Dwarf_Addr address,
     bool has_scope = find_function(source, &unit, address, &scope);
 
     frames[0] = (struct source_frame){has_scope ? symbol_of(&scope) : NULL, directory};
-    for (unsigned depth = 0; has_scope && depth < DEEPEST_SCOPE && descend(&scope, address); depth++) {
+    for (unsigned depth = 0; has_scope && depth < DEEPEST_SCOPE && descend(&scope, address);
+         depth++) {
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
             continue;
         set_call_site(&frames[last], &unit, &scope);

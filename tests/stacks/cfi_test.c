@@ -116,8 +116,8 @@ static void long_advances_and_large_frames(void **state)
 
 static void a_realigned_stack_is_found_through_memory(void **state)
 {
-    struct rule gcc = rule_at(
-        entry_with(BYTES(0x0f, 3, 0x70 + FP, 0x78, 0x06, 0x10, FP, 2, 0x70 + FP, 0)), 0);
+    struct rule gcc =
+        rule_at(entry_with(BYTES(0x0f, 3, 0x70 + FP, 0x78, 0x06, 0x10, FP, 2, 0x70 + FP, 0)), 0);
     struct rule openssl = rule_at(entry_with(BYTES(0x0f, 5, 0x70 + SP, 40, 0x06, 0x23, 8)), 0);
 
     (void)state;
@@ -132,8 +132,8 @@ static void a_realigned_stack_is_found_through_memory(void **state)
 
 static void a_plt_stub_has_pushed_from_its_eleventh_byte(void **state)
 {
-    struct entry entry = entry_with(
-        BYTES(0x0f, 11, 0x70 + SP, 8, 0x70 + REGISTER_PC, 0, 0x3f, 0x1a, 0x3b, 0x2a, 0x33, 0x24, 0x22));
+    struct entry entry = entry_with(BYTES(0x0f, 11, 0x70 + SP, 8, 0x70 + REGISTER_PC, 0, 0x3f, 0x1a,
+                                          0x3b, 0x2a, 0x33, 0x24, 0x22));
 
     (void)state;
     if (REGISTER_PC > 31)
@@ -160,7 +160,8 @@ static void what_cannot_be_followed_is_no_rule(void **state)
     assert_int_equal(rule_at(entry_with(BYTES(0x0a, 0x0a, 0x0a, 0x0a, 0x0a)), 0).kind, RULE_NONE);
     assert_int_equal(rule_at(entry_with(BYTES(0x3f, 0)), 0).kind, RULE_NONE);
     assert_int_equal(rule_at(entry_with(BYTES(0x0c, 99, 8)), 0).kind, RULE_NONE);
-    assert_int_equal(rule_at(entry_with(BYTES(0x0e, 0x80, 0x80, 0x80, 0x80, 0x10)), 0).kind, RULE_NONE);
+    assert_int_equal(rule_at(entry_with(BYTES(0x0e, 0x80, 0x80, 0x80, 0x80, 0x10)), 0).kind,
+                     RULE_NONE);
     assert_int_equal(rule_at(entry_with(BYTES(0x0f, 1, 0x22)), 0).kind, RULE_NONE);
     assert_int_equal(rule_at(entry_with(BYTES(0x0f, 9, 0x30)), 0).kind, RULE_NONE);
 }

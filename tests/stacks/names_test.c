@@ -112,7 +112,8 @@ static void perf_maps_of_three_runtimes(void **state)
 
 static void only_regular_files_are_opened(void **state)
 {
-    struct access inside = access_for(geteuid(), getegid(), 0, root), host = access_on_host(&inside);
+    struct access inside = access_for(geteuid(), getegid(), 0, root),
+                  host = access_on_host(&inside);
     struct stat status;
 
     (void)state;

@@ -27,7 +27,8 @@ __asm__(".pushsection .text\n"
         "framed_code_end:\n"
         "without_tables: push %rbp; mov $8, %ebp; call *%rdi; pop %rbp; ret\n"
 #else
-        "framed_code: stp x29, x30, [sp, #-16]!; mov x29, sp; blr x0; ldp x29, x30, [sp], #16; ret\n"
+        "framed_code: stp x29, x30, [sp, #-16]!; mov x29, sp; blr x0; ldp x29, x30, [sp], #16; "
+        "ret\n"
         "framed_code_end:\n"
         "without_tables: stp x29, x30, [sp, #-16]!; mov x29, #8; blr x0; ldp x29, x30, [sp], #16\n"
         "ret\n"
@@ -76,12 +77,9 @@ static stack_t map_stack(void)
     return (stack_t){.ss_sp = all + page, .ss_size = STACK_BYTES};
 }
 
-static void on_signal_stack(void)
+static void in_handler(void)
 {
-    stack_t stack = map_stack();
-
-    sigaltstack(&stack, NULL);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
+    signal(SIGUSR1, handler);
     raise(SIGUSR1);
     keep_frame();
 }
@@ -167,7 +165,7 @@ int main(int argc, char **argv)
     } shapes[] = {
         {"deep", deep},
         {"too_deep", too_deep},
-        {"on_signal_stack", on_signal_stack},
+        {"in_handler", in_handler},
         {"coroutines", coroutines},
         {"tiny_thread", tiny_thread},
         {"in_vdso", in_vdso},

@@ -53,4 +53,4 @@ def test_python_trampolines(own_frames):
     report = with_perf_map(python(12), "-X", "perf", "-c", script,
                            env=environment(AIS_STATS_PYTHON=own_frames))
     assert report.share("__libc_start_main", "<module>", "crunch") > 0.7
-    assert report.share("crunch", "crunch") == 0
+    assert report.share("crunch", "crunch") == report.share("<module>", "<module>", "crunch") == 0

@@ -76,7 +76,8 @@ def test_a_hung_call_has_its_line_before_and_after_sigkill(minor, start):
     process.send_signal(signal.SIGKILL)
     process.wait()
     for report in alive, blocked_read():
-        assert report.function("wait")["line"] == line_of("split.py", "# the read")
+        top = report["in_flight"][0]["stack"][0]
+        assert (top["function"], top["line"]) == ("wait", line_of("split.py", "# the read"))
         assert report.function("heavy")["line"] == line_of("split.py", "heavy's line")
 
 

@@ -130,8 +130,8 @@ def test_damaged_binaries_are_survived(tmp_path):
         for _ in range(30):
             damaged[chance.randrange(len(damaged))] = chance.randrange(256)
         (tmp_path / "damaged").write_bytes(damaged)
-        result = harness.run(RESOLVER, "file", tmp_path / "damaged", input=addresses, text=True)
-        assert result.returncode == 0 or result.stderr == "Exec format error\n"
+        result = harness.run(RESOLVER, "file", tmp_path / "damaged", input=addresses.encode())
+        assert result.returncode == 0 or result.stderr == b"Exec format error\n"
 
 
 def test_debuginfod_is_asked_only_on_request(tmp_path):

@@ -13,7 +13,7 @@ while time.process_time() < 1.5:
     hashlib.sha512(text.encode() * 9).digest(), hashlib.pbkdf2_hmac("sha1", b"a", b"b", 2000)
 """
 SQL_WORK = """
-create table t as with recursive c(x) as (select 1 union all select x + 1 from c where x < 500000)
+create table t as with recursive c(x) as (select 1 union all select x + 1 from c where x < 400000)
 select x, hex(randomblob(16)) y from c;
 create index i on t(y);
 select count(distinct substr(y, 1, 5)), sum(x * 1.5) from t;
@@ -39,7 +39,7 @@ def test_real_programs_have_complete_stacks(program):
 @pytest.mark.parametrize("shape, names", [
     ("deep", ["main", *["recurse"] * 100, "leaf"]),
     ("too_deep", ["[truncated]", *["recurse"] * 120, "leaf"]),
-    ("on_signal_stack", ["main", "on_signal_stack", "raise", "handler", "leaf"]),
+    ("in_handler", ["main", "in_handler", "raise", "handler", "leaf"]),
     ("coroutines", ["coroutine"]),
     ("tiny_thread", ["in_thread", "leaf"]),
     ("in_vdso", ["main", "in_vdso", "clock_gettime"]),

@@ -1,5 +1,5 @@
-// throwing MS [LIBRARY...]: throws, sorts and matches on two threads. With libraries, two more load,
-// run and unload them all the while. Prints whether every exception arrived.
+// throwing MS [LIBRARY...]: throws, sorts and matches on two threads. With libraries, two more
+// load, run and unload them all the while. Prints whether every exception arrived.
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
