@@ -11,6 +11,7 @@
 #include "rprof/interval.h"
 #include "sampling/perf.h"
 #include "sampling/random.h"
+#include "sampling/signals.h"
 
 enum {
     RING_SLOTS = 8192,
@@ -161,22 +162,29 @@ static void configure(struct rprof_configuration wanted)
     set_timer(this_ticker.perf ? sampler_jiffy_ns() : this_ticker.in_effect.interval);
 }
 
+static void grant(const struct wish *wish)
+{
+    if (!same_configuration(wish->configuration, this_ticker.wanted))
+        configure(wish->configuration);
+    device_acknowledge(&sampler.device, wish, this_ticker.in_effect, this_ticker.note);
+}
+
 void sampler_poll(uint64_t now_ns)
 {
-    if (!this_ticker.signal || this_ticker.changing)
+    if (!this_ticker.signal)
         return;
-    this_ticker.changing = true;
-    signal_fence();
 
     struct wish wish = device_wish(&sampler.device, now_ns);
-    bool differs = !same_configuration(wish.configuration, this_ticker.wanted);
 
-    if (differs)
-        configure(wish.configuration);
-    if (differs || wish.generation != rprof_load(&sampler.device.record->acknowledged))
-        device_acknowledge(&sampler.device, &wish, this_ticker.in_effect, this_ticker.note);
-    signal_fence();
-    this_ticker.changing = false;
+    if (likely(same_configuration(wish.configuration, this_ticker.wanted) &&
+               wish.generation == rprof_load(&sampler.device.record->acknowledged)))
+        return;
+
+    uint64_t mask = signals_block_all();
+
+    if (this_ticker.signal)
+        grant(&wish);
+    signals_set_mask(mask);
 }
 
 void sampler_start(int signal)
@@ -196,8 +204,11 @@ void sampler_start(int signal)
         gap_add(&no_timer, 1);
         return;
     }
+
+    struct wish wish = device_wish(&sampler.device, clock_now());
+
     this_ticker.signal = signal;
-    sampler_poll(clock_now());
+    grant(&wish);
 }
 
 void sampler_stop(void)

@@ -32,7 +32,6 @@ struct ticker {
     struct rprof_configuration wanted;
     struct rprof_configuration in_effect;
     rprof_ref note;
-    bool changing;
 };
 
 extern INTERNAL struct sampler sampler;

@@ -4,19 +4,18 @@
 #include "platform/clock.h"
 #include "publish/writer.h"
 #include "rprof/sampling.h"
+#include "sampling/signals.h"
 
 enum {
     MOST_POINTS = 512,
     POINTS_PER_CHUNK = 8,
     SHORTEST_PERIOD_NS = 10 * 1000 * 1000,
     USUAL_PERIOD_NS = 100 * 1000 * 1000,
-    /* How long the others keep off while one thread publishes, or after a longjmp out of that. */
-    TURN_NS = 1000 * 1000 * 1000,
 };
 
 /* The points are linked from the oldest to the newest. */
 static struct timeline {
-    uint64_t due_ns;
+    uint64_t due_ns;    /* UINT64_MAX while some thread is publishing */
     uint64_t opened_ns; /* when `opener` was last seen to open or close something */
     uint32_t opener;
     struct rprof_point *oldest;
@@ -30,7 +29,7 @@ static struct timeline {
 
 void timeline_process_starts(uint64_t now_ns)
 {
-    timeline = (struct timeline){.due_ns = (now_ns + SHORTEST_PERIOD_NS) & ~1ULL};
+    timeline = (struct timeline){.due_ns = now_ns + SHORTEST_PERIOD_NS};
 }
 
 static struct rprof_point *after(const struct rprof_point *point)
@@ -133,20 +132,25 @@ static uint64_t period_at(uint64_t now_ns)
     return old_ns > USUAL_PERIOD_NS ? old_ns : USUAL_PERIOD_NS;
 }
 
+/* With signals blocked, no handler can jump out and keep the turn for ever. */
 static void publish_in_turn(uint64_t now_ns, uint64_t due_ns, enum usage_detail detail)
 {
-    /* An odd instant marks a turn that is under way. */
-    uint64_t turn_ends_ns = (now_ns + TURN_NS) | 1;
+    uint64_t mask = signals_block_all();
 
-    if (!__atomic_compare_exchange_n(&timeline.due_ns, &due_ns, turn_ends_ns, false,
-                                     __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-        return;
-    publish_point(detail);
-    rprof_release(&timeline.due_ns, (now_ns + period_at(now_ns)) & ~1ULL);
+    if (__atomic_compare_exchange_n(&timeline.due_ns, &due_ns, UINT64_MAX, false, __ATOMIC_ACQUIRE,
+                                    __ATOMIC_RELAXED)) {
+        publish_point(detail);
+        rprof_release(&timeline.due_ns, now_ns + period_at(now_ns));
+    }
+    signals_set_mask(mask);
 }
 
 void timeline_note_opener(uint32_t tid, uint64_t now_ns)
 {
+    /* Busy threads would otherwise fight over this cache line. */
+    if (rprof_load(&timeline.opener) &&
+        clock_between(rprof_load(&timeline.opened_ns), now_ns) < SHORTEST_PERIOD_NS)
+        return;
     rprof_store(&timeline.opener, tid);
     rprof_store(&timeline.opened_ns, now_ns);
 }
@@ -177,6 +181,6 @@ void timeline_before_exec(void)
     uint64_t due_ns = rprof_load(&timeline.due_ns);
 
     add_bytes_moved(&moved);
-    if ((moved.read_bytes || moved.write_bytes) && !(due_ns & 1))
+    if ((moved.read_bytes || moved.write_bytes) && due_ns != UINT64_MAX)
         publish_in_turn(clock_now(), due_ns, USAGE_CHEAP);
 }

@@ -24,7 +24,7 @@ enum {
     STACK_PERIOD_NS = 4 * 1000 * 1000,
     STACK_BURST = 16,
     /* The first walk costs more than the agent's start, and most processes are over by now. */
-    INFANCY_NS = 3 * 1000 * 1000,
+    INFANCY_NS = 20 * 1000 * 1000,
 };
 
 __thread struct waits this_waits;
@@ -50,17 +50,16 @@ static void keep_house(uint64_t now_ns)
     hidden_resume();
 }
 
-static bool may_wait_for_another_process(enum rprof_kind kind)
+static bool waits_for_input(enum rprof_kind kind)
 {
-    return kind == RPROF_KIND_PIPE || kind == RPROF_KIND_SOCKET || kind == RPROF_KIND_TERMINAL;
+    return this_thread.writer->slot->call_op == RPROF_OP_READ &&
+           (kind == RPROF_KIND_PIPE || kind == RPROF_KIND_SOCKET || kind == RPROF_KIND_TERMINAL);
 }
 
 static bool too_young(enum rprof_kind kind, uint64_t now_ns)
 {
-    if (clock_between(segment.header->monotonic_ns, now_ns) >= INFANCY_NS)
-        return false;
-    return !may_wait_for_another_process(kind) ||
-           this_thread.writer->slot->call_op == RPROF_OP_CLOSE;
+    return clock_between(segment.header->monotonic_ns, now_ns) < INFANCY_NS &&
+           !waits_for_input(kind);
 }
 
 /* A token bucket, kept as the instant at which it holds a token again. */
@@ -76,12 +75,14 @@ static bool spend_token(uint64_t *budget_ns, uint64_t now_ns)
 
 uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
 {
+    struct rprof_writer *slot = this_thread.writer ? this_thread.writer->slot : NULL;
     struct writer *writer;
 
-    if (!this_thread.writer || too_young(kind, now_ns) || !(writer = agent_writer()))
+    if (slot && (slot->call_op == RPROF_OP_OPEN || slot->call_op == RPROF_OP_CLOSE))
+        timeline_note_opener(this_thread.tid, now_ns);
+    if (!slot || too_young(kind, now_ns) || !(writer = agent_writer()))
         return now_ns;
 
-    struct rprof_writer *slot = this_thread.writer->slot;
     struct sampling_part *part = sampling_part(writer);
     bool paid = part && spend_token(&part->stack_budget_ns[kind], now_ns);
     bool python = sampler_is_on() && !python_absent;
@@ -98,8 +99,6 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
     writer_leave(writer);
     if (!paid)
         return now_ns;
-    if (slot->call_op == RPROF_OP_OPEN || slot->call_op == RPROF_OP_CLOSE)
-        timeline_note_opener(this_thread.tid, now_ns);
     keep_house(now_ns);
     return clock_now();
 }

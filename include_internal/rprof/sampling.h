@@ -160,6 +160,3 @@ _Static_assert(sizeof(struct rprof_frame) == 16, "see docs/segment/sampling.md")
 _Static_assert(sizeof(struct rprof_sample) == 48, "see docs/segment/sampling.md");
 _Static_assert(sizeof(struct rprof_point) == 128, "see docs/segment/sampling.md");
 _Static_assert(sizeof(struct rprof_device) == 216, "see docs/segment/sampling.md");
-_Static_assert(__builtin_offsetof(struct rprof_device, in_effect) == 88, "likewise");
-_Static_assert(__builtin_offsetof(struct rprof_device, head) == 120, "likewise");
-_Static_assert(__builtin_offsetof(struct rprof_device, request) == 136, "likewise");

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, built, preloaded, report, run, wait_until
+from harness import AGENT, AIS_STATS, BUILD, SOURCE, built, need, preloaded, report, run, wait_until
 from sampling_service import (BUSY, CYCLES, DAMAGED, DISCARD, HOST_TRAP, INVALID_ARGUMENT, LOSSLESS,
                               MS, NANOSECONDS, NOT_FOUND, STOCHASTIC, UNSUPPORTED, Buffer, Context,
                               Refusal)
 
 FREE = (HOST_TRAP, NANOSECONDS, MS // 10, 1000 * MS)
 DEFAULT = 4 * MS
+HOLDER = sys.executable, "-B", Path(__file__).with_name("sampling_service.py")
 
 
 @pytest.fixture
@@ -28,6 +29,11 @@ def spinning(start):
         return process.pid
 
     return start_target
+
+
+def holding():
+    return {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE,
+            "env": {**os.environ, "PYTHONPATH": str(SOURCE / "tests")}}
 
 
 def refusal(status, function, *arguments, **options):
@@ -99,9 +105,7 @@ def test_two_users_in_one_process(spinning):
 
 def test_two_users_in_two_processes_and_the_first_is_killed(spinning, start):
     pid = spinning()
-    holder = start(sys.executable, "-B", Path(__file__).with_name("sampling_service.py"), pid, 10 * MS,
-                   stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                   env={**os.environ, "PYTHONPATH": str(Path(__file__).parent.parent)})
+    holder = start(*HOLDER, pid, 10 * MS, **holding())
     assert holder.stdout.readline() == b"holding\n"
     with holder.stdin:
         with Context(pid) as second:
@@ -122,6 +126,29 @@ def test_two_users_in_two_processes_and_the_first_is_killed(spinning, start):
             second.configure(20 * MS)
             second.start()
             wait_for_interval(second, 20 * MS)
+
+
+def test_a_holder_in_another_pid_namespace_is_named(start):
+    unshare = need("unshare"), "--map-root-user", "--pid", "--kill-child", "--mount-proc"
+    if run(*unshare, "true").returncode != 0:
+        pytest.skip("cannot make a PID namespace here")
+    script = '''exec 3<&0
+        (until grep -qs RPROFSEG "$AIS_STATS_DIR/rprof.1"; do sleep 0.1; done; exec "$@" <&3) &
+        LD_PRELOAD=$0 exec sleep 600'''
+    outer = start(*unshare, "sh", "-c", script, AGENT, *HOLDER, 1, 10 * MS, **holding())
+    assert outer.stdout.readline() == b"holding\n"
+    target = int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())
+    with Context(target) as second:
+        message = refusal(BUSY, second.configure, 20 * MS)
+    assert f"pid 2 of another PID namespace ({sys.executable[:20]}" in message
+
+
+def test_the_command_is_a_user_too(spinning, start):
+    pid = spinning()
+    with Context(pid) as context:
+        command = start(AIS_STATS, "-p", pid, "--interval", "20ms", stdout=subprocess.DEVNULL)
+        wait_for_interval(context, 20 * MS)
+        assert f"pid {command.pid} (" in refusal(BUSY, context.configure, MS)
 
 
 def test_the_example_is_its_own_target():

@@ -174,7 +174,8 @@ AIS_API enum ais_status ais_buffer_flush(struct ais_buffer *buffer);
 /* Flushes first. The device stays held. Accepts NULL. */
 AIS_API enum ais_status ais_buffer_destroy(struct ais_buffer *buffer);
 
-/* How many records the device has produced while the buffer's context was started. */
+/* How many records the device has produced while the buffer's context was started. A callback may
+ * ask. */
 AIS_API uint64_t ais_buffer_produced(struct ais_buffer *buffer);
 
 #ifdef __cplusplus

@@ -1,0 +1,37 @@
+/* The thread's real signal mask, as the kernel has it. Safe in a signal handler. */
+#pragma once
+
+#include <signal.h>
+#include <stdint.h>
+
+#include "platform/kernel.h"
+
+static inline uint64_t signal_bit(int signal)
+{
+    return signal ? 1ULL << (signal - 1) : 0;
+}
+
+/* The kernel's 64 signals are the first word of a set. */
+static inline uint64_t *signal_word(const sigset_t *set)
+{
+    return (uint64_t *)set->__val;
+}
+
+/* These return the mask as it was. */
+static inline uint64_t signals_change(int how, uint64_t mask)
+{
+    uint64_t before = 0;
+
+    kernel(SYS_rt_sigprocmask, how, &mask, &before, sizeof(mask));
+    return before;
+}
+
+static inline uint64_t signals_block_all(void)
+{
+    return signals_change(SIG_BLOCK, UINT64_MAX);
+}
+
+static inline uint64_t signals_set_mask(uint64_t mask)
+{
+    return signals_change(SIG_SETMASK, mask);
+}
