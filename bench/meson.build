@@ -1,3 +1,3 @@
-foreach folder : ['io', 'processes', 'sampling', 'stacks', 'async', 'profiles', 'counters']
+foreach folder : ['io', 'processes', 'command', 'sampling', 'stacks', 'async', 'profiles', 'counters']
   subdir(folder)
 endforeach

@@ -1,0 +1,1 @@
+executable('follow', 'follow.c', dependencies: libstats)

@@ -14,7 +14,6 @@ stats_sources += files(
   'presence.c',
   'proc.c',
   'read.c',
-  'scaffold.c',
   'snapshot.c',
   'source.c',
   'target.c',

@@ -1,0 +1,32 @@
+unsanitized = ['b_sanitize=none']
+
+executable('actor', 'actor.c', override_options: unsanitized)
+if cc.has_link_argument('-static')
+  executable('actor-static', 'actor.c', link_args: '-static', override_options: unsanitized)
+endif
+executable('without-pidfd', 'without_pidfd.c', override_options: unsanitized)
+
+test(
+  'option values',
+  executable(
+    'test-values',
+    'test_values.c',
+    '../../ais-stats/values.c',
+    include_directories: '../../ais-stats',
+    dependencies: cmocka,
+  ),
+  suite: 'unit',
+)
+test(
+  'reader locks',
+  executable('test-presence', 'test_presence.c', dependencies: [libstats_internals, cmocka]),
+  suite: 'unit',
+)
+
+executable('hipfile-client', 'hipfile_client.c', include_directories: format_includes, dependencies: libstats)
+executable(
+  'hipfile-client-cpp',
+  configure_file(input: 'hipfile_client.c', output: 'hipfile_client.cpp', copy: true),
+  include_directories: format_includes,
+  dependencies: libstats,
+)

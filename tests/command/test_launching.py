@@ -1,0 +1,232 @@
+"""The launcher stands in for the program: its status, its signals, its terminal and its tree."""
+import fcntl
+import os
+import pty
+import resource
+import signal
+import termios
+from pathlib import Path
+
+import pytest
+from acting import (ACTOR, PIPES, assert_refused, children, ends, gap, load, proceed, ready, state)
+from harness import AIS_STATS, built, report, run, wait_until
+
+
+def launched(start, *steps, options=(), **more):
+    launcher = start(AIS_STATS, "-o", "out.json", *options, ACTOR, *steps, **{**PIPES, **more})
+    return launcher, ready(launcher)
+
+
+@pytest.mark.parametrize("steps, status, end", [
+    ([], 0, ("exited", 0, None)),
+    (["exit", 7], 7, ("exited", 7, None)),
+    (["raise", int(signal.SIGABRT)], 134, ("killed", None, 6)),
+    (["raise", int(signal.SIGKILL)], 137, ("killed", None, 9)),
+])
+def test_the_status_is_the_programs_and_the_report_still_comes(steps, status, end, segments):
+    result = report(ACTOR, "write", "data", 1000, *steps, status=status)
+    assert ends(result) == [end]
+    assert result.file(Path("data").resolve())["write"]["bytes"] == 1000
+    assert not list(segments.iterdir())
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1])
+def test_a_signal_to_the_launcher_reaches_the_program(number, start):
+    launcher, _ = launched(start, "ready", "wait",
+                           preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
+    launcher.send_signal(number)
+    assert launcher.wait(30) == 128 + number
+    assert ends(load("out.json")) == [("killed", None, number)]
+
+
+@pytest.fixture
+def terminal():
+    """The keyboard of a new terminal, and the Popen options that put a job in its foreground."""
+    master, slave = pty.openpty()
+
+    def take_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        fcntl.ioctl(slave, termios.TIOCSCTTY, 0)
+
+    yield master, {"start_new_session": True, "preexec_fn": take_terminal}
+    os.close(master)
+    os.close(slave)
+
+
+def test_ctrl_c_arrives_once(start, terminal):
+    keyboard, options = terminal
+    launcher, _ = launched(start, "catch", 2, "catch", 10, "ready", "wait", **options)
+    os.write(keyboard, b"\x03")
+    assert launcher.stdout.readline() == b"sig02\n"
+    launcher.send_signal(signal.SIGUSR1)  # passed on after any second SIGINT would have been
+    assert launcher.stdout.readline() == b"sig10\n"
+    assert launcher.communicate(b".", timeout=30) == (b"", b"")
+    assert ends(load("out.json")) == [("exited", 0, None)]
+
+
+def test_the_job_stops_and_continues_as_one(start):
+    launcher, program = launched(start, "ready", "wait", "exit", 3, process_group=0)
+    for _ in range(2):
+        os.killpg(launcher.pid, signal.SIGTSTP)
+        assert os.WSTOPSIG(os.waitpid(launcher.pid, os.WUNTRACED)[1]) == signal.SIGTSTP
+        assert state(program) == "T"
+        os.killpg(launcher.pid, signal.SIGCONT)
+        wait_until(lambda: state(program) == state(launcher.pid) == "S")
+    proceed(launcher)
+    assert launcher.wait(30) == 3
+
+
+def test_a_program_that_handles_ctrl_z_keeps_its_launcher_running(start):
+    launcher, _ = launched(start, "catch", 20, "ready", "wait", process_group=0)
+    launcher.send_signal(signal.SIGTSTP)
+    assert launcher.stdout.readline() == b"sig20\n"
+    proceed(launcher)
+    assert launcher.wait(30) == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGTSTP])
+def test_stopping_the_program_alone_does_not_strand_the_launcher(number, start):
+    launcher, program = launched(start, "ready", "wait", process_group=0)
+    os.kill(program, number)
+    wait_until(lambda: state(program) == "T")
+    os.kill(program, signal.SIGCONT)
+    proceed(launcher)
+    assert launcher.wait(30) == 0
+
+
+def test_the_program_inherits_what_it_would_have():
+    def arrange():
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
+        resource.setrlimit(resource.RLIMIT_NOFILE, (200, 400))
+
+    for command in (["grep", "-E", "^Sig(Blk|Ign)|open files", "/proc/self/status",
+                     "/proc/self/limits"], ["ls", "/proc/self/fd"]):
+        bare = run(*command, preexec_fn=arrange).stdout
+        assert report("--level", 0, *command, preexec_fn=arrange).result.stdout == bare
+
+
+def test_options_end_at_the_program():
+    assert report("echo", "-o", "--read", "--").result.stdout == b"-o --read --\n"
+    assert report("--", "echo", "hi").result.stdout == b"hi\n"
+
+
+def test_a_script_without_an_interpreter_line_goes_to_the_shell():
+    Path("script").write_text("echo $1; exit 4\n")
+    Path("script").chmod(0o755)
+    assert report("./script", "word", status=4).result.stdout == b"word\n"
+
+
+@pytest.mark.parametrize("program, status, words", [
+    ("no-such-program", 127, "$PATH"),
+    ("./missing", 127, "./missing"),
+    ("./plain", 126, "Permission denied"),
+    ("/tmp", 126, "Is a directory"),
+    ("./orphan", 127, "interpreter"),
+])
+def test_a_program_that_cannot_run(program, status, words, segments):
+    Path("plain").touch()
+    Path("orphan").write_text("#!/no/such/shell\n")
+    Path("orphan").chmod(0o755)
+    assert_refused(run(AIS_STATS, "-o", "out.json", program), words, status)
+    assert not Path("out.json").exists() and not list(segments.iterdir())
+
+
+def test_each_childs_end_is_known_from_its_parent():
+    result = report(ACTOR, "fork", "exit", 5, "end", "reap", "fork", "raise", 9, "end", "reap")
+    assert ends(result) == [("exited", 0, None), ("exited", 5, None), ("killed", None, 9)]
+    assert {row["ppid"] for row in result["processes"][1:]} == {result["processes"][0]["pid"]}
+
+
+def test_survivors_are_named_and_left_alone(start, segments):
+    launcher, survivor = launched(start, "fork", "ready", "wait", "write", "late", 5, "end", "spin",
+                                  1, "fork", "end", "reap")
+    assert launcher.wait(30) == 0
+    result = load("out.json")
+    assert str(survivor) in gap(result, "survivors") and "--wait-all" in gap(result, "survivors")
+    proceed(launcher)
+    wait_until(lambda: Path("late").exists() and not list(segments.iterdir()))
+
+
+@pytest.mark.parametrize("actor", ["actor", "actor-static"])
+def test_wait_all_waits_for_them(actor, start):
+    launcher = start(AIS_STATS, "-o", "out.json", "--wait-all", built(f"command/{actor}"), "fork",
+                     "ready", "wait", "write", "late", 5, "raise", 9, "end", "exit", 3, **PIPES)
+    survivor = ready(launcher)
+    wait_until(lambda: children(launcher.pid) == [survivor])
+    assert launcher.poll() is None
+    proceed(launcher)
+    assert launcher.wait(30) == 3
+    assert Path("late").exists() and "survivors" not in load("out.json").ids("gaps")
+    if actor == "actor":
+        assert ends(load("out.json")) == [("exited", 3, None), ("killed", None, 9)]
+
+
+def test_a_signal_ends_the_wait_for_survivors(start):
+    launcher, survivor = launched(start, "fork", "ready", "wait", "end", options=["--wait-all"])
+    wait_until(lambda: children(launcher.pid) == [survivor])
+    launcher.terminate()
+    assert launcher.wait(30) == 0
+    assert str(survivor) in gap(load("out.json"), "survivors")
+
+
+def test_a_static_program_is_named_and_timed():
+    result = report(built("command/actor-static"), "spin", 50, "touch", 64, "exit", 2, status=2)
+    assert "actor-static" in gap(result, "static-binary")
+    assert ends(result) == [("exited", 2, None)] and result["totals"]["cpu_ns"] >= 50e6
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_a_static_child_has_one_row(shell):
+    result = report(shell, "-c", f"{built('command/actor-static')} exit 6; exit 0")
+    assert ends(result) == [("exited", 0, None), ("exited", 6, None)]
+    assert "actor-static" in gap(result, "static-binary") and "no-agent" not in result.ids("gaps")
+
+
+def test_a_killed_program_keeps_its_cpu_time_and_peak():
+    result = report("--interval", "off", ACTOR, "spin", 80, "touch", 64, "raise", 9, status=137)
+    assert result["totals"]["cpu_ns"] >= 80e6
+    assert result["processes"][0]["usage"]["peak_resident_bytes"] >= 64 << 20
+
+
+def test_without_a_directory_the_program_runs_and_the_report_says_why():
+    result = report("--dir", "/no/such/place", ACTOR, "exit", 3, status=3)
+    assert "/no/such/place" in gap(result, "no-segment") and "no-agent" not in result.ids("gaps")
+
+
+def test_past_the_limit_ended_processes_share_rows_and_totals_stay_exact():
+    loop = f"for i in $(seq 60); do {ACTOR} write data 100; done"
+    result = report("--max-ended", 10, "sh", "-c", loop)
+    assert result.file(Path("data").resolve())["write"]["bytes"] == 6000
+    assert sum(row["write"]["bytes"] for row in result["processes"]) == 6000
+    assert len(result["processes"]) == 12 and "many-processes" in result.ids("gaps")
+
+
+def test_launches_side_by_side_keep_apart(start, segments):
+    launchers = [start(AIS_STATS, "-o", f"{size}.json", ACTOR, "fork", "write", size, size, "end",
+                       "reap", "ready", "wait", **PIPES) for size in (100, 200, 300)]
+    for launcher in launchers:
+        ready(launcher)
+    for launcher, size in zip(launchers, (100, 200, 300)):
+        launcher.communicate(b".", timeout=30)
+        assert load(f"{size}.json")["totals"]["write"]["bytes"] == size
+    assert not list(segments.iterdir())
+
+
+def test_keep_leaves_segments_that_read_the_same(segments):
+    first = report("--keep", ACTOR, "write", "a", 10, "fork", "write", "b", 20, "raise", 9, "end",
+                   "reap")
+    again = report("--read", *sorted(segments.iterdir(), reverse=True))
+    assert ends(again) == ends(first) == [("exited", 0, None), ("killed", None, 9)]
+    assert again["totals"]["write"] == first["totals"]["write"]
+    assert len(list(segments.iterdir())) == 2
+
+
+def test_duration_reports_the_beginning_of_a_launch(start):
+    launcher, _ = launched(start, "write", "a", 10, "ready", "wait", "write", "a", 5, "exit", 3,
+                           options=["--duration", "1.5s"])
+    wait_until(Path("out.json").exists)
+    proceed(launcher)
+    assert launcher.wait(30) == 3
+    assert load("out.json")["totals"]["write"]["bytes"] == 10
