@@ -270,9 +270,9 @@ void attach_in_parent(void)
 
 void attach_in_child(void)
 {
-    /* A wiped page that is read before it is written faults twice. */
-    if (state != &unwiped)
-        __atomic_fetch_add(&state->phase, 0, __ATOMIC_RELAXED);
+    /* Unless an atfork handler has started us. An emulator may have only pretended to wipe. */
+    if (local.forked_at_ns)
+        *state = (struct process_state){0};
     agent_active();
 }
 

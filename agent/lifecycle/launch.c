@@ -193,8 +193,12 @@ static int carry_out(struct plan *plan)
     const struct launch *launch = plan->launch;
     bool is_child = plan->role != REPLACING;
 
-    plan->obstacle =
-        find_obstacle(launch->directory_fd, plan->executable ? plan->executable : "", is_child);
+    /* Under ldd the loader only lists the libraries, and tools copy whatever it lists. */
+    if (environment_find(launch->environment, "LD_TRACE_LOADED_OBJECTS"))
+        plan->obstacle = RPROF_CHILDREN_EXCLUDED;
+    else
+        plan->obstacle =
+            find_obstacle(launch->directory_fd, plan->executable ? plan->executable : "", is_child);
     if (plan->role == REPLACING && plan->executable)
         return replace_image(plan);
     if (plan->role == BORROWING)

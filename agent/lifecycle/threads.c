@@ -47,8 +47,11 @@ void threads_prepare(void)
 
 void threads_watch_for_end(void)
 {
-    if (has_end_key)
+    static __thread bool watching; /* a forked child inherits the key's value */
+
+    if (has_end_key && !watching)
         pthread_setspecific(end_key, (void *)1);
+    watching = true;
 }
 
 static struct start_block *block_at(struct start_block **link)

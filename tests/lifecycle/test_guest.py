@@ -140,6 +140,10 @@ def test_a_setuid_bit_that_has_no_effect_is_no_obstacle():
     assert "privileged-program" not in profile.ids("gaps")
 
 
+def test_ldd_does_not_list_the_agent():
+    same_as_bare("sh", "-c", f"ldd {HELLO} | cut -d '(' -f 1")
+
+
 def test_the_loader_run_by_name_is_not_taken_for_static():
     loader = re.search(rb"/lib[^\0]*/ld-[^\0]*", HELLO.read_bytes())[0].decode()
     profile = same_as_bare("env", "-i", loader, HELLO)

@@ -21,7 +21,10 @@ def symbols(library, which):
 def test_it_exports_exactly_what_its_lists_name():
     listed = {word for path in SOURCE.glob("agent/*/exports")
               for word in re.findall(r"^\w+", path.read_text(), re.MULTILINE)}
-    assert {name for name, kind in symbols(AGENT, "defined").items() if kind != "A"} == listed
+    exported = {name for name, kind in symbols(AGENT, "defined").items() if kind != "A"}
+    # liburing's names are exported apart, under its own versions.
+    assert {name for name in exported - listed if not re.match("_*io_uring_", name)} == set()
+    assert listed <= exported
 
 
 def test_it_needs_only_libc():

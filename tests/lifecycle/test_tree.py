@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import PYTHON, preloaded, report, run
+from harness import AGENT, PYTHON, need, preloaded, report, run
 from trees import CONFINE, FAMILY, HELLO, SPAWNER, names, same_as_bare, written
 
 COPIES = ["fork", "_Fork", "forkpty", "clone", "syscall-clone", "instruction-clone"]
@@ -64,6 +64,14 @@ def test_with_no_launcher_nothing_is_left(way, segments):
 @pytest.mark.parametrize("way", ["fork", "instruction-clone", "vfork", "system"])
 def test_on_an_old_kernel(rule, way):
     check_parent_and_child(report(CONFINE, rule, "--", SPAWNER, way))
+
+
+def test_under_an_emulator_that_ignores_advice_on_forks(segments):
+    """The agent is loaded into the emulated program only."""
+    emulator = need(f"qemu-{os.uname().machine}")
+    settings = "-E", f"LD_PRELOAD={AGENT}", "-E", "AIS_STATS_KEEP=1", "-E", "AIS_STATS_INTERVAL=1s"
+    run(emulator, *settings, SPAWNER, "fork", check=True)
+    check_parent_and_child(report("--read", *sorted(segments.iterdir())))
 
 
 def test_a_daemon_is_followed():
