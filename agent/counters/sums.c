@@ -36,7 +36,7 @@ ALWAYS_INLINE void *record_of(struct writer *writer, struct ais_metric *metric, 
     return add_record(writer, metric, sort);
 }
 
-void ais_agent_count(struct ais_metric *counter, uint64_t amount)
+void ais_agent_counter_add(struct ais_metric *counter, uint64_t amount)
 {
     struct writer *writer = agent_active() ? agent_writer() : NULL;
 

@@ -31,6 +31,7 @@ struct full_stream {
 
 #define WEAK __attribute__((weak))
 extern WEAK struct stream_table _IO_file_jumps, _IO_wfile_jumps;
+extern struct full_stream _IO_2_1_stdin_;
 WEAK ssize_t _IO_file_read(FILE *stream, void *buffer, ssize_t size);
 WEAK ssize_t _IO_file_write(FILE *stream, const void *buffer, ssize_t size);
 WEAK off64_t _IO_file_seek(FILE *stream, off64_t offset, int whence);
@@ -38,7 +39,7 @@ WEAK int _IO_file_stat(FILE *stream, void *status);
 
 enum {
     MOST_TABLES = 12,
-    NEIGHBOURHOOD = 4096, /* glibc keeps all its tables together, and exports two */
+    NEIGHBOURS = 18,
 };
 
 static struct gap unhooked = {
@@ -157,9 +158,12 @@ static int find_surroundings(struct dl_phdr_info *object, size_t size, void *con
     return found->writable.end != 0;
 }
 
-static struct span overlap(struct span a, struct span b)
+/* Were the exported tables mere copies, hooking them would count nothing and say nothing. */
+static bool streams_use_tables(void)
 {
-    return (struct span){a.start > b.start ? a.start : b.start, a.end < b.end ? a.end : b.end};
+    const struct stream_table *table = _IO_2_1_stdin_.table;
+
+    return table == &_IO_file_jumps || table == &_IO_wfile_jumps;
 }
 
 static bool protect(struct span pages, int protection)
@@ -179,41 +183,48 @@ static void hook(struct stream_table *table, size_t which)
     rprof_store(&table->entries.stat, hooked_stat);
 }
 
-/* The tables of popen's streams and of mapped ones have no names, and are known by their entries.
+/*
+ * glibc keeps its tables in one array, and exports two. The others that reach the kernel, those of
+ * popen's streams and of mapped ones, are known by their entries.
  */
 static void hook_tables(struct span span)
 {
+    static const intptr_t strides[] = {168, 192}; /* since glibc 2.38, and before */
     size_t count = 0;
 
     hook(&_IO_file_jumps, count++);
-    for (uintptr_t at = span.start; at + sizeof(struct stream_table) <= span.end;
-         at += sizeof(void *)) {
-        if (count < MOST_TABLES && is_untouched((struct stream_table *)at))
-            hook((struct stream_table *)at, count++);
+    hook(&_IO_wfile_jumps, count++);
+    for (size_t i = 0; i < countof(strides); i++) {
+        for (intptr_t step = -NEIGHBOURS; step <= NEIGHBOURS && count < MOST_TABLES; step++) {
+            uintptr_t at = (uintptr_t)&_IO_file_jumps + step * strides[i];
+
+            if (at >= span.start && at + sizeof(struct stream_table) <= span.end &&
+                is_untouched((struct stream_table *)at))
+                hook((struct stream_table *)at, count++);
+        }
     }
 }
 
 static bool install(void)
 {
-    uintptr_t address = (uintptr_t)&_IO_file_jumps;
     uintptr_t page_mask = ~(getauxval(AT_PAGESZ) - 1);
     struct surroundings around = {0};
 
-    if (!address || !&_IO_wfile_jumps || !_IO_file_read || !is_untouched(&_IO_file_jumps) ||
-        !is_untouched(&_IO_wfile_jumps) || !dl_iterate_phdr(find_surroundings, &around))
+    if (!&_IO_file_jumps || !&_IO_wfile_jumps || !_IO_file_read || !is_untouched(&_IO_file_jumps) ||
+        !is_untouched(&_IO_wfile_jumps) || !streams_use_tables() ||
+        !dl_iterate_phdr(find_surroundings, &around))
         return false;
 
-    struct span span = overlap((struct span){address - NEIGHBOURHOOD, address + NEIGHBOURHOOD},
-                               around.sealed.end ? around.sealed : around.writable);
     /* All of it, so that the kernel need not split the mapping. */
     struct span pages = {around.sealed.start & page_mask, around.sealed.end & page_mask};
+    struct span span = around.sealed.end ? around.sealed : around.writable;
+    uintptr_t wide = (uintptr_t)&_IO_wfile_jumps;
 
-    span.start = (span.start + sizeof(void *) - 1) & ~(sizeof(void *) - 1);
-    if (!protect(pages, PROT_READ | PROT_WRITE))
+    if (wide < span.start || wide >= span.end || !protect(pages, PROT_READ | PROT_WRITE))
         return false;
     hook_tables(span);
     protect(pages, PROT_READ);
-    return _IO_wfile_jumps.entries.read == hooked_read;
+    return true;
 }
 
 void stdio_hook_install(void)

@@ -13,7 +13,8 @@ enum {
 static struct ais_metric metric = AIS_METRIC("bench");
 
 /* `update` is known wherever this is inlined. */
-static inline __attribute__((always_inline)) void loop(bool measured, int calls, void (*update)(int))
+static inline __attribute__((always_inline)) void loop(bool measured, int calls,
+                                                       void (*update)(int))
 {
     for (int i = 0; measured && i < calls; i++)
         update(i);
@@ -23,7 +24,7 @@ static inline __attribute__((always_inline)) void loop(bool measured, int calls,
 
 static void count(int value)
 {
-    ais_count(&metric, (uint64_t)value);
+    ais_counter_add(&metric, (uint64_t)value);
 }
 
 static void set(int value)
@@ -67,7 +68,7 @@ static void block(bool measured, size_t round, void *context)
 
 int main(void)
 {
-    static const char *const names[] = {"ais_count", "ais_gauge_set", "ais_observe",
+    static const char *const names[] = {"ais_counter_add", "ais_gauge_set", "ais_observe",
                                         "ais_phase_begin + ais_phase_end"};
 
     need_agent();

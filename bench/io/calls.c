@@ -44,9 +44,9 @@ static char folder[PATH_MAX - 64];
 static struct library library_of(void *calls, void *streams)
 {
     return (struct library){
-        dlsym(calls, "open"),    dlsym(calls, "read"),     dlsym(calls, "write"), dlsym(calls, "pread"),
-        dlsym(calls, "close"),   dlsym(streams, "fopen"),  dlsym(streams, "fgetc"),
-        dlsym(streams, "fwrite"), dlsym(streams, "rewind"),
+        dlsym(calls, "open"),    dlsym(calls, "read"),     dlsym(calls, "write"),
+        dlsym(calls, "pread"),   dlsym(calls, "close"),    dlsym(streams, "fopen"),
+        dlsym(streams, "fgetc"), dlsym(streams, "fwrite"), dlsym(streams, "rewind"),
     };
 }
 

@@ -69,6 +69,6 @@ void print_added(const char *what, const struct comparison *result, const char *
 
 void need_agent(void)
 {
-    if (!dlsym(RTLD_DEFAULT, "ais_agent_count"))
+    if (!dlsym(RTLD_DEFAULT, "ais_agent_counter_add"))
         errx(1, "run this with the agent preloaded, as meson test --benchmark does");
 }

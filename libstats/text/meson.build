@@ -1,5 +1,6 @@
 stats_sources += files(
   'code.c',
+  'counters.c',
   'files.c',
   'io.c',
   'nodes.c',

@@ -15,6 +15,7 @@ void write_mounts(struct page *page);
 void write_mappings(struct page *page);
 void write_open_files(struct page *page);
 void write_functions(struct page *page);
+void write_counters(struct page *page);
 void write_ranks(struct page *page);
 void write_processes(struct page *page);
 void write_nodes(struct page *page);

@@ -18,6 +18,7 @@ static void (*const sections[])(struct page *) = {
     write_mappings,
     write_open_files,
     write_functions,
+    write_counters,
     write_ranks,
     write_processes,
     write_nodes,

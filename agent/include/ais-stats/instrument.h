@@ -4,7 +4,7 @@
  *     static struct ais_metric images = AIS_METRIC("images");
  *
  *     ais_phase_begin("train");
- *     ais_count(&images, 32);
+ *     ais_counter_add(&images, 32);
  *     ais_phase_end("train");
  *
  * There is nothing to link. Without the agent, each call tests a null pointer and returns. All are
@@ -36,7 +36,7 @@ struct ais_metric {
 #define AIS_IN_AGENT __attribute__((weak, noplt, visibility("default")))
 #endif
 
-AIS_IN_AGENT void ais_agent_count(struct ais_metric *counter, uint64_t amount);
+AIS_IN_AGENT void ais_agent_counter_add(struct ais_metric *counter, uint64_t amount);
 AIS_IN_AGENT void ais_agent_gauge_set(struct ais_metric *gauge, int64_t value);
 AIS_IN_AGENT void ais_agent_gauge_add(struct ais_metric *gauge, int64_t amount);
 AIS_IN_AGENT void ais_agent_observe(struct ais_metric *histogram, uint64_t value);
@@ -44,10 +44,10 @@ AIS_IN_AGENT void ais_agent_phase_begin(const char *name);
 AIS_IN_AGENT void ais_agent_phase_end(const char *name);
 
 /* A counter is summed over all threads and processes. */
-static __inline__ void ais_count(struct ais_metric *counter, uint64_t amount)
+static __inline__ void ais_counter_add(struct ais_metric *counter, uint64_t amount)
 {
-    if (ais_agent_count)
-        ais_agent_count(counter, amount);
+    if (ais_agent_counter_add)
+        ais_agent_counter_add(counter, amount);
 }
 
 /* A gauge has one value in each process, 0 until it is set. Its extremes are reported too. */
