@@ -17,8 +17,5 @@ struct python_stack {
 /* Sets is_interpreter if the module is a CPython that can be read. It must be on the stack. */
 void python_inspect(struct module *module);
 
-/* Whether any CPython has been met, even one that cannot be read. */
-bool python_may_have_trampolines(void);
-
 /* Leaves the stack empty on a thread that runs no Python. */
 void python_take_stack(struct writer *writer, struct python_stack *stack, bool in_signal);

@@ -17,7 +17,6 @@ enum {
 bool python_absent = true;
 
 static const struct interpreter *found;
-static bool met_any;
 static pthread_key_t thread_key;
 
 static struct gap unknown_version = {
@@ -51,10 +50,7 @@ void python_inspect(struct module *module)
 {
     struct link_map object = {.l_addr = module->bias, .l_ld = (void *)module->dynamic};
 
-    if (!loaded_symbol(&object, "_PyEval_EvalFrameDefault"))
-        return;
-    rprof_store(&met_any, true);
-    if (is_turned_off())
+    if (!loaded_symbol(&object, "_PyEval_EvalFrameDefault") || is_turned_off())
         return;
 
     struct interpreter described = {
@@ -78,11 +74,6 @@ void python_inspect(struct module *module)
     rprof_release(&found, interpreter);
     rprof_store(&python_absent, false);
     rprof_store(&module->is_interpreter, true);
-}
-
-bool python_may_have_trampolines(void)
-{
-    return rprof_load(&met_any);
 }
 
 const struct interpreter *interpreter_found(void)

@@ -9,7 +9,8 @@
 
 enum {
     MODULE_FENCES = 256,
-    MODULE_BUFFER_BYTES = 16 * 1024,
+    /* One function of GCC itself has 20 KiB of unwind instructions. Most pages stay untouched. */
+    MODULE_BUFFER_BYTES = 64 * 1024,
 };
 
 struct module {

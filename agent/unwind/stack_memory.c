@@ -53,7 +53,6 @@ void stack_memory_enter(struct stack_memory *memory, uintptr_t stack_pointer)
         signal_fence();
         own.top = top;
     }
-    window_close(&memory->window);
     memory->span = 0;
     if (own.top - stack_pointer > DEEPEST_STACK)
         return;

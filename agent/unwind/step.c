@@ -9,35 +9,8 @@ enum {
 
 _Static_assert(sizeof(struct rule) == MEMO_WORDS * sizeof(uint64_t), "a rule fills an entry");
 
-/* Whether the next instructions to run are `code`. */
-static bool code_follows(const struct position *position, const char *code, size_t bytes)
-{
-    char copy[sizeof(uint64_t)];
-
-    return memory_read(copy, position->pc + !position->interrupted, bytes) &&
-           memcmp(copy, code, bytes) == 0;
-}
-
-static struct rule rule_in_module(struct walker *walker, struct module *module,
-                                  const struct position *position)
-{
-    struct rule rule = module_rule(module, position->pc, walker->search.buffer);
-
-    /* The loader's entry point and AArch64's return from a signal are in no table. */
-    if (rule.kind == RULE_NONE && position->pc - module->entry_point < ENTRY_CODE_BYTES &&
-        module->permanent)
-        rule.kind = RULE_OUTERMOST;
-    if (rule.kind == RULE_NONE &&
-        code_follows(position, SIGNAL_RETURN_CODE, sizeof(SIGNAL_RETURN_CODE) - 1))
-        rule.kind = RULE_SIGNAL;
-    rule.module = module->number;
-    /* A read fails if the module was unloaded meanwhile, which says nothing of its next load. */
-    if (module->permanent || module_is_loaded(module, walker->search.buffer))
-        memo_put(&walker->knowledge->memo, position->pc, &rule, sizeof(rule));
-    return rule;
-}
-
-static struct rule rule_in_anonymous_memory(const struct position *position)
+/* Where there is no table, two kinds of code are known by the instructions that run next. */
+static struct rule rule_from_code(const struct position *position)
 {
     static const struct rule trampoline = {
         .kind = RULE_DIRECT,
@@ -46,11 +19,32 @@ static struct rule rule_in_anonymous_memory(const struct position *position)
         .place = {PLACE_CFA, TRAMPOLINE_SAVES_FRAME ? PLACE_CFA : PLACE_REGISTER, PLACE_REGISTER},
         .where = {-8, TRAMPOLINE_SAVES_FRAME ? -16 : REGISTER_FRAME, REGISTER_BASE},
     };
+    char code[sizeof(uint64_t)] = {0};
 
-    if (python_may_have_trampolines() &&
-        code_follows(position, TRAMPOLINE_RETURN_CODE, sizeof(TRAMPOLINE_RETURN_CODE) - 1))
+    memory_read_some(code, position->pc + !position->interrupted, sizeof(code));
+    if (memcmp(code, TRAMPOLINE_RETURN_CODE, sizeof(TRAMPOLINE_RETURN_CODE) - 1) == 0)
         return trampoline;
+    if (memcmp(code, SIGNAL_RETURN_CODE, sizeof(SIGNAL_RETURN_CODE) - 1) == 0)
+        return (struct rule){.kind = RULE_SIGNAL};
     return (struct rule){.kind = RULE_NONE};
+}
+
+static struct rule rule_in_module(struct walker *walker, struct module *module,
+                                  const struct position *position)
+{
+    struct rule rule = module_rule(module, position->pc, walker->search.buffer);
+
+    /* The loader's entry point is in no table. */
+    if (rule.kind == RULE_NONE && position->pc - module->entry_point < ENTRY_CODE_BYTES &&
+        module->permanent)
+        rule.kind = RULE_OUTERMOST;
+    if (rule.kind == RULE_NONE)
+        rule = rule_from_code(position);
+    rule.module = module->number;
+    /* A read fails if the module was unloaded meanwhile, which says nothing of its next load. */
+    if (module->permanent || module_is_loaded(module, walker->search.buffer))
+        memo_put(&walker->knowledge->memo, position->pc, &rule, sizeof(rule));
+    return rule;
 }
 
 struct module *step_find_rule(struct walker *walker, const struct position *position,
@@ -58,7 +52,11 @@ struct module *step_find_rule(struct walker *walker, const struct position *posi
 {
     struct module *module = modules_find(&walker->search, position->pc);
 
-    *rule = module ? rule_in_module(walker, module, position) : rule_in_anonymous_memory(position);
+    /* Compiled code's rules are not remembered, so only the first frame of a run is looked at. */
+    if (module)
+        *rule = rule_in_module(walker, module, position);
+    else
+        *rule = position->guessed ? (struct rule){.kind = RULE_NONE} : rule_from_code(position);
     return module;
 }
 

@@ -101,9 +101,10 @@ ALWAYS_INLINE enum step step_to(struct walker *walker, struct position *position
 
     caller.pc = address - 1;
     *position = caller;
-    if (!address || (unlikely(!walker->memory.span) && address == step_coroutine_end(walker)))
-        return STEP_OUTERMOST;
-    return STEP_TAKEN;
+    if (likely(walker->memory.span))
+        return address ? STEP_TAKEN : STEP_OUTERMOST;
+    stack_memory_enter(&walker->memory, caller.stack);
+    return address && address != step_coroutine_end(walker) ? STEP_TAKEN : STEP_OUTERMOST;
 }
 
 ALWAYS_INLINE enum step step_out(struct walker *walker, struct position *position,

@@ -89,7 +89,7 @@ static enum step take_frame(struct walk *walk, struct position *position)
 
     if (unlikely(!module)) {
         /* A guess that leads nowhere was wrong, and Python's trampolines repeat its frames. */
-        if ((guessed && step == STEP_FAILED) || (rule.kind != RULE_NONE && walk->python_next))
+        if ((guessed && step == STEP_FAILED) || (rule.kind == RULE_DIRECT && walk->python_next))
             return step;
     } else if (module->is_agent) {
         return step;

@@ -1,6 +1,6 @@
 /*
  * Taking call stacks. All of this is safe in a signal handler, takes no lock, cannot fault, keeps
- * errno, and needs under 1 KiB of the stack. `writer` is the calling thread's, and is held.
+ * errno, and needs about 2 KiB of the stack. `writer` is the calling thread's, and is held.
  */
 #pragma once
 

@@ -48,6 +48,7 @@ struct walker *walker_begin(struct writer *writer)
     }
     walker->writer = writer;
     walker->knowledge = knowledge;
+    window_close(&walker->memory.window);
     modules_begin_search(&walker->search, &knowledge->modules);
     return walker;
 }
