@@ -18,7 +18,7 @@ lookup *binding_route_dlvsym(void *handle, const char *name, const char *version
                              const void *caller);
 
 static const char bound_prefixes[][12] = {
-    "io_uring_", "__io_uring_", "aio_", "lio_listio", "syscall", "hipFile", "cuFile",
+    "io_uring_", "__io_uring_", "aio_", "lio_listio", "syscall", "hipFile", "cuFile", "hsa_init",
 };
 
 /* Not strncmp: sanitizers call dlsym while they are still replacing it. */

@@ -61,6 +61,7 @@ struct rprof_gpu {
     uint64_t last_ns;      /* the end of the last */
     uint64_t busy_ns;      /* with at least one of them running */
     uint64_t spans_end_ns; /* work from here on may have no span; 0 while all has */
+    uint64_t changed_ns;   /* when the counts of the timeline last changed */
     struct rprof_gpu_work copies[RPROF_GPU_DIRECTIONS];
 };
 
@@ -107,10 +108,10 @@ enum rprof_gpu_library_id {
     RPROF_GPU_LIBRARY_IDS
 };
 
-/* The registrations that succeeded. Counters. */
+/* A direct storage library, and the registrations that succeeded. Counters. */
 struct rprof_gpu_library {
     uint32_t library;
-    uint32_t reserved;
+    uint32_t unfinished; /* batch and stream requests whose end has not been seen */
     uint64_t handles;
     uint64_t buffers;
     uint64_t buffer_bytes;
@@ -177,7 +178,7 @@ struct rprof_gpu_file {
     struct rprof_gpu_requests requests;
 };
 
-_Static_assert(sizeof(struct rprof_gpu) == 272, "see docs/segment/gpu.md");
+_Static_assert(sizeof(struct rprof_gpu) == 280, "see docs/segment/gpu.md");
 _Static_assert(sizeof(struct rprof_gpu_kernel) == 56, "see docs/segment/gpu.md");
 _Static_assert(sizeof(struct rprof_gpu_span) == 32, "see docs/segment/gpu.md");
 _Static_assert(sizeof(struct rprof_gpu_point) == 56, "see docs/segment/gpu.md");

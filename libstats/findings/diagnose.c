@@ -16,6 +16,9 @@ static void (*const rules[])(struct diagnosis *) = {
     diagnose_stragglers,
     diagnose_remote_io,
     diagnose_stuck_calls,
+    diagnose_idle_gpus,
+    diagnose_gpu_fallbacks,
+    diagnose_gpu_distance,
 };
 // clang-format on
 

@@ -3,6 +3,8 @@ stats_sources += files(
   'diagnose.c',
   'files.c',
   'folders.c',
+  'gpu.c',
+  'gpu_storage.c',
   'lookups.c',
   'numa.c',
   'patterns.c',

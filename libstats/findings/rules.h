@@ -33,3 +33,6 @@ void diagnose_queues(struct diagnosis *diagnosis);
 void diagnose_stragglers(struct diagnosis *diagnosis);
 void diagnose_remote_io(struct diagnosis *diagnosis);
 void diagnose_stuck_calls(struct diagnosis *diagnosis);
+void diagnose_idle_gpus(struct diagnosis *diagnosis);
+void diagnose_gpu_fallbacks(struct diagnosis *diagnosis);
+void diagnose_gpu_distance(struct diagnosis *diagnosis);

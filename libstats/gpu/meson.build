@@ -1,1 +1,1 @@
-stats_sources += files('schemas.c', 'scaffold.c')
+stats_sources += files('claims.c', 'decode.c', 'schemas.c', 'storage.c', 'timeline.c')

@@ -2,6 +2,8 @@ stats_sources += files(
   'code.c',
   'counters.c',
   'files.c',
+  'gpu.c',
+  'gpu_storage.c',
   'io.c',
   'nodes.c',
   'page.c',

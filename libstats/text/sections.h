@@ -8,6 +8,8 @@ void write_workers(struct page *page);
 void write_findings(struct page *page);
 void write_calls(struct page *page);
 void write_lines(struct page *page);
+void write_gpus(struct page *page);
+void write_gpu_storage(struct page *page);
 void write_io(struct page *page);
 void write_queues(struct page *page);
 void write_files(struct page *page);
@@ -23,6 +25,9 @@ void write_gaps(struct page *page);
 
 /* "load_batch (loader.c:88)", or with no line "load_batch (libloader.so)". */
 const char *site_words(struct page *page, ais_id location);
+
+/* A GPU's PCI address, with its host if there are several. */
+const char *gpu_words(struct page *page, ais_id gpu);
 
 /* "exited with 7", "killed by SIGKILL". */
 const char *state_words(struct page *page, const struct ais_process *process);

@@ -11,6 +11,8 @@ static void (*const sections[])(struct page *) = {
     write_findings,
     write_calls,
     write_lines,
+    write_gpus,
+    write_gpu_storage,
     write_io,
     write_queues,
     write_files,

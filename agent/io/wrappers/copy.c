@@ -6,6 +6,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "gpu/storage/ioctl.h"
 #include "io/operations.h"
 #include "io/transfer.h"
 #include "platform/next.h"
@@ -148,6 +149,7 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
     int result = NEXT(ioctl)(fd, request, va_arg(rest, void *));
 
     va_end(rest);
+    storage_saw_ioctl(request, result);
     if (unlikely(request == CLONE_FILE || request == CLONE_RANGE) && result == 0 && agent_active())
         gap_add(&cloned, 1);
     return result;

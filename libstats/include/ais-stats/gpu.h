@@ -154,7 +154,7 @@ struct ais_gpu_route {
     struct ais_gpu_requests requests;
     uint64_t busy_ns; /* with a request in flight, summed over processes */
     bool estimated;   /* busy_ns is a lower bound */
-    struct ais_histogram latency;
+    struct ais_histogram latency_ns;
 };
 
 /* A route's requests from min_bytes to just under twice that; 0 stands for all under 4 KiB. */
@@ -171,6 +171,7 @@ struct ais_gpu_file {
     struct ais_gpu_requests requests;
 };
 
+/* NULL for a value that the enum lacks. */
 AIS_API const char *ais_gpu_direction_name(unsigned direction);
 AIS_API const char *ais_gpu_path_name(unsigned path);
 AIS_API const char *ais_gpu_cause_name(unsigned cause);

@@ -1,0 +1,197 @@
+/* Seeing each packet on its way from the program's queue to the GPU's. */
+#include <string.h>
+
+#include "gpu/hsa/sampler.h"
+#include "gpu/hsa/work.h"
+#include "platform/kernel.h"
+#include "publish/gaps.h"
+#include "publish/scratch.h"
+
+/* Every kind of packet has its header and its completion signal where this one has. */
+typedef hsa_kernel_dispatch_packet_t packet;
+
+struct queue {
+    struct lane lane;
+    struct queue *next_spare;
+    /* For the changed packets. The runtime hands over one queue's packets on one thread at a time.
+     */
+    packet *copies;
+    uint64_t capacity;
+};
+
+typedef void error_callback(hsa_status_t status, hsa_queue_t *source, void *data);
+
+static struct {
+    struct map open; /* by the program's handle */
+    struct queue *spare;
+} queues;
+
+/* Whether a tool that was loaded earlier has replaced hsa_queue_create. */
+static bool earlier_tool;
+
+static struct gap unwatched = {
+    "gpu-queue-unwatched",
+    "The kernels of a GPU queue are not counted: it is a cooperative queue, or another HSA tool "
+    "made it. Launch those kernels the ordinary way, or run without the other tool.",
+};
+
+static bool reserve(struct queue *queue, uint64_t count)
+{
+    if (count <= queue->capacity)
+        return true;
+    if (queue->copies)
+        kernel_unmap(queue->copies, queue->capacity * sizeof(packet));
+    queue->copies = kernel_map(2 * count * sizeof(packet));
+    queue->capacity = queue->copies ? 2 * count : 0;
+    return queue->copies;
+}
+
+/* `changed` is the copy that the GPU will get, or NULL if there is no room for one. */
+static void see(struct lane *lane, const packet *original, packet *changed)
+{
+    bool is_dispatch = (original->header & 0xff) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
+    struct job job = {is_dispatch ? kernel_record(lane->gpu, original->kernel_object) : NULL};
+
+    if (job.kernel)
+        rprof_add(&job.kernel->work.count, 1);
+    if (!changed)
+        return;
+    *changed = *original;
+    if (job.kernel)
+        work_watch(lane, job, &changed->completion_signal);
+    else
+        work_pass(lane, &changed->completion_signal);
+}
+
+static void intercept(const void *packets, uint64_t count, uint64_t index, void *data,
+                      packet_writer *write)
+{
+    struct queue *queue = data;
+
+    (void)index;
+    if (runtime_enter_for_work()) {
+        bool room = reserve(queue, count);
+
+        for (uint64_t i = 0; i < count; i++)
+            see(&queue->lane, (const packet *)packets + i, room ? &queue->copies[i] : NULL);
+        gpu_leave();
+        packets = room ? queue->copies : packets;
+        sampler_tend(queue->lane.gpu);
+    }
+    write(packets, count);
+}
+
+static struct queue *take_queue(void)
+{
+    struct queue *queue = queues.spare;
+
+    if (!queue)
+        return scratch_take(sizeof(*queue));
+    queues.spare = queue->next_spare;
+    return queue;
+}
+
+static void give_back(struct queue *queue)
+{
+    queue->next_spare = queues.spare;
+    queues.spare = queue;
+}
+
+static bool try_watch(struct gpu *gpu, hsa_queue_t *handle)
+{
+    struct map_entry *entry = map_insert(&queues.open, (uintptr_t)handle);
+    struct queue *queue = entry ? take_queue() : NULL;
+
+    if (queue && !hsa.intercept_register(handle, intercept, queue)) {
+        lane_open(&queue->lane, gpu, ++gpu->queues);
+        entry->object = queue;
+        hsa.time_queue(handle, true);
+        return true;
+    }
+    if (queue)
+        give_back(queue);
+    map_remove(&queues.open, (uintptr_t)handle);
+    return false;
+}
+
+static hsa_status_t after_create(hsa_status_t status, hsa_agent_t agent, hsa_queue_t **handle)
+{
+    if (status || !runtime_enter_for_work())
+        return status;
+
+    struct gpu *gpu = gpu_of_agent(agent);
+
+    if (gpu && !map_find(&queues.open, (uintptr_t)*handle) && !try_watch(gpu, *handle))
+        gap_add(&unwatched, 1);
+    gpu_leave();
+    if (gpu)
+        sampler_tend(gpu);
+    return status;
+}
+
+/* For the sake of later tools, which make the program's queues with this. */
+static hsa_status_t intercept_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
+                                     error_callback *callback, void *data, uint32_t private_bytes,
+                                     uint32_t group_bytes, hsa_queue_t **handle)
+{
+    return after_create(
+        hsa.intercept_create(agent, size, type, callback, data, private_bytes, group_bytes, handle),
+        agent, handle);
+}
+
+static hsa_status_t create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
+                           error_callback *callback, void *data, uint32_t private_bytes,
+                           uint32_t group_bytes, hsa_queue_t **handle)
+{
+    /* The one cooperative queue is the runtime's own, and cannot be wrapped. */
+    if (!earlier_tool && type != HSA_QUEUE_TYPE_COOPERATIVE && rprof_load(&runtime.loaded) &&
+        !intercept_create(agent, size, type, callback, data, private_bytes, group_bytes, handle))
+        return HSA_STATUS_SUCCESS;
+    return after_create(
+        hsa.queue_create(agent, size, type, callback, data, private_bytes, group_bytes, handle),
+        agent, handle);
+}
+
+static hsa_status_t destroy(hsa_queue_t *handle)
+{
+    struct queue *queue = NULL;
+
+    if (runtime_enter()) {
+        queue = map_remove(&queues.open, (uintptr_t)handle).object;
+        gpu_leave();
+    }
+
+    hsa_status_t status = hsa.queue_destroy(handle);
+
+    if (queue && !status && runtime_enter()) {
+        lane_close(&queue->lane);
+        give_back(queue);
+        gpu_leave();
+    }
+    return status;
+}
+
+/* The program may turn the stamps on, but not off. */
+static hsa_status_t time_queue(hsa_queue_t *handle, int enable)
+{
+    return hsa.time_queue(handle, enable || rprof_load(&runtime.loaded));
+}
+
+void queues_hook(struct hsa_calls *calls)
+{
+    earlier_tool = library_around(hsa.queue_create).object != runtime.library.object;
+    calls->queue_create = create;
+    calls->intercept_create = intercept_create;
+    calls->queue_destroy = destroy;
+    calls->time_queue = time_queue;
+}
+
+void queues_unload(void)
+{
+    map_clear(&queues.open);
+}
+
+void queues_forget(void)
+{
+    memset(&queues, 0, sizeof(queues));
+}

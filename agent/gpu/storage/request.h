@@ -1,0 +1,56 @@
+/* One read or write through a direct storage library, from its start to its count. */
+#pragma once
+
+#include "gpu/hsa/tool.h"
+#include "gpu/storage/calls.h"
+
+/* What was found out about a file when its handle was registered. */
+struct traits {
+    int fd; /* -1 if it has none */
+    uint32_t offset_alignment;
+    uint32_t memory_alignment;
+    bool direct;
+    bool file_system_fits;
+};
+
+struct request {
+    struct transfer transfer;
+    struct traits traits;
+    struct placement placement;
+    rprof_ref file;
+    uint8_t kind;
+    uint64_t start_ns;
+};
+
+struct ending {
+    enum rprof_interface interface;
+    enum rprof_gpu_path path;
+    bool fast_path_failed;
+    int error; /* an errno or a code of the library's; else 0 */
+    uint64_t bytes;
+    uint64_t end_ns;
+};
+
+/* These take the GPU lock themselves. */
+
+/* False if the thread is not measured. `library_code` is any address in the library. */
+bool request_begin(struct request *request, struct transfer transfer, const void *library_code);
+void request_end(const struct request *request, struct ending ending);
+
+/* Where CUDA's driver says that a buffer lies. */
+struct placement cuda_place(const void *buffer, const void *library_code);
+
+/* These need the lock. */
+
+struct traits handle_traits(const void *handle);
+/* NULL if there is no room. */
+struct rprof_gpu_library *library_record(enum rprof_gpu_library_id library);
+/* For a request that ends after its call has returned: 1 at its start, -1 at its end. */
+void count_unfinished(enum rprof_gpu_library_id library, int change);
+
+/* In a forked child. */
+void handles_forget(void);
+void requests_forget(void);
+void batches_forget(void);
+void streams_forget(void);
+void cuda_forget(void);
