@@ -90,7 +90,8 @@ static void add_sample(struct builder *builder, const struct ais_sample *sample)
         snprintf(call, sizeof call, "[%s]", ais_op_name(sample->op));
         node = named_child(builder, node, call, NODE_CALL);
         if (file)
-            node = named_child(builder, node, file->path, NODE_FILE);
+            node = named_child(builder, node, file->path,
+                               file->kind >= AIS_KIND_PIPE ? NODE_STREAM : NODE_FILE);
     }
     add_time(builder, node, ns);
 }

@@ -13,6 +13,7 @@ enum node_kind {
     NODE_PROGRAM = AIS_FRAME_MARKER + 1,
     NODE_CALL,
     NODE_FILE,
+    NODE_STREAM, /* a pipe, socket, terminal or device */
 };
 
 struct call_node {

@@ -150,7 +150,9 @@ static enum ais_status fetch(struct merge *merge, size_t input, struct ais_profi
 {
     enum ais_status status = merge->source(merge->context, input, profile);
 
-    if (status != AIS_OK)
+    if (status == AIS_NO_MEMORY)
+        profile_out_of_memory(merge->gaps);
+    else if (status != AIS_OK)
         profile_gap(merge->gaps, "unreadable-input", 1, "%s", ais_error_message());
     return status;
 }

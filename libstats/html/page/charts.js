@@ -28,16 +28,16 @@ function tickStep(most, write) {
 function chartSettings({ labels, series, write, isHistogram }) {
   const dim = themeValue('dim');
   const most = largest(labels.map((_, i) => sum(series.map(({ values }) => values[i]))));
-  const datasets = series.map(({ label, values, colour }) => ({
+  const datasets = series.map(({ label, values, colour }, i) => ({
     label: visible(label),
     data: values,
     backgroundColor: themeValue(colour) + (isHistogram ? '' : '99'),
     borderColor: themeValue(colour),
     ...(isHistogram
       ? { categoryPercentage: 0.95, maxBarThickness: 60 }
-      : { fill: 'stack', stepped: 'middle', borderWidth: 0, pointRadius: 0 }),
+      : { fill: i ? '-1' : 'origin', stepped: 'middle', borderWidth: 0, pointRadius: 0 }),
   }));
-  const x = { stacked: true, grid: { display: false }, ticks: { color: dim, maxRotation: 0, maxTicksLimit: 10, align: isHistogram ? 'center' : 'inner' } };
+  const x = { stacked: true, grid: { display: false }, ticks: { color: dim, maxRotation: 0, maxTicksLimit: isHistogram ? 7 : 10, align: isHistogram ? 'center' : 'inner' } };
   const y = {
     stacked: true,
     beginAtZero: true,

@@ -2,16 +2,20 @@
 // below its children's, so sums are one loop and nothing recurses.
 
 const FRAME_HEIGHT = 19;
-const [NATIVE, INTERPRETER, GPU, MARKER, PROGRAM, CALL, FILE] = [0, 1, 2, 3, 4, 5, 6];
+const [NATIVE, INTERPRETER, GPU, MARKER, PROGRAM, CALL, FILE, STREAM] = [0, 1, 2, 3, 4, 5, 6, 7];
 
 // By kind: the legend's label, the hue, how far it varies by name, and the saturation.
 const FRAME_LOOKS = [
-  ['native code', 18, 26, 82], ['interpreted code', 95, 45, 42], ['GPU', 262, 24, 58],
+  ['native code', 18, 26, 82], ['interpreted code', 95, 45, 42], ['GPU', 325, 20, 55],
   ['not code', 220, 0, 10], ['', 220, 0, 16], ['I/O call', 212, 0, 82], ['file', 192, 12, 58],
+  ['pipe, socket or device', 262, 0, 60],
 ];
-const isWait = (node) => node.kind === CALL || node.kind === FILE;
+const isWait = (node) => node.kind >= CALL;
+
+// Idle workers wait on pipes and sockets, so the first mode leaves those out.
 const FLAME_MODES = [
-  ['CPU + I/O', (node) => node.kind !== GPU],
+  ['CPU + storage I/O', (node) => node.kind !== GPU && node.kind !== STREAM],
+  ['CPU + all I/O', (node) => node.kind !== GPU],
   ['CPU', (node) => node.kind !== GPU && !isWait(node)],
   ['I/O wait', isWait],
   ['GPU', (node) => node.kind === GPU],
@@ -150,7 +154,7 @@ function showFlame() {
   addEventListener('keydown', (event) => event.key === 'Escape' && zoom(root));
 
   const kinds = new Set(nodes.map(({ kind }) => kind));
-  const looks = [NATIVE, INTERPRETER, CALL, FILE, GPU, MARKER].filter((kind) => kinds.has(kind));
+  const looks = [NATIVE, INTERPRETER, CALL, FILE, STREAM, GPU, MARKER].filter((kind) => kinds.has(kind));
   const search = searchBox('Find a function or file', (needle) => ((state.needle = needle), paint()));
   section('Flame graph', 'sampled time, summed over threads; click a frame to zoom',
     element('div.controls', modes.length > 1 && choices(modes.map(([label]) => label), choose), search, status, reset),
