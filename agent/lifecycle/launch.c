@@ -1,7 +1,6 @@
 #include "lifecycle/launch.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,13 +10,12 @@
 #include "lifecycle/events.h"
 #include "lifecycle/exit.h"
 #include "lifecycle/image.h"
+#include "lifecycle/inspection.h"
 #include "lifecycle/ownership.h"
 #include "lifecycle/readable.h"
 #include "lifecycle/settings.h"
 #include "platform/kernel.h"
 #include "rprof/program.h"
-
-#define DEFAULT_SEARCH_PATH "/bin:/usr/bin"
 
 enum {
     MOST_STACK_BYTES = 8192,
@@ -42,55 +40,6 @@ static __thread struct {
     void *pages;
     size_t bytes;
 } large_room;
-
-static long system_call(long number, long a, long b, long c, long d)
-{
-    return kernel(number, a, b, c, d);
-}
-
-static __attribute__((noinline)) enum rprof_obstacle find_obstacle(int directory_fd,
-                                                                   const char *path, bool is_child)
-{
-    if (is_child && !settings.children)
-        return RPROF_CHILDREN_EXCLUDED;
-
-    enum rprof_obstacle obstacle = rprof_program_obstacle(system_call, directory_fd, path);
-
-    if (!rprof_obstacle_refuses_preload(obstacle) &&
-        kernel(SYS_faccessat, AT_FDCWD, settings.agent_path, R_OK) < 0)
-        return RPROF_AGENT_UNREACHABLE;
-    return obstacle;
-}
-
-enum rprof_obstacle launch_obstacle_for_child(const char *path)
-{
-    return find_obstacle(AT_FDCWD, path, true);
-}
-
-static bool is_runnable(int directory_fd, const char *path)
-{
-    return kernel(SYS_faccessat, directory_fd, path, X_OK) == 0;
-}
-
-static const char *search(struct text found, const char *folders, const char *name)
-{
-    for (;; folders++) {
-        size_t length = strchrnul(folders, ':') - folders;
-        struct text path = found;
-        struct stat status = {0};
-
-        text_add_bytes(&path, folders, length);
-        text_add(&path, length ? "/" : "");
-        text_add(&path, name);
-        if (is_runnable(AT_FDCWD, path.bytes) &&
-            kernel(SYS_newfstatat, AT_FDCWD, path.bytes, &status, 0) == 0 &&
-            S_ISREG(status.st_mode))
-            return path.bytes;
-        folders += length;
-        if (!*folders)
-            return NULL;
-    }
-}
 
 static struct handoff handoff_for(enum role role)
 {
@@ -188,17 +137,17 @@ static int replace_image(const struct plan *plan)
     return error;
 }
 
-static int carry_out(struct plan *plan)
+static bool is_excluded(const struct launch *launch, enum role role)
+{
+    /* Under ldd the loader only lists the libraries, and tools copy whatever it lists. */
+    return (role != REPLACING && !settings.children) ||
+           environment_find(launch->environment, "LD_TRACE_LOADED_OBJECTS");
+}
+
+static int carry_out(const struct plan *plan)
 {
     const struct launch *launch = plan->launch;
-    bool is_child = plan->role != REPLACING;
 
-    /* Under ldd the loader only lists the libraries, and tools copy whatever it lists. */
-    if (environment_find(launch->environment, "LD_TRACE_LOADED_OBJECTS"))
-        plan->obstacle = RPROF_CHILDREN_EXCLUDED;
-    else
-        plan->obstacle =
-            find_obstacle(launch->directory_fd, plan->executable ? plan->executable : "", is_child);
     if (plan->role == REPLACING && plan->executable)
         return replace_image(plan);
     if (plan->role == BORROWING)
@@ -214,24 +163,21 @@ static int carry_out(struct plan *plan)
     return error;
 }
 
-static int search_and_carry_out(struct plan *plan)
-{
-    const char *name = plan->launch->path;
-    const char *folders = environment_find(environ, "PATH");
-
-    folders = folders ? folders : DEFAULT_SEARCH_PATH;
-
-    char found[strnlen(folders, PATH_MAX / 4) + strnlen(name, NAME_MAX) + 2];
-
-    plan->executable = search(text_in(found, sizeof(found)), folders, name);
-    return carry_out(plan);
-}
-
 static enum role find_role(const struct launch *launch)
 {
     if (agent_active())
         return launch->child ? SPAWNING : REPLACING;
     return attach_is_borrower() && !launch->child ? BORROWING : UNMEASURED;
+}
+
+static int launch_from(const struct launch *launch, const char *path)
+{
+    struct inspection program = inspect_program(launch->directory_fd, path);
+    struct plan plan = {launch, find_role(launch), program.executable, program.obstacle};
+
+    if (is_excluded(launch, plan.role))
+        plan.obstacle = RPROF_CHILDREN_EXCLUDED;
+    return carry_out(&plan);
 }
 
 static bool is_well_formed(const struct launch *launch)
@@ -248,10 +194,10 @@ int launch_program(const struct launch *launch)
     if (!agent_enabled() || !settings.agent_path || !is_well_formed(launch))
         return launch->call(launch, launch->environment);
 
-    struct plan plan = {.launch = launch, .role = find_role(launch)};
+    if (!launch->search || strchr(launch->path, '/'))
+        return launch_from(launch, launch->path);
 
-    if (launch->search && !strchr(launch->path, '/'))
-        return search_and_carry_out(&plan);
-    plan.executable = is_runnable(launch->directory_fd, launch->path) ? launch->path : NULL;
-    return carry_out(&plan);
+    char found[search_bytes(launch->path)];
+
+    return launch_from(launch, search_for_program(text_in(found, sizeof(found)), launch->path));
 }

@@ -7,8 +7,6 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "rprof/process.h"
-
 struct launch {
     /* Makes libc's call with this environment. Returns 0 or an errno. */
     int (*call)(const struct launch *launch, char *const environment[]);
@@ -23,6 +21,3 @@ struct launch {
 
 /* Returns what the call did. */
 int launch_program(const struct launch *launch);
-
-/* Why a child that runs `path` would go without the agent. */
-enum rprof_obstacle launch_obstacle_for_child(const char *path);

@@ -10,6 +10,7 @@ agent_sources += files(
   'handoff.c',
   'identity.c',
   'image.c',
+  'inspection.c',
   'launch.c',
   'ownership.c',
   'sanitizers.c',

@@ -169,18 +169,22 @@ enum ownership ownership_take(const struct handoff *handoff)
     return OWNERSHIP_FAILED;
 }
 
+/* Had someone unlinked the segment, its name might be another's by now. */
+static bool is_still_named(const char *path)
+{
+    struct stat status = {0};
+
+    return kernel(SYS_newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           status.st_dev == owner.device && status.st_ino == owner.inode;
+}
+
 void ownership_give_up(void)
 {
     char buffer[directory_path_bytes()];
     const char *path = segment_path(buffer);
-    struct stat status = {0};
 
-    /* Had someone unlinked it, the name might be another's by now. */
-    if (kernel(SYS_newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-        status.st_dev != owner.device || status.st_ino != owner.inode)
-        return;
     watchers_give_links(path, owner.identity.pid, owner.user);
-    if (!settings.keep && !launcher_is_collecting())
+    if (!settings.keep && !launcher_is_collecting() && is_still_named(path))
         kernel(SYS_unlinkat, AT_FDCWD, path, 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "lifecycle/agent.h"
 #include "lifecycle/handoff.h"
@@ -222,7 +223,9 @@ void settings_load(void)
     const char *level = agent_setting("AIS_STATS_LEVEL");
     const char *directory = agent_setting(SETTING_DIRECTORY);
 
+    /* In a setuid program the settings would be someone else's. */
     settings.enabled =
+        !getauxval(AT_SECURE) &&
         parse_switch(level && *level ? level : agent_setting("HIPFILE_STATS_LEVEL"), true);
     settings.keep = parse_switch(agent_setting("AIS_STATS_KEEP"), false);
     settings.children = parse_switch(agent_setting("AIS_STATS_CHILDREN"), true);

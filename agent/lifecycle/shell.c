@@ -12,7 +12,7 @@
 #include "lifecycle/attach.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/events.h"
-#include "lifecycle/launch.h"
+#include "lifecycle/inspection.h"
 #include "lifecycle/ownership.h"
 #include "lifecycle/settings.h"
 #include "platform/kernel.h"
@@ -119,7 +119,7 @@ static int run_command(const char *command)
 
 EXPORT int system(const char *command)
 {
-    if (!agent_enabled())
+    if (!agent_enabled() && !attach_has_stood_down())
         return NEXT(system)(command);
     return command ? run_command(command) : run_command("exit 0") == 0;
 }
@@ -162,12 +162,19 @@ static FILE *open_with_other_environment(const char *command, const char *mode, 
     return stream;
 }
 
+static enum rprof_obstacle obstacle_for_shell(void)
+{
+    if (!settings.children || attach_has_stood_down())
+        return RPROF_CHILDREN_EXCLUDED;
+    return inspect_program(AT_FDCWD, _PATH_BSHELL).obstacle;
+}
+
 EXPORT FILE *popen(const char *command, const char *mode)
 {
-    if (!agent_enabled() || !settings.agent_path)
+    if ((!agent_enabled() && !attach_has_stood_down()) || !settings.agent_path)
         return NEXT(popen)(command, mode);
 
-    enum rprof_obstacle obstacle = launch_obstacle_for_child(_PATH_BSHELL);
+    enum rprof_obstacle obstacle = obstacle_for_shell();
     bool as_it_is =
         obstacle ? !rprof_obstacle_refuses_preload(obstacle) : environment_is_intact(environ);
 

@@ -140,6 +140,11 @@ def test_a_setuid_bit_that_has_no_effect_is_no_obstacle():
     assert "privileged-program" not in profile.ids("gaps")
 
 
+def test_a_program_that_is_replaced_is_judged_again():
+    script = f"cp {HELLO} same; ./same; cp {compiled('gcc', '-static')} same; ./same; :"
+    assert "static-binary" in same_as_bare("sh", "-c", script).ids("gaps")
+
+
 def test_ldd_does_not_list_the_agent():
     same_as_bare("sh", "-c", f"ldd {HELLO} | cut -d '(' -f 1")
 

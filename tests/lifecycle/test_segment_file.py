@@ -206,6 +206,16 @@ def test_the_program_outlives_its_launcher_and_cleans_up(start, segments):
     assert (os.path.getsize("after"), names(segments)) == (6, [])
 
 
+def test_the_program_outlives_an_attached_reader(start, segments):
+    process = waiting(start, env=preloaded())
+    reader = start(AIS_STATS, "-p", process.pid)
+    wait_until(lambda: holds(reader, segments / f"rprof.{process.pid}"))
+    reader.kill()
+    reader.wait()
+    assert (let_go(process), os.path.getsize("after")) == (0, 6)
+    assert set(names(segments)) <= {f"rprof-watch.{os.geteuid()}"}
+
+
 def test_a_launchers_environment_on_another_host(segments):
     """There the directory has the same name, and no launcher's file in it."""
     script = f"mount -t tmpfs none {segments}; sh -c '{HELLO}; exec {HELLO}'; echo {segments}/*"

@@ -158,6 +158,17 @@ def test_a_childs_redirections_leave_the_parents_paths_alone(way):
         assert written(profile, path) == os.path.getsize(path)
 
 
+def test_a_child_on_a_new_terminal_does_not_write_to_its_parents_output():
+    script = """import os
+os.write(1, b"12345")
+child, terminal = os.forkpty()
+if child == 0:
+    os._exit(os.write(1, bytes(100)))
+os.wait()"""
+    with open("output", "w") as output:
+        assert written(report(PYTHON, "-c", script, stdout=output), "output") == 5
+
+
 def available_mebibytes():
     return os.sysconf("SC_AVPHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
 
