@@ -29,12 +29,7 @@ struct ais_metric {
 #define AIS_METRIC(name) {name, {0, 0, 0, 0}}
 /* clang-format on */
 
-/* Without noplt, GCC settles in a program that is not position-independent that these are null. */
-#ifdef __clang__
 #define AIS_IN_AGENT __attribute__((weak, visibility("default")))
-#else
-#define AIS_IN_AGENT __attribute__((weak, noplt, visibility("default")))
-#endif
 
 AIS_IN_AGENT void ais_agent_counter_add(struct ais_metric *counter, uint64_t amount);
 AIS_IN_AGENT void ais_agent_gauge_set(struct ais_metric *gauge, int64_t value);
@@ -43,30 +38,46 @@ AIS_IN_AGENT void ais_agent_observe(struct ais_metric *histogram, uint64_t value
 AIS_IN_AGENT void ais_agent_phase_begin(const char *name);
 AIS_IN_AGENT void ais_agent_phase_end(const char *name);
 
+static __inline__ int ais_agent_is_loaded(void)
+{
+    void (*function)(const char *);
+
+#if defined(__x86_64__) && !defined(__PIC__)
+    /* Such code would have the linker settle that a weak symbol is null. */
+    __asm__(".weak ais_agent_phase_end\n\t"
+            "{movq ais_agent_phase_end@GOTPCREL(%%rip), %0|mov %0, [rip + "
+            "ais_agent_phase_end@GOTPCREL]}"
+            : "=r"(function));
+#else
+    function = ais_agent_phase_end;
+#endif
+    return function != 0;
+}
+
 /* A counter is summed over all threads and processes. */
 static __inline__ void ais_counter_add(struct ais_metric *counter, uint64_t amount)
 {
-    if (ais_agent_counter_add)
+    if (ais_agent_is_loaded())
         ais_agent_counter_add(counter, amount);
 }
 
 /* A gauge has one value in each process, 0 until it is set. Its extremes are reported too. */
 static __inline__ void ais_gauge_set(struct ais_metric *gauge, int64_t value)
 {
-    if (ais_agent_gauge_set)
+    if (ais_agent_is_loaded())
         ais_agent_gauge_set(gauge, value);
 }
 
 static __inline__ void ais_gauge_add(struct ais_metric *gauge, int64_t amount)
 {
-    if (ais_agent_gauge_add)
+    if (ais_agent_is_loaded())
         ais_agent_gauge_add(gauge, amount);
 }
 
 /* A histogram gives the exact count and sum of its values, and their quantiles within 12.5%. */
 static __inline__ void ais_observe(struct ais_metric *histogram, uint64_t value)
 {
-    if (ais_agent_observe)
+    if (ais_agent_is_loaded())
         ais_agent_observe(histogram, value);
 }
 
@@ -76,13 +87,13 @@ static __inline__ void ais_observe(struct ais_metric *histogram, uint64_t value)
  */
 static __inline__ void ais_phase_begin(const char *name)
 {
-    if (ais_agent_phase_begin)
+    if (ais_agent_is_loaded())
         ais_agent_phase_begin(name);
 }
 
 static __inline__ void ais_phase_end(const char *name)
 {
-    if (ais_agent_phase_end)
+    if (ais_agent_is_loaded())
         ais_agent_phase_end(name);
 }
 
