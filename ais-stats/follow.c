@@ -10,6 +10,7 @@
 #include "outputs.h"
 #include "sampler.h"
 
+#define GRACE_NS (SECOND_NS / 10)
 #define SAMPLER_PERIOD_NS (SECOND_NS / 10)
 
 static uint64_t after(uint64_t delay_ns)
@@ -86,6 +87,25 @@ static bool handle_signals(struct following *following)
     return go_on;
 }
 
+static void count_process(int pid, void *count)
+{
+    (void)pid;
+    ++*(unsigned *)count;
+}
+
+/* Helpers such as Python's resource tracker end just after their parent, and are no survivors. */
+static void let_stragglers_end(struct ais_target *target)
+{
+    for (uint64_t end = after(GRACE_NS); now_ns() < end; ais_target_poll(target)) {
+        unsigned running = 0;
+
+        ais_target_visit(target, count_process, &running);
+        if (!running)
+            return;
+        usleep(2000);
+    }
+}
+
 void follow(struct following *following)
 {
     const struct options *options = following->options;
@@ -98,8 +118,12 @@ void follow(struct following *following)
         int timeout_ms = milliseconds_until(earlier(wake, next_checkpoint));
         bool ended = ais_target_wait_or(following->target, wake_fd, timeout_ms) == AIS_OK;
 
-        if (!handle_signals(following) || ended)
+        if (!handle_signals(following))
             return;
+        if (ended) {
+            let_stragglers_end(following->target);
+            return;
+        }
         if (now_ns() >= end) {
             if (options->mode != LAUNCH)
                 return;

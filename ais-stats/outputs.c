@@ -147,7 +147,7 @@ static int probe(const struct output *output)
 
 bool outputs_check(const struct options *options, int pid)
 {
-    struct output output;
+    struct output output = {0};
 
     for (size_t i = 0; i < count_outputs(options); i++) {
         if (!get_output(options, i, pid, &output))
@@ -204,7 +204,7 @@ static bool replace(const struct options *options, const struct report *report,
 
 static bool write_outputs(const struct options *options, const struct report *report, bool files)
 {
-    struct output output;
+    struct output output = {0};
     bool all = true;
 
     for (size_t i = 0; i < count_outputs(options); i++) {

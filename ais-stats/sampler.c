@@ -58,6 +58,7 @@ bool sampler_check(const struct options *options)
 {
     struct sampler sampler = {0};
     char setting[48];
+    unsigned choice;
 
     if (!parse(options, &sampler))
         return false;
@@ -66,7 +67,7 @@ bool sampler_check(const struct options *options)
     if (options->immediately && !options->duration_ns && (sampler.cpu.method || sampler.gpu.method))
         return complain("-i leaves no time to sample; use --duration instead");
     /* A bare --gpu-sampling stays as it is, and joins whatever another process has chosen. */
-    if (!sampler.gpu.method || strcmp(options->gpu_sampling, "1") == 0)
+    if (!sampler.gpu.method || parse_choice(options->gpu_sampling, "1|on|yes", &choice))
         return true;
     snprintf(setting, sizeof(setting),
              sampler.gpu.method == AIS_HOST_TRAP ? "host-trap:%" PRIu64 "ns"

@@ -20,8 +20,8 @@ void frame_init_colors(void)
 
     start_color();
     use_default_colors();
-    for (short pair = 1; pair <= NOTE_COLOR; pair++)
-        init_pair(pair, colors[pair - 1], -1);
+    for (int pair = 1; pair <= NOTE_COLOR; pair++)
+        init_pair((short)pair, colors[pair - 1], -1);
 }
 
 void frame_record(struct frame *frame, const struct interval *interval)

@@ -21,6 +21,7 @@ enum {
 struct screen {
     FILE *keyboard;
     SCREEN *terminal; /* NULL until it starts */
+    bool began_in_foreground;
     struct frame frame;
 };
 
@@ -51,6 +52,7 @@ struct screen *screen_new(const struct options *options)
         return NULL;
     }
     screen->keyboard = keyboard;
+    screen->began_in_foreground = tcgetpgrp(STDOUT_FILENO) == getpgrp();
     screen->frame = (struct frame){.options = options, .pane = ALL_PANES, .sort = options->sort};
     return screen;
 }
@@ -96,12 +98,11 @@ int screen_keyboard(const struct screen *screen)
     return fileno(screen->keyboard);
 }
 
-/* A job in the background leaves the terminal to the shell. */
+/* A job that was sent to the background leaves the terminal to the shell. */
 static bool has_terminal(const struct screen *screen)
 {
-    pid_t foreground = tcgetpgrp(STDOUT_FILENO);
-
-    return screen->terminal && (foreground < 0 || foreground == getpgrp());
+    return screen->terminal &&
+           (!screen->began_in_foreground || tcgetpgrp(STDOUT_FILENO) == getpgrp());
 }
 
 void screen_show(struct screen *screen, const struct interval *interval)

@@ -78,8 +78,7 @@ static enum ais_status attach_to_process(struct ais_target *target,
     if (status != AIS_NOT_FOUND && status != AIS_NOT_PERMITTED)
         return status;
     /* A process that is dead, or has lost its agent in an exec, maps its segment no more. */
-    for (struct folder *folder = target->folders; folder; folder = folder->next)
-        folder_scan(target, folder);
+    target_scan(target);
     return AIS_OK;
 }
 

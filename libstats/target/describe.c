@@ -15,6 +15,11 @@ static uint64_t program_key(const char *executable)
     return hash | 1;
 }
 
+static bool shares_a_row(const struct ais_target *target, const struct member *member)
+{
+    return member->state != AIS_RUNNING && member != target->root && target_is_summing(target);
+}
+
 static struct rprof_image latest_image(const struct snapshot *snapshot, uint32_t *state)
 {
     struct rprof_process process = {0};
@@ -65,7 +70,7 @@ static ais_id describe_source(struct ais_target *target, struct member *member,
         .end_ns = member->end_ns,
         .usage = source->next ? NULL : &member->usage,
     };
-    if (!running && member != target->root && target_is_summing(target))
+    if (shares_a_row(target, member))
         owner.shared_key =
             program_key(snapshot_text(snapshot, latest_image(snapshot, &state).executable));
     struct decoder decoder = {
@@ -107,6 +112,8 @@ static ais_id describe_agentless(struct ais_target *target, const struct member 
         .threads = member->threads,
     };
 
+    if (shares_a_row(target, member))
+        row.key = program_key(row.executable);
     row.start_ns =
         member->start_ns && member->start_ns < row.end_ns ? member->start_ns : row.end_ns;
     if (member == target->root && target->run_id && !member->sources && !member->obstacle &&

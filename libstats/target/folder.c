@@ -85,6 +85,18 @@ static enum verdict judge(struct ais_target *target, struct segment *segment)
     return target_knows(target, identity_key(&header->parent)) ? UNDECIDED : STRANGER;
 }
 
+/* A process that was killed while it made its segment leaves one that says nothing. */
+static void remove_if_unfinished(struct folder *folder, const char *name)
+{
+    struct rprof_identity owner = {.pid = (uint32_t)source_name_pid(name)};
+    struct stat file;
+
+    if (!proc_find(&owner) && fstatat(folder_fd(folder), name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
+        file.st_uid == geteuid() && now_on(CLOCK_REALTIME) > timespec_ns(file.st_ctim) + SECOND &&
+        timespec_ns(file.st_ctim) >= folder->opened_ns)
+        unlinkat(folder_fd(folder), name, 0);
+}
+
 /* A member's segment that cannot be read is worth a gap; anyone else's is not our business. */
 static void note_unreadable(struct ais_target *target, const struct entry *entry)
 {
@@ -101,6 +113,8 @@ static void examine(struct ais_target *target, struct folder *folder, struct ent
 
     if (status == AIS_DAMAGED || status == AIS_UNSUPPORTED)
         note_unreadable(target, entry);
+    if (status == AIS_TIMED_OUT && target->run_id)
+        remove_if_unfinished(folder, entry->name);
     if (status != AIS_OK) {
         bool may_pass = status == AIS_TIMED_OUT || status == AIS_SYSTEM_ERROR;
         entry->verdict = may_pass ? UNDECIDED : SETTLED;
@@ -217,27 +231,12 @@ void folder_collect(struct ais_target *target, struct folder *folder, struct seg
         entry->inode = 0;
 }
 
-/* A process that was killed while it made its segment leaves one that says nothing. */
-static void remove_if_unfinished(struct folder *folder, const char *name)
-{
-    struct rprof_identity owner = {.pid = (uint32_t)source_name_pid(name)};
-    struct stat file;
-
-    if (!proc_find(&owner) && fstatat(folder_fd(folder), name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
-        file.st_uid == geteuid() && now_on(CLOCK_REALTIME) > timespec_ns(file.st_ctim) + SECOND &&
-        timespec_ns(file.st_ctim) >= folder->opened_ns)
-        unlinkat(folder_fd(folder), name, 0);
-}
-
 /* An agent that saw the launch's lock just before it went has left its segment for us. */
 static void sweep_segment(struct ais_target *target, struct folder *folder, const char *name)
 {
     struct segment *segment;
-    enum ais_status status = segment_open(folder_fd(folder), name, &segment);
 
-    if (status == AIS_TIMED_OUT)
-        remove_if_unfinished(folder, name);
-    if (status != AIS_OK)
+    if (segment_open(folder_fd(folder), name, &segment) != AIS_OK)
         return;
     if (source_state(segment) == RPROF_EXITED)
         folder_collect(target, folder, segment, name);

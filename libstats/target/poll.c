@@ -18,6 +18,7 @@
 enum {
     BUSY_PAUSE_MS = 10, /* while processes come and go, so that their segments do not pile up */
     IDLE_PAUSE_MS = 50,
+    POLL_SHARE = 50, /* checking many idle members takes at most one part in this many */
 };
 
 /* The first version of the kernel's struct pidfd_info. */
@@ -75,8 +76,7 @@ void ais_launch_child_ended(struct ais_target *target, int pid)
     struct member *member = member_with_pid(target, pid);
 
     if (!member) {
-        for (struct folder *folder = target->folders; folder; folder = folder->next)
-            folder_scan(target, folder);
+        target_scan(target);
         member = member_with_pid(target, pid);
     }
     if (member)
@@ -116,7 +116,7 @@ static void fold(struct ais_target *target, struct member *member)
     member_free(target, member);
 }
 
-static void scan_folders(struct ais_target *target)
+void target_scan(struct ais_target *target)
 {
     target->scanned_ns = now_on(CLOCK_REALTIME);
     for (struct folder *folder = target->folders; folder; folder = folder->next)
@@ -150,18 +150,29 @@ static void fold_ended(struct ais_target *target)
     target->last = link;
 }
 
+static void choose_pause(struct ais_target *target, bool busy, uint64_t cost_ns)
+{
+    uint64_t longest = cost_ns * POLL_SHARE / MILLISECOND;
+
+    longest = longest < IDLE_PAUSE_MS ? IDLE_PAUSE_MS : longest;
+    target->pause_ms = (busy ? 0 : target->pause_ms) + BUSY_PAUSE_MS;
+    if (target->pause_ms > longest)
+        target->pause_ms = (unsigned)longest;
+}
+
 bool target_refresh(struct ais_target *target)
 {
-    uint64_t arrivals = target->arrivals;
+    uint64_t arrivals = target->arrivals, cpu_ns = now_on(CLOCK_THREAD_CPUTIME_ID);
 
     /* A scan after a member's end finds every segment that it, and those it waited for, made. */
     check_members(target);
+    cpu_ns = now_on(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
     bool root_ended = target->root && target->root->state != AIS_RUNNING;
     bool alone = root_ended;
     for (struct member *member = target->members; member; member = member->next)
         alone = alone && member->state != AIS_RUNNING;
     struct member **newcomers = target->last;
-    scan_folders(target);
+    target_scan(target);
     if (alone && target->options.wait_all)
         target->next_walk_ns = 0;
     target_walk(target);
@@ -170,9 +181,7 @@ bool target_refresh(struct ais_target *target)
     fold_ended(target);
 
     bool busy = target->arrivals != arrivals;
-    target->pause_ms = busy || target->pause_ms < BUSY_PAUSE_MS ? BUSY_PAUSE_MS
-                       : target->pause_ms < IDLE_PAUSE_MS       ? target->pause_ms + BUSY_PAUSE_MS
-                                                                : IDLE_PAUSE_MS;
+    choose_pause(target, busy, cpu_ns);
     target->polls++;
     return target->options.wait_all ? alone && !busy : root_ended;
 }
@@ -222,7 +231,7 @@ enum ais_status ais_target_wait_or(struct ais_target *target, int fd, int timeou
         if (poll(events, 2, (int)pause) > 0 && events[0].revents)
             return fail(AIS_TIMED_OUT, "the target is still running");
         /* Without /proc, only the pidfd tells a zombie from a running process. */
-        if (events[1].revents && !proc_is_usable() && !target->run_id)
+        if (root_runs && events[1].revents && !proc_is_usable() && !target->run_id)
             target->root->state = AIS_GONE;
     }
     return AIS_OK;

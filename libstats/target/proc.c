@@ -202,7 +202,7 @@ static int find_in_other_namespace(const struct rprof_identity *identity)
     struct rprof_identity seen;
     uid_t user;
 
-    for (int pid; (pid = next_id(all));) {
+    for (int pid; all && (pid = next_id(all));) {
         if (proc_namespace(pid, "pid") == identity->pid_namespace &&
             proc_identify(pid, &seen, &user, &pid) && identity_matches(&seen, identity)) {
             closedir(all);

@@ -89,7 +89,6 @@ bool target_has_folded(const struct ais_target *target, const struct rprof_heade
 void ais_target_visit(struct ais_target *target, ais_process_visitor *visit, void *context)
 {
     for (struct member *member = target->members; member; member = member->next)
-        if (member->state == AIS_RUNNING && member->pid && member->sources &&
-            !member->unlocked_since_ns)
+        if (member->state == AIS_RUNNING && member->pid && member->sources)
             visit(member->pid, context);
 }

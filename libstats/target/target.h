@@ -71,6 +71,9 @@ bool target_has_folded(const struct ais_target *target, const struct rprof_heade
 bool target_refresh(struct ais_target *target);
 void target_open_pidfd(struct ais_target *target);
 
+/* Makes members of the new segments in its folders. */
+void target_scan(struct ais_target *target);
+
 /* Now and then, finds the descendants that have no agent or keep their segments elsewhere. */
 void target_walk(struct ais_target *target);
 

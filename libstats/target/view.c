@@ -46,9 +46,9 @@ static struct view *view_open(struct view *own, int pid, uint64_t namespace)
 struct view *view_acquire(struct view *own, int pid)
 {
     uint64_t namespace = pid ? proc_namespace(pid, "mnt") : 0;
-    struct view *view = own;
+    struct view *view = namespace && namespace != own->namespace ? own->next : own;
 
-    while (namespace && view && view->namespace != namespace)
+    while (view && view != own && view->namespace != namespace)
         view = view->next;
     if (!view)
         view = view_open(own, pid, namespace);

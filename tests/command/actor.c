@@ -42,10 +42,26 @@ static void spin(long milliseconds)
             continue;
 }
 
+static int act_with_number(const char *verb, long number)
+{
+    if (strcmp(verb, "exit") == 0)
+        exit((int)number);
+    else if (strcmp(verb, "raise") == 0)
+        raise((int)number);
+    else if (strcmp(verb, "catch") == 0)
+        sigaction((int)number, &(struct sigaction){.sa_handler = on_signal}, NULL);
+    else if (strcmp(verb, "spin") == 0)
+        spin(number);
+    else if (strcmp(verb, "touch") != 0 ||
+             mmap(NULL, (size_t)number << 20, PROT_WRITE,
+                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
+        abort();
+    return 1;
+}
+
 /* Returns how many arguments the step took. */
 static int act(char **step)
 {
-    long number = step[1] ? atol(step[1]) : 0;
     char byte;
     int length = 0;
 
@@ -63,20 +79,10 @@ static int act(char **step)
     else if (strcmp(*step, "end") == 0)
         exit(EXIT_SUCCESS);
     else if (strcmp(*step, "fork") == 0)
-        for (pid_t child = fork(); child && strcmp(step[length], "end") != 0;)
+        for (pid_t child = fork(); child && step[length] && strcmp(step[length], "end") != 0;)
             length++;
-    else if (length = 1, strcmp(*step, "exit") == 0)
-        exit((int)number);
-    else if (strcmp(*step, "raise") == 0)
-        raise((int)number);
-    else if (strcmp(*step, "catch") == 0)
-        sigaction((int)number, &(struct sigaction){.sa_handler = on_signal}, NULL);
-    else if (strcmp(*step, "spin") == 0)
-        spin(number);
-    else if (strcmp(*step, "touch") != 0 ||
-             mmap(NULL, (size_t)number << 20, PROT_WRITE,
-                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
-        abort();
+    else
+        return act_with_number(*step, step[1] ? atol(step[1]) : 0);
     return length;
 }
 

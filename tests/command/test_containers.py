@@ -15,8 +15,8 @@ def contained(start, segments, *steps):
     script = (f"mount -t tmpfs none {segments} && mount -t tmpfs none private && "
               f"cp {ACTOR} private/hidden && LD_PRELOAD={AGENT} exec private/hidden \"$@\"")
     need("mount")
-    outer = start(*unshare("--pid", "--fork", "--kill-child", "--mount", "--mount-proc"), "sh", "-c",
-                  script, "sh", *steps, **PIPES)
+    outer = start(*unshare("--pid", "--fork", "--kill-child", "--mount", "--mount-proc"), "sh",
+                  "-c", script, "sh", *steps, **PIPES)
     assert ready(outer) == 1
     return outer, children(outer.pid)[0]
 

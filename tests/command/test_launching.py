@@ -230,3 +230,16 @@ def test_duration_reports_the_beginning_of_a_launch(start):
     proceed(launcher)
     assert launcher.wait(30) == 3
     assert load("out.json")["totals"]["write"]["bytes"] == 10
+
+
+def test_the_agent_is_found_though_its_path_has_a_space(shared):
+    os.mkdir("my tools")
+    for folder in "ais-stats", "libstats", "agent":
+        os.rename(folder, f"my tools/{folder}")
+    result = run("my tools/ais-stats/ais-stats", "-o", "out.json", "env", "-i", ACTOR, "write", "a",
+                 9)
+    assert (result.returncode, result.stderr) == (0, b"")
+    assert load("out.json")["totals"]["write"]["bytes"] == 9
+    for link in Path(f"/tmp/ais-stats-{os.geteuid()}").iterdir():
+        if link.resolve() == shared / "my tools/agent":
+            link.unlink()

@@ -53,7 +53,8 @@ def test_devices_and_fifos_are_written_and_not_replaced(start):
     launcher = start(AIS_STATS, "-o", "/dev/null", "-o", "fifo.json", *WORK)
     assert written(Path("fifo.json").read_text()) == 1000
     assert launcher.wait(30) == 0
-    assert stat.S_ISFIFO(os.stat("fifo.json").st_mode) and stat.S_ISCHR(os.stat("/dev/null").st_mode)
+    assert stat.S_ISFIFO(os.stat("fifo.json").st_mode)
+    assert stat.S_ISCHR(os.stat("/dev/null").st_mode)
 
 
 def test_a_file_is_replaced_whole_through_its_link_and_keeps_its_mode():
@@ -144,7 +145,8 @@ def test_a_saved_profile_comes_through_a_pipe():
 
 def test_options_shape_the_tables():
     os.mkdir("sub")
-    run(AIS_STATS, "-o", "a.rprof", ACTOR, "write", "x", 1, "write", "sub/y", 2, "write", "sub/z", 4)
+    run(AIS_STATS, "-o", "a.rprof", ACTOR, "write", "x", 1, "write", "sub/y", 2, "write", "sub/z",
+        4)
 
     def rows(*options):
         return [(os.path.relpath(row["path"]), row["write"]["bytes"])

@@ -12,7 +12,8 @@ PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
 
 def test_the_intervals_add_up_to_the_report(start):
     launcher = start(AIS_STATS, "--every", "20ms", "--format", "json", "-o", "all.json", ACTOR,
-                     "write", "a", 1000, "wait", "write", "a", 200, "wait", "write", "a", 30, **PIPES)
+                     "write", "a", 1000, "wait", "write", "a", 200, "wait", "write", "a", 30,
+                     **PIPES)
     sizes = []
     for line in launcher.stdout:
         sizes.append(json.loads(line)["totals"]["write"]["bytes"])

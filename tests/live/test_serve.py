@@ -117,6 +117,7 @@ def test_prometheus_scrapes_it(port, start):
     wait_until(lambda: "ready to receive" in Path("log").read_text(), seconds=90)
 
     def answer():
-        return json.loads(get(own_port, f"/api/v1/query?query={quote(WRITTEN)}")[1])["data"]["result"]
+        _, body = get(own_port, f"/api/v1/query?query={quote(WRITTEN)}")
+        return json.loads(body)["data"]["result"]
 
     assert wait_until(answer, seconds=90)[0]["value"][1] == "4321"

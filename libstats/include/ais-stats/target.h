@@ -69,7 +69,7 @@ AIS_API enum ais_status ais_target_snapshot(struct ais_target *target,
 AIS_API enum ais_status ais_target_drain(struct ais_target *target, struct ais_profile **running,
                                          struct ais_profile **ended);
 
-/* Calls `visit` for each running process that has an agent, with its pid in our namespace. */
+/* Calls `visit` for each running process that has a segment, with its pid in our namespace. */
 typedef void ais_process_visitor(int pid, void *context);
 AIS_API void ais_target_visit(struct ais_target *target, ais_process_visitor *visit, void *context);
 
@@ -117,8 +117,8 @@ AIS_API enum ais_status ais_segments_clean(const char *directory, ais_segment_vi
                                            void *context);
 
 /*
- * Merges segments and saved profiles. A file that cannot be read becomes the gap "unreadable-input";
- * the call fails only if none can.
+ * Merges segments and saved profiles. A file that cannot be read becomes the gap
+ * "unreadable-input"; the call fails only if none can.
  */
 AIS_API enum ais_status ais_profile_read(const char *const paths[], size_t count,
                                          const struct ais_target_options *options,
