@@ -71,7 +71,7 @@ def test_on_another_glibc(version, tmp_path, segments):
     agent = compile_again(sysroot, tmp_path) if version == "2.28" else AGENT
     libraries = sysroot / "lib64"
     loader = f"-Wl,-I{libraries}/ld-linux-x86-64.so.2,-rpath={libraries},--disable-new-dtags"
-    programs = {name: link(sysroot, tmp_path / name, "-D_GNU_SOURCE", loader,
+    programs = {name: link(sysroot, tmp_path / f"{name}-{version}", "-D_GNU_SOURCE", loader,
                            f"-I{SOURCE}/agent/arch/x86_64", SOURCE / f"tests/lifecycle/{name}.c")
                 for name in ("spawner", "family", "hello")}
     ways = ["fork", "forkpty", "clone", "vfork", "posix_spawn", "system", "popen", "execle"]
