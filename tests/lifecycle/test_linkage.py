@@ -18,13 +18,15 @@ def symbols(library, which):
     return {name.split("@")[0]: kind for *_, kind, name in map(str.split, lines.splitlines())}
 
 
-def test_it_exports_exactly_what_its_lists_name():
-    listed = {word for path in SOURCE.glob("agent/*/exports")
-              for word in re.findall(r"^\w+", path.read_text(), re.MULTILINE)}
+@pytest.mark.skipif(platform.libc_ver()[1] < "2.36", reason="this libc lacks some wrapped names")
+def test_it_exports_only_wrappers_and_its_own_interfaces():
+    libc = re.search(r"/\S+/libc\.so\.6", run("ldd", AGENT, text=True).stdout)[0]
+    meant = re.compile(r"_*io_uring_|hipFile|cuFile|ais_agent_|"
+                       r"(hsa_init|OnLoad|OnUnload|HSA_AMD_TOOL_PRIORITY)$")
     exported = {name for name, kind in symbols(AGENT, "defined").items() if kind != "A"}
-    # liburing's names are exported apart, under its own versions.
-    assert {name for name in exported - listed if not re.match("_*io_uring_", name)} == set()
-    assert listed <= exported
+    assert {"read", "fork", "vfork", "execve"} <= exported and "dlopen" not in exported
+    assert [name for name in exported - symbols(libc, "defined").keys()
+            if not meant.match(name)] == []
 
 
 def test_it_needs_only_libc():
