@@ -23,7 +23,7 @@ static struct gap untracked_gap = {
 static struct gap no_tally_gap = {
     .id = "queue-figures-missing",
     .message = "the segment had no room for batch sizes, depths and latencies of asynchronous "
-               "requests; their bytes are counted. Raise --segment-size",
+               "requests; their bytes are counted. Raise --max-size",
 };
 
 static __thread uintptr_t outermost_wait;

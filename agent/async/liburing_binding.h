@@ -21,15 +21,13 @@
     EXPORT_SINCE(name, version);    \
     EXPORT_SINCE(name, "2.4")
 
-struct ring *ring_adopt(const struct io_uring *uring);
-
-/* Points a locked ring at the memory that the library has mapped. */
-void ring_view_library(struct ring *ring, const struct io_uring *uring);
+/* Starts to observe a ring that the library has mapped. */
+struct ring *ring_adopt(const struct io_uring *uring, int fd);
 
 /* The ring, which is not locked, or NULL. Needs agent_active(). */
 ALWAYS_INLINE struct ring *ring_of(const struct io_uring *uring)
 {
     struct ring *ring = (struct ring *)registry_find(&ring_registry, (uintptr_t)uring->sq.khead);
 
-    return likely(ring && ring->through_library && uring->sq.khead) ? ring : ring_adopt(uring);
+    return likely(ring && ring->through_library && uring->sq.khead) ? ring : ring_adopt(uring, uring->ring_fd);
 }

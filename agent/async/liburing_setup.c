@@ -2,7 +2,7 @@
 
 #include "async/liburing_binding.h"
 
-void ring_view_library(struct ring *ring, const struct io_uring *uring)
+static void view_library(struct ring *ring, const struct io_uring *uring)
 {
     ring->through_library = true;
     ring->params.flags = uring->flags ?: ring->params.flags;
@@ -21,36 +21,36 @@ void ring_view_library(struct ring *ring, const struct io_uring *uring)
 }
 
 /* A ring that was set up through the system call, and is now given to the library; locked. */
-static struct ring *lock_raw_ring(const struct io_uring *uring)
+static struct ring *lock_raw_ring(const struct io_uring *uring, int fd)
 {
     struct ring *ring = (struct ring *)registry_find(&ring_registry, (uintptr_t)uring->sq.khead);
 
     if (!ring) {
-        ring = ring_by_descriptor(uring->ring_fd, false);
+        ring = ring_by_descriptor(fd, false);
         if (ring && (ring->through_library || ring->visible))
             return NULL;
     }
     return ring && queue_lock(&ring->queue) ? ring : NULL;
 }
 
-struct ring *ring_adopt(const struct io_uring *uring)
+struct ring *ring_adopt(const struct io_uring *uring, int fd)
 {
     if (!uring->sq.khead || !uring->cq.kring_entries)
         return NULL;
 
-    struct ring *ring = lock_raw_ring(uring);
+    struct ring *ring = lock_raw_ring(uring, fd);
 
     if (!ring) {
         struct io_uring_params params = {.sq_entries = *uring->sq.kring_entries};
 
-        ring = ring_create(uring->ring_fd, &params);
+        ring = ring_create(fd, &params);
         if (!ring)
             return NULL;
         ring->sq_seen = *uring->sq.khead;
         ring->cq_seen = *uring->cq.khead;
-        descriptor_forget(uring->ring_fd);
+        descriptor_forget(fd);
     }
-    ring_view_library(ring, uring);
+    view_library(ring, uring);
     queue_unlock(&ring->queue);
     return ring;
 }
@@ -73,7 +73,7 @@ static int was_set_up(const struct io_uring *uring, int result)
         ring = lock_after(uring, result);
     }
     if (ring) {
-        ring_view_library(ring, uring);
+        view_library(ring, uring);
         queue_unlock(&ring->queue);
     } else if (result < 0 && agent_active()) {
         ring_refused(-result);
@@ -105,8 +105,9 @@ WRAPPER int wrap_io_uring_queue_mmap(int fd, void *params, struct io_uring *urin
 {
     int result = LIBURING(io_uring_queue_mmap)(fd, params, uring);
 
+    /* Some versions leave the descriptor for their caller to fill in. */
     if (result >= 0 && agent_active())
-        ring_of(uring);
+        ring_adopt(uring, fd);
     return result;
 }
 EXPORT_EARLY(io_uring_queue_mmap, "2.0");
@@ -148,7 +149,7 @@ WRAPPER int wrap_io_uring_resize_rings(struct io_uring *uring, void *params)
     int result = LIBURING(io_uring_resize_rings)(uring, params);
 
     if (ring && agent_active() && queue_lock(&ring->queue)) {
-        ring_view_library(ring, uring);
+        view_library(ring, uring);
         queue_unlock(&ring->queue);
     }
     return result;

@@ -1,4 +1,4 @@
-/* What can be learnt of a process that has no agent. */
+/* What can be learnt of a process from outside it, above all of one that has no agent. */
 #pragma once
 
 #include "segment/decode.h"
@@ -15,3 +15,9 @@ void outside_poll(struct outside *outside);
 /* Adds open files, rings, samples and the gap "outside-view" to the row of the process. */
 void outside_describe(struct outside *outside, struct ais_profile *profile, ais_id process,
                       struct symbolizer *symbolizer);
+
+/*
+ * Whether a program sets up an io_uring with a system call instruction of its own, as one does that
+ * is linked to a static liburing. The agent sees such a ring only with AIS_STATS_DEEP=1.
+ */
+bool outside_enters_rings_itself(const char *program_path);

@@ -32,7 +32,7 @@ struct ais_node {
     uint64_t cpu_ns;
     uint64_t io_ns; /* on storage */
     uint64_t io_bytes;
-    uint64_t memory_bytes; /* AIS_UNKNOWN unless the process was alive at the snapshot */
+    uint64_t memory_bytes; /* resident when the process was largest; AIS_UNKNOWN if never seen */
 };
 
 /*

@@ -1,0 +1,31 @@
+/* Where the code of a process without the agent came from. Starts zeroed, but for `pid`. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct code_region {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    char *path;
+    bool identified;
+    uint8_t build_id_bytes;
+    uint8_t build_id[32];
+};
+
+/* Regions are never removed: a later one hides an earlier one from later samples. */
+struct code {
+    int pid;
+    struct code_region *regions;
+    uint32_t count;
+};
+
+/* Adds what /proc/PID/maps lists. */
+void code_read_maps(struct code *code);
+void code_add(struct code *code, uint64_t start, uint64_t end, uint64_t offset, const char *path);
+
+/* The number, from 1, of the region that now holds an address; or 0. */
+uint32_t code_find(struct code *code, uint64_t address);
+
+void code_free(struct code *code);
