@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "publish/room.h"
 #include "rprof/folded.h"
 
 struct name {
@@ -49,6 +50,10 @@ static rprof_ref find_or_add(struct writer *writer, struct name name, enum need 
         file_describe(known, name.kind, 0, UINT64_MAX);
         return known;
     }
+
+    /* The open chunks may have been granted to a greater need. */
+    if (!segment_has_room(need) && !room_reach(rprof_load(&segment.header->used_bytes), need))
+        return 0;
 
     struct rprof_file *file = writer_append(writer, RPROF_FILES, 0, sizeof(*file), need);
 

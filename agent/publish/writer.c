@@ -95,10 +95,12 @@ void writer_slot_vacate(struct rprof_writer *slot, uint64_t now_ns)
 
 void writer_release(struct writer *writer, uint64_t now_ns)
 {
-    for (struct writer *level = writer; level; level = level->nested) {
+    struct writer *level = writer;
+
+    do {
         roll_back(level);
         writer_leave(level);
-    }
+    } while ((level = level->nested));
     writer_slot_vacate(writer->slot, now_ns);
     rprof_release(&writer->in_use, false);
 }

@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy
 import torch
 from PIL import Image
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 
 SIDE = 64
 PIXEL_BYTES = SIDE * SIDE * 3
 Item = tuple[torch.Tensor, int]  # the pixels, and the bytes that were read for them
 
 
-class Images:
+class Images(Dataset[Item]):
     def __init__(self, root: Path) -> None:
         self.paths = sorted(str(path) for path in root.glob("images/*/*.png"))
 
@@ -34,7 +34,7 @@ class Images:
         return torch.from_numpy(pixels), len(data)
 
 
-class PackedImages:
+class PackedImages(Dataset[Item]):
     def __init__(self, root: Path) -> None:
         self.path = root / "pixels.bin"
         self.file: io.BufferedReader | None = None

@@ -46,6 +46,8 @@ ais_id diagnosis_site(struct diagnosis *diagnosis, sample_filter *wanted, const 
     struct activity *activities = survey_activities(&diagnosis->survey, wanted, context);
     ais_id site = activities ? activities[0].site : 0;
 
+    if (!activities)
+        profile_out_of_memory(diagnosis->profile);
     free(activities);
     return site;
 }

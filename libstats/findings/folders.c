@@ -169,7 +169,7 @@ bool survey_folders(struct survey *survey)
 
     survey->folders = calloc(count + PYTHON_MODULES + 1, sizeof(*survey->folders));
 
-    bool done = directories && survey->folders;
+    bool done = directories && survey->folders && profile_is_whole(survey->names);
 
     if (done)
         group_files(survey, directories, count);

@@ -66,14 +66,16 @@ static bool shows_small_file(const struct ais_file *file, enum ais_op op, struct
 {
     const struct ais_io *io = io_of(file, op);
     uint64_t opens = calls_of(file, AIS_OP_OPEN)->ops;
+    uint64_t bytes = count_sum(file->read.bytes, file->write.bytes);
 
-    if (!io->bytes || !opens || io->bytes / opens >= SMALL_FILE_BYTES ||
-        (op == AIS_OP_READ && file->write.bytes))
+    /* A file that is both read and written counts once, as whichever moved more. */
+    if (!io->bytes || !opens || bytes / opens >= SMALL_FILE_BYTES ||
+        (file->read.bytes >= file->write.bytes) != (op == AIS_OP_READ))
         return false;
 
     struct ais_io all = file_activity(file);
 
-    *evidence = (struct evidence){1, all.ops, io->bytes, all.time_ns, opens};
+    *evidence = (struct evidence){1, all.ops, bytes, all.time_ns, opens};
     return true;
 }
 
@@ -82,10 +84,10 @@ static const char *explain_small_files(struct ais_profile *profile, enum ais_op 
 {
     if (evidence->files < MANY_FILES)
         return NULL;
-    return profile_format(profile, "%s were opened %s times to %s %s each, in %s calls.", subject,
-                          ais_count(evidence->faults).text, ais_op_name(op),
-                          ais_bytes(average(evidence->bytes, evidence->faults)).text,
-                          ais_count(evidence->ops).text);
+    return profile_format(
+        profile, "%s were opened %s times, mainly to %s, for %s each time and %s calls in all.",
+        subject, ais_count(evidence->faults).text, ais_op_name(op),
+        ais_bytes(average(evidence->bytes, evidence->faults)).text, ais_count(evidence->ops).text);
 }
 
 static bool shows_rereading(const struct ais_file *file, enum ais_op op, struct evidence *evidence)
@@ -192,26 +194,26 @@ enum {
 };
 
 const struct pattern patterns[] = {
-    {"small-io", READS, shows_small_calls, explain_small_calls, AIS_OP_READ,
+    {"small-io", READS, AIS_OP_READ, shows_small_calls, explain_small_calls,
      "Read 64 KiB or more at a time, or put a buffer in front of the file."},
-    {"small-io", WRITES, shows_small_calls, explain_small_calls, AIS_OP_WRITE,
+    {"small-io", WRITES, AIS_OP_WRITE, shows_small_calls, explain_small_calls,
      "Gather the writes in a buffer of 64 KiB or more, and flush it less often."},
-    {"many-small-files", READS | LOOKUPS, shows_small_file, explain_small_files, AIS_OP_READ,
+    {"many-small-files", READS | LOOKUPS, AIS_OP_READ, shows_small_file, explain_small_files,
      "Pack them into a few large files, such as tar shards, and keep those open."},
-    {"many-small-files", WRITES | LOOKUPS, shows_small_file, explain_small_files, AIS_OP_WRITE,
+    {"many-small-files", WRITES | LOOKUPS, AIS_OP_WRITE, shows_small_file, explain_small_files,
      "Append the records to a few large files, and keep those open."},
-    {"repeated-reads", READS, shows_rereading, explain_rereading, AIS_OP_READ,
+    {"repeated-reads", READS, AIS_OP_READ, shows_rereading, explain_rereading,
      "Read it once and keep it in memory, or map it and share it between processes."},
-    {"sync-per-write", WRITES | SYNCS, shows_syncing, explain_syncing, AIS_OP_WRITE,
+    {"sync-per-write", WRITES | SYNCS, AIS_OP_WRITE, shows_syncing, explain_syncing,
      "Sync once for a batch of writes; in a database, put many changes in one transaction."},
-    {"random-access", READS, shows_jumping, explain_jumping, AIS_OP_READ,
+    {"random-access", READS, AIS_OP_READ, shows_jumping, explain_jumping,
      "Sort the requests by offset, read larger blocks and shuffle in memory, or keep many in "
      "flight."},
-    {"random-access", WRITES, shows_jumping, explain_jumping, AIS_OP_WRITE,
+    {"random-access", WRITES, AIS_OP_WRITE, shows_jumping, explain_jumping,
      "Sort the writes by offset, or append them to a log."},
-    {"misaligned-direct-io", READS, shows_misalignment, explain_misalignment, AIS_OP_READ,
+    {"misaligned-direct-io", READS, AIS_OP_READ, shows_misalignment, explain_misalignment,
      ALIGNMENT_REMEDY},
-    {"misaligned-direct-io", WRITES, shows_misalignment, explain_misalignment, AIS_OP_WRITE,
+    {"misaligned-direct-io", WRITES, AIS_OP_WRITE, shows_misalignment, explain_misalignment,
      ALIGNMENT_REMEDY},
 };
 

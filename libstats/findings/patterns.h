@@ -15,14 +15,14 @@ struct evidence {
 
 struct pattern {
     const char *id;
-    unsigned ops; /* bit N is set if enum ais_op N is to blame */
+    unsigned ops;   /* bit N is set if enum ais_op N is to blame */
+    enum ais_op op; /* AIS_OP_READ or AIS_OP_WRITE */
     /* Fills in the evidence, or returns false if the file does not show the pattern. */
     bool (*shows)(const struct ais_file *file, enum ais_op op, struct evidence *evidence);
     /* The message, or NULL if the evidence is too thin. `subject` is "PATH" or "12 files in PATH".
      */
     const char *(*explain)(struct ais_profile *profile, enum ais_op op, const char *subject,
                            const struct evidence *evidence);
-    enum ais_op op;
     const char *remedy;
 };
 

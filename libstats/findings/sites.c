@@ -22,6 +22,20 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
     return *prefixes;
 }
 
+const struct ais_function *frame_function(const struct ais_profile *profile, ais_id stack)
+{
+    const struct ais_frame *frame = ais_profile_row(profile, AIS_FRAMES, stack);
+    const struct ais_location *location =
+        frame ? ais_profile_row(profile, AIS_LOCATIONS, frame->location) : NULL;
+
+    return location ? ais_profile_row(profile, AIS_FUNCTIONS, location->function) : NULL;
+}
+
+bool function_is_nameless(const struct ais_function *function)
+{
+    return function->name[0] == '[' || strstr(function->name, "+0x");
+}
+
 static enum rank rank_of(const struct ais_location *location, const struct ais_function *function)
 {
     static const char *const runtimes[] = {"libc.so",   "libc-",      "libpthread", "ld-",
@@ -44,7 +58,7 @@ static enum rank rank_of(const struct ais_location *location, const struct ais_f
     if (location->line && !is_python_library(function->module) &&
         !starts_with_any(function->module, system_folders))
         return OWN_CODE;
-    return function->name[0] == '[' || strstr(function->name, "+0x") ? NAMELESS : NATIVE_LIBRARY;
+    return function_is_nameless(function) ? NAMELESS : NATIVE_LIBRARY;
 }
 
 static struct site site_of(const struct ais_profile *profile, ais_id id)

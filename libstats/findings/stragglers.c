@@ -115,6 +115,8 @@ static bool judge_team(struct diagnosis *diagnosis, const struct sort *sort,
     struct activity top = activities ? activities[0] : (struct activity){0};
     const struct ais_file *file = ais_profile_row(diagnosis->profile, AIS_FILES, top.file);
 
+    if (!activities)
+        profile_out_of_memory(diagnosis->profile);
     free(activities);
     diagnosis_add(
         diagnosis,

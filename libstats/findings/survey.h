@@ -65,6 +65,12 @@ typedef bool sample_filter(const struct survey *survey, const struct ais_sample 
 struct activity *survey_activities(const struct survey *survey, sample_filter *wanted,
                                    const void *context);
 
+/* The function of a stack's innermost frame, or NULL. */
+const struct ais_function *frame_function(const struct ais_profile *profile, ais_id stack);
+
+/* Known only by its address, or no code at all. */
+bool function_is_nameless(const struct ais_function *function);
+
 /* A sample's time, in a view that counts the CPU time inside an I/O call once. */
 static inline uint64_t sample_time(const struct ais_sample *sample)
 {

@@ -64,7 +64,7 @@ static enum ais_status list_new_chunks(struct copier *copier, const char *live)
         bytes = rprof_load(&((const struct rprof_chunk *)(live + ref))->bytes);
         if (!bytes || bytes % RPROF_CHUNK_ALIGNMENT || bytes > snapshot->length - ref)
             return damaged(copier, ref, "has an impossible size");
-        if (snapshot->chunk_count == snapshot->chunk_capacity) {
+        if (!snapshot->chunks || snapshot->chunk_count == snapshot->chunk_capacity) {
             uint32_t capacity = snapshot->chunk_capacity * 2 + 32;
             struct checked_chunk *chunks =
                 reallocarray(snapshot->chunks, capacity, sizeof(*chunks));

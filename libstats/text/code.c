@@ -24,7 +24,7 @@ const char *site_words(struct page *page, ais_id id)
 {
     const struct ais_location *location = ais_profile_row(page->profile, AIS_LOCATIONS, id);
     const struct ais_function *function =
-        ais_profile_row(page->profile, AIS_FUNCTIONS, location ? location->function : 0);
+        location ? ais_profile_row(page->profile, AIS_FUNCTIONS, location->function) : NULL;
 
     if (!function)
         return "[no stack]";
@@ -130,6 +130,30 @@ static int most_cpu_first(const void *left, const void *right)
                                               : strcmp(a->name, b->name);
 }
 
+/* For stripped code: the nearest caller that has a name, on the stack where it spent most time. */
+static const char *named_caller(const struct page *page, const struct ais_function *function)
+{
+    const struct ais_profile *profile = page->profile;
+    const struct ais_sample *heaviest = NULL;
+
+    for (ais_id id = ais_profile_count(profile, AIS_SAMPLES); id; id--) {
+        const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
+
+        if (frame_function(profile, sample->stack) == function &&
+            (!heaviest || sample->cpu_ns > heaviest->cpu_ns))
+            heaviest = sample;
+    }
+    for (ais_id stack = heaviest ? heaviest->stack : 0; stack;) {
+        const struct ais_frame *frame = ais_profile_row(profile, AIS_FRAMES, stack);
+        const struct ais_function *caller = frame_function(profile, stack);
+
+        if (caller && !function_is_nameless(caller))
+            return caller->name;
+        stack = frame->caller;
+    }
+    return NULL;
+}
+
 static const char *sampling_words(struct page *page)
 {
     const struct ais_totals *totals = page->totals;
@@ -172,10 +196,14 @@ void write_functions(struct page *page)
         if (!page->totals->samples || !function->total_cpu_ns ||
             is_negligible(page, function->self_cpu_ns, whole_ns))
             continue;
+
+        const char *caller = function_is_nameless(function) ? named_caller(page, function) : NULL;
+
         table_row(&table, ais_percent(function->self_cpu_ns, whole_ns).text,
                   ais_percent(function->total_cpu_ns, whole_ns).text,
                   ais_duration(function->total_io_ns).text, function->name,
-                  where_words(page, hottest, function));
+                  caller ? page_format(page, "under %s", caller)
+                         : where_words(page, hottest, function));
     }
     free(rows);
     table_end(&table, "Functions", sampling_words(page));

@@ -135,8 +135,11 @@ void write_ranks(struct page *page)
     struct weighed *order = count > 1 ? calloc(count, sizeof(*order)) : NULL;
     struct table table = table_begin(page, headings);
 
-    if (!order)
+    if (!order) {
+        if (count > 1)
+            output_fail(page->output, ENOMEM);
         return;
+    }
     for (ais_id place = 0; place < count; place++) {
         const struct ais_run *run = view_row(page->view, AIS_RUNS, place);
 

@@ -22,7 +22,7 @@ static const struct ais_mapping *largest_mapping_after(const struct page *page,
         bool after = !previous || mapping->bytes < previous->bytes ||
                      (passed && mapping->bytes == previous->bytes);
 
-        passed |= mapping == previous;
+        passed |= previous && mapping == previous;
         if (after && (!best || mapping->bytes > best->bytes))
             best = mapping;
     }

@@ -1,4 +1,5 @@
 /* One sentence on what holds a job's worker processes back: the CPU or storage. */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "text/sections.h"
@@ -46,6 +47,8 @@ static struct load measure(struct page *page, const char *name, sample_filter *w
         count_add(&load.time_ns, line->time_ns);
     if (activities)
         load.top = activities[0];
+    else
+        output_fail(page->output, ENOMEM);
     free(activities);
     return load;
 }

@@ -44,5 +44,5 @@ def test_the_first_screen_names_the_dataset_the_line_and_the_bound(dataset, tmp_
     assert "segment-full" not in report.ids("gaps")
     assert "The workers are bound by the CPU" in screen
     assert f"{dataset}/images/" in screen
-    line = re.search(r"computing, most at __getitem__ \(train\.py:(\d+)\)", screen.replace("Images.", ""))
+    line = re.search(r"computing, most at Images\.__getitem__ \(train\.py:(\d+)\)", screen)
     assert line and int(line[1]) in lines_of_getitem(), screen

@@ -44,4 +44,5 @@ def test_a_crowd_of_files_is_one_row_until_top_is_given(tmp_path):
     command = [PYTHON, "-c", reader, *tmp_path.glob("*/*")]
 
     assert re.search(rf"KiB .* {tmp_path}/ \((29\d|300) paths\)", text_of(*command))
-    assert len(re.findall(rf" {tmp_path}/class\d/\d+$", text_of("--top", 1000, *command), re.M)) >= 300
+    unfolded = text_of("--top", 1000, *command)
+    assert len(re.findall(rf" {tmp_path}/class\d/\d+$", unfolded, re.M)) >= 300

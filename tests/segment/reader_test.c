@@ -9,7 +9,7 @@
 #include "../unit.h"
 #include "segment/decode.h"
 
-struct image {
+struct image { // NOLINT(*Padding): the format fixes the order
     struct rprof_header header;
     _Alignas(64) struct rprof_chunk process_chunk;
     struct rprof_process process;
