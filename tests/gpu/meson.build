@@ -86,3 +86,5 @@ executable(
   dependencies: [hsa_runtime, threads, libdl],
   override_options: plain,
 )
+
+executable('user', 'user.c', dependencies: libstats)

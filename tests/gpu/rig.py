@@ -11,7 +11,7 @@ import pytest
 KERNELS = harness.built("gpu/kernels.hsaco")
 KERNEL_SOURCE = Path(__file__).with_name("kernels.cl")
 FILL = "_ZN4blas4fillIiEEvPT_S1_"
-FILL_NAME = "void blas::fill<int>(int*, int)"
+FILL_NAME = "blas::fill<int>"
 START = ("init", f"load file {KERNELS}")
 GPU_MEMORY = 1 << 30
 
@@ -45,7 +45,7 @@ def write_topology(root, gpus, domain):
             mem_banks_count=1, io_links_count=1, fw_version=100,
             gfx_target_version=90010, vendor_id=0x1002, device_id=0x740F, unique_id=index + 1,
             domain=domain, location_id=(0xC1 + index) << 8, drm_render_minor=128 + index,
-            capability=1 << 29 | 2 << 12 | 1 << 7,  # debuggable, AQL doorbells, watch points
+            capability=1 << 29 | 2 << 12,  # debuggable, and with AQL doorbells
         )
         write_properties(gpu / "mem_banks/0", heap_type=1, size_in_bytes=GPU_MEMORY, width=4096)
         link = {"type": 2, "weight": 20, "flags": 1}
@@ -77,6 +77,10 @@ class Rig:
         assignments = [f"{name}={value}" for name, value in variables.items()]
         return ["env", *assignments, *(program or [harness.built("gpu/work")])]
 
+    def measured(self, *program, preload=(), **variables):
+        """The agent goes above the driver, where it is on a real machine."""
+        return self.command(*program, preload=[harness.AGENT, *preload], **variables)
+
     def bare(self, *lines, **variables):
         """The workload's answers without ais-stats."""
         result = harness.run(*self.command(**variables), input="\n".join(lines), text=True)
@@ -85,19 +89,19 @@ class Rig:
 
     def report(self, *lines, options=(), status=0, **variables):
         """The JSON report, with the workload's own answers as `answers`."""
-        command = self.command(**variables)
+        command = self.measured(**variables)
         report = harness.report(*options, *command, input="\n".join(lines), text=True, status=status)
         report.answers = [json.loads(line) for line in report.result.stdout.splitlines()]
         return report
 
     def text(self, *lines, options=(), **variables):
         """The text report, after the workload's answers."""
-        command = [harness.AIS_STATS, *options, *self.command(**variables)]
+        command = [harness.AIS_STATS, *options, *self.measured(**variables)]
         return harness.run(*command, input="\n".join(lines), text=True, check=True).stdout
 
     def live(self, start, *lines, **variables):
         """Starts the workload with the agent and no launcher, and leaves it waiting for more."""
-        command = self.command(preload=[harness.AGENT, *variables.pop("preload", [])], **variables)
+        command = self.measured(**variables)
         workload = Live(start(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
         for line in lines:
             workload.ask(line)

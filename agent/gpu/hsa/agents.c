@@ -28,9 +28,13 @@ static hsa_status_t measure_pool(hsa_amd_memory_pool_t pool, void *largest)
 static hsa_status_t remember_pool(hsa_amd_memory_pool_t pool, void *gpu)
 {
     struct map_entry *entry = map_insert(&runtime.pools, pool.handle);
+    uint32_t flags = 0;
 
+    if (global_pool_bytes(pool))
+        hsa.pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &flags);
     if (entry)
-        entry->object = gpu;
+        *entry = (struct map_entry){pool.handle, gpu,
+                                    !(flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED)};
     return HSA_STATUS_SUCCESS;
 }
 

@@ -1,32 +1,43 @@
 /* Allocations of device memory. */
 #include "gpu/hsa/work.h"
 
-static struct map allocations; /* from addresses, or physical handles, to GPUs and sizes */
+/* From addresses, or physical handles, to sizes and to entries of runtime.pools, which stay put. */
+static struct map allocations;
 
-static void hold(uint64_t key, struct gpu *gpu, uint64_t bytes)
+/* `sign` is 1 for memory that is taken, and -1 for memory that is given back. */
+static void account(struct map_entry allocation, int sign)
 {
-    struct map_entry *entry = map_insert(&allocations, key);
+    const struct map_entry *pool = allocation.object;
+    struct gpu *gpu = pool->object;
 
-    if (!entry)
-        return;
-    *entry = (struct map_entry){key, gpu, bytes};
-    timeline_set_memory(gpu, gpu->record->memory_bytes + bytes);
+    work_collect();
+    gpu->fine_grained_allocations += sign * pool->number;
+    timeline_set_memory(gpu, gpu->record->memory_bytes + sign * allocation.number);
 }
 
-static void allocated(uint64_t pool, uint64_t key, uint64_t bytes)
+static void hold(struct map_entry allocation)
+{
+    struct map_entry *entry = map_insert(&allocations, allocation.key);
+
+    if (entry) {
+        *entry = allocation;
+        account(allocation, 1);
+    }
+}
+
+static void allocated(uint64_t pool_handle, uint64_t key, uint64_t bytes)
 {
     if (!runtime_enter_for_work())
         return;
 
-    struct map_entry *owner = map_find(&runtime.pools, pool);
+    struct map_entry *pool = map_find(&runtime.pools, pool_handle);
 
-    if (owner) {
-        struct gpu *gpu = owner->object;
+    if (pool) {
+        struct gpu *gpu = pool->object;
 
-        work_collect();
         rprof_add(&gpu->record->allocations, 1);
         rprof_add(&gpu->record->allocated_bytes, bytes);
-        hold(key, gpu, bytes);
+        hold((struct map_entry){key, pool, bytes});
     }
     gpu_leave();
 }
@@ -38,12 +49,9 @@ static struct map_entry before_free(uint64_t key)
         return (struct map_entry){0};
 
     struct map_entry freed = map_remove(&allocations, key);
-    struct gpu *gpu = freed.object;
 
-    if (gpu) {
-        work_collect();
-        timeline_set_memory(gpu, gpu->record->memory_bytes - freed.number);
-    }
+    if (freed.object)
+        account(freed, -1);
     gpu_leave();
     return freed;
 }
@@ -51,7 +59,7 @@ static struct map_entry before_free(uint64_t key)
 static hsa_status_t after_free(struct map_entry freed, hsa_status_t status)
 {
     if (status && freed.object && runtime_enter()) {
-        hold(freed.key, freed.object, freed.number);
+        hold(freed);
         gpu_leave();
     }
     return status;
@@ -121,6 +129,7 @@ void memory_hook(struct hsa_calls *calls)
 void memory_unload(void)
 {
     for (struct gpu *gpu = runtime.gpus; gpu; gpu = gpu->next) {
+        gpu->fine_grained_allocations = 0;
         if (gpu->record->memory_bytes)
             timeline_set_memory(gpu, 0);
     }

@@ -7,6 +7,7 @@
 #include "gpu/hsa/stamps.h"
 #include "lifecycle/agent.h"
 #include "platform/kernel.h"
+#include "platform/loaded.h"
 #include "rprof/gpu_claim.h"
 #include "sampling/stacks.h"
 
@@ -19,8 +20,11 @@ enum {
 enum {
     PCS_POWER_OF_TWO = 1 << 0,
     PCS_WAVE_MASK = 63,
-    /* One trap samples every wave on the GPU, and a busy one has thousands. */
-    BUFFER_BYTES = 4 << 20,
+    /*
+     * A new session of ROCm 6.3 clears four times as much device memory as its buffer has. At this
+     * size that stays within the 2 MiB block that the runtime takes for fine-grained allocations.
+     */
+    BUFFER_BYTES = 480 << 10,
 };
 
 struct pcs_offer {
@@ -59,17 +63,23 @@ static struct {
     hsa_status_t (*destroy)(uint64_t handle);
 } pcs;
 
+/* The second place is for a runtime that was preloaded ahead of the agent. */
+static void *look_up(const char *name)
+{
+    void *function = binding_target(name, (const void *)runtime.library.start);
+
+    return function ? function : loaded_symbol(runtime.library.object, name);
+}
+
 /* By name: ROCm 6.3 fills in its extension table for these only in part. */
 void pcs_bind(void)
 {
-    const void *caller = (const void *)runtime.library.start;
-
-    pcs.iterate = binding_target("hsa_ven_amd_pcs_iterate_configuration", caller);
-    pcs.create = binding_target("hsa_ven_amd_pcs_create", caller);
-    pcs.start = binding_target("hsa_ven_amd_pcs_start", caller);
-    pcs.flush = binding_target("hsa_ven_amd_pcs_flush", caller);
-    pcs.stop = binding_target("hsa_ven_amd_pcs_stop", caller);
-    pcs.destroy = binding_target("hsa_ven_amd_pcs_destroy", caller);
+    pcs.iterate = look_up("hsa_ven_amd_pcs_iterate_configuration");
+    pcs.create = look_up("hsa_ven_amd_pcs_create");
+    pcs.start = look_up("hsa_ven_amd_pcs_start");
+    pcs.flush = look_up("hsa_ven_amd_pcs_flush");
+    pcs.stop = look_up("hsa_ven_amd_pcs_stop");
+    pcs.destroy = look_up("hsa_ven_amd_pcs_destroy");
 }
 
 static hsa_status_t add_offer(const struct pcs_offer *offer, void *data)
@@ -154,6 +164,11 @@ static void samples_ready(void *data, size_t bytes, size_t lost, copy_callback *
     if (lost && device_is_streaming(session->device))
         device_drop(session->device, lost);
     gpu_leave();
+}
+
+bool session_could_overwrite(const struct gpu *gpu)
+{
+    return gpu->fine_grained_allocations && runtime.table_bytes < AMD_TABLE_NEWEST;
 }
 
 hsa_status_t session_start(struct session *session, struct rprof_configuration configuration)

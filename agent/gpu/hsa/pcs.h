@@ -21,6 +21,9 @@ void pcs_bind(void);
 /* Leaves all of them empty if the runtime, the driver or the GPU cannot sample. */
 void pcs_offers(const struct gpu *gpu, struct rprof_offer offers[RPROF_MAX_OFFERS]);
 
+/* Whether starting a session might clear memory of the program's. Needs the GPU lock. */
+bool session_could_overwrite(const struct gpu *gpu);
+
 hsa_status_t session_start(struct session *session, struct rprof_configuration configuration);
 void session_flush(struct session *session);
 void session_stop(struct session *session);

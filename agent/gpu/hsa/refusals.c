@@ -130,6 +130,17 @@ rprof_ref refuse_held(struct refusal *refusal, const struct rprof_gpu *gpu,
     return publish(refusal, "gpu-sampling-held", &text);
 }
 
+rprof_ref refuse_unsafe(struct refusal *refusal, const struct rprof_gpu *gpu,
+                        struct rprof_configuration wanted)
+{
+    struct text text = begin(gpu, wanted);
+
+    text_add(&text, "the program holds fine-grained memory there, which this ROCm may overwrite "
+                    "when it starts to sample. Launching with --gpu-sampling starts at the first "
+                    "queue, which usually comes before such memory.");
+    return publish(refusal, "gpu-sampling-unsafe", &text);
+}
+
 rprof_ref refuse_failed(struct refusal *refusal, const struct rprof_gpu *gpu,
                         struct rprof_configuration wanted, unsigned status)
 {

@@ -17,6 +17,8 @@ rprof_ref refuse_unsupported(struct refusal *refusal, const struct rprof_gpu *gp
                              struct rprof_configuration wanted, const struct device *device);
 rprof_ref refuse_held(struct refusal *refusal, const struct rprof_gpu *gpu,
                       struct rprof_configuration wanted, const struct holder *holder);
+rprof_ref refuse_unsafe(struct refusal *refusal, const struct rprof_gpu *gpu,
+                        struct rprof_configuration wanted);
 rprof_ref refuse_failed(struct refusal *refusal, const struct rprof_gpu *gpu,
                         struct rprof_configuration wanted, unsigned status);
 

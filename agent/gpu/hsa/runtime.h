@@ -25,6 +25,7 @@ struct gpu {
     uint32_t index;
     hsa_agent_t agent; /* 0 while the runtime does not have this GPU */
     uint32_t queues;   /* how many were ever made */
+    uint64_t fine_grained_allocations; /* that the program holds */
     struct lane copies[RPROF_GPU_DIRECTIONS];
     struct rprof_gpu_kernel *other_kernels;
     struct sampler *sampler; /* NULL if it was never asked what it can sample */
@@ -41,7 +42,7 @@ struct runtime {
     uint32_t table_bytes;
     uint64_t first_loaded_ns;
     struct gpu *gpus; /* only ever grows at its head, so it may be walked without the lock */
-    struct map pools; /* of device memory, to their GPUs */
+    struct map pools; /* of device memory, to their GPUs and whether they are fine-grained */
 };
 
 extern INTERNAL struct runtime runtime;

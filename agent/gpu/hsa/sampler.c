@@ -138,6 +138,10 @@ static bool agree(struct gpu *gpu, struct rprof_configuration *wanted, rprof_ref
         *note = refuse_unsupported(&sampler->refusal, gpu->record, *wanted, &sampler->device);
         return false;
     }
+    if (session_could_overwrite(gpu)) {
+        *note = refuse_unsafe(&sampler->refusal, gpu->record, *wanted);
+        return false;
+    }
     *wanted = rprof_claimed(rprof_claim_byte(*wanted));
     if (claim_take(gpu->record, *wanted, &holder))
         return true;

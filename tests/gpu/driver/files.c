@@ -95,7 +95,7 @@ long mbind(void)
 int drmOpenRender(int minor)
 {
     (void)minor;
-    return -1;
+    return REAL(open)(stand_in, O_RDWR | O_CLOEXEC);
 }
 
 /* A device's handle is its descriptor. */

@@ -23,13 +23,16 @@ static const struct agent *next_agent(void)
     return is(word, "host") ? &cpu : &gpus[*word - '0'];
 }
 
-/* allocate AGENT BYTES [region] */
+/* allocate AGENT BYTES [region|fine] */
 static void allocate_held(void)
 {
     const struct agent *agent = next_agent();
     size_t bytes = next_number();
+    const char *how = next_word();
 
-    if (is(next_word(), "region"))
+    if (is(how, "fine"))
+        held[held_count++] = allocate(&(struct agent){.pool = agent->fine_grained_pool}, bytes);
+    else if (is(how, "region"))
         CHECK(hsa_memory_allocate((hsa_region_t){agent->pool.handle}, bytes, &held[held_count++]));
     else
         held[held_count++] = allocate(agent, bytes);

@@ -12,15 +12,21 @@ struct agent cpu, gpus[MAX_GPUS], *gpu = gpus;
 
 static hsa_executable_t executables[MAX_GPUS];
 
-static hsa_status_t choose_pool(hsa_amd_memory_pool_t pool, void *agent)
+static hsa_status_t choose_pool(hsa_amd_memory_pool_t pool, void *data)
 {
+    struct agent *agent = data;
     hsa_amd_segment_t segment;
+    uint32_t flags;
 
     CHECK(hsa_amd_memory_pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &segment));
     if (segment != HSA_AMD_SEGMENT_GLOBAL)
         return HSA_STATUS_SUCCESS;
-    ((struct agent *)agent)->pool = pool;
-    return HSA_STATUS_INFO_BREAK;
+    CHECK(hsa_amd_memory_pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &flags));
+    if (flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED)
+        agent->pool = pool;
+    else
+        agent->fine_grained_pool = pool;
+    return HSA_STATUS_SUCCESS;
 }
 
 static hsa_status_t add_agent(hsa_agent_t handle, void *gpu_count)

@@ -29,7 +29,7 @@ void check(bool holds, const char *what);
 
 struct agent {
     hsa_agent_t handle;
-    hsa_amd_memory_pool_t pool;
+    hsa_amd_memory_pool_t pool, fine_grained_pool;
 };
 
 /* `gpu` is the one that the command of that name chose. */
