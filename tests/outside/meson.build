@@ -1,0 +1,19 @@
+# Workloads run under the agent, which no sanitizer may precede.
+unsanitized = ['b_sanitize=none']
+
+executable('bypass', 'bypass.c', include_directories: agent_includes, override_options: unsanitized)
+executable(
+  'sequential_reader',
+  'sequential_reader.c',
+  dependencies: threads,
+  override_options: unsanitized,
+)
+if cc.has_link_argument('-static')
+  executable(
+    'sequential_reader_static',
+    'sequential_reader.c',
+    dependencies: threads,
+    link_args: '-static',
+    override_options: unsanitized,
+  )
+endif

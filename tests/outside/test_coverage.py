@@ -1,0 +1,58 @@
+"""What the agent saw, against the kernel's counts."""
+import os
+
+import pytest
+
+import harness
+
+MIB = 1 << 20
+
+
+def unseen(report):
+    return {row["id"]: row["count"] for row in report["gaps"] if row["id"].startswith("unseen")}
+
+
+@pytest.mark.parametrize("how, gap", [("read", "unseen-reads"), ("write", "unseen-writes")])
+def test_bytes_that_bypass_libc_are_named(tmp_path, how, gap):
+    (tmp_path / "data").write_bytes(bytes(8 * MIB))
+    report = harness.report(harness.built("outside/bypass"), how, tmp_path / "data", 8)
+    assert unseen(report) == {gap: pytest.approx(8 * MIB, abs=32768)}
+
+
+def test_a_childs_bytes_are_not_its_parents(tmp_path):
+    report = harness.report("sh", "-c", f"{harness.built('outside/bypass')} write data 64; sleep 0.1",
+                            cwd=tmp_path)
+    assert [row["count"] for row in report["gaps"] if row["id"] == "unseen-writes"] == [64 * MIB]
+
+
+@pytest.mark.parametrize("command", [
+    "true",
+    "cp data copy",
+    "sha256sum data",
+    "tar cf - data | gzip -1 | wc -c",
+    f"{harness.PYTHON} -c 'import decimal, json, sqlite3, ssl; open(\"data\", \"rb\").read()'",
+    "dd if=data of=copy bs=1M conv=fsync; kill -9 $$",
+])
+def test_ordinary_programs_have_no_gap(tmp_path, command):
+    (tmp_path / "data").write_bytes(bytes(32 * MIB))
+    assert not unseen(harness.report("sh", "-c", command, cwd=tmp_path, status=None))
+
+
+def test_prefetching_is_named(tmp_path):
+    prefetch = """if True:
+        import os, resource, sys
+        fd = os.open("data", os.O_RDONLY)
+        os.fsync(fd)
+        os.posix_fadvise(fd, 0, 0, os.POSIX_FADV_DONTNEED)
+        before = resource.getrusage(resource.RUSAGE_SELF)
+        for offset in range(0, 96 << 20, 1 << 17):
+            os.posix_fadvise(fd, offset, 1 << 17, os.POSIX_FADV_WILLNEED)
+        print((resource.getrusage(resource.RUSAGE_SELF).ru_inblock - before.ru_inblock) * 512)
+        print(before.ru_majflt)"""
+    (tmp_path / "data").write_bytes(bytes(96 * MIB))
+    report = harness.report(harness.PYTHON, "-IS", "-c", prefetch, cwd=tmp_path,
+                            env={**os.environ, "LC_ALL": "C"})
+    fetched, faults = map(int, report.result.stdout.split())
+    if fetched < 90 * MIB or faults:
+        pytest.skip("the file is not on a device, or Python was not in the page cache")
+    assert unseen(report) == {"unseen-storage": pytest.approx(fetched, rel=0.05)}
