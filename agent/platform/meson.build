@@ -1,2 +1,2 @@
 agent_platform_sources = files('clock.c', 'kernel.c', 'loaded.c', 'next.c', 'text.c')
-agent_sources += [agent_platform_sources, files('scaffold.c')]
+agent_sources += agent_platform_sources
