@@ -215,7 +215,9 @@ static void account_for_unseen(struct ais_profile *profile, const struct sightin
         (!child->obstacle && !reaped && child->started_ns + SLOWEST_START > span->until_ns))
         return;
     add_row(profile, child);
-    if (!child->obstacle && !span->explained)
+    bool killed_at_birth = reaped && WIFSIGNALED(child->wait_status) &&
+                           child->reaped_ns < child->started_ns + SLOWEST_START;
+    if (!child->obstacle && !span->explained && !killed_at_birth)
         gap_for_obstacle(profile, RPROF_NO_OBSTACLE, child->executable);
 }
 

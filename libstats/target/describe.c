@@ -43,9 +43,12 @@ static void note_obstacles(const struct decoder *decoder, const struct member *m
             gap_for_obstacle(decoder->profile, image.obstacle,
                              snapshot_text(snapshot, image.executable));
     image = latest_image(snapshot, &state);
-    if (latest && state == RPROF_EXECUTING && !image.obstacle &&
-        (member->outside || member->state == AIS_EXITED))
-        gap_for_obstacle(decoder->profile, RPROF_NO_OBSTACLE, member->executable);
+    bool agent_overdue =
+        member->state == AIS_RUNNING ? member->outside != NULL : member->state != AIS_KILLED;
+    if (latest && state == RPROF_EXECUTING && !image.obstacle && agent_overdue)
+        gap_for_obstacle(decoder->profile, RPROF_NO_OBSTACLE,
+                         profile_format(decoder->profile, "a program that %s executed",
+                                        snapshot_text(snapshot, image.executable)));
 }
 
 static ais_id describe_source(struct ais_target *target, struct member *member,
@@ -67,7 +70,8 @@ static ais_id describe_source(struct ais_target *target, struct member *member,
         .state = member->state,
         .exit_code = member->exit_code,
         .signal = member->signal,
-        .end_ns = member->end_ns,
+        .end_ns =
+            source->next ? segment_header(source->next->segment)->realtime_ns : member->end_ns,
         .usage = source->next ? NULL : &member->usage,
     };
     if (shares_a_row(target, member))
@@ -117,7 +121,7 @@ static ais_id describe_agentless(struct ais_target *target, const struct member 
     row.start_ns =
         member->start_ns && member->start_ns < row.end_ns ? member->start_ns : row.end_ns;
     if (member == target->root && target->run_id && !member->sources && !member->obstacle &&
-        !target->agent_failed && (member->outside || member->state != AIS_RUNNING))
+        !target->agent_failed && (member->outside || member->state == AIS_EXITED))
         gap_for_obstacle(profile, RPROF_NO_OBSTACLE, member->executable);
     return profile_add(profile, AIS_PROCESSES, &row);
 }
@@ -140,5 +144,6 @@ ais_id target_describe(struct ais_target *target, struct member *member,
             (int32_t)member->identity.pid;
     if (member->outside)
         outside_describe(member->outside, profile, process, target->symbolizer);
+    node_memory_describe(&member->memory, profile, process);
     return process;
 }

@@ -13,6 +13,10 @@
 #include "target/source.h"
 #include "target/target.h"
 
+enum {
+    SPARE_DESCRIPTORS = 24,
+};
+
 enum verdict {
     UNDECIDED, /* new, or not readable yet */
     SETTLED,   /* taken, or never to be */
@@ -85,16 +89,21 @@ static enum verdict judge(struct ais_target *target, struct segment *segment)
     return target_knows(target, identity_key(&header->parent)) ? UNDECIDED : STRANGER;
 }
 
-/* A process that was killed while it made its segment leaves one that says nothing. */
-static void remove_if_unfinished(struct folder *folder, const char *name)
+void folder_remove_unfinished(struct folder *folder, int pid, uint64_t least_age_ns)
 {
-    struct rprof_identity owner = {.pid = (uint32_t)source_name_pid(name)};
+    struct rprof_identity owner = {.pid = (uint32_t)pid};
+    struct segment *segment;
     struct stat file;
+    char name[32];
 
-    if (!proc_find(&owner) && fstatat(folder_fd(folder), name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
-        file.st_uid == geteuid() && now_on(CLOCK_REALTIME) > timespec_ns(file.st_ctim) + SECOND &&
-        timespec_ns(file.st_ctim) >= folder->opened_ns)
+    snprintf(name, sizeof(name), RPROF_FILE_PREFIX "%d", pid);
+    if (segment_open(folder_fd(folder), name, &segment) == AIS_TIMED_OUT && !proc_find(&owner) &&
+        !presence_is_locked(folder_fd(folder), name, RPROF_LOCK_OWNER) &&
+        fstatat(folder_fd(folder), name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
+        file.st_uid == geteuid() && timespec_ns(file.st_ctim) >= folder->opened_ns &&
+        timespec_ns(file.st_ctim) + least_age_ns <= now_on(CLOCK_REALTIME))
         unlinkat(folder_fd(folder), name, 0);
+    segment_close(segment);
 }
 
 /* A member's segment that cannot be read is worth a gap; anyone else's is not our business. */
@@ -106,6 +115,15 @@ static void note_unreadable(struct ais_target *target, const struct entry *entry
         gap_for_damage(target->ended);
 }
 
+/* Naming functions needs descriptors too, and an ended process soon gives its own back. */
+static bool has_room_for(const struct ais_target *target, struct segment *segment)
+{
+    long spare = target->descriptor_limit - segment_fd(segment);
+
+    return spare > SPARE_DESCRIPTORS ||
+           (spare > SPARE_DESCRIPTORS / 2 && !segment_is_locked(segment));
+}
+
 static void examine(struct ais_target *target, struct folder *folder, struct entry *entry)
 {
     struct segment *segment;
@@ -114,15 +132,17 @@ static void examine(struct ais_target *target, struct folder *folder, struct ent
     if (status == AIS_DAMAGED || status == AIS_UNSUPPORTED)
         note_unreadable(target, entry);
     if (status == AIS_TIMED_OUT && target->run_id)
-        remove_if_unfinished(folder, entry->name);
+        folder_remove_unfinished(folder, source_name_pid(entry->name), SECOND);
     if (status != AIS_OK) {
         bool may_pass = status == AIS_TIMED_OUT || status == AIS_SYSTEM_ERROR;
+        target->deferred += status == AIS_SYSTEM_ERROR;
         entry->verdict = may_pass ? UNDECIDED : SETTLED;
         return;
     }
     entry->parent_key = identity_key(&segment_header(segment)->parent);
     entry->verdict = judge(target, segment);
-    if (entry->verdict != UNDECIDED) {
+    if (entry->verdict != UNDECIDED || !has_room_for(target, segment)) {
+        target->deferred += entry->verdict == UNDECIDED;
         segment_close(segment);
         return;
     }

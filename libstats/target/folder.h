@@ -38,3 +38,9 @@ void folder_scan(struct ais_target *target, struct folder *folder);
 /* A launch has the last data of this segment, which goes unless an outer launch has not. */
 void folder_collect(struct ais_target *target, struct folder *folder, struct segment *segment,
                     const char *name);
+
+/*
+ * A process that was killed while it made its segment leaves one that says nothing, not even whose
+ * it is. Age tells it from that of a process, perhaps in another namespace, that is starting now.
+ */
+void folder_remove_unfinished(struct folder *folder, int pid, uint64_t least_age_ns);

@@ -8,6 +8,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "outside/outside.h"
 #include "profile/failure.h"
 #include "rprof/program.h"
 #include "target/command.h"
@@ -77,9 +78,15 @@ static bool make_environment(struct ais_target *target, const char *agent)
     if (asprintf(setting, "AIS_STATS_DIR=%s", absolute ? absolute : target->options.directory) < 0)
         *setting = NULL;
     free(absolute);
-    return *setting && (*++setting = run_setting(target->run_id)) &&
-           (rprof_obstacle_refuses_preload(target->root->obstacle) ||
-            (*++setting = preload_setting(agent)));
+    if (!*setting || !(*++setting = run_setting(target->run_id)))
+        return false;
+    if (rprof_obstacle_refuses_preload(target->root->obstacle))
+        return true;
+    if (!(*++setting = preload_setting(agent)))
+        return false;
+    bool needs_deep = !getenv("AIS_STATS_DEEP") && !target->root->obstacle &&
+                      outside_enters_rings_itself(target->program);
+    return !needs_deep || (*++setting = strdup("AIS_STATS_DEEP=1"));
 }
 
 static char *quote_arguments(char *const arguments[])

@@ -129,6 +129,7 @@ void member_observe(struct member *member)
         (member->identity.start_ticks && stat.start_ticks != member->identity.start_ticks))
         return;
     proc_usage(member->pid, &stat, &member->usage);
+    node_memory_poll(&member->memory, member->pid);
     member->ppid = stat.ppid;
     if (stat.threads > member->threads)
         member->threads = stat.threads;
@@ -194,6 +195,8 @@ void member_check(struct ais_target *target, struct member *member)
     if (member->state != AIS_RUNNING)
         return;
     if (source && segment_is_locked(source->segment)) {
+        if (member->pid)
+            node_memory_poll(&member->memory, member->pid);
         member->seen_running = true;
         member->unlocked_since_ns = 0;
         if (member->outside)

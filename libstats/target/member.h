@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "outside/node_memory.h"
 #include "segment/decode.h"
 #include "target/view.h"
 
@@ -34,6 +35,7 @@ struct member {
     char *executable;
 
     struct ais_usage usage;
+    struct node_memory memory;
     uint64_t threads;
     bool seen_running; /* so that its end is noticed about when it happens */
     enum ais_state state;

@@ -18,6 +18,7 @@
 enum {
     BUSY_PAUSE_MS = 10, /* while processes come and go, so that their segments do not pile up */
     IDLE_PAUSE_MS = 50,
+    MOST_ROUNDS = 1000,
     POLL_SHARE = 50, /* checking many idle members takes at most one part in this many */
 };
 
@@ -119,6 +120,7 @@ static void fold(struct ais_target *target, struct member *member)
 void target_scan(struct ais_target *target)
 {
     target->scanned_ns = now_on(CLOCK_REALTIME);
+    target->deferred = 0;
     for (struct folder *folder = target->folders; folder; folder = folder->next)
         folder_scan(target, folder);
 }
@@ -150,6 +152,34 @@ static void fold_ended(struct ais_target *target)
     target->last = link;
 }
 
+/* Returns whether a newcomer has ended without saying so. */
+static bool take_in(struct ais_target *target)
+{
+    struct member **newcomers = target->last;
+    bool ended_abruptly = false;
+
+    target_scan(target);
+    if (!target->deferred)
+        target_walk(target);
+    for (struct member *member = *newcomers; member; member = member->next) {
+        member_check(target, member);
+        ended_abruptly |= member->state != AIS_RUNNING && member->unlocked_since_ns;
+    }
+    return ended_abruptly;
+}
+
+/* Returns whether another round would find more. */
+static bool take_in_and_fold(struct ais_target *target)
+{
+    uint64_t folds = target->folds;
+
+    /* One that ended without saying so may have made a second segment since the scan. */
+    if (take_in(target))
+        take_in(target);
+    fold_ended(target);
+    return target->deferred && target->folds != folds;
+}
+
 static void choose_pause(struct ais_target *target, bool busy, uint64_t cost_ns)
 {
     uint64_t longest = cost_ns * POLL_SHARE / MILLISECOND;
@@ -171,14 +201,10 @@ bool target_refresh(struct ais_target *target)
     bool alone = root_ended;
     for (struct member *member = target->members; member; member = member->next)
         alone = alone && member->state != AIS_RUNNING;
-    struct member **newcomers = target->last;
-    target_scan(target);
     if (alone && target->options.wait_all)
         target->next_walk_ns = 0;
-    target_walk(target);
-    for (struct member *member = *newcomers; member; member = member->next)
-        member_check(target, member);
-    fold_ended(target);
+    for (int round = 0; round < MOST_ROUNDS && take_in_and_fold(target); round++)
+        continue;
 
     bool busy = target->arrivals != arrivals;
     choose_pause(target, busy, cpu_ns);

@@ -46,6 +46,32 @@ static void use_our_pids(const struct ais_target *target, struct ais_profile *pr
     }
 }
 
+static void clear_up_after_the_killed(struct ais_target *target, const struct ais_profile *profile)
+{
+    for (ais_id id = 1; target->folders && id <= ais_profile_count(profile, AIS_PROCESSES); id++) {
+        const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+
+        if (process->outside && process->state == AIS_KILLED)
+            folder_remove_unfinished(target->folders, process->pid, 0);
+    }
+}
+
+static void note_reader_gaps(const struct ais_target *target, struct ais_profile *profile)
+{
+    if (target->root && target->root->state != AIS_RUNNING)
+        note_survivors(profile);
+    if (target->waited && target->pidfd_error && !target->run_id)
+        profile_gap(profile, "no-pidfd", 1,
+                    "pidfd_open was refused (%s), so the end of the process is found by polling, "
+                    "up to 10 ms late; the counts are not affected",
+                    strerror(target->pidfd_error));
+    if (target->deferred)
+        profile_gap(profile, "reader-limit", target->deferred,
+                    "the reader cannot keep every segment open, so some processes are not counted; "
+                    "raise its limit of %ld descriptors (ulimit -n)",
+                    target->descriptor_limit);
+}
+
 static void complete_run(struct ais_target *target, struct ais_profile *profile, ais_id root)
 {
     struct ais_run *run = profile_edit(profile, AIS_RUNS, target_run_row(target, profile));
@@ -96,19 +122,16 @@ static enum ais_status take(struct ais_target *target, bool with_ended, struct a
         if (member != target->root)
             target_describe(target, member, profile, &children);
 
-    struct watched_span span = {target->attached_ns, target->scanned_ns, target->agent_failed};
+    struct watched_span span = {target->attached_ns, target->scanned_ns,
+                                target->agent_failed || target->deferred};
     bool every_row = with_ended && target->root && !target_is_summing(target);
     children_apply(&children, profile, every_row ? &span : NULL);
     children_free(&children);
     use_our_pids(target, profile);
 
-    if (target->root && target->root->state != AIS_RUNNING)
-        note_survivors(profile);
-    if (target->waited && target->pidfd_error && !target->run_id)
-        profile_gap(profile, "no-pidfd", 1,
-                    "pidfd_open was refused (%s), so the end of the process is found by polling, "
-                    "up to 10 ms late; the counts are not affected",
-                    strerror(target->pidfd_error));
+    if (target->run_id)
+        clear_up_after_the_killed(target, profile);
+    note_reader_gaps(target, profile);
     complete_run(target, profile, root);
     return seal(profile, result);
 }

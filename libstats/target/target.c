@@ -24,6 +24,7 @@ enum ais_status target_new(const struct ais_target_options *options, struct ais_
     target->user = geteuid();
     target->last = &target->members;
     target->pidfd = -1;
+    target->descriptor_limit = sysconf(_SC_OPEN_MAX);
     target->run.rank = -1;
     target->attached_ns = now_on(CLOCK_REALTIME);
     gethostname(target->host, sizeof(target->host) - 1);

@@ -27,7 +27,7 @@ struct ais_target {
     struct ais_run run;
     char host[HOST_NAME_MAX + 1];
     char *program; /* that was launched */
-    char *environment[4];
+    char *environment[5];
 
     struct member *members;
     struct member **last;
@@ -51,6 +51,8 @@ struct ais_target {
     bool waited;
     uint64_t polls;
     uint64_t arrivals;
+    uint64_t deferred; /* segments that the latest scan left, for lack of descriptors */
+    long descriptor_limit;
     uint64_t attached_ns; /* on CLOCK_REALTIME, like the next */
     uint64_t scanned_ns;
     uint64_t next_walk_ns; /* on CLOCK_MONOTONIC */

@@ -8,8 +8,9 @@ import termios
 from pathlib import Path
 
 import pytest
-from acting import (ACTOR, PIPES, assert_refused, children, ends, gap, load, proceed, ready, state)
-from harness import AIS_STATS, built, report, run, wait_until
+from acting import (ACTOR, PIPES, as_nobody, as_root, assert_refused, children, ends, gap, load,
+                    proceed, ready, state)
+from harness import AIS_STATS, PYTHON, built, report, run, wait_until
 
 
 def launched(start, *steps, options=(), **more):
@@ -243,3 +244,45 @@ def test_the_agent_is_found_though_its_path_has_a_space(shared):
     for link in Path(f"/tmp/ais-stats-{os.geteuid()}").iterdir():
         if link.resolve() == shared / "my tools/agent":
             link.unlink()
+
+
+def test_children_killed_as_they_start_leave_no_file_and_no_gap(segments):
+    storm = f"""
+import subprocess, time
+for delay in range(200):
+    child = subprocess.Popen(["{ACTOR}", "write", "data", "1", "spin", "9999"])
+    time.sleep(delay / 1e5)
+    child.kill()
+    child.wait()
+"""
+    result = report(PYTHON, "-c", storm)
+    assert ends(result)[1:] == [("killed", None, 9)] * 200
+    assert "no-agent" not in result.ids("gaps") and not list(segments.iterdir())
+
+
+@as_root
+def test_a_program_that_silently_loses_its_agent_is_a_gap(shared, segments):
+    segments.chmod(0o755)
+    run("ais-stats/ais-stats", "-o", "out.json", "sh", "-c", f"{' '.join(as_nobody())} true; :")
+    assert "setpriv" in gap(load("out.json"), "no-agent")
+
+
+def test_a_nested_launch_has_no_gap_of_its_own_making():
+    outer = report(AIS_STATS, "-o", "inner.json", ACTOR, "write", "a", 5)
+    assert ends(outer) == [("exited", 0, None)] * 2
+    assert not outer.ids("gaps") & {"no-agent", "end-unknown", "survivors"}
+
+
+def test_more_processes_than_descriptors(start, segments):
+    def few_descriptors():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+
+    steps = ["fork", "write", "a", 1, "ready", "wait", "end"] * 100 + ["reap"] * 100
+    launcher, _ = launched(start, *steps, preexec_fn=few_descriptors)
+    for _ in range(99):
+        ready(launcher)
+    [program] = children(launcher.pid)
+    assert "reader-limit" in report("-p", program, "-i", preexec_fn=few_descriptors).ids("gaps")
+    launcher.communicate(timeout=60)
+    assert load("out.json")["totals"]["write"]["bytes"] == 100
+    assert "reader-limit" not in load("out.json").ids("gaps") and not list(segments.iterdir())
