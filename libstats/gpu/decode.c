@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "gpu/parts.h"
+#include "outside/topology.h"
 #include "profile/counts.h"
 #include "rprof/sampling.h"
 #include "symbols/symbolizer.h"
@@ -50,8 +51,6 @@ static const char *sampling_text(struct ais_profile *profile, const struct rprof
                           gpu->sampling_unit == RPROF_CYCLES ? "cycles" : "instructions");
 }
 
-__attribute__((weak)) int topology_pci_node(const char *address);
-
 static ais_id add_gpu(struct decoder *decoder, const struct rprof_gpu *gpu)
 {
     struct ais_profile *profile = decoder->profile;
@@ -66,7 +65,7 @@ static ais_id add_gpu(struct decoder *decoder, const struct rprof_gpu *gpu)
         .name = snapshot_text(decoder->snapshot, gpu->name),
         .architecture = snapshot_text(decoder->snapshot, gpu->architecture),
         /* The mounts are left out where the segment is not of this machine. */
-        .numa_node = decoder->mounts && topology_pci_node ? topology_pci_node(address) : -1,
+        .numa_node = decoder->mounts ? topology_pci_node(address) : -1,
         .memory_total_bytes = gpu->memory_total_bytes ? gpu->memory_total_bytes : AIS_UNKNOWN,
         .allocations = gpu->allocations | none,
         .allocated_bytes = gpu->allocated_bytes | none,

@@ -1,1 +1,8 @@
-stats_sources += files('claims.c', 'decode.c', 'schemas.c', 'storage.c', 'timeline.c')
+stats_sources += files(
+  'claims.c',
+  'decode.c',
+  'schemas.c',
+  'setting.c',
+  'storage.c',
+  'timeline.c',
+)

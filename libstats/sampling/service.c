@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "gpu/claims.h"
 #include "profile/failure.h"
 #include "sampling/buffer.h"
 #include "sampling/configuration.h"
@@ -56,6 +57,18 @@ static enum ais_status begin_change(struct ais_sampling *context, uint32_t devic
     return status;
 }
 
+/* A GPU has one configuration for all the processes that use it. */
+static bool held_elsewhere(const struct ais_sampling *context, const struct rprof_device *record,
+                           struct gpu_holder *holder)
+{
+    char name[32];
+
+    if (record->kind != RPROF_DEVICE_GPU)
+        return false;
+    context_read_text(context, record->name, name, sizeof(name));
+    return gpu_is_held(name, context->pid, holder);
+}
+
 static enum ais_status query(struct ais_sampling *context, uint32_t device,
                              struct ais_offer *offers, size_t capacity, size_t *count)
 {
@@ -68,8 +81,13 @@ static enum ais_status query(struct ais_sampling *context, uint32_t device,
 
     const struct rprof_configuration *fixed = &record.request.configuration;
     bool held = seat_is_taken(context->fd, device, RPROF_HOLDER, &(struct user){0});
+    struct gpu_holder other;
 
     gate_leave(context->fd);
+    if (!held && held_elsewhere(context, &record, &other)) {
+        held = true;
+        fixed = &other.configuration;
+    }
     usable[0] =
         (struct rprof_offer){fixed->method, fixed->unit, 0, fixed->interval, fixed->interval};
     *count = held ? 1 : usable_offers(&record, usable);
@@ -110,6 +128,22 @@ static enum ais_status refuse(const struct ais_sampling *context, struct rprof_r
         describe_configuration(&request->configuration).text);
 }
 
+static enum ais_status refuse_gpu(const struct gpu_holder *holder)
+{
+    struct description theirs = describe_configuration(&holder->configuration);
+    char command[128] = "";
+
+    if (!holder->pid)
+        return fail(AIS_BUSY,
+                    "a process of another PID namespace is sampling this GPU by %s: ask for the "
+                    "same, or wait until it ends",
+                    theirs.text);
+    command_of(holder->pid, command, sizeof(command));
+    return fail(AIS_BUSY,
+                "pid %d (%s) is sampling this GPU by %s: ask for the same, or wait until it ends",
+                holder->pid, command, theirs.text);
+}
+
 static enum ais_status sign(const struct ais_sampling *context, uint32_t device)
 {
     struct rprof_request request = {.pid = (uint32_t)getpid()};
@@ -127,6 +161,7 @@ static enum ais_status claim(struct ais_sampling *context, uint32_t device,
     struct rprof_request *request = &record->request;
     bool held_before = hold->holder_seat;
     struct user holder;
+    struct gpu_holder other;
     enum ais_status status;
 
     seat_leave(&hold->holder_seat);
@@ -134,6 +169,9 @@ static enum ais_status claim(struct ais_sampling *context, uint32_t device,
         status = memcmp(&request->configuration, &wanted, sizeof(wanted)) == 0
                      ? AIS_OK
                      : refuse(context, request, holder);
+    } else if (held_elsewhere(context, record, &other) &&
+               memcmp(&other.configuration, &wanted, sizeof(wanted)) != 0) {
+        status = refuse_gpu(&other);
     } else if ((status = check_offered(record, &wanted)) == AIS_OK) {
         request->configuration = wanted;
         request->started = false;

@@ -73,6 +73,7 @@ def test_code_that_was_replaced_gives_no_wrong_names(sampling_rig, start, tmp_pa
     workload = sampling_rig.live(
         start, "init", f"load file {copy}", WORK, "shut_down", AIS_STATS_GPU_SAMPLING=1
     )
+    workload.kill()
     assert kernels_of(workload.report())["saxpy"]["samples"] == 70
     os.unlink(copy)
     shutil.copy("/bin/true", copy)

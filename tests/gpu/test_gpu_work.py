@@ -141,10 +141,10 @@ def test_a_child_forked_after_init_leaves_its_parent_alone(rig, tmp_path):
 
 
 def test_gpu_work_in_such_a_child_is_a_gap(old_rig):
-    lines = (*START, "dispatch unsignalled saxpy 1 10", "fork dispatch abandoned saxpy 2 10")
+    lines = ("init", f"allocate 0 {4 * MIB}", f"fork allocate 0 {8 * MIB}")
     report = old_rig.report(*lines)
-    assert report.answers[3]["child_status"] == old_rig.bare(*lines)[3]["child_status"] == 0
-    assert kernels_of(report)["saxpy"]["dispatches"] == 1
+    assert report.answers[2]["child_status"] == old_rig.bare(*lines)[2]["child_status"] == 0
+    assert report["gpus"][0]["allocated_bytes"] == 4 * MIB
     assert set(gpu_gaps(report)) == {"gpu-after-fork"}
 
 

@@ -23,8 +23,8 @@ struct gpu {
     struct gpu *next;
     struct rprof_gpu *record;
     uint32_t index;
-    hsa_agent_t agent; /* 0 while the runtime does not have this GPU */
-    uint32_t queues;   /* how many were ever made */
+    hsa_agent_t agent;                 /* 0 while the runtime does not have this GPU */
+    uint32_t queues;                   /* how many were ever made */
     uint64_t fine_grained_allocations; /* that the program holds */
     struct lane copies[RPROF_GPU_DIRECTIONS];
     struct rprof_gpu_kernel *other_kernels;

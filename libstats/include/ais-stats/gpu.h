@@ -3,6 +3,7 @@
 #define AIS_STATS_GPU_H
 
 #include <ais-stats/profile.h>
+#include <ais-stats/sampling.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -170,6 +171,10 @@ struct ais_gpu_file {
     uint32_t cause; /* enum ais_gpu_cause */
     struct ais_gpu_requests requests;
 };
+
+/* Reads "on", "off", METHOD, INTERVAL or METHOD:INTERVAL, with the defaults that suit a GPU. */
+AIS_API enum ais_status ais_gpu_configuration_parse(const char *text,
+                                                    struct ais_configuration *configuration);
 
 /* NULL for a value that the enum lacks. */
 AIS_API const char *ais_gpu_direction_name(unsigned direction);
