@@ -87,17 +87,15 @@ static enum step take_frame(struct walk *walk, struct position *position)
 
     enum step step = step_out(walker, position, &rule);
 
-    if (unlikely(!module)) {
-        /* A guess that leads nowhere was wrong, and Python's trampolines repeat its frames. */
-        if ((guessed && step == STEP_FAILED) || (rule.kind == RULE_DIRECT && walk->python_next))
-            return step;
-    } else if (module->is_agent) {
+    /* A guess that leads nowhere was wrong, and Python's trampolines repeat its frames. */
+    if (unlikely(!module) &&
+        ((guessed && step == STEP_FAILED) || (rule.kind == RULE_DIRECT && walk->python_next)))
         return step;
-    } else if (rprof_load(&module->is_interpreter) && add_python_frames(walk, position->stack)) {
-        /* What the interpreter does for a line of Python is that line's own time. */
+    /* What the interpreter does for a line of Python is that line's own time. */
+    if (module && rprof_load(&module->is_interpreter) && add_python_frames(walk, position->stack))
         return step;
-    }
-    add_frame(walk, native_frame(walker, module, pc));
+    if (!module || !module->is_agent)
+        add_frame(walk, native_frame(walker, module, pc));
     return step;
 }
 

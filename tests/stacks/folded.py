@@ -10,7 +10,7 @@ HERE = Path(__file__).resolve().parent
 
 
 class Stacks(harness.Report):
-    """A JSON report with the folded stacks of the same run: `weights`, by names, outermost first."""
+    """A JSON report, and the same run's `weights`: by tuples of names, outermost first."""
 
     weights = None
 

@@ -37,6 +37,9 @@ reading, writing = os.pipe()
 if sys.argv[1:] == ["hang"]:
     compute(heavy, 100)
     print(flush=True)
+    # After so many calls the agent no longer takes a whole stack for each, only the line.
+    for _ in range(1000):
+        os.read(reading, os.write(writing, b"x"))
     wait(reading)
 
 other = threading.Thread(target=compute, args=(léger, 300))

@@ -70,15 +70,18 @@ def test_a_hung_call_has_its_line_before_and_after_sigkill(minor, start):
 
     def blocked_read():
         report = stacks("-p", process.pid, "-i")
-        return report if [call["op"] for call in report["in_flight"]] == ["read"] else None
+        hung = [call["op"] for call in report["in_flight"] if call["elapsed_ns"] > 2e8]
+        return report if hung == ["read"] else None
 
-    alive = harness.wait_until(blocked_read)
-    process.send_signal(signal.SIGKILL)
-    process.wait()
-    for report in alive, blocked_read():
+    def assert_lines(report):
         top = report["in_flight"][0]["stack"][0]
         assert (top["function"], top["line"]) == ("wait", line_of("split.py", "# the read"))
         assert report.function("heavy")["line"] == line_of("split.py", "heavy's line")
+
+    assert_lines(harness.wait_until(blocked_read))
+    process.send_signal(signal.SIGKILL)
+    process.wait()
+    assert_lines(stacks("-p", process.pid, "-i"))
 
 
 @EACH_VERSION
@@ -106,3 +109,27 @@ def test_another_version_gets_native_frames_and_a_gap():
     assert "python-version" in report.ids("gaps")
     assert "heavy" not in report.names()
     assert report.share("_PyEval_EvalFrameDefault") > 0.9
+
+
+@EACH_VERSION
+def test_frames_that_come_and_go_under_fast_sampling(minor):
+    """Signals land in half-made frames, on chunks of the frame stack that are being unmapped."""
+    script = """
+import asyncio, threading, time
+class Made:
+    def __init__(self): self.value = sum(n for n in range(3))
+def dive(n): return dive(n - 1) + 1 if n else Made().value
+async def task(n):
+    await asyncio.sleep(0)
+    return sorted(range(n), key=lambda v: dive(v))
+async def tasks(): await asyncio.gather(*map(task, range(0, 300, 60)))
+def churn():
+    while time.process_time() < 0.7: asyncio.run(tasks())
+threads = [threading.Thread(target=churn, daemon=i == 0) for i in range(3)]
+for thread in threads: thread.start()
+"""
+    probe = harness.run(harness.AIS_STATS, "--interval", "250us", "true")
+    fast = ["--interval", "250us"] if probe.returncode == 0 else []
+    report = stacks(*fast, python(minor), "-c", script)
+    assert report.share("dive", "dive") > 0.4
+    assert report.share("[incomplete]") < 0.01

@@ -28,7 +28,8 @@ def functions_of(binary):
 
 def resolve(binary, addresses, mode="file", **options):
     """For each address, a (name, source, line) for each frame, outermost first."""
-    text = succeed(RESOLVER, mode, binary, input="".join(f"{at:x}\n" for at in addresses), **options)
+    wanted = "".join(f"{at:x}\n" for at in addresses)
+    text = succeed(RESOLVER, mode, binary, input=wanted, **options)
     rows = [line.split("\t") for line in text.splitlines()]
     return [list(zip(row[0::3], row[1::3], map(int, row[2::3]))) for row in rows]
 
@@ -102,7 +103,8 @@ def test_rust_names(tmp_path):
                                       "fn main() { hot::spin() }\n")
     if harness.run(harness.need("rustc"), "-g", "demo.rs", cwd=tmp_path).returncode != 0:
         pytest.skip("rustc cannot compile here")
-    (start,) = [at[0] for name, at in functions_of(tmp_path / "demo").items() if "3hot4spin" in name]
+    known = functions_of(tmp_path / "demo")
+    (start,) = [known[symbol][0] for symbol in known if "3hot4spin" in symbol]
     frames = resolve(tmp_path / "demo", [start])[0]
     assert frames == [("demo::hot::spin", str(tmp_path / "demo.rs"), 1)]
 
@@ -122,8 +124,9 @@ def test_gpu_code_objects(tmp_path):
 
 
 def test_damaged_binaries_are_survived(tmp_path):
-    original = harness.built("stacks/shapes").read_bytes()
-    addresses = "".join(f"{start:x}\n" for start, _ in functions_of(harness.built("stacks/shapes")).values())
+    shapes = harness.built("stacks/shapes")
+    original = shapes.read_bytes()
+    addresses = "".join(f"{start:x}\n" for start, _ in functions_of(shapes).values())
     chance = random.Random(1)
     for _ in range(150):
         damaged = bytearray(original)
@@ -177,7 +180,8 @@ def test_a_rebuilt_binary_gives_a_gap_and_no_names(build_id, tmp_path, segments)
     compile_c(program, "named.c", "-DHOT=gamma_spin", *flags)
     report = stacks("--read", segment)
     assert str(program) in report.gap("binary-changed")
-    assert {row["name"] for row in report["functions"] if row["module"] == str(program)} == {"[app]"}
+    assert [row["name"] for row in report["functions"] if row["module"] == str(program)] == [
+        "[app]"]
 
     program.unlink()
     os.mkfifo(program)
@@ -239,7 +243,8 @@ def test_root_reads_only_what_the_owner_could(closed):
                                 group=NOBODY, extra_groups=[])
         assert "alpha_spin" in stacks("--read", segment).names()
 
-        (program.parent if closed == "folder" else program).chmod(0o750 if closed == "group" else 0o700)
+        mode = 0o750 if closed == "group" else 0o700
+        (program.parent if closed == "folder" else program).chmod(mode)
         report = stacks("--read", segment, extra_groups=[0])
         assert "alpha_spin" not in report.names()
         assert "Permission denied" in report.gap("binary-missing")

@@ -69,6 +69,7 @@ int main(int argc, char **argv)
     long ms = atol(argv[1]);
     std::vector<std::thread> threads;
 
+    threads.reserve(argc);
     for (int i = 0; i < argc; i++)
         threads.push_back(i < 2 ? std::thread(throw_for, ms) : std::thread(load_for, ms, argv[i]));
     for (auto &thread : threads)
