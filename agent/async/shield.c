@@ -7,6 +7,7 @@
 #include "async/unseen.h"
 #include "async/watch.h"
 #include "restart.h"
+#include "sampling/actions.h"
 #include "sampling/hidden.h"
 
 /* The flags of io_uring_enter. */
@@ -21,7 +22,7 @@ const void *shield_raise(struct shield *shield, const void *mask)
     uint64_t tick = signal_bit(this_hidden.signal);
 
     shield->blocked = 0;
-    if (!tick)
+    if (!tick || actions_program_handles(this_hidden.signal))
         return mask;
     if (!mask) {
         shield->blocked = tick & ~signals_change(SIG_BLOCK, tick);

@@ -83,6 +83,13 @@ void actions_forward(int signal, siginfo_t *info, void *context)
     ((void (*)(int, siginfo_t *, void *))(void (*)(void))handler)(signal, info, context);
 }
 
+bool actions_program_handles(int signal)
+{
+    const struct loan *loan = loan_of(signal);
+
+    return loan && is_handler(loan->program.sa_handler);
+}
+
 static bool ignored_by_program(int signal)
 {
     const struct loan *loan = loan_of(signal);
@@ -172,6 +179,8 @@ EXPORT int sigaction(int signal, const struct sigaction *action, struct sigactio
         if (previous && previous->sa_sigaction != hidden_handler)
             return 0;
     } else if (action) {
+        if (signal == SIGURG && is_handler(action->sa_handler))
+            hidden_give_way();
         replace_borrowed(signal, loan, *action);
     }
     if (previous)

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <signal.h>
+#include <stdbool.h>
 
 /* Installs the agent's handler, once, and keeps the action that was there as the program's. */
 void actions_borrow(int signal);
+
+bool actions_program_handles(int signal);
 
 /* Does what the program asked to have done on that signal. */
 void actions_forward(int signal, siginfo_t *info, void *context);

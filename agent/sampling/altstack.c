@@ -11,6 +11,7 @@
 #include "publish/gaps.h"
 #include "sampling/hidden.h"
 #include "sampling/part.h"
+#include "sampling/sampler.h"
 
 #ifndef AT_MINSIGSTKSZ
 #define AT_MINSIGSTKSZ 51
@@ -37,6 +38,9 @@ static __thread struct {
     bool cramped;
 } this_stack;
 
+/* In arch/. `top` is aligned to 16 bytes. */
+void call_on_stack(void (*function)(void *), void *argument, void *top);
+
 static bool too_small_for_a_tick(const stack_t *stack)
 {
     int error = errno;
@@ -55,7 +59,7 @@ static void install(stack_t *previous)
 {
     stack_t own = {.ss_sp = this_stack.own, .ss_size = STACK_BYTES};
 
-    if (own.ss_sp)
+    if (own.ss_sp && sampler_is_on())
         kernel(SYS_sigaltstack, &own, previous);
 }
 
@@ -86,7 +90,7 @@ void altstack_thread_starts(void)
 void altstack_thread_ends(void)
 {
     struct sampling_part *part = sampling_part(this_thread.writer);
-    stack_t none = {.ss_flags = SS_DISABLE}, previous;
+    stack_t none = {.ss_flags = SS_DISABLE}, previous = none;
 
     if (!this_stack.own || !part || kernel(SYS_sigaltstack, &none, &previous) != 0)
         return;
@@ -113,7 +117,7 @@ void altstack_run(void (*function)(void *), void *argument)
 
 EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
 {
-    bool active = agent_active() && this_stack.own;
+    bool active = agent_active() && this_stack.own && sampler_is_on();
     stack_t present = {.ss_flags = SS_DISABLE};
     /* No tick may land on the new stack before it has been measured. */
     uint64_t mask = active ? signals_block_all() : 0;

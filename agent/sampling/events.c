@@ -11,12 +11,15 @@
 #include "sampling/timeline.h"
 #include "sampling/waits.h"
 
-/* Until the first thread of an image that is not the process's first has started. */
-static bool after_exec;
+/* That of the image's first thread, until it has started. */
+static enum thread_past first_past;
 
 void sampling_process_starts(bool forked)
 {
-    after_exec = !forked && segment_find(RPROF_DEVICES);
+    if (forked)
+        first_past = PAST_NONE;
+    else
+        first_past = segment_find(RPROF_DEVICES) ? PAST_COUNTED : PAST_UNCOUNTED;
     stacks_process_starts();
     places_process_starts();
     timeline_process_starts(clock_now());
@@ -30,27 +33,25 @@ void sampling_thread_starts(void)
     waits_thread_starts();
     if (!this_thread.writer)
         return;
-    ticks_thread_starts(__atomic_exchange_n(&after_exec, false, __ATOMIC_RELAXED));
+    ticks_thread_starts(__atomic_exchange_n(&first_past, PAST_UNCOUNTED, __ATOMIC_RELAXED));
     places_thread_starts();
-    if (!sampler_is_on())
-        return;
     altstack_thread_starts();
-    hidden_thread_starts();
+    if (sampler_is_on())
+        hidden_thread_starts();
 }
 
 void sampling_thread_ends(void)
 {
     if (!this_thread.writer)
         return;
-    if (sampler_is_on()) {
+    if (sampler_is_on())
         hidden_thread_ends();
-        altstack_thread_ends();
-    }
+    altstack_thread_ends();
     ticks_settle(true);
 }
 
 void sampling_image_ends(void)
 {
     if (this_thread.writer)
-        ticks_settle(!this_thread.writer->slot->name[0]);
+        ticks_settle(false);
 }

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "interrupted.h"
 #include "lifecycle/agent.h"
 #include "lifecycle/events.h"
 #include "sampling/actions.h"
@@ -54,7 +55,7 @@ static bool is_pending(int signal)
     return pending & signal_bit(signal);
 }
 
-void hidden_discard(int signal, bool any)
+bool hidden_discard(int signal, bool any)
 {
     uint64_t bit = signal_bit(signal);
     struct timespec no_time = {0};
@@ -63,9 +64,10 @@ void hidden_discard(int signal, bool any)
     while (kernel(SYS_rt_sigtimedwait, &bit, &info, &no_time, sizeof(bit)) == signal) {
         if (!any && sampler_source(&info) == TICK_NONE) {
             queue_again(&info);
-            return;
+            return true;
         }
     }
+    return false;
 }
 
 static void let_go(uint64_t *mask)
@@ -130,6 +132,12 @@ void hidden_believe(uint64_t mask)
     hidden_resume();
 }
 
+void hidden_give_way(void)
+{
+    move();
+    hidden_resume();
+}
+
 void hidden_thread_starts(void)
 {
     /* A forked child has inherited all but the timer. */
@@ -167,7 +175,7 @@ static void hold_back(const siginfo_t *info, uint64_t *mask)
     take_up(mask);
 }
 
-void hidden_handler(int signal, siginfo_t *info, void *context)
+CPU_SIGNAL_HANDLER void hidden_handler(int signal, siginfo_t *info, void *context)
 {
     uint64_t *mask = signal_word(&((ucontext_t *)context)->uc_sigmask);
     enum tick_source source = sampler_source(info);

@@ -4,9 +4,9 @@
  *
  * It is SIGURG, which is ignored by default, so that a stray one harms nobody. The agent's handler
  * stays installed and passes on whatever is not a tick; the signal stays unblocked, and each thread
- * remembers whether the program thinks otherwise. A program that needs it really blocked, to wait
- * for it or to hold it back, gets it back, and the sampler moves to SIGWINCH. If the program needs
- * that too, the thread pauses for as long as one is pending.
+ * remembers whether the program thinks otherwise. When the program shows a use for SIGURG, the
+ * sampler moves to SIGWINCH. If the program must hold that back too, the thread pauses for as long
+ * as one is pending.
  */
 #pragma once
 
@@ -37,10 +37,14 @@ void hidden_believe(uint64_t mask);
 /* Lets go of the signal, or takes it up, as is now right. All are blocked; `mask` is to follow. */
 void hidden_reconsider(uint64_t *mask);
 
+/* The program handles SIGURG. One sent to a thread whose tick is pending would be lost in it. */
+void hidden_give_way(void);
+
 /* Ends a pause, if this thread is in one and can. */
 void hidden_resume(void);
 
-/* Takes a pending `signal` off the queue: a tick, or with `any` the program's too. */
-void hidden_discard(int signal, bool any);
+/* Drops a blocked `signal`'s ticks, and with `any` the program's own. True if one of those is left.
+ */
+bool hidden_discard(int signal, bool any);
 
 void hidden_handler(int signal, siginfo_t *info, void *context);

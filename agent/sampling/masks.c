@@ -48,17 +48,15 @@ EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *previous)
     return -1;
 }
 
+/* Inside a handler that blocks the signal, a tick may be waiting. */
 EXPORT int sigpending(sigset_t *set)
 {
-    /* Inside a handler that blocks every signal, a tick may be waiting. */
-    if (agent_active() && this_hidden.signal) {
-        uint64_t mask = signals_block_all();
+    int result = NEXT(sigpending)(set);
+    int signal = agent_active() ? this_hidden.signal : 0;
 
-        if (mask & signal_bit(this_hidden.signal))
-            hidden_discard(this_hidden.signal, false);
-        signals_set_mask(mask);
-    }
-    return NEXT(sigpending)(set);
+    if (result == 0 && *signal_word(set) & signal_bit(signal) && !hidden_discard(signal, false))
+        *signal_word(set) &= ~signal_bit(signal);
+    return result;
 }
 
 /* The older calls, which inside libc do not go through sigprocmask's wrapper. */

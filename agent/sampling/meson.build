@@ -1,4 +1,5 @@
 agent_sources += files(
+  '../arch' / host_machine.cpu_family() / 'call_on_stack.S',
   'actions.c',
   'altstack.c',
   'device.c',

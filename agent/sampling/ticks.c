@@ -43,11 +43,12 @@ static uint64_t thread_cpu_ns(void)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-void ticks_thread_starts(bool inherits)
+void ticks_thread_starts(enum thread_past past)
 {
-    uint64_t cpu_ns = thread_cpu_ns();
+    uint64_t cpu_ns = past == PAST_NONE ? 0 : thread_cpu_ns();
 
-    account = (struct account){.settled_ns = inherits ? cpu_ns : 0, .weighed_ns = cpu_ns};
+    account =
+        (struct account){.settled_ns = past == PAST_COUNTED ? cpu_ns : 0, .weighed_ns = cpu_ns};
 }
 
 void ticks_settle(bool name)
@@ -129,7 +130,7 @@ static void record(void *argument)
     timeline_poll(this_thread.tid, tick->now_ns);
 }
 
-void ticks_take(enum tick_source source, const ucontext_t *context)
+void ticks_take(enum tick_source source, ucontext_t *context)
 {
     ticks_settle(account.ticks++ % TICKS_PER_NAME == 0);
 
@@ -141,6 +142,8 @@ void ticks_take(enum tick_source source, const ucontext_t *context)
         writer_leave(tick.writer);
     }
     sampler_poll(tick.now_ns);
-    if (source == TICK_TIMER)
+    if (source == TICK_TIMER) {
         async_tick();
+        async_resume_wait(context);
+    }
 }

@@ -5,11 +5,17 @@
 
 #include "sampling/sampler.h"
 
-/* `inherits` if the thread's CPU clock includes an earlier image, which has accounted for it. */
-void ticks_thread_starts(bool inherits);
+/* What is on a thread's CPU clock when the agent meets it. No sample stands for that. */
+enum thread_past {
+    PAST_UNCOUNTED,
+    PAST_COUNTED, /* by the image before an exec */
+    PAST_NONE,    /* just forked */
+};
+
+void ticks_thread_starts(enum thread_past past);
 
 /* Brings the CPU time and, if asked, the name in the thread's slot up to date. */
 void ticks_settle(bool name);
 
 /* From the signal handler, with every signal blocked. */
-void ticks_take(enum tick_source source, const ucontext_t *context);
+void ticks_take(enum tick_source source, ucontext_t *context);

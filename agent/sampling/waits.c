@@ -8,6 +8,7 @@
 
 #include "platform/clock.h"
 #include "python/python.h"
+#include "sampling/altstack.h"
 #include "sampling/hidden.h"
 #include "sampling/part.h"
 #include "sampling/places.h"
@@ -29,6 +30,12 @@ enum {
 
 __thread struct waits this_waits;
 
+struct errand {
+    struct writer *writer;
+    uint64_t now_ns;
+    struct rprof_sample sample; /* with no io_samples, it is for the stack of the call in flight */
+};
+
 static void draw_stride(void)
 {
     this_waits.stride_ns =
@@ -42,12 +49,42 @@ void waits_thread_starts(void)
     draw_stride();
 }
 
-/* For a thread that does I/O but too little computing to get a tick. */
-static void keep_house(uint64_t now_ns)
+static bool on_storage(rprof_ref file)
 {
-    timeline_poll(this_thread.tid, now_ns);
-    sampler_poll(now_ns);
-    hidden_resume();
+    unsigned kind = file ? ((const struct rprof_file *)segment_at(file))->kind : RPROF_KIND_UNKNOWN;
+
+    return kind == RPROF_KIND_FILE || kind == RPROF_KIND_BLOCK;
+}
+
+static void publish(void *argument)
+{
+    struct errand *errand = argument;
+    struct rprof_sample *sample = &errand->sample;
+
+    if (sampler_is_on())
+        sample->stack = stack_intern(errand->writer, unwind_here(errand->writer));
+    if (!sample->io_samples) {
+        rprof_release(&this_thread.writer->slot->call_stack, sample->stack);
+    } else if (sampler_is_on()) {
+        stack_weigh(errand->writer, *sample);
+        places_add(0, on_storage(sample->file) ? sample->io_ns : 0);
+    }
+    timeline_poll(this_thread.tid, errand->now_ns);
+}
+
+/*
+ * On the agent's stack, since a coroutine may have no room for it. Then leaves the writer, and does
+ * what a tick would: this thread may compute too little to get one.
+ */
+static void run_errand(struct errand errand)
+{
+    uint64_t mask = signals_block_all();
+
+    altstack_run(publish, &errand);
+    writer_leave(errand.writer);
+    sampler_poll(errand.now_ns);
+    hidden_reconsider(&mask);
+    signals_set_mask(mask);
 }
 
 static bool waits_for_input(enum rprof_kind kind)
@@ -86,21 +123,18 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
     struct sampling_part *part = sampling_part(writer);
     bool paid = part && spend_token(&part->stack_budget_ns[kind], now_ns);
     bool python = sampler_is_on() && !python_absent;
-    rprof_ref stack = 0;
     struct frame line;
 
-    if (paid && sampler_is_on())
-        stack = stack_intern(writer, unwind_here(writer));
-    else if (python && python_top_frame(writer, &line))
-        stack = stack_of_frame(writer, "[incomplete]", line);
-    rprof_release(&slot->call_stack, stack);
     /* A Python call is slow enough to afford its line every time. */
     this_waits.stack_due_ns[kind] = part && !python ? part->stack_budget_ns[kind] : 0;
+    if (paid) {
+        run_errand((struct errand){writer, now_ns});
+        return clock_now();
+    }
+    if (python && python_top_frame(writer, &line))
+        rprof_release(&slot->call_stack, stack_of_frame(writer, "[incomplete]", line));
     writer_leave(writer);
-    if (!paid)
-        return now_ns;
-    keep_house(now_ns);
-    return clock_now();
+    return now_ns;
 }
 
 static uint64_t weigh(uint64_t time_ns)
@@ -118,23 +152,11 @@ static uint64_t weigh(uint64_t time_ns)
     return weight_ns;
 }
 
-static bool on_storage(rprof_ref file)
-{
-    unsigned kind = file ? ((const struct rprof_file *)segment_at(file))->kind : RPROF_KIND_UNKNOWN;
-
-    return kind == RPROF_KIND_FILE || kind == RPROF_KIND_BLOCK;
-}
-
 void waits_take_sample(enum rprof_op op, rprof_ref file, uint64_t time_ns, uint64_t now_ns)
 {
     struct rprof_sample sample = {.op = op, .file = file, .io_samples = 1, .io_ns = weigh(time_ns)};
-    struct writer *writer = sampler_is_on() ? agent_writer() : NULL;
+    struct writer *writer = agent_writer();
 
-    if (writer) {
-        sample.stack = stack_intern(writer, unwind_here(writer));
-        stack_weigh(writer, sample);
-        writer_leave(writer);
-        places_add(0, on_storage(file) ? sample.io_ns : 0);
-    }
-    keep_house(now_ns);
+    if (writer)
+        run_errand((struct errand){writer, now_ns, sample});
 }

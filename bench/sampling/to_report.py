@@ -54,7 +54,8 @@ def main() -> None:
     for name, times in zip(ways, zip(*rounds)):
         middle = statistics.median(times)
         verdict = "target below perf" if middle == ours else f"{middle / ours:.1f} x ais-stats"
-        print(f"exit to report, {name}: {middle:.0f} ms ({min(times):.0f}-{max(times):.0f}), {verdict}")
+        print(f"exit to report, {name}: {middle:.0f} ms "
+              f"({min(times):.0f}-{max(times):.0f}), {verdict}")
 
 
 if __name__ == "__main__":

@@ -216,7 +216,7 @@ enum ais_status ais_sampling_devices(struct ais_sampling *context, struct ais_de
 enum ais_status ais_sampling_state(struct ais_sampling *context, uint32_t device,
                                    struct ais_device_state *state)
 {
-    struct rprof_device record;
+    struct rprof_device record = {0};
 
     if (!state || state->size < sizeof(*state))
         return fail(AIS_INVALID_ARGUMENT, "set the size of struct ais_device_state");

@@ -14,6 +14,7 @@
 
 static volatile sig_atomic_t calls, last_code;
 static volatile int done;
+static int zeros;
 
 static void count(int signal)
 {
@@ -49,34 +50,40 @@ static void own_profiler(void)
     printf("its own ticks came: %d\n", calls > 10);
 }
 
-static void take_over(void)
+static void take_over_one(int number)
 {
     struct sigaction action = {
         .sa_sigaction = count_with_info, .sa_mask = only(SIGUSR1), .sa_flags = SA_SIGINFO};
 
-    show_action("at first", SIGURG);
-    sigaction(SIGURG, &action, NULL);
-    busy(100);
-    raise(SIGURG);
+    show_action("at first", number);
+    sigaction(number, &action, NULL);
+    busy(50);
+    raise(number);
     printf("raise: code %d\n", last_code);
-    sigqueue(getpid(), SIGURG, (union sigval){0});
+    sigqueue(getpid(), number, (union sigval){0});
     printf("sigqueue: code %d\n", last_code);
-    show_action("sigaction", SIGURG);
-    signal(SIGURG, count);
-    busy(100);
-    show_action("signal", SIGURG);
-    siginterrupt(SIGURG, 1);
-    show_action("siginterrupt", SIGURG);
-    sysv_signal(SIGURG, count);
-    busy(100);
-    show_action("sysv_signal", SIGURG);
-    raise(SIGURG);
-    show_action("after its one shot", SIGURG);
-    sigignore(SIGURG);
-    show_action("sigignore", SIGURG);
-    printf("sigset: %d", sigset(SIGURG, SIG_HOLD) == SIG_IGN);
-    printf(" %d\n", sigset(SIGURG, count) == SIG_HOLD);
+    show_action("sigaction", number);
+    signal(number, count);
+    busy(50);
+    show_action("signal", number);
+    siginterrupt(number, 1);
+    show_action("siginterrupt", number);
+    sysv_signal(number, count);
+    busy(50);
+    show_action("sysv_signal", number);
+    raise(number);
+    show_action("after its one shot", number);
+    sigignore(number);
+    show_action("sigignore", number);
+    printf("sigset: %d", sigset(number, SIG_HOLD) == SIG_IGN);
+    printf(" %d\n", sigset(number, count) == SIG_HOLD);
     show_state("at last");
+}
+
+static void take_over(void)
+{
+    take_over_one(SIGURG);
+    take_over_one(SIGWINCH);
 }
 
 static void reset_all(void)
@@ -142,6 +149,22 @@ static void lowest_descriptor(void)
     printf("surprises %d\n", surprises);
 }
 
+/* The signal is blocked while this runs, so a tick on the same one would wait there. */
+static void compute_and_ask_again(int signal)
+{
+    spend(10 * MS);
+    if (++calls < 10)
+        raise(signal);
+}
+
+static void none_is_lost(void)
+{
+    signal(SIGURG, compute_and_ask_again);
+    raise(SIGURG);
+    printf("calls %d\n", calls);
+    busy(300);
+}
+
 /* Memory with nothing accessible below it. */
 static char *guarded(size_t bytes)
 {
@@ -155,7 +178,12 @@ static char *guarded(size_t bytes)
 
 static void coroutine(void)
 {
-    busy(300);
+    static char block[1 << 20];
+
+    for (int i = 0; i < 100; i++) {
+        busy(3);
+        require(read(zeros, block, sizeof(block)) > 0, "read");
+    }
 }
 
 /* Too small for the kernel's signal frame, let alone a handler. */
@@ -163,9 +191,12 @@ static void tiny_stack(void)
 {
     ucontext_t home, away;
 
+    /* The first use of a function may run the dynamic linker. */
     busy(1);
+    zeros = open("/dev/zero", O_RDONLY);
+    require(read(zeros, &home, 1) == 1, "read");
     getcontext(&away);
-    away.uc_stack = (stack_t){.ss_sp = guarded(4096), .ss_size = 1024};
+    away.uc_stack = (stack_t){.ss_sp = guarded(4096), .ss_size = 1536};
     away.uc_link = &home;
     makecontext(&away, coroutine, 0);
     swapcontext(&home, &away);
@@ -212,6 +243,7 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         {"own-profiler", own_profiler},
         {"take-over", take_over},
+        {"none-is-lost", none_is_lost},
         {"reset-all", reset_all},
         {"sleep-beside-work", sleep_beside_work},
         {"lowest-descriptor", lowest_descriptor},

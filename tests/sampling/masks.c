@@ -167,12 +167,13 @@ static void pass_on(void)
     posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ);
     wait(NULL);
     for (int unblock = 0; unblock < 2; unblock++) {
-        if (vfork() == 0) { // NOLINT(clang-analyzer-security.insecureAPI.vfork)
-            sigprocmask(unblock ? SIG_SETMASK : SIG_BLOCK, &none,
-                        NULL); // NOLINT(clang-analyzer-unix.Vfork)
+        // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+        if (vfork() == 0) {
+            sigprocmask(unblock ? SIG_SETMASK : SIG_BLOCK, &none, NULL);
             execv("/proc/self/exe", arguments);
             _exit(1);
         }
+        // NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
         wait(NULL);
     }
     execv("/nonexistent", arguments);

@@ -2,7 +2,7 @@ foreach name : ['computing', 'waiting', 'handlers', 'masks', 'no_perf']
   executable(
     name,
     name + '.c',
-    c_args: cc.get_supported_arguments('-fno-optimize-sibling-calls', '-fno-ipa-icf'),
+    c_args: '-fno-optimize-sibling-calls',
     dependencies: threads,
     override_options: ['b_sanitize=none'],
   )

@@ -1,4 +1,4 @@
-"""The sampling service's C interface, through ctypes. As a program, it is another process's user."""
+"""The sampling service's C interface, through ctypes. As a program, it is a second user."""
 import ctypes as c
 import os
 import sys

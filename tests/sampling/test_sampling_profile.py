@@ -71,7 +71,8 @@ def test_equal_spinners_get_equal_shares():
     truth = measured(profile)
     threads = {row["name"]: row["cpu_ns"] for row in profile["threads"] if row["name"] in truth}
     assert threads == pytest.approx(truth, rel=0.05)
-    assert profile.function("spinner")["total_cpu_ns"] == pytest.approx(sum(truth.values()), rel=0.1)
+    sampled = profile.function("spinner")["total_cpu_ns"]
+    assert sampled == pytest.approx(sum(truth.values()), rel=0.1)
 
 
 def test_short_threads_are_sampled_and_the_rest_is_shown():
@@ -87,7 +88,8 @@ def test_cpu_time_across_exec_and_fork_is_counted_once():
     profile = report(COMPUTING, "then-exec")
     truth = measured(profile)
     assert profile.function("sixty")["total_cpu_ns"] == pytest.approx(truth["sixty"], rel=0.15)
-    assert profile["processes"][1]["sampled_cpu_ns"] == pytest.approx(truth["shared_leaf"], rel=0.15)
+    child = profile["processes"][1]
+    assert child["sampled_cpu_ns"] == pytest.approx(truth["shared_leaf"], rel=0.15)
     assert self_cpu(profile) == pytest.approx(profile["totals"]["cpu_ns"], rel=0.01)
     assert sum(row["cpu_ns"] for row in profile["threads"]) == pytest.approx(
         sum(truth.values()), rel=0.05)

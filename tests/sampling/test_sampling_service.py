@@ -241,7 +241,8 @@ def test_a_counter_is_offered_only_where_it_samples(spinning):
 
 
 def test_a_user_keeps_its_samples_across_exec(start):
-    shell = start("sh", "-c", 'echo ready; read line; exec "$0" forever', built("sampling/computing"),
+    script = 'echo ready; read line; exec "$0" forever'
+    shell = start("sh", "-c", script, built("sampling/computing"),
                   env=preloaded(), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert shell.stdout.readline() == b"ready\n"
     with Context(shell.pid) as context:

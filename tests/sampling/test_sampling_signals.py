@@ -7,7 +7,7 @@ from harness import built, report, run
 
 SCENARIOS = {
     "handlers": ["own-profiler", "take-over", "reset-all", "sleep-beside-work", "tiny-stack",
-                 "small-signal-stack", "lowest-descriptor"],
+                 "small-signal-stack", "lowest-descriptor", "none-is-lost"],
     "masks": ["blocked-workers", "wait-for-any", "signalfd-for-one", "signalfd-for-all",
               "let-through", "restored-unseen", "pass-on"],
 }
