@@ -186,7 +186,7 @@ static void coroutine(void)
     }
 }
 
-/* Too small for the kernel's signal frame, let alone a handler. */
+/* Enough for a wrapped call, but not for a signal frame or a stack walk as well. */
 static void tiny_stack(void)
 {
     ucontext_t home, away;
@@ -196,7 +196,7 @@ static void tiny_stack(void)
     zeros = open("/dev/zero", O_RDONLY);
     require(read(zeros, &home, 1) == 1, "read");
     getcontext(&away);
-    away.uc_stack = (stack_t){.ss_sp = guarded(4096), .ss_size = 1536};
+    away.uc_stack = (stack_t){.ss_sp = guarded(4096), .ss_size = 2560};
     away.uc_link = &home;
     makecontext(&away, coroutine, 0);
     swapcontext(&home, &away);
