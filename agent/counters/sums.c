@@ -3,9 +3,9 @@
 
 _Static_assert(offsetof(struct rprof_counter, name) == 0 &&
                    offsetof(struct rprof_observations, name) == 0,
-               "add_record() stores the name first");
+               "find_or_add() stores the name first");
 
-static COLD void *add_record(struct writer *writer, struct ais_metric *metric, enum sort sort)
+static void *find_or_add(struct writer *writer, struct ais_metric *metric, enum sort sort)
 {
     unsigned type = sort == SORT_COUNTER ? RPROF_COUNTERS : RPROF_OBSERVATIONS;
     uint32_t stride =
@@ -26,42 +26,58 @@ static COLD void *add_record(struct writer *writer, struct ais_metric *metric, e
     return record;
 }
 
-ALWAYS_INLINE void *record_of(struct writer *writer, struct ais_metric *metric, enum sort sort)
+ALWAYS_INLINE void add(void *record, enum sort sort, uint64_t value)
 {
-    const struct counters_part *part = writer->parts[PART_COUNTERS];
+    struct rprof_observations *histogram = record;
+
+    if (sort == SORT_COUNTER) {
+        rprof_add(&((struct rprof_counter *)record)->value, value);
+    } else {
+        rprof_add(&histogram->counts[rprof_bucket(value, RPROF_ALL_BUCKETS)], 1);
+        rprof_add(&histogram->sum, value);
+    }
+}
+
+static __attribute__((noinline)) void add_slowly(struct ais_metric *metric, uint64_t value,
+                                                 enum sort sort)
+{
+    struct writer *writer = agent_active() ? agent_writer() : NULL;
+
+    if (!writer)
+        return;
+
+    void *record = find_or_add(writer, metric, sort);
+
+    if (record)
+        add(record, sort, value);
+    writer_leave(writer);
+}
+
+/* Every other case ends in one tail call, so that this one needs no stack frame. */
+ALWAYS_INLINE void add_quickly(struct ais_metric *metric, uint64_t value, enum sort sort)
+{
+    struct writer *writer = agent_attached() ? this_thread.writer : NULL;
+    const struct counters_part *part = likely(writer) ? writer->parts[PART_COUNTERS] : NULL;
     unsigned slot = rprof_load(&metric->slots[sort]);
 
-    if (likely(part && slot <= NAME_SLOTS && part->records[slot]))
-        return part->records[slot];
-    return add_record(writer, metric, sort);
+    if (unlikely(!part || slot > NAME_SLOTS || !part->records[slot] || writer->held_by)) {
+        add_slowly(metric, value, sort);
+        return;
+    }
+
+    void *record = part->records[slot];
+
+    writer_enter(writer);
+    add(record, sort, value);
+    writer_leave(writer);
 }
 
 void ais_agent_counter_add(struct ais_metric *counter, uint64_t amount)
 {
-    struct writer *writer = agent_active() ? agent_writer() : NULL;
-
-    if (unlikely(!writer))
-        return;
-
-    struct rprof_counter *record = record_of(writer, counter, SORT_COUNTER);
-
-    if (likely(record))
-        rprof_add(&record->value, amount);
-    writer_leave(writer);
+    add_quickly(counter, amount, SORT_COUNTER);
 }
 
 void ais_agent_observe(struct ais_metric *histogram, uint64_t value)
 {
-    struct writer *writer = agent_active() ? agent_writer() : NULL;
-
-    if (unlikely(!writer))
-        return;
-
-    struct rprof_observations *record = record_of(writer, histogram, SORT_HISTOGRAM);
-
-    if (likely(record)) {
-        rprof_add(&record->counts[rprof_bucket(value, RPROF_ALL_BUCKETS)], 1);
-        rprof_add(&record->sum, value);
-    }
-    writer_leave(writer);
+    add_quickly(histogram, value, SORT_HISTOGRAM);
 }

@@ -20,7 +20,7 @@ enum {
     DISTRUST_NS = 1000000000,
 };
 
-static const struct allowance examine_allowance = {.interval_ns = 100000, .burst = 256};
+static const struct allowance examine_allowance = {.interval_ns = 250000, .burst = 256};
 static const struct allowance verify_allowance = {.interval_ns = 1000000, .burst = 32};
 
 static struct gap replaced = {
@@ -123,6 +123,8 @@ struct descriptor *descriptor_discover(int fd)
 /* Such a path names another descriptor, whose own name says more. */
 static bool is_alias(const char *path)
 {
+    if (path[1] != 'p' && path[1] != 'd')
+        return false;
     if (strncmp(path, "/proc/", 6) == 0)
         return strstr(path, "/fd/") != NULL;
     return strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/dev/std", 8) == 0;
@@ -132,9 +134,10 @@ static bool is_alias(const char *path)
  * Asking would add a fifth to the cost of reading a small cached file. So a thread that has run
  * out of its allowance takes a file to be like the last one that it examined in that directory.
  */
-static bool assume_or_ask(struct io_part *part, int fd, int flags, const char *path, size_t length,
-                          uint64_t now_ns, struct facts *facts)
+static bool assume_or_ask(struct io_part *part, int fd, bool may_assume, const char *path,
+                          size_t length, struct facts *facts)
 {
+    uint64_t now_ns = clock_now();
     const char *slash = memrchr(path, '/', length);
     uint32_t hash = hash_bytes(path, slash ? (size_t)(slash - path) : 0);
     struct plain_directory *directory = &part->directories[hash % IO_DIRECTORIES];
@@ -143,8 +146,7 @@ static bool assume_or_ask(struct io_part *part, int fd, int flags, const char *p
         /* Leaves the table, and its pages, alone until it may be needed. */
         if (this_io.examine_due_ns + examine_allowance.interval_ns * 128 < now_ns)
             return facts_ask(fd, facts);
-    } else if (directory->hash == hash && directory->device &&
-               !(flags & (O_APPEND | O_DIRECTORY | O_PATH | O_NONBLOCK))) {
+    } else if (directory->hash == hash && directory->device && may_assume) {
         *facts = (struct facts){
             .kind = RPROF_KIND_FILE, .device = directory->device, .size = SIZE_UNKNOWN};
         return true;
@@ -166,6 +168,8 @@ static struct descriptor *open_named(struct writer *writer, struct io_part *part
     const struct rprof_file *record = file ? segment_at(file) : NULL;
     bool has_own_record = record && record->path && !(record->flags & RPROF_FILE_FOLDED);
     const char *name = has_own_record ? segment_at(record->path) : part->path;
+    bool may_assume = !(flags & (O_APPEND | O_DIRECTORY | O_PATH | O_NONBLOCK)) &&
+                      (!has_own_record || record->kind <= RPROF_KIND_FILE);
     size_t length = 0;
     struct descriptor *entry;
     struct facts facts;
@@ -174,8 +178,7 @@ static struct descriptor *open_named(struct writer *writer, struct io_part *part
         length = strlen(name);
     else if (path)
         length = path_normalise(part, directory_fd, path, false);
-    if (!length || is_alias(name) ||
-        !assume_or_ask(part, fd, flags, name, length, clock_now(), &facts) ||
+    if (!length || is_alias(name) || !assume_or_ask(part, fd, may_assume, name, length, &facts) ||
         !(entry = table_take(fd)))
         return NULL;
 

@@ -35,7 +35,7 @@ ALWAYS_INLINE struct lane *lane_begin(enum rprof_op op, int fd)
     struct lane *lane = lane_of(op, fd);
     const struct descriptor *entry = descriptor_entry(fd);
 
-    if (unlikely(!agent_active() || !entry || this_io.call || rprof_load(&code_is_claimed)))
+    if (unlikely(!agent_attached() || !entry || this_io.call || rprof_load(&code_is_claimed)))
         return NULL;
     /* From here on, a signal handler leaves the lanes alone. */
     this_io.call = marker;
@@ -59,7 +59,8 @@ ALWAYS_INLINE ssize_t lane_finish(struct lane *lane, enum rprof_op op, ssize_t r
     uint64_t now_ns = clock_now();
     struct writer *writer = lane->writer;
 
-    if (unlikely(result <= 0 || !agent_active() || writer != this_thread.writer || writer->held_by))
+    if (unlikely(result <= 0 || !agent_attached() || writer != this_thread.writer ||
+                 writer->held_by))
         return lane_leave(lane, result, length, offset);
 
     struct outcome outcome = {.op = op, .kind = RPROF_KIND_FILE, .bytes = (uint64_t)result};

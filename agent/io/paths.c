@@ -16,7 +16,7 @@ enum {
     SMALLEST_PAGE = 4096,
 };
 
-static const struct allowance path_allowance = {.interval_ns = 200000, .burst = 64};
+static const struct allowance path_allowance = {.interval_ns = 500000, .burst = 64};
 
 static uint64_t cwd_changes = 1;
 static uint64_t mapping_changes;
@@ -143,9 +143,22 @@ static size_t add_components(char out[PATH_MAX], size_t length, size_t physical,
     return length;
 }
 
+/* Most paths have no "//" and no "/." in them, and can be copied as they are. */
 static bool is_normal(const char *path, size_t length)
 {
-    return path[length - 1] != '/' && !strstr(path, "/.") && !strstr(path, "//");
+    typedef char letters __attribute__((vector_size(16), aligned(1), may_alias));
+    typedef uint64_t halves __attribute__((vector_size(16)));
+    letters odd = {0};
+
+    if (length < sizeof(letters))
+        return false;
+    for (size_t at = 0; at < length; at += sizeof(letters)) {
+        const char *here = path + (length - at < sizeof(letters) ? length - sizeof(letters) : at);
+
+        /* '.' is '/' without its lowest bit. */
+        odd |= (*(const letters *)here == '/') & ((*(const letters *)(here + 1) | 1) == '/');
+    }
+    return !(((halves)odd)[0] | ((halves)odd)[1]) && path[length - 1] != '/';
 }
 
 size_t path_normalise(struct io_part *part, int directory_fd, const char *path, bool careful)

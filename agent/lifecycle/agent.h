@@ -17,13 +17,19 @@ extern INTERNAL const uint64_t *agent_epoch;
 /* Starts the agent, a forked child's segment or this thread, whichever is due. Keeps errno. */
 bool agent_attach(void);
 
+/* The fast half of agent_active(), for a caller whose slow path asks that. */
+ALWAYS_INLINE bool agent_attached(void)
+{
+    return likely(this_thread.epoch == *agent_epoch);
+}
+
 /*
  * If false, touch no state of the agent: it is off or still starting, or this is a vfork child on
  * its parent's memory. Ask again after any call that may block: a signal handler may have forked.
  */
 ALWAYS_INLINE bool agent_active(void)
 {
-    return likely(this_thread.epoch == *agent_epoch) || agent_attach();
+    return agent_attached() || agent_attach();
 }
 
 /* After agent_active(): a held writer, or NULL. */

@@ -1,2 +1,3 @@
 agent_platform_sources = files('clock.c', 'kernel.c', 'loaded.c', 'next.c', 'text.c')
 agent_sources += agent_platform_sources
+agent_sources += files('strings.c')

@@ -6,13 +6,14 @@
 #include <stdlib.h>
 #include <time.h>
 
+/* In CPU time, to which other work on the machine adds little. */
 static double timed(block_of_work *work, bool measured, size_t round, void *context)
 {
     struct timespec start, end;
 
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
     work(measured, round, context);
-    clock_gettime(CLOCK_MONOTONIC, &end);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
     return (double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec);
 }
 

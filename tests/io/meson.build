@@ -1,6 +1,6 @@
 plain_build = ['b_sanitize=none']
 
-foreach name : ['descriptors', 'interruptions', 'many', 'refuse', 'results']
+foreach name : ['descriptors', 'interruptions', 'many', 'racing', 'refuse', 'results']
   executable(
     name,
     name + '.c',

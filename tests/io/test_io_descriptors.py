@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from harness import PYTHON, built, report, run
+from harness import PYTHON, SOURCE, built, need, report, run
 from traced import reported, under
 
 
@@ -79,3 +79,19 @@ os.write(os.open('deep', os.O_WRONLY | os.O_CREAT), b'1234')"""
     run("rm", "-rf", tmp_path / ("d" * 250))
     assert profile.file("[unnamed]")["write"]["bytes"] == profile["totals"]["write"]["bytes"] == 4
     assert "unnamed-file" in profile.ids("gaps")
+
+
+def test_threads_that_reuse_descriptor_numbers(tmp_path):
+    profile = report(built("io/racing"), cwd=tmp_path)
+    assert under(tmp_path, reported(profile)) == sizes(tmp_path)
+
+
+def test_thread_sanitizer_sees_no_race_in_the_agent(tmp_path_factory, tmp_path):
+    program = tmp_path_factory.mktemp("sanitized") / "racing"
+    command = [need("setarch"), "-R", program]  # its shadow memory does not fit every layout
+    if (run(need("cc"), "-fsanitize=thread", "-pthread", SOURCE / "tests/io/racing.c", "-o",
+            program).returncode or run(*command, cwd=program.parent).returncode):
+        pytest.skip("ThreadSanitizer does not work here")
+    profile = report(*command, cwd=tmp_path)
+    assert profile.result.stderr == b""
+    assert under(tmp_path, reported(profile)) == sizes(tmp_path)

@@ -39,7 +39,8 @@ def test_it_imports_nothing_that_allocates_prints_or_aborts():
         r"malloc|calloc|realloc|memalign|aligned_alloc|^free$|strn?dup|printf|^f?puts$|perror|"
         r"^abort$|assert|setenv|putenv|qsort|opendir|dlopen|atfork|_Unwind|__tls_get_addr")
     imported = symbols(AGENT, "undefined")
-    assert "memcpy" in imported
+    assert "getauxval" in imported
+    assert [name for name in imported if re.match("mem|str", name)] == []  # see strings.c
     assert [name for name in imported if forbidden.search(name)] == []
 
 
