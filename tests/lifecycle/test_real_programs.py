@@ -28,13 +28,13 @@ def test_part_of_cpythons_own_suite():
 
 
 def test_a_parallel_build(segments):
-    objects = [f"{n}.o" for n in range(8)]
-    Path("Makefile").write_text("all: {0}\n{0}:\n\t@cc -c {1} -o $@\n".format(
-        " ".join(objects), SOURCE / "tests/lifecycle/hello.c"))
+    outputs = [f"{n}.s" for n in range(8)]
+    Path("Makefile").write_text("all: {0}\n{0}:\n\t@cc -S {1} -o $@\n".format(
+        " ".join(outputs), SOURCE / "tests/lifecycle/hello.c"))
     profile = same_as_bare(need("make"), "--always-make", "-j4")
-    assert sum("/cc1 " in row["command"] for row in profile["processes"]) == len(objects)
+    assert sum("/cc1 " in row["command"] for row in profile["processes"]) == len(outputs)
     assert {(row["state"], row["exit_code"]) for row in profile["processes"]} == {("exited", 0)}
-    assert all(written(profile, name) >= os.path.getsize(name) for name in objects)
+    assert all(written(profile, name) == os.path.getsize(name) for name in outputs)
     assert names(segments) == []
 
 
