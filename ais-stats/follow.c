@@ -71,7 +71,7 @@ static void checkpoint(struct following *following)
 void follow_stop_self(struct following *following, int signal)
 {
     live_suspend(following->live);
-    signals_stop_self(signal);
+    signals_stop_self(signal, following->options->mode == LAUNCH ? following->pid : 0);
 }
 
 static bool handle_signals(struct following *following)

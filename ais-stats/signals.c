@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "complain.h"
@@ -54,13 +55,19 @@ bool signals_should_pass_on(const struct signalfd_siginfo *signal, pid_t program
     return signal->ssi_signo == SIGALRM;
 }
 
-void signals_stop_self(int signal)
+void signals_stop_self(int signal, pid_t program)
 {
+    siginfo_t news = {0};
     sigset_t just_that;
 
     sigemptyset(&just_that);
     sigaddset(&just_that, signal);
+    /* A SIGCONT cancels the pending signal from here on; an earlier one shows in the program. */
     raise(signal);
+    if (program &&
+        waitid(P_PID, (id_t)program, &news, WCONTINUED | WEXITED | WNOHANG | WNOWAIT) == 0 &&
+        news.si_pid)
+        sigtimedwait(&just_that, NULL, &(struct timespec){0});
     sigprocmask(SIG_UNBLOCK, &just_that, NULL);
     sigprocmask(SIG_BLOCK, &just_that, NULL);
 }

@@ -26,5 +26,5 @@ static inline bool is_job_control_stop(int signal)
     return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
-/* Stops the command as that signal does, and returns when it is continued. */
-void signals_stop_self(int signal);
+/* Stops the command as that signal does, unless its stopped child, if not 0, has gone on. */
+void signals_stop_self(int signal, pid_t program);

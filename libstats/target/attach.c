@@ -24,6 +24,11 @@ static enum ais_status attach_to_remains(struct ais_target *target, struct folde
             continue;
         snprintf(path, sizeof(path), "%s/%s", folder->path, file->d_name);
         status = segment_open(folder_fd(folder), path[0] == '/' ? path : file->d_name, &segment);
+        if (status == AIS_OK && geteuid() != 0 && !source_is_believable(segment, geteuid())) {
+            segment_close(segment);
+            status =
+                fail(AIS_NOT_PERMITTED, "%s belongs to another user; --read takes it anyway", path);
+        }
         if (status != AIS_OK)
             continue;
         if (newest && segment_header(newest)->realtime_ns > segment_header(segment)->realtime_ns) {

@@ -31,27 +31,46 @@ struct entry {
     char name[64];
 };
 
-struct folder *folder_open(struct ais_target *target, const char *path)
+/* Takes the listing over. */
+static struct folder *add_folder(struct ais_target *target, DIR *listing, const char *path)
 {
-    struct stat directory;
     struct folder **link = &target->folders;
+    struct stat directory = {0};
 
-    if (stat(path, &directory) < 0)
-        return NULL;
-    for (; *link; link = &(*link)->next)
-        if ((*link)->device == directory.st_dev && (*link)->inode == directory.st_ino)
-            return *link;
-    struct folder *folder = calloc(1, sizeof(*folder) + strlen(path) + 1);
-    if (!folder || !(folder->listing = opendir(path))) {
-        free(folder);
-        return NULL;
+    fstat(dirfd(listing), &directory);
+    while (*link && ((*link)->device != directory.st_dev || (*link)->inode != directory.st_ino))
+        link = &(*link)->next;
+    struct folder *folder = *link ? NULL : calloc(1, sizeof(*folder) + strlen(path) + 1);
+    if (!folder) {
+        closedir(listing);
+        return *link;
     }
+    folder->listing = listing;
     folder->device = directory.st_dev;
     folder->inode = directory.st_ino;
     folder->presence.fd = -1;
     folder->opened_ns = now_on(CLOCK_REALTIME_COARSE);
     memcpy(folder->path, path, strlen(path) + 1);
     return *link = folder;
+}
+
+struct folder *folder_open(struct ais_target *target, const char *path)
+{
+    DIR *listing = opendir(path);
+
+    return listing ? add_folder(target, listing, path) : NULL;
+}
+
+struct folder *folder_holding(struct ais_target *target, const char *path, struct segment *segment,
+                              const char *name)
+{
+    DIR *listing = opendir(path);
+
+    if (listing && source_has_name(segment, dirfd(listing), name))
+        return add_folder(target, listing, path);
+    if (listing)
+        closedir(listing);
+    return NULL;
 }
 
 static bool is_in_run(const struct rprof_header *header, uint64_t run_id)
@@ -62,21 +81,13 @@ static bool is_in_run(const struct rprof_header *header, uint64_t run_id)
     return false;
 }
 
-/* Anyone can put a file there, and say in it whose child it is. */
-static bool is_believable(const struct ais_target *target, struct segment *segment)
-{
-    struct stat file;
-
-    return fstat(segment_fd(segment), &file) == 0 &&
-           (file.st_uid == target->user || file.st_uid == 0 || target->user == 0);
-}
-
 static enum verdict judge(struct ais_target *target, struct segment *segment)
 {
     const struct rprof_header *header = segment_header(segment);
     int pid;
 
-    if (!is_believable(target, segment))
+    /* The descendants of root may become anyone. */
+    if (target->user != 0 && !source_is_believable(segment, target->user))
         return SETTLED;
     if (target->everyone)
         return !target->polls && source_is_dead(segment, &pid) ? SETTLED : UNDECIDED;

@@ -24,6 +24,13 @@ struct folder {
 /* The target's folder for that directory, which is opened if it is new. NULL, with errno set. */
 struct folder *folder_open(struct ais_target *target, const char *path);
 
+/*
+ * The same for a path that the target's process chose, and could redirect at any moment. NULL
+ * unless the directory really holds the segment.
+ */
+struct folder *folder_holding(struct ais_target *target, const char *path, struct segment *segment,
+                              const char *name);
+
 /* Leaves nothing of the target's behind, and returns the next folder. */
 struct folder *folder_close(struct ais_target *target, struct folder *folder);
 

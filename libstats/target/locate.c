@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "profile/failure.h"
@@ -19,7 +18,6 @@ static enum ais_status try_file(struct ais_target *target, struct member *member
 {
     char path[PATH_MAX + 128];
     struct segment *segment;
-    struct stat file;
 
     snprintf(path, sizeof(path), "%s%s/%s", *directory == '/' ? member->view->root : "", directory,
              name);
@@ -27,11 +25,10 @@ static enum ais_status try_file(struct ais_target *target, struct member *member
     if (status != AIS_OK)
         return mapped ? status : AIS_NOT_FOUND;
     *strrchr(path, '/') = '\0';
-    bool believable = mapped || (fstat(segment_fd(segment), &file) == 0 &&
-                                 (file.st_uid == target->user || file.st_uid == 0));
+    bool believable = mapped || source_is_believable(segment, target->user);
     struct folder *folder =
         believable && identity_matches(&segment_header(segment)->owner, &member->identity)
-            ? folder_open(target, *path ? path : "/")
+            ? folder_holding(target, *path ? path : "/", segment, name)
             : NULL;
     if (!folder) {
         segment_close(segment);

@@ -64,6 +64,13 @@ bool source_is_dead(struct segment *segment, int *pid)
     return !locked && (!*pid || (proc_stat(*pid, &stat) && stat.zombie));
 }
 
+bool source_is_believable(struct segment *segment, uid_t user)
+{
+    struct stat file;
+
+    return fstat(segment_fd(segment), &file) == 0 && (file.st_uid == user || file.st_uid == 0);
+}
+
 static bool is_same_file(struct segment *segment, const struct stat *other)
 {
     struct stat ours;
@@ -110,10 +117,15 @@ bool source_mark_collected(struct segment *segment, int directory_fd, const char
     return !others || !(others & ~set_collected(segment, directory_fd, name, ours));
 }
 
-bool source_unlink(struct segment *segment, int directory_fd, const char *name)
+bool source_has_name(struct segment *segment, int directory_fd, const char *name)
 {
     struct stat named;
 
     return fstatat(directory_fd, name, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
-           is_same_file(segment, &named) && unlinkat(directory_fd, name, 0) == 0;
+           is_same_file(segment, &named);
+}
+
+bool source_unlink(struct segment *segment, int directory_fd, const char *name)
+{
+    return source_has_name(segment, directory_fd, name) && unlinkat(directory_fd, name, 0) == 0;
 }

@@ -1,6 +1,8 @@
 /* Questions about one open segment that need no snapshot. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "rprof/process.h"
 #include "segment/segment.h"
 
@@ -25,6 +27,11 @@ bool source_is_dead(struct segment *segment, int *pid);
  */
 bool source_mark_collected(struct segment *segment, int directory_fd, const char *name,
                            uint64_t run_id);
+
+/* Anyone can put a file there that claims anything, so it must be `user`'s or root's. */
+bool source_is_believable(struct segment *segment, uid_t user);
+
+bool source_has_name(struct segment *segment, int directory_fd, const char *name);
 
 /* Removes `name`, unless that has come to mean another file. */
 bool source_unlink(struct segment *segment, int directory_fd, const char *name);

@@ -77,6 +77,16 @@ def test_the_job_stops_and_continues_as_one(start):
     assert launcher.wait(30) == 3
 
 
+def test_a_continue_on_the_heels_of_a_stop_strands_nobody(start):
+    launcher, program = launched(start, "ready", "wait", process_group=0)
+    for _ in range(100):
+        os.killpg(launcher.pid, signal.SIGTSTP)
+        while state(program) != "T":
+            os.sched_yield()
+        os.killpg(launcher.pid, signal.SIGCONT)
+        wait_until(lambda: state(program) == state(launcher.pid) == "S")
+
+
 def test_a_program_that_handles_ctrl_z_keeps_its_launcher_running(start):
     launcher, _ = launched(start, "catch", 20, "ready", "wait", process_group=0)
     launcher.send_signal(signal.SIGTSTP)
