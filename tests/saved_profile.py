@@ -1,6 +1,7 @@
 """Writes saved profiles from docs/saved-profiles.md alone, to give the formats known input."""
 import gzip
 import struct
+import zlib
 from collections import namedtuple
 
 Reference = namedtuple("Reference", "table row")
@@ -79,12 +80,13 @@ class Profile:
         self.tables = {}
         self.frames = {}
         span = {"start_ns": START_NS, "end_ns": START_NS + elapsed_ms * MS}
+        key = zlib.crc32(repr((host, pid)).encode())
         run = self.add(
-            "runs", key=pid, host=host, rank=Signed(rank), process=Reference("processes", 1), **span
+            "runs", key=key, host=host, rank=Signed(rank), process=Reference("processes", 1), **span
         )
         self.process = self.add(
             "processes",
-            **{"key": pid, "run": run, "host": host, "pid": Signed(pid), "ppid": Signed(1)},
+            **{"key": key, "run": run, "host": host, "pid": Signed(pid), "ppid": Signed(1)},
             **{"command": name, "executable": name, "state": 1, "exit_code": Signed(0), **span},
             **{"usage.user_ns": 900 * MS, "usage.system_ns": 0, **io("read"), **process},
         )
@@ -96,7 +98,7 @@ class Profile:
         return Reference(table_name, len(rows))
 
     def file(self, path, ops=1, moved=1 << 20, time_ns=1000, errors=0, kind=1, flags=0):
-        counts = {**io("read", ops, moved, errors, time_ns), **io("write")}
+        counts = {**io("read", ops, moved, errors, time_ns), **io("write"), "metadata.open.ops": 1}
         return self.add("files", path=path, kind=kind, flags=flags, **counts)
 
     def stack(self, *names):

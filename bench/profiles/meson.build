@@ -1,0 +1,5 @@
+benchmark(
+  'profiles',
+  executable('profiles', 'profiles.c', dependencies: libstats_internals),
+  timeout: 600,
+)

@@ -150,6 +150,8 @@ static void write_table(struct sheet *sheet, const struct schema *schema)
     memset(sheet->cells, 0, (columns + 1) * sizeof *sheet->cells);
     lay_out(sheet, schema);
     for (ais_id i = 0; i < rows->count && !sheet->output->error; i++) {
+        if (rows != &totals)
+            view_prefetch(sheet->view, schema->table, i);
         take_row(sheet, schema, rows->ids[i], is_numbered);
         output_text(sheet->output, schema->name);
         for (const struct cell *cell = sheet->cells + 1; cell <= sheet->cells + columns; cell++) {

@@ -12,10 +12,15 @@ struct row {
 static struct field *add(struct row *row, const char *name, enum field_type type, uint64_t number)
 {
     struct fields *fields = row->fields;
+    struct field *field =
+        &fields->at[fields->count < ROW_FIELDS ? fields->count++ : ROW_FIELDS - 1];
 
-    fields->count -= fields->count == ROW_FIELDS;
-    fields->at[fields->count] = (struct field){name, row->column, type, .number = number};
-    return &fields->at[fields->count++];
+    field->name = name;
+    field->column = row->column;
+    field->type = type;
+    field->optional = false;
+    field->number = number;
+    return field;
 }
 
 static void add_count(struct row *row, const char *name, uint64_t count)
@@ -109,6 +114,12 @@ static void add_column(struct row *row, unsigned table, const void *values)
 {
     const struct column *column = row->column;
 
+    /* Nearly all are plain counts. */
+    if (column->type == COLUMN_U64 && column_get(column, values) != AIS_UNKNOWN) {
+        add(row, column->name, FIELD_UNSIGNED, column_get(column, values))->optional =
+            column->optional;
+        return;
+    }
     if (column->type == COLUMN_HISTOGRAM) {
         add(row, column->name, FIELD_HISTOGRAM, 0)->histogram = column_histogram(column, values);
         return;
@@ -124,10 +135,9 @@ static void add_column(struct row *row, unsigned table, const void *values)
     else if (column->value_name && column->value_name(value))
         add_text(row, column->name, column->value_name(value));
     else if (column->type == COLUMN_BOOL)
-        add(row, column->name, FIELD_BOOL, value)->optional = column->optional;
+        add(row, column->name, FIELD_BOOL, value);
     else
-        add(row, column->name, column_is_signed(column) ? FIELD_SIGNED : FIELD_UNSIGNED, value)
-            ->optional = column->optional;
+        add(row, column->name, column_is_signed(column) ? FIELD_SIGNED : FIELD_UNSIGNED, value);
 }
 
 bool field_needs_agent(const char *name)

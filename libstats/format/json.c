@@ -4,6 +4,10 @@
 
 #include <ais-stats/rows.h>
 
+enum {
+    KEY_BYTES = 128
+};
+
 static void break_line(struct json *json, unsigned indent)
 {
     output_char(json->output, '\n');
@@ -11,7 +15,7 @@ static void break_line(struct json *json, unsigned indent)
         output_text(json->output, "  ");
 }
 
-static void begin_value(struct json *json)
+static inline void begin_value(struct json *json)
 {
     if (json->has_key) {
         json->has_key = false;
@@ -40,22 +44,35 @@ void json_close(struct json *json, char bracket)
     json->has_member = true;
 }
 
-static void write_key(struct json *json, const char *name, size_t length, const char *suffix)
+/* Most of a large report is keys, so they go straight into the buffer. Returns the rest of the
+ * name. */
+static const char *write_key(struct json *json, const char *name, const char *suffix)
 {
     begin_value(json);
-    output_char(json->output, '"');
-    output_bytes(json->output, name, length);
-    if (suffix)
-        output_text(json->output, suffix);
-    output_text(json->output, "\":");
+
+    char *at = output_room(json->output, KEY_BYTES + sizeof "\"_base64\": ");
+    const char *end = at + KEY_BYTES;
+    *at++ = '"';
+    while (*name && *name != '.' && at < end)
+        *at++ = *name++;
+    while (*suffix)
+        *at++ = *suffix++;
+    *at++ = '"';
+    *at++ = ':';
     if (json->depth <= json->broken_depth)
-        output_char(json->output, ' ');
+        *at++ = ' ';
+    json->output->next = at;
     json->has_key = true;
+    return name;
 }
 
-void json_key_of_length(struct json *json, const char *name, size_t length)
+struct json *json_key(struct json *json, const char *name)
 {
-    write_key(json, name, length, NULL);
+    while (*(name = write_key(json, name, "")) == '.') {
+        json_open(json, '{');
+        name++;
+    }
+    return json;
 }
 
 void json_count(struct json *json, uint64_t count)
@@ -109,11 +126,13 @@ static size_t write_special(struct output *output, const char *text)
     return length;
 }
 
-void json_string(struct json *json, const char *text)
+bool json_string(struct json *json, const char *text)
 {
+    bool is_exact = true;
+
     if (!text) {
         json_count(json, AIS_UNKNOWN);
-        return;
+        return true;
     }
     begin_value(json);
     output_char(json->output, '"');
@@ -123,10 +142,13 @@ void json_string(struct json *json, const char *text)
         while (is_plain(json, *text))
             text++;
         output_bytes(json->output, plain, text - plain);
-        if (*text)
-            text += write_special(json->output, text);
+        if (!*text)
+            break;
+        is_exact &= utf8_length(text) != 0;
+        text += write_special(json->output, text);
     }
     output_char(json->output, '"');
+    return is_exact;
 }
 
 static void write_base64(struct output *output, const unsigned char *bytes, size_t length)
@@ -146,10 +168,11 @@ static void write_base64(struct output *output, const unsigned char *bytes, size
 
 void json_exact_string(struct json *json, const char *name, const char *text)
 {
-    json_string(json_key(json, name), text);
-    if (!text || utf8_is_valid(text))
+    const char *dot = strrchr(name, '.');
+
+    if (json_string(json_key(json, name), text))
         return;
-    write_key(json, name, strlen(name), "_base64");
+    write_key(json, dot ? dot + 1 : name, "_base64");
     begin_value(json);
     output_char(json->output, '"');
     write_base64(json->output, (const unsigned char *)text, strlen(text));

@@ -21,14 +21,8 @@ struct json {
 void json_open(struct json *json, char bracket);
 void json_close(struct json *json, char bracket);
 
-/* Names the next value. A name needs no escapes. */
-void json_key_of_length(struct json *json, const char *name, size_t length);
-
-static inline struct json *json_key(struct json *json, const char *name)
-{
-    json_key_of_length(json, name, strlen(name));
-    return json;
-}
+/* Names the next value. A name is short and needs no escapes; "a.b" first opens an object "a". */
+struct json *json_key(struct json *json, const char *name);
 
 /* AIS_UNKNOWN is null. */
 void json_count(struct json *json, uint64_t count);
@@ -36,8 +30,8 @@ void json_signed(struct json *json, int64_t number);
 void json_decimal(struct json *json, uint64_t number, unsigned places);
 void json_bool(struct json *json, bool truth);
 
-/* NULL is null. Each byte that is not UTF-8 becomes U+FFFD. */
-void json_string(struct json *json, const char *text);
+/* NULL is null. Each byte that is not UTF-8 becomes U+FFFD, and then false is returned. */
+bool json_string(struct json *json, const char *text);
 
 /* A member, followed by NAME_base64 if its text is not UTF-8. */
 void json_exact_string(struct json *json, const char *name, const char *text);

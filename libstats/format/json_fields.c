@@ -77,23 +77,19 @@ static const struct field *skip_zeros(const struct field *first, const struct fi
     return field;
 }
 
-/* Closes the groups of `previous` that `name` is not in, opens its own, and returns the rest. */
-static const char *enter_groups(struct json *json, const char *previous, const char *name)
+/* Closes the groups of `previous` that `name` is not in, and returns what follows those it is in.
+ */
+static const char *leave_groups(struct json *json, const char *previous, const char *name)
 {
-    size_t shared = 0;
+    const char *rest = name;
 
-    for (size_t i = 0; previous[i] && previous[i] == name[i]; i++)
-        if (name[i] == '.')
-            shared = i + 1;
-    for (previous += shared; (previous = strchr(previous, '.')); previous++)
-        json_close(json, '}');
-
-    name += shared;
-    for (const char *dot; (dot = strchr(name, '.')); name = dot + 1) {
-        json_key_of_length(json, name, dot - name);
-        json_open(json, '{');
-    }
-    return name;
+    for (; *previous && *previous == *name; previous++)
+        if (*name++ == '.')
+            rest = name;
+    for (; *previous; previous++)
+        if (*previous == '.')
+            json_close(json, '}');
+    return rest;
 }
 
 void json_fields(struct json *json, const struct view *view, const struct fields *fields)
@@ -106,12 +102,14 @@ void json_fields(struct json *json, const struct view *view, const struct fields
             continue;
         next++;
 
-        const char *name = enter_groups(json, previous, field->name);
-        if (field->type == FIELD_TEXT)
+        const char *name = leave_groups(json, previous, field->name);
+        if (field->type == FIELD_UNSIGNED)
+            json_count(json_key(json, name), field->number);
+        else if (field->type == FIELD_TEXT)
             json_exact_string(json, name, field->text);
         else
             json_field(json_key(json, name), view, field);
         previous = field->name;
     }
-    enter_groups(json, previous, "");
+    leave_groups(json, previous, "");
 }

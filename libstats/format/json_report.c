@@ -144,6 +144,7 @@ static void write_table(struct report *report, const struct schema *schema)
         if (!is_open)
             json_open(json_key(&report->json, schema->name), '[');
         is_open = true;
+        view_prefetch(report->view, schema->table, i);
         write_row(report, schema, rows->ids[i]);
     }
     if (is_open)

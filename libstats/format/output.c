@@ -14,6 +14,7 @@
 
 enum {
     BUFFER_BYTES = 64 * 1024,
+    MOST_DIGITS = 20,
     GZIP_WINDOW_BITS = 15 + 16,
     GZIP_MEMORY_LEVEL = 8,
 };
@@ -103,11 +104,16 @@ static void flush(struct output *output, int gzip_step)
     } while (!gzip->avail_out);
 }
 
+void output_flush(struct output *output)
+{
+    flush(output, Z_NO_FLUSH);
+}
+
 void output_compress(struct output *output)
 {
     z_stream *gzip = calloc(1, sizeof *gzip);
 
-    flush(output, Z_NO_FLUSH);
+    output_flush(output);
     if (gzip && deflateInit2(gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
                              Z_DEFAULT_STRATEGY) == Z_OK) {
         output->gzip = gzip;
@@ -137,7 +143,7 @@ void output_spill(struct output *output, const void *bytes, size_t length)
         bytes = (const char *)bytes + part;
         length -= part;
         if (length)
-            flush(output, Z_NO_FLUSH);
+            output_flush(output);
     }
 }
 
@@ -160,10 +166,15 @@ void output_decimal(struct output *output, uint64_t value, unsigned places)
 
 void output_unsigned(struct output *output, uint64_t value)
 {
-    if (value < 10)
-        output_char(output, (char)('0' + value));
-    else
-        output_decimal(output, value, 0);
+    size_t length = 1;
+
+    for (uint64_t power = 10; length < MOST_DIGITS && value >= power; power *= 10)
+        length++;
+
+    char *first = output_room(output, length);
+    output->next = first + length;
+    for (; length--; value /= 10)
+        first[length] = (char)('0' + value % 10);
 }
 
 void output_signed(struct output *output, int64_t value)

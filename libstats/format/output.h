@@ -41,9 +41,23 @@ static inline void output_bytes(struct output *output, const void *bytes, size_t
     output->next += length;
 }
 
+void output_flush(struct output *output);
+
+/* Where up to `length` bytes, a few hundred at most, may be put. The caller then advances `next`.
+ */
+static inline char *output_room(struct output *output, size_t length)
+{
+    if (length > (size_t)(output->end - output->next))
+        output_flush(output);
+    return output->next;
+}
+
 static inline void output_char(struct output *output, char character)
 {
-    output_bytes(output, &character, 1);
+    char *at = output_room(output, 1);
+
+    output->next = at + 1;
+    *at = character;
 }
 
 static inline void output_text(struct output *output, const char *text)

@@ -20,12 +20,3 @@ size_t utf8_length(const char *text)
     bool is_surrogate = code >= 0xd800 && code < 0xe000;
     return code < smallest[length] || code > 0x10ffff || is_surrogate ? 0 : length;
 }
-
-bool utf8_is_valid(const char *text)
-{
-    size_t length = 1;
-
-    while (*text && (length = utf8_length(text)))
-        text += length;
-    return length != 0;
-}

@@ -7,8 +7,6 @@
 /* The length of the character at `text`; 0 if that is not UTF-8. */
 size_t utf8_length(const char *text);
 
-bool utf8_is_valid(const char *text);
-
 /* Whether a character would steer a terminal: C0, DEL or C1. */
 static inline bool utf8_is_control(const char *text)
 {

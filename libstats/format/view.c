@@ -6,6 +6,11 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+enum {
+    PREFETCH_ROWS = 4,
+    CACHE_LINE_BYTES = 64,
+};
+
 /* A glob may match the whole path, a directory above it, or, with no slash of its own, the name. */
 static bool matches(const char *glob, const char *path)
 {
@@ -128,4 +133,17 @@ void view_close(struct view *view)
     free(view->members);
     free(view->excluded);
     ais_profile_free(view->copy);
+}
+
+void view_prefetch(const struct view *view, unsigned table, ais_id place)
+{
+    if (place + PREFETCH_ROWS >= view_count(view, table))
+        return;
+
+    const char *row = view_row(view, table, place + PREFETCH_ROWS);
+    size_t bytes = schema_of(table)->row_bytes;
+    for (size_t offset = 0; offset < bytes; offset += CACHE_LINE_BYTES)
+        __builtin_prefetch(row + offset);
+    if (table == AIS_FILES)
+        __builtin_prefetch(((const struct ais_file *)view_row(view, table, place + 1))->path);
 }

@@ -52,6 +52,9 @@ static inline const void *view_row(const struct view *view, unsigned table, ais_
     return ais_profile_row(view->profile, table, view->tables[table].ids[place]);
 }
 
+/* Sorted rows lie all over memory: this has one that is soon to come fetched meanwhile. */
+void view_prefetch(const struct view *view, unsigned table, ais_id place);
+
 /* The count for a format that cuts its tables to `top`, or else to `usual`, rows. */
 static inline ais_id view_top(const struct view *view, unsigned table, unsigned usual)
 {

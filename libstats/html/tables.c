@@ -69,6 +69,7 @@ static void write_files(struct json *json, const struct view *view)
             view->members ? view->members[view->tables[AIS_FILES].ids[i]] : 1,
         };
 
+        view_prefetch(view, AIS_FILES, i);
         json_open(json, '[');
         json_string(json, file->path);
         json_string(json, ais_kind_name(file->kind));

@@ -124,7 +124,7 @@ def test_the_trace_places_everything_in_time(tmp_path):
 
 def test_the_trace_keeps_equal_pids_of_two_hosts_apart(tmp_path):
     first = Profile(host="a").save(tmp_path / "a.rprof")
-    second = Profile(host="b", key=1).save(tmp_path / "b.rprof")
+    second = Profile(host="b").save(tmp_path / "b.rprof")
     events = json.loads(output("--format", "trace", "--read", first, second))["traceEvents"]
     names = {it["pid"]: it["args"]["name"] for it in events if it["name"] == "process_name"}
     assert sorted(names.values()) == ["app, pid 4242 on a", "app, pid 4242 on b"]

@@ -9,7 +9,7 @@ function histogramChart(title, histogram, write, colour) {
   return chart({
     title,
     note: `median ${write(histogram.p50)}, p90 ${write(histogram.p90)}, p99 ${write(histogram.p99)}`,
-    labels: values.map((_, i) => (first + i < 0 ? '0' : `\u2265 ${write(2 ** (first + i))}`)),
+    labels: values.map((_, i) => (first + i < 0 ? '0' : `${write(2 ** (first + i))}+`)),
     series: [{ label: 'count', values, colour }],
     write: count,
     isHistogram: true,
