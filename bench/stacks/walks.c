@@ -5,6 +5,7 @@
 
 #include "alone.h"
 #include "nest.h"
+#include "platform/clock.h"
 #include "rounds.h"
 
 enum {
@@ -56,7 +57,13 @@ static void measure(void)
 
 int main(void)
 {
+    alone_writer();
+
+    uint64_t start_ns = clock_exact();
+
     nest(1, count_frames);
+    printf("first walk of a process, %u frames: %.0f us (one run), no target\n", frames_seen,
+           (double)(clock_exact() - start_ns) / 1000);
     nest(1 + FRAMES - frames_seen, measure);
     return 0;
 }

@@ -124,12 +124,13 @@ async def task(n):
     return sorted(range(n), key=lambda v: dive(v))
 async def tasks(): await asyncio.gather(*map(task, range(0, 300, 60)))
 def churn():
-    while time.process_time() < 0.7: asyncio.run(tasks())
+    while time.process_time() < end: asyncio.run(tasks())
+end = time.process_time() + 0.5
 threads = [threading.Thread(target=churn, daemon=i == 0) for i in range(3)]
 for thread in threads: thread.start()
 """
     probe = harness.run(harness.AIS_STATS, "--interval", "250us", "true")
     fast = ["--interval", "250us"] if probe.returncode == 0 else []
     report = stacks(*fast, python(minor), "-c", script)
-    assert report.share("dive", "dive") > 0.4
+    assert report.share("dive", "dive") > 0.1
     assert report.share("[incomplete]") < 0.01

@@ -71,9 +71,9 @@ static int start_test(void **state)
     return sigaction(SIGUSR1, &action, NULL) || sigaction(SIGTRAP, &action, NULL);
 }
 
-static unsigned depth_left;
+static long depth_left;
 
-/* Each level has frames in libc. */
+/* Each level has frames in libc. A sanitizer's qsort compares more than once. */
 static int nest(const void *a, const void *b) /* NOLINT(misc-no-recursion) */
 {
     char pair[2] = {0};
@@ -81,14 +81,14 @@ static int nest(const void *a, const void *b) /* NOLINT(misc-no-recursion) */
     (void)a, (void)b;
     if (depth_left-- > 0)
         qsort(pair, 2, 1, nest);
-    else
+    else if (depth_left == -1)
         compare(unwind_here(alone_writer()));
     return 0;
 }
 
 static void *nest_to(void *depth)
 {
-    depth_left = (uintptr_t)depth;
+    depth_left = (intptr_t)depth;
     nest(NULL, NULL);
     return NULL;
 }
