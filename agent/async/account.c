@@ -99,38 +99,16 @@ void account_written_off(enum rprof_interface interface, uint64_t on_storage)
     leave(writer);
 }
 
-void batch_add(struct batch *batch, struct queue *queue, const struct request *request)
+void account_untracked(void)
 {
-    if (unlikely(!requests_add(&queue->requests, request))) {
-        gap_add(&untracked_gap, 1);
-        return;
-    }
-    if (request->op == RPROF_OP_NONE) {
-        batch->others++;
-        return;
-    }
-    queue->sole_file = !queue->in_flight || queue->sole_file == request->file ? request->file : 0;
-    queue->in_flight++;
-    batch->requests++;
-    if (request_is_on_storage(request)) {
-        queue->on_storage++;
-        batch->on_storage++;
-        batch->file = request->file;
-    }
-}
-
-ALWAYS_INLINE void retire(struct queue *queue, struct request *request)
-{
-    queue->in_flight -= request->op != RPROF_OP_NONE;
-    queue->on_storage -= request_is_on_storage(request);
-    requests_remove(&queue->requests, request);
+    gap_add(&untracked_gap, 1);
 }
 
 void batch_withdraw(struct batch *batch, struct queue *queue, struct request *request)
 {
     *(request->op == RPROF_OP_NONE ? &batch->others : &batch->requests) -= 1;
     batch->on_storage -= request_is_on_storage(request);
-    retire(queue, request);
+    queue_retire(queue, request);
 }
 
 void batch_count(const struct batch *batch, enum rprof_interface interface, uint32_t depth)
@@ -162,10 +140,11 @@ static COLD void count_spliced_source(struct writer *writer, const struct reques
     cells_count_slowly(writer, &outcome);
 }
 
-ALWAYS_INLINE void count(enum rprof_interface interface, const struct request *request,
-                         int64_t result, uint64_t now_ns, bool finishes)
+ALWAYS_INLINE struct outcome outcome_of(enum rprof_interface interface,
+                                        const struct request *request, int64_t result,
+                                        uint64_t now_ns)
 {
-    struct outcome outcome = {
+    return (struct outcome){
         .file = request->file,
         .op = request->op,
         .interface = interface,
@@ -176,42 +155,104 @@ ALWAYS_INLINE void count(enum rprof_interface interface, const struct request *r
         .bytes = result > 0 && request_moves_data(request) ? result : 0,
         .time_ns = clock_between(request->start_ns, now_ns),
     };
-    struct writer *writer = agent_writer();
-    struct rprof_queue *tally = tally_of(writer, interface);
+}
 
-    if (unlikely(request->flags & (REQUEST_ESTIMATED | REQUEST_SPLICE | REQUEST_FRAMED))) {
-        if (request->flags & REQUEST_FRAMED)
-            outcome.bytes -= outcome.bytes < request->length ? outcome.bytes : request->length;
-        if ((request->flags & REQUEST_ESTIMATED) && request_moves_data(request))
-            file_add_flags(request->file, RPROF_FILE_ESTIMATED);
-        if (request->flags & REQUEST_SPLICE)
-            count_spliced_source(writer, request, outcome);
-    }
+/* `finished` of the `count` were the last completions of requests on storage. */
+ALWAYS_INLINE void tally_completions(struct writer *writer, const struct outcome *outcome,
+                                     uint64_t count, uint64_t finished)
+{
+    struct rprof_queue *tally = tally_of(writer, outcome->interface);
+
+    if (unlikely(!tally))
+        return;
+    rprof_add(&tally->completed, count);
+    rprof_add(&tally->errors, outcome->error ? count : 0);
+    rprof_add(&tally->bytes, outcome->bytes * count);
+    rprof_add(&tally->unfinished, -finished);
+    rprof_add(&tally->latency_ns, outcome->time_ns * count);
+    rprof_add(&tally->latency[rprof_bucket(outcome->time_ns, RPROF_LATENCY_BUCKETS)], count);
+}
+
+static void count_one(enum rprof_interface interface, const struct request *request, int64_t result,
+                      uint64_t now_ns, bool finishes)
+{
+    if (request->op == RPROF_OP_NONE)
+        return;
+
+    struct outcome outcome = outcome_of(interface, request, result, now_ns);
+    struct writer *writer = agent_writer();
+
+    if (request->flags & REQUEST_FRAMED)
+        outcome.bytes -= outcome.bytes < request->length ? outcome.bytes : request->length;
+    if ((request->flags & REQUEST_ESTIMATED) && request_moves_data(request))
+        file_add_flags(request->file, RPROF_FILE_ESTIMATED);
+    if (request->flags & REQUEST_SPLICE)
+        count_spliced_source(writer, request, outcome);
     cells_count(writer, outcome);
-    if (likely(tally)) {
-        rprof_add(&tally->completed, 1);
-        rprof_add(&tally->errors, result < 0);
-        rprof_add(&tally->bytes, outcome.bytes);
-        rprof_add(&tally->unfinished, -(uint64_t)(finishes && request_is_on_storage(request)));
-        rprof_add(&tally->latency_ns, outcome.time_ns);
-        rprof_add(&tally->latency[rprof_bucket(outcome.time_ns, RPROF_LATENCY_BUCKETS)], 1);
-    }
+    tally_completions(writer, &outcome, 1, finishes && request_is_on_storage(request));
     leave(writer);
 }
 
 void account_result(enum rprof_interface interface, const struct request *request, int64_t result,
                     uint64_t now_ns)
 {
-    if (request->op != RPROF_OP_NONE)
-        count(interface, request, result, now_ns, false);
+    count_one(interface, request, result, now_ns, false);
 }
 
 void account_completion(struct queue *queue, struct request *request, int64_t result,
                         uint64_t now_ns)
 {
-    if (likely(request->op != RPROF_OP_NONE))
-        count(queue->interface, request, result, now_ns, true);
-    retire(queue, request);
+    count_one(queue->interface, request, result, now_ns, true);
+    queue_retire(queue, request);
+}
+
+/* What cells_count() does for a busy file, in one update. False if the file is not one. */
+static bool count_together(struct writer *writer, const struct outcome *outcome,
+                           const struct run *run)
+{
+    struct rprof_cell *cell =
+        writer ? writer->recent_cells[cell_cache_slot(outcome->file, outcome->op)] : NULL;
+
+    if (!cell || !cell_is_for(cell, outcome) || !cell->histogram)
+        return false;
+
+    struct rprof_histogram *histogram = segment_at(cell->histogram);
+    uint64_t bytes = outcome->bytes * run->count;
+
+    writer_update_begin(writer, &cell->sequence, sizeof(*cell));
+    rprof_add(&cell->ops, run->count);
+    rprof_add(&cell->time_ns, outcome->time_ns * run->count);
+    rprof_add(&cell->bytes, bytes);
+    rprof_add(&cell->sequential, run->sequential);
+    rprof_add(&cell->unaligned, run->unaligned);
+    writer_update_end(&cell->sequence);
+    rprof_add(&histogram->size[rprof_bucket(outcome->bytes, RPROF_SIZE_BUCKETS)], run->count);
+    rprof_add(&histogram->latency[rprof_bucket(outcome->time_ns, RPROF_LATENCY_BUCKETS)], run->count);
+    if (request_is_on_storage(&run->like))
+        rprof_add(outcome->op == RPROF_OP_READ ? &writer->read_bytes : &writer->write_bytes, bytes);
+    return true;
+}
+
+void account_run(struct queue *queue, uint64_t now_ns)
+{
+    struct run *run = &queue->run;
+
+    if (!run->count)
+        return;
+
+    struct outcome outcome = outcome_of(queue->interface, &run->like, run->result, now_ns);
+    struct writer *writer = agent_writer();
+
+    tally_completions(writer, &outcome, run->count, request_is_on_storage(&run->like) * run->count);
+    for (; run->count && !count_together(writer, &outcome, run); run->count--) {
+        outcome.sequential = run->sequential;
+        outcome.unaligned = run->unaligned;
+        cells_count_slowly(writer, &outcome);
+        run->sequential -= outcome.sequential;
+        run->unaligned -= outcome.unaligned;
+    }
+    run->count = 0;
+    leave(writer);
 }
 
 void wait_begin(struct queue_wait *wait, enum rprof_interface interface, const struct queue *queue,

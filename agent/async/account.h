@@ -53,8 +53,41 @@ struct batch {
     rprof_ref file;
 };
 
-/* Adds a request to those in flight. */
-void batch_add(struct batch *batch, struct queue *queue, const struct request *request);
+void account_untracked(void);
+
+/* A request to fill in and give to batch_add(), or NULL. */
+ALWAYS_INLINE struct request *queue_new_request(struct queue *queue, uint64_t key, uint64_t now_ns)
+{
+    struct request *request = requests_new(&queue->requests, key, now_ns);
+
+    if (unlikely(!request))
+        account_untracked();
+    return request;
+}
+
+ALWAYS_INLINE void batch_add(struct batch *batch, struct queue *queue, struct request *request)
+{
+    requests_insert(&queue->requests, request);
+    if (unlikely(request->op == RPROF_OP_NONE)) {
+        batch->others++;
+        return;
+    }
+    queue->sole_file = !queue->in_flight || queue->sole_file == request->file ? request->file : 0;
+    queue->in_flight++;
+    batch->requests++;
+    if (request_is_on_storage(request)) {
+        queue->on_storage++;
+        batch->on_storage++;
+        batch->file = request->file;
+    }
+}
+
+ALWAYS_INLINE void queue_retire(struct queue *queue, struct request *request)
+{
+    queue->in_flight -= request->op != RPROF_OP_NONE;
+    queue->on_storage -= request_is_on_storage(request);
+    requests_remove(&queue->requests, request);
+}
 
 /* Takes back a request that the kernel did not accept. */
 void batch_withdraw(struct batch *batch, struct queue *queue, struct request *request);
@@ -69,6 +102,32 @@ void account_result(enum rprof_interface interface, const struct request *reques
 /* Counts a request's last completion, and removes it. */
 void account_completion(struct queue *queue, struct request *request, int64_t result,
                         uint64_t now_ns);
+
+/* Counts the queue's run, if it has one. */
+void account_run(struct queue *queue, uint64_t now_ns);
+
+/* As account_completion(), for one of many that are seen together. End with account_run(). */
+ALWAYS_INLINE void account_in_run(struct queue *queue, struct request *request, int64_t result,
+                                  uint64_t now_ns)
+{
+    struct run *run = &queue->run;
+
+    if (unlikely(!request_moves_data(request) || result < 0 ||
+                 (request->flags & ~(REQUEST_SEQUENTIAL | REQUEST_UNALIGNED)))) {
+        account_completion(queue, request, result, now_ns);
+        return;
+    }
+    if (!run->count || run->like.file != request->file || run->like.op != request->op ||
+        run->like.start_ns != request->start_ns || run->result != result) {
+        if (run->count)
+            account_run(queue, now_ns);
+        *run = (struct run){.like = *request, .result = result};
+    }
+    run->count++;
+    run->sequential += !!(request->flags & REQUEST_SEQUENTIAL);
+    run->unaligned += !!(request->flags & REQUEST_UNALIGNED);
+    queue_retire(queue, request);
+}
 
 /* A call that submits or waits. Must be on the stack. */
 struct queue_wait {

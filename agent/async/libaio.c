@@ -55,12 +55,12 @@ static void note_setup(aio_context_t id, unsigned entries)
     account_queue(RPROF_VIA_LIBAIO, entries);
 }
 
-static void note_event(struct context *context, const struct io_event *event, uint64_t now_ns)
+ALWAYS_INLINE void note_event(struct context *context, const struct io_event *event, uint64_t now_ns)
 {
     struct request *request = requests_match(&context->queue.requests, event->obj, event->res);
 
     if (likely(request))
-        account_completion(&context->queue, request, event->res, now_ns);
+        account_in_run(&context->queue, request, event->res, now_ns);
 }
 
 static bool has_news(const struct context *context)
@@ -77,6 +77,7 @@ static void catch_up(struct context *context, uint64_t now_ns)
     for (; position != tail && tail < context->entries;
          position = position + 1 == context->entries ? 0 : position + 1)
         note_event(context, &context->ring->events[position], now_ns);
+    account_run(&context->queue, now_ns);
     rprof_store(&context->seen, position);
 }
 
@@ -87,28 +88,26 @@ static uint32_t unreaped(const struct context *context)
     return context->seen >= head ? context->seen - head : context->seen + context->entries - head;
 }
 
-static struct request describe(const struct iocb *block, uint64_t now_ns)
+static void describe(const struct iocb *block, struct request *request)
 {
-    struct request request = {.key = (uintptr_t)block, .start_ns = now_ns};
     unsigned opcode = block->aio_lio_opcode;
     bool vectored = opcode == IOCB_CMD_PREADV || opcode == IOCB_CMD_PWRITEV;
 
     if (opcode == IOCB_CMD_PREAD || opcode == IOCB_CMD_PREADV)
-        request.op = RPROF_OP_READ;
+        request->op = RPROF_OP_READ;
     else if (opcode == IOCB_CMD_PWRITE || opcode == IOCB_CMD_PWRITEV)
-        request.op = RPROF_OP_WRITE;
+        request->op = RPROF_OP_WRITE;
     else if (opcode == IOCB_CMD_FSYNC || opcode == IOCB_CMD_FDSYNC)
-        request.op = RPROF_OP_SYNC;
+        request->op = RPROF_OP_SYNC;
     else
-        return request;
+        return;
 
-    uint64_t *end = request_on_descriptor(&request, (int)block->aio_fildes);
+    uint64_t *end = request_on_descriptor(request, (int)block->aio_fildes);
 
-    if (request_moves_data(&request))
-        request_place(&request, end, block->aio_offset,
+    if (request_moves_data(request))
+        request_place(request, end, block->aio_offset,
                       vectored ? peek_vector_bytes(block->aio_buf, block->aio_nbytes)
                                : block->aio_nbytes);
-    return request;
 }
 
 /*
@@ -123,9 +122,13 @@ static long note_requests(struct context *context, struct batch *batch, struct i
     for (; noted < count && peek_readable(&blocks[noted], sizeof(uintptr_t)) &&
            peek_readable(blocks[noted], sizeof(struct iocb));
          noted++) {
-        struct request request = describe(blocks[noted], now_ns);
+        struct request *request =
+            queue_new_request(&context->queue, (uintptr_t)blocks[noted], now_ns);
 
-        batch_add(batch, &context->queue, &request);
+        if (likely(request)) {
+            describe(blocks[noted], request);
+            batch_add(batch, &context->queue, request);
+        }
     }
     return noted;
 }
@@ -194,6 +197,7 @@ static long get_events(struct context *context, const struct system_call *call)
         catch_up(context, now_ns);
         for (long i = 0; !context->ring && i < result; i++)
             note_event(context, &events[i], now_ns);
+        account_run(&context->queue, now_ns);
         queue_unlock(&context->queue);
     }
     return result;

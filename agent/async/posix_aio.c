@@ -83,16 +83,21 @@ static enum rprof_op op_of(const struct aiocb *block)
 
 static void note_request(struct batch *batch, const struct aiocb *block, enum rprof_op op)
 {
-    struct request request = {.key = (uintptr_t)block, .start_ns = clock_now(), .op = op};
-    struct request *unasked = requests_match(&queue.requests, request.key, 0);
-    uint64_t *end = request_on_descriptor(&request, block->aio_fildes);
+    struct request *request = requests_match(&queue.requests, (uintptr_t)block, 0);
 
     /* The block is in use again, and its last result may have been wiped: it stays unfinished. */
-    if (unasked)
-        batch_withdraw(&(struct batch){0}, &queue, unasked);
-    if (request_moves_data(&request))
-        request_place(&request, end, block->aio_offset, block->aio_nbytes);
-    batch_add(batch, &queue, &request);
+    if (request)
+        queue_retire(&queue, request);
+    request = queue_new_request(&queue, (uintptr_t)block, clock_now());
+    if (!request)
+        return;
+    request->op = op;
+
+    uint64_t *end = request_on_descriptor(request, block->aio_fildes);
+
+    if (request_moves_data(request))
+        request_place(request, end, block->aio_offset, block->aio_nbytes);
+    batch_add(batch, &queue, request);
 }
 
 /* With RPROF_OP_NONE, each block says what it is for. */

@@ -73,6 +73,7 @@ void queue_clear(struct queue *queue)
     requests_clear(&queue->requests);
     queue->in_flight = queue->on_storage = 0;
     queue->sole_file = 0;
+    queue->run.count = 0;
 }
 
 void queue_inherit(struct queue *queue)

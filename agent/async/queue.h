@@ -7,6 +7,15 @@
 #include "async/requests.h"
 #include "lifecycle/agent.h"
 
+/* Completions that are alike in all but their offsets, which are counted together. */
+struct run {
+    struct request like;
+    int64_t result;
+    uint32_t count;
+    uint32_t sequential;
+    uint32_t unaligned;
+};
+
 struct queue {
     uint32_t holder; /* the thread that has the lock, or 0 */
     uint32_t in_use;
@@ -18,6 +27,7 @@ struct queue {
     uint32_t refusals; /* of the lock to its own holder, in a row */
 
     struct requests requests;
+    struct run run; /* empty while the queue is not locked */
     uint32_t in_flight;  /* those of them that are I/O */
     uint32_t on_storage; /* and on a file or block device */
     rprof_ref sole_file; /* of all that are in flight, or 0 */

@@ -2,12 +2,10 @@
 
 #include <string.h>
 
-#include "platform/compiler.h"
 #include "platform/kernel.h"
 
 enum {
     FIRST_CAPACITY = 64,
-    CHAINS_PER_NODE = 4,
     MOST_CANDIDATES = 256, /* that one completion is compared with */
     PERFECT_FIT = 3,
 };
@@ -17,26 +15,7 @@ static size_t table_bytes(uint32_t capacity)
     return capacity * (sizeof(struct request) + CHAINS_PER_NODE * sizeof(struct chain));
 }
 
-static struct request *node(const struct requests *requests, uint32_t number)
-{
-    return &requests->nodes[number - 1];
-}
-
-static struct chain *chain_of(const struct requests *requests, uint64_t key)
-{
-    uint64_t hash = key * 0x9e3779b97f4a7c15 >> 32;
-
-    return &requests->chains[hash * requests->capacity * CHAINS_PER_NODE >> 32];
-}
-
-ALWAYS_INLINE void append(struct requests *requests, struct chain *chain, uint32_t number)
-{
-    node(requests, number)->next = 0;
-    *(chain->first ? &node(requests, chain->last)->next : &chain->first) = number;
-    chain->last = number;
-}
-
-static COLD bool grow(struct requests *requests)
+bool requests_grow(struct requests *requests)
 {
     struct requests old = *requests;
     uint32_t capacity = old.capacity ? old.capacity * 2 : FIRST_CAPACITY;
@@ -48,9 +27,10 @@ static COLD bool grow(struct requests *requests)
     requests->chains = (struct chain *)(nodes + capacity);
     requests->capacity = capacity;
     for (uint32_t i = 0; i < old.capacity * CHAINS_PER_NODE; i++) {
-        for (uint32_t at = old.chains[i].first; at; at = node(&old, at)->next) {
-            *node(requests, at) = *node(&old, at);
-            append(requests, chain_of(requests, node(&old, at)->key), at);
+        for (uint32_t at = old.chains[i].first; at; at = requests_node(&old, at)->next) {
+            *requests_node(requests, at) = *requests_node(&old, at);
+            requests_node(requests, at)->next = 0;
+            requests_link(requests, requests_chain(requests, requests_node(&old, at)->key), at);
         }
     }
     if (old.nodes)
@@ -63,11 +43,11 @@ static struct request *latest_with_key(const struct requests *requests, const st
 {
     struct request *latest = NULL;
 
-    if (node(requests, chain->last)->key == key)
-        return node(requests, chain->last);
-    for (uint32_t at = chain->first; at; at = node(requests, at)->next) {
-        if (node(requests, at)->key == key)
-            latest = node(requests, at);
+    if (requests_node(requests, chain->last)->key == key)
+        return requests_node(requests, chain->last);
+    for (uint32_t at = chain->first; at; at = requests_node(requests, at)->next) {
+        if (requests_node(requests, at)->key == key)
+            latest = requests_node(requests, at);
     }
     return latest;
 }
@@ -82,7 +62,7 @@ static unsigned doubts_about(const struct requests *requests, const struct chain
     if ((doubts & REQUEST_ESTIMATED) || (latest->op == added->op && latest->file == added->file))
         return doubts;
     for (uint32_t at = chain->first; at && compared < MOST_CANDIDATES; compared++) {
-        const struct request *other = node(requests, at);
+        const struct request *other = requests_node(requests, at);
 
         if (other->key == added->key && request_moves_data(other) && request_moves_data(added) &&
             (other->file != added->file || other->op != added->op))
@@ -92,7 +72,7 @@ static unsigned doubts_about(const struct requests *requests, const struct chain
     return REQUEST_SHARES_KEY;
 }
 
-static void compare_keys(struct requests *requests, const struct chain *chain,
+void requests_compare_keys(struct requests *requests, const struct chain *chain,
                          struct request *added)
 {
     const struct request *latest = latest_with_key(requests, chain, added->key);
@@ -105,31 +85,10 @@ static void compare_keys(struct requests *requests, const struct chain *chain,
     added->flags |= doubts;
     if ((latest->flags & doubts) == doubts)
         return;
-    for (uint32_t at = chain->first; at; at = node(requests, at)->next) {
-        if (node(requests, at)->key == added->key)
-            node(requests, at)->flags |= doubts;
+    for (uint32_t at = chain->first; at; at = requests_node(requests, at)->next) {
+        if (requests_node(requests, at)->key == added->key)
+            requests_node(requests, at)->flags |= doubts;
     }
-}
-
-bool requests_add(struct requests *requests, const struct request *request)
-{
-    uint32_t number = requests->free;
-
-    if (likely(number))
-        requests->free = node(requests, number)->next;
-    else if (requests->used < requests->capacity || grow(requests))
-        number = ++requests->used;
-    else
-        return false;
-
-    struct chain *chain = chain_of(requests, request->key);
-
-    *node(requests, number) = *request;
-    if (unlikely(chain->first))
-        compare_keys(requests, chain, node(requests, number));
-    append(requests, chain, number);
-    requests->count++;
-    return true;
 }
 
 /* How well a result suits a request, from 0 to PERFECT_FIT. */
@@ -147,14 +106,14 @@ static unsigned fit(const struct request *request, int64_t result)
     return result == 0 ? PERFECT_FIT : result < 0 ? 1 : 0;
 }
 
-static struct request *best_fit(const struct requests *requests, struct request *oldest,
+struct request *requests_best_fit(const struct requests *requests, struct request *oldest,
                                 int64_t result)
 {
     struct request *best = oldest;
     unsigned compared = 0;
 
     for (uint32_t at = oldest->next; at && compared < MOST_CANDIDATES; compared++) {
-        struct request *other = node(requests, at);
+        struct request *other = requests_node(requests, at);
 
         if (fit(best, result) == PERFECT_FIT)
             break;
@@ -163,39 +122,6 @@ static struct request *best_fit(const struct requests *requests, struct request 
         at = other->next;
     }
     return best;
-}
-
-struct request *requests_match(struct requests *requests, uint64_t key, int64_t result)
-{
-    if (unlikely(!requests->count))
-        return NULL;
-    for (uint32_t at = chain_of(requests, key)->first; at; at = node(requests, at)->next) {
-        struct request *request = node(requests, at);
-
-        if (likely(request->key == key))
-            return unlikely(request->flags & REQUEST_SHARES_KEY)
-                       ? best_fit(requests, request, result)
-                       : request;
-    }
-    return NULL;
-}
-
-void requests_remove(struct requests *requests, struct request *request)
-{
-    struct chain *chain = chain_of(requests, request->key);
-    uint32_t number = (uint32_t)(request - requests->nodes) + 1, previous = 0;
-    uint32_t *link = &chain->first;
-
-    while (*link != number) {
-        previous = *link;
-        link = &node(requests, previous)->next;
-    }
-    *link = request->next;
-    if (chain->last == number)
-        chain->last = previous;
-    request->next = requests->free;
-    requests->free = number;
-    requests->count--;
 }
 
 void requests_clear(struct requests *requests)

@@ -30,15 +30,14 @@ static void take_sample(struct ring *ring, uint32_t sq_end, uint64_t start_ns)
 
     for (uint32_t position = sq_end - count; position != sq_end; position++) {
         const struct io_uring_sqe *sqe = ring_sqe(ring, position);
+        struct request *request =
+            sqe ? queue_new_request(&ring->queue, sqe->user_data, start_ns) : NULL;
 
-        if (!sqe)
+        if (!request)
             continue;
-
-        struct request request = {.key = sqe->user_data, .start_ns = start_ns};
-
-        ring_describe(ring, sqe, false, &request);
-        request.flags |= REQUEST_ESTIMATED;
-        requests_add(&ring->queue.requests, &request);
+        ring_describe(ring, sqe, false, request);
+        request->flags |= REQUEST_ESTIMATED;
+        requests_insert(&ring->queue.requests, request);
     }
 }
 

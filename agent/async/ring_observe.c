@@ -17,14 +17,15 @@ static struct gap skipped_gap = {
 
 static COLD void assume_success(struct ring *ring, struct request *request)
 {
-    if (request->op == RPROF_OP_NONE)
-        return;
     request->flags |= REQUEST_ESTIMATED;
-    batch_count(&(struct batch){.requests = 1}, ring->queue.interface, 0);
-    account_result(ring->queue.interface, request,
-                   request_moves_data(request) ? request->length : 0, request->start_ns);
+    batch_count(&(struct batch){.requests = request->op != RPROF_OP_NONE,
+                                .others = request->op == RPROF_OP_NONE},
+                RPROF_VIA_IO_URING, 0);
+    account_result(RPROF_VIA_IO_URING, request, request_moves_data(request) ? request->length : 0,
+                   request->start_ns);
     if (request_moves_data(request))
         gap_add(&skipped_gap, 1);
+    requests_discard(&ring->queue.requests, request);
 }
 
 static bool takes_two_entries(const struct ring *ring, const struct io_uring_sqe *sqe)
@@ -46,13 +47,15 @@ static void note_submissions(struct ring *ring, uint32_t end, bool fresh, uint64
         if (unlikely(!sqe))
             continue;
 
-        struct request request = {.key = sqe->user_data, .start_ns = start_ns};
+        struct request *request = queue_new_request(&ring->queue, sqe->user_data, start_ns);
 
-        ring_describe(ring, sqe, fresh, &request);
+        if (unlikely(!request))
+            continue;
+        ring_describe(ring, sqe, fresh, request);
         if (unlikely(sqe->flags & URING_SQE_SKIP_SUCCESS))
-            assume_success(ring, &request);
+            assume_success(ring, request);
         else
-            batch_add(&batch, &ring->queue, &request);
+            batch_add(&batch, &ring->queue, request);
         position += takes_two_entries(ring, sqe);
     }
     ring->sq_seen = position;
@@ -77,7 +80,7 @@ ALWAYS_INLINE void note_completion(struct ring *ring, const struct io_uring_cqe 
                    (int32_t)(position - rprof_load(ring->view.cq_head)) >= 0);
     /* A zero-copy send is over with its first completion, though a notification follows. */
     if (likely(!(cqe->flags & URING_CQE_MORE)) || request->op == RPROF_OP_WRITE) {
-        account_completion(&ring->queue, request, cqe->res, now_ns);
+        account_in_run(&ring->queue, request, cqe->res, now_ns);
     } else {
         account_result(RPROF_VIA_IO_URING, request, cqe->res, now_ns);
         request->start_ns = now_ns;
@@ -106,6 +109,7 @@ static void note_completions(struct ring *ring, uint32_t end, uint64_t now_ns)
             note_completion(ring, &cqe, position, now_ns);
         position += (ring->params.flags & URING_SETUP_CQE_MIXED) && (cqe.flags & URING_CQE_DOUBLE);
     }
+    account_run(&ring->queue, now_ns);
     ring->cq_seen = position;
     if (unlikely(lost) && ring->queue.in_flight)
         gap_add(&overwritten_gap, lost);

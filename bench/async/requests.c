@@ -14,9 +14,8 @@
 enum {
     DEPTH = 32,
     BLOCK = 4096,
-    FILE_BLOCKS = 256,
-    READS = 2048,
-    ROUNDS = 400,
+    READS = 64,
+    ROUNDS = 4000,
 };
 
 struct side {
@@ -63,7 +62,7 @@ static void read_with_uring(bool measured, size_t round, void *batch)
     for (unsigned i = 0; i < READS; i++) {
         struct io_uring_sqe *sqe = io_uring_get_sqe(&side->ring);
 
-        io_uring_prep_read(sqe, fd, buffers[i % DEPTH], BLOCK, i % FILE_BLOCKS * BLOCK);
+        io_uring_prep_read(sqe, fd, buffers[i % DEPTH], BLOCK, i * BLOCK);
         sqe->user_data = i;
         if ((i + 1) % *(unsigned *)batch == 0)
             side->ring_submit(&side->ring);
@@ -87,7 +86,7 @@ static void read_with_libaio(bool measured, size_t round, void *batch)
         unsigned slot = i % DEPTH;
 
         pointers[slot] = &blocks[slot];
-        io_prep_pread(&blocks[slot], fd, buffers[slot], BLOCK, i % FILE_BLOCKS * BLOCK);
+        io_prep_pread(&blocks[slot], fd, buffers[slot], BLOCK, i * BLOCK);
         if ((i + 1) % count == 0)
             side->aio_submit(side->context, count, &pointers[slot + 1 - count]);
         if (slot == DEPTH - 1 && side->aio_reap(side->context, DEPTH, DEPTH, events, NULL) != DEPTH)
@@ -107,7 +106,7 @@ int main(void)
     FILE *file = tmpfile();
 
     need_agent();
-    for (int i = 0; i < FILE_BLOCKS / DEPTH; i++) {
+    for (int i = 0; i < READS / DEPTH; i++) {
         if (!file || fwrite(buffers, sizeof(buffers), 1, file) != 1 || fflush(file) != 0)
             err(1, "cannot write a temporary file");
     }

@@ -26,8 +26,13 @@ void kernel_unmap(void *pages, size_t bytes)
 static void add(struct requests *requests, uint64_t key, unsigned op, rprof_ref file,
                 uint32_t length)
 {
-    assert_true(requests_add(
-        requests, &(struct request){.key = key, .op = op, .file = file, .length = length}));
+    struct request *request = requests_new(requests, key, 0);
+
+    assert_non_null(request);
+    request->op = op;
+    request->file = file;
+    request->length = length;
+    requests_insert(requests, request);
 }
 
 static struct request take(struct requests *requests, uint64_t key, int64_t result)
@@ -100,14 +105,13 @@ static void a_result_goes_to_the_request_that_it_fits(void **state)
 static void refuses_requests_past_its_limit(void **state)
 {
     struct requests requests = {0};
-    struct request request = {0};
 
     (void)state;
-    while (requests_add(&requests, &request))
-        request.key++;
-    assert_int_equal(request.key, REQUESTS_LIMIT);
+    for (uint64_t key = 0; key < REQUESTS_LIMIT; key++)
+        add(&requests, key, RPROF_OP_READ, 8, 1);
+    assert_null(requests_new(&requests, 0, 0));
     requests_clear(&requests);
-    assert_true(requests_add(&requests, &request));
+    add(&requests, 0, RPROF_OP_READ, 8, 1);
     assert_null(requests_match(&requests, 1, 0));
 }
 
