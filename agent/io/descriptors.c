@@ -134,10 +134,13 @@ static bool is_alias(const char *path)
  * Asking would add a fifth to the cost of reading a small cached file. So a thread that has run
  * out of its allowance takes a file to be like the last one that it examined in that directory.
  */
-static bool assume_or_ask(struct io_part *part, int fd, bool may_assume, const char *path,
+static bool assume_or_ask(struct io_part *part, const struct opening *opening, const char *path,
                           size_t length, struct facts *facts)
 {
-    uint64_t now_ns = clock_now();
+    const struct rprof_file *record = opening->file ? segment_at(opening->file) : NULL;
+    bool may_assume = !(opening->flags & (O_APPEND | O_DIRECTORY | O_PATH | O_NONBLOCK)) &&
+                      !(record && record->kind > RPROF_KIND_FILE);
+    uint64_t now_ns = opening->now_ns;
     const char *slash = memrchr(path, '/', length);
     uint32_t hash = hash_bytes(path, slash ? (size_t)(slash - path) : 0);
     struct plain_directory *directory = &part->directories[hash % IO_DIRECTORIES];
@@ -145,13 +148,13 @@ static bool assume_or_ask(struct io_part *part, int fd, bool may_assume, const c
     if (allowance_take(&this_io.examine_due_ns, examine_allowance, now_ns)) {
         /* Leaves the table, and its pages, alone until it may be needed. */
         if (this_io.examine_due_ns + examine_allowance.interval_ns * 128 < now_ns)
-            return facts_ask(fd, facts);
+            return facts_ask(opening->fd, facts);
     } else if (directory->hash == hash && directory->device && may_assume) {
         *facts = (struct facts){
             .kind = RPROF_KIND_FILE, .device = directory->device, .size = SIZE_UNKNOWN};
         return true;
     }
-    if (!facts_ask(fd, facts))
+    if (!facts_ask(opening->fd, facts))
         return false;
     if (facts->kind != RPROF_KIND_DIRECTORY) {
         bool plain = facts_kind(facts, path) == RPROF_KIND_FILE && strncmp(path, "/dev/", 5) != 0;
@@ -162,53 +165,51 @@ static bool assume_or_ask(struct io_part *part, int fd, bool may_assume, const c
     return true;
 }
 
-static struct descriptor *open_named(struct writer *writer, struct io_part *part, int fd,
-                                     rprof_ref file, int flags, int directory_fd, const char *path)
+static struct descriptor *open_named(struct writer *writer, struct io_part *part,
+                                     const struct opening *opening)
 {
-    const struct rprof_file *record = file ? segment_at(file) : NULL;
-    bool has_own_record = record && record->path && !(record->flags & RPROF_FILE_FOLDED);
+    const struct rprof_file *record = opening->file ? segment_at(opening->file) : NULL;
+    bool has_own_record = record && !(record->flags & RPROF_FILE_FOLDED);
     const char *name = has_own_record ? segment_at(record->path) : part->path;
-    bool may_assume = !(flags & (O_APPEND | O_DIRECTORY | O_PATH | O_NONBLOCK)) &&
-                      (!has_own_record || record->kind <= RPROF_KIND_FILE);
     size_t length = 0;
-    struct descriptor *entry;
     struct facts facts;
 
     if (has_own_record)
         length = strlen(name);
-    else if (path)
-        length = path_normalise(part, directory_fd, path, false);
-    if (!length || is_alias(name) || !assume_or_ask(part, fd, may_assume, name, length, &facts) ||
-        !(entry = table_take(fd)))
+    else if (opening->path)
+        length = path_normalise(part, opening->directory_fd, opening->path, false);
+    if (!length || is_alias(name) || !assume_or_ask(part, opening, name, length, &facts))
         return NULL;
 
+    struct descriptor *entry = table_take(opening->fd);
     enum rprof_kind kind = facts_kind(&facts, name);
 
-    entry->file = has_own_record ? file : file_named(writer, name, length, kind);
-    table_keep_path(entry, name, length);
-    fill(entry, &facts, kind, flags, 0);
+    if (entry) {
+        entry->file = has_own_record ? opening->file : file_named(writer, name, length, kind);
+        table_keep_path(entry, name, length);
+        fill(entry, &facts, kind, opening->flags, 0);
+    }
     return entry;
 }
 
-struct descriptor *descriptor_opened_at(int fd, rprof_ref file, int flags, int directory_fd,
-                                        const char *path)
+struct descriptor *descriptor_opened_by(const struct opening *opening)
 {
     struct writer *writer = agent_writer();
     struct io_part *part = io_part(writer);
     struct descriptor *entry = NULL;
 
-    if (part && (flags & O_TMPFILE) != O_TMPFILE)
-        entry = open_named(writer, part, fd, file, flags, directory_fd, path);
+    if (part && (opening->flags & O_TMPFILE) != O_TMPFILE)
+        entry = open_named(writer, part, opening);
     io_leave(writer);
     if (likely(entry))
         return entry;
-    descriptor_forget(fd);
-    return descriptor_discover(fd);
+    descriptor_forget(opening->fd);
+    return descriptor_discover(opening->fd);
 }
 
 struct descriptor *descriptor_opened(int fd, rprof_ref file, int flags)
 {
-    return descriptor_opened_at(fd, file, flags, AT_FDCWD, NULL);
+    return descriptor_opened_by(&(struct opening){fd, flags, file, .now_ns = clock_now()});
 }
 
 struct descriptor *descriptor_confirm(struct descriptor *entry, const struct facts *facts)

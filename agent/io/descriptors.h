@@ -86,9 +86,17 @@ ALWAYS_INLINE const char *descriptor_path(const struct descriptor *entry, size_t
 /* `file` comes from path_file(), `flags` are those of open(). Returns descriptor_find(fd). */
 struct descriptor *descriptor_opened(int fd, rprof_ref file, int flags);
 
+struct opening {
+    int fd;
+    int flags;
+    rprof_ref file;
+    int directory_fd;
+    const char *path; /* may be NULL */
+    uint64_t now_ns;
+};
+
 /* The same, for a caller that still has the path, which helps when `file` is a folded record. */
-struct descriptor *descriptor_opened_at(int fd, rprof_ref file, int flags, int directory_fd,
-                                        const char *path);
+struct descriptor *descriptor_opened_by(const struct opening *opening);
 
 /* Asks the kernel whether the entry still holds, and returns the right one. */
 struct descriptor *descriptor_verify(struct descriptor *entry, uint64_t now_ns);

@@ -35,9 +35,10 @@ ALWAYS_INLINE struct lane *lane_begin(enum rprof_op op, int fd)
     struct lane *lane = lane_of(op, fd);
     const struct descriptor *entry = descriptor_entry(fd);
 
-    if (unlikely(!agent_attached() || !entry || this_io.call || rprof_load(&code_is_claimed)))
+    if (unlikely(lane->key != lane_key(op, fd) || !agent_attached() || !entry || this_io.call ||
+                 rprof_load(&code_is_claimed)))
         return NULL;
-    /* From here on, a signal handler leaves the lanes alone. */
+    /* From here on a signal handler leaves the lanes alone, but one may have come just now. */
     this_io.call = marker;
     signal_fence();
 

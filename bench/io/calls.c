@@ -24,7 +24,7 @@ enum {
     RECORD_BYTES = 16,
     FILES = 200000,
     FILES_IN_DIRECTORY = 1000,
-    FILES_IN_BLOCK = 250,
+    FILES_IN_BLOCK = 100,
 };
 
 static struct library {

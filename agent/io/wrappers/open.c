@@ -16,8 +16,9 @@ int open_finish(struct io_call *call, int fd, int flags, int directory_fd, const
     if (!timing_stop(call))
         return fd;
 
-    const struct descriptor *entry =
-        fd < 0 ? NULL : descriptor_opened_at(fd, call->file, flags, directory_fd, path);
+    struct opening opening = {fd,           flags, call->file,
+                              directory_fd, path,  call->start_ns + call->time_ns};
+    const struct descriptor *entry = fd < 0 ? NULL : descriptor_opened_by(&opening);
 
     if (entry) {
         call->file = entry->file;
