@@ -33,6 +33,7 @@ if hsa_runtime.found()
     'hsa/signals.c',
     'hsa/stamps.c',
     'hsa/table.c',
+    'hsa/throttle.c',
     'hsa/timeline.c',
     'hsa/tool.c',
     'hsa/work.c',

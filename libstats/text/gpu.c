@@ -10,6 +10,7 @@ enum {
     USUAL_KERNELS = 6,
     USUAL_LINES = 5,
     USUAL_COPIES = 4,
+    TRIFLING_BYTES = 16 << 20,
 };
 
 /* The busy time of a GPU's processes, and their time from first to last work. */
@@ -19,6 +20,12 @@ struct activity_span {
     bool estimated;
     bool used;
 };
+
+/* HIP takes a little memory on every GPU, whether the program uses it or not. */
+static bool is_notable(const struct ais_gpu_use *use)
+{
+    return use->first_ns != AIS_UNKNOWN || use->peak_memory_bytes > TRIFLING_BYTES;
+}
 
 static struct activity_span span_of(const struct page *page, ais_id gpu)
 {
@@ -32,20 +39,23 @@ static struct activity_span span_of(const struct page *page, ais_id gpu)
         count_add(&span.busy_ns, use->busy_ns);
         count_add(&span.span_ns, count_difference(use->last_ns, use->first_ns));
         span.estimated |= use->estimated;
-        span.used = true;
+        span.used |= is_notable(use);
     }
     return span;
 }
 
 static bool several_are_used(const struct page *page)
 {
-    const struct ais_gpu_use *first = ais_profile_row(page->profile, AIS_GPU_USES, 1);
+    ais_id seen = 0;
 
-    for (ais_id id = ais_profile_count(page->profile, AIS_GPU_USES); id > 1; id--) {
+    for (ais_id id = ais_profile_count(page->profile, AIS_GPU_USES); id; id--) {
         const struct ais_gpu_use *use = ais_profile_row(page->profile, AIS_GPU_USES, id);
 
-        if (use->gpu != first->gpu)
+        if (!is_notable(use))
+            continue;
+        if (seen && use->gpu != seen)
             return true;
+        seen = use->gpu;
     }
     return false;
 }
@@ -67,7 +77,7 @@ static void write_devices(struct page *page)
 {
     static const struct heading headings[] = {
         {"busy"},
-        {"of first to last"},
+        {"of its span"},
         {"dispatches"},
         {"peak memory"},
         {"samples", OPTIONAL},

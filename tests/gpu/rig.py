@@ -42,12 +42,15 @@ def write_topology(root, gpus, domain):
             gpu, simd_count=32, simd_per_cu=4, cu_per_simd_array=4, array_count=2,
             simd_arrays_per_engine=1, max_waves_per_simd=8, wave_front_size=64, lds_size_in_kb=64,
             max_slots_scratch_cu=32, num_cp_queues=24, num_xcc=1, max_engine_clk_fcompute=1700,
-            mem_banks_count=1, io_links_count=1, fw_version=100,
+            mem_banks_count=1, caches_count=2, io_links_count=1, fw_version=100,
             gfx_target_version=90010, vendor_id=0x1002, device_id=0x740F, unique_id=index + 1,
             domain=domain, location_id=(0xC1 + index) << 8, drm_render_minor=128 + index,
             capability=1 << 29 | 2 << 12,  # debuggable, and with AQL doorbells
         )
         write_properties(gpu / "mem_banks/0", heap_type=1, size_in_bytes=GPU_MEMORY, width=4096)
+        for level in (1, 2):
+            cache = {"level": level, "size": 16 << level, "cache_line_size": 64, "type": 9}
+            write_properties(gpu / f"caches/{level - 1}", **cache)
         link = {"type": 2, "weight": 20, "flags": 1}
         write_properties(gpu / "io_links/0", node_from=index + 1, node_to=0, **link)
         write_properties(cpu / f"io_links/{index}", node_from=0, node_to=index + 1, **link)
@@ -61,7 +64,8 @@ class Rig:
         self.driver = module("pretend_driver")
         self.runtime = []
         if release != "debian":
-            self.runtime = [harness.conda(f"rocr-runtime={release}") / "lib/libhsa-runtime64.so.1"]
+            libraries = harness.conda(f"rocr-runtime={release}") / "lib"
+            self.runtime = [libraries / "libhsa-runtime64.so.1", libraries / "libstdc++.so.6"]
         # GPUs are locked by their PCI address, so tests that run side by side need their own.
         self.domain = 1 + os.getpid() % 0xFFFE
         self.topology = folder / "topology"

@@ -23,6 +23,18 @@ def test_kernels_are_counted_and_timed_however_the_program_waits(rig, way):
     assert not gpu_gaps(report)
 
 
+@pytest.mark.parametrize("way", ["unsignalled", "counted", "gated"])
+def test_a_program_that_fills_its_queue(rig, way):
+    report = rig.report(*START, f"dispatch {way} saxpy 1000 100")
+    assert kernels_of(report)["saxpy"]["timed"] == report.answers[2]["dispatches"] == 1000
+
+
+def test_a_full_queue_behind_long_kernels(old_rig):
+    lines = ("dispatch abandoned saxpy 3 250000", f"dispatch unsignalled {FILL} 600 10")
+    report = old_rig.report(*START, *lines)
+    assert [row["timed"] for row in kernels_of(report).values()] == [3, 600]
+
+
 def test_the_program_still_reads_its_own_timestamps(rig):
     answer = rig.report(*START, "dispatch one_by_one saxpy 20 500").answers[2]
     assert answer["stamped_ns"] == pytest.approx(answer["ran_ns"], rel=0.001)
@@ -178,3 +190,20 @@ def test_the_figures_reach_the_text_the_trace_and_a_saved_profile(old_rig, tmp_p
     harness.run(harness.AIS_STATS, "--format", "trace", "-o", trace, "--read", saved, check=True)
     events = json.loads(trace.read_text())["traceEvents"]
     assert sum(event["name"] == "saxpy" and event["ph"] == "X" for event in events) == 12
+
+
+def test_the_example_on_the_real_hip_runtime(old_rig, tmp_path, monkeypatch):
+    harness.need("hipcc")
+    monkeypatch.setenv("HIPFLAGS", "--offload-arch=gfx90a")
+    monkeypatch.setenv("AIS_BUILD", str(harness.BUILD))
+    output = tmp_path / "report.json"
+    example = harness.SOURCE / "examples/gpu/run"
+    result = harness.run(example, "-o", output, *old_rig.measured("env"), text=True, timeout=600)
+    assert "Expect 200 dispatches of saxpy and 100 of logistic" in result.stdout, result.stderr
+    report = json.loads(output.read_text())
+    kernels = {name: (row["dispatches"], row["timed"]) for name, row in kernels_of(report).items()}
+    assert kernels == {"saxpy": (200, 200), "logistic": (100, 100)}
+    assert copies_of(gpu_of(report, old_rig.address())) == {
+        "host-to-device": (2, 32 * MIB, 2),
+        "device-to-host": (1, 16 * MIB, 1),
+    }

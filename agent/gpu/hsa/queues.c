@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "gpu/hsa/sampler.h"
+#include "gpu/hsa/throttle.h"
 #include "gpu/hsa/work.h"
 #include "platform/kernel.h"
 #include "publish/gaps.h"
@@ -12,6 +13,7 @@ typedef hsa_kernel_dispatch_packet_t packet;
 
 struct queue {
     struct lane lane;
+    struct throttle throttle;
     struct queue *next_spare;
     /* For the changed packets. The runtime hands over one queue's packets on one thread at a time.
      */
@@ -47,8 +49,9 @@ static bool reserve(struct queue *queue, uint64_t count)
 }
 
 /* `changed` is the copy that the GPU will get, or NULL if there is no room for one. */
-static void see(struct lane *lane, const packet *original, packet *changed)
+static void see(struct queue *queue, const packet *original, packet *changed)
 {
+    struct lane *lane = &queue->lane;
     bool is_dispatch = (original->header & 0xff) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
     struct job job = {is_dispatch ? kernel_record(lane->gpu, original->kernel_object) : NULL};
 
@@ -60,7 +63,7 @@ static void see(struct lane *lane, const packet *original, packet *changed)
     if (job.kernel)
         work_watch(lane, job, &changed->completion_signal);
     else
-        work_pass(lane, &changed->completion_signal);
+        work_pass(lane, &changed->completion_signal, queue->throttle.queue);
 }
 
 static void intercept(const void *packets, uint64_t count, uint64_t index, void *data,
@@ -68,12 +71,12 @@ static void intercept(const void *packets, uint64_t count, uint64_t index, void 
 {
     struct queue *queue = data;
 
-    (void)index;
     if (runtime_enter_for_work()) {
         bool room = reserve(queue, count);
 
+        throttle_wait(&queue->throttle, &queue->lane, index, count);
         for (uint64_t i = 0; i < count; i++)
-            see(&queue->lane, (const packet *)packets + i, room ? &queue->copies[i] : NULL);
+            see(queue, (const packet *)packets + i, room ? &queue->copies[i] : NULL);
         gpu_leave();
         packets = room ? queue->copies : packets;
         sampler_tend(queue->lane.gpu);
@@ -104,6 +107,7 @@ static bool try_watch(struct gpu *gpu, hsa_queue_t *handle)
 
     if (queue && !hsa.intercept_register(handle, intercept, queue)) {
         lane_open(&queue->lane, gpu, ++gpu->queues);
+        queue->throttle = (struct throttle){runtime.table_bytes <= AMD_TABLE_5_6 ? handle : NULL};
         entry->object = queue;
         hsa.time_queue(handle, true);
         return true;

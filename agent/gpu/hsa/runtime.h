@@ -14,6 +14,7 @@
 struct lane {
     struct gpu *gpu;
     uint32_t number; /* as in struct rprof_gpu_span */
+    uint32_t count;  /* of the pending work */
     TAILQ_HEAD(, work) pending;
     LIST_ENTRY(lane) with_work;
 };

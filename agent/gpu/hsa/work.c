@@ -63,7 +63,7 @@ static void retire(struct work *work)
     struct lane *lane = work->lane;
 
     TAILQ_REMOVE(&lane->pending, work, pending);
-    if (TAILQ_EMPTY(&lane->pending))
+    if (--lane->count == 0)
         LIST_REMOVE(lane, with_work);
     work->lane = NULL;
     if (work->kind == BORROWED)
@@ -100,7 +100,7 @@ static bool try_finish(struct work *work)
         return false;
     if (work->is_job && read_stamps(work, &ran))
         timeline_add_job(work->lane, work->job, ran.start_ns, ran.end_ns);
-    else if (value > 0)
+    else if (work->is_job && value > 0)
         return false; /* other work that shares the signal has ended */
     if (work->kind == RELAYED)
         relay(work);
@@ -216,7 +216,7 @@ static struct work *submit(struct lane *lane, enum signal_kind kind, hsa_signal_
     work->submitted_ns = clock_now();
     work->armed = hsa.signal_load(work->signal);
     work->earlier_stamp = signal_fields(work->signal)->end_ts;
-    if (TAILQ_EMPTY(&lane->pending))
+    if (lane->count++ == 0)
         LIST_INSERT_HEAD(&watch.lanes, lane, with_work);
     TAILQ_INSERT_TAIL(&lane->pending, work, pending);
     return work;
@@ -229,14 +229,16 @@ static bool is_on_loan(hsa_signal_t signal)
     return entry && !try_finish(entry->object);
 }
 
+static enum signal_kind kind_for(hsa_signal_t completion)
+{
+    return !completion.handle ? OWN : is_on_loan(completion) ? RELAYED : BORROWED;
+}
+
 struct ticket work_watch(struct lane *lane, struct job job, hsa_signal_t *completion)
 {
     collect_lane(lane, 1);
 
-    enum signal_kind kind = !completion->handle       ? OWN
-                            : is_on_loan(*completion) ? RELAYED
-                                                      : BORROWED;
-    struct work *work = submit(lane, kind, completion);
+    struct work *work = submit(lane, kind_for(*completion), completion);
 
     if (!work)
         return (struct ticket){0};
@@ -245,10 +247,12 @@ struct ticket work_watch(struct lane *lane, struct job job, hsa_signal_t *comple
     return (struct ticket){work, work->serial};
 }
 
-void work_pass(struct lane *lane, hsa_signal_t *completion)
+void work_pass(struct lane *lane, hsa_signal_t *completion, bool always_watch)
 {
-    if (is_on_loan(*completion))
-        submit(lane, RELAYED, completion);
+    enum signal_kind kind = kind_for(*completion);
+
+    if (kind == RELAYED || always_watch)
+        submit(lane, kind, completion);
 }
 
 void work_cancel(struct ticket ticket)

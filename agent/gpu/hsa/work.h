@@ -27,8 +27,8 @@ struct ticket {
 
 /* Before a job is submitted. May replace `*completion`. */
 struct ticket work_watch(struct lane *lane, struct job job, hsa_signal_t *completion);
-/* The same for a packet that is no job, but would stamp its signal all the same. */
-void work_pass(struct lane *lane, hsa_signal_t *completion);
+/* For a packet that is no job. It is watched if it would stamp a signal that is on loan. */
+void work_pass(struct lane *lane, hsa_signal_t *completion, bool always_watch);
 /* If the job could not be submitted after all. */
 void work_cancel(struct ticket ticket);
 

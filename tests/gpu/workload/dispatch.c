@@ -11,9 +11,7 @@
 #include "workload.h"
 
 enum {
-    QUEUE_PACKETS = 1024,
-    /* ROCm 5.2 can reorder packets once a wrapped queue is full, so no burst fills one. */
-    BURST = QUEUE_PACKETS / 2,
+    QUEUE_PACKETS = 128,
     MAX_THREADS = 8,
 };
 
@@ -78,14 +76,27 @@ static void submit_barrier(struct launch *launch, hsa_signal_t completion)
 /* As HIP does: no signal on the kernels, and a barrier with one behind them. */
 static void unsignalled(struct launch *launch, hsa_signal_t signal)
 {
-    for (int64_t i = 1; i <= launch->count; i++) {
+    for (int64_t i = 0; i < launch->count; i++)
         submit_kernel(launch, (hsa_signal_t){0});
-        if (i % BURST == 0 || i == launch->count) {
-            hsa_signal_silent_store_relaxed(signal, 1);
-            submit_barrier(launch, signal);
-            wait_for(signal);
-        }
-    }
+    hsa_signal_silent_store_relaxed(signal, 1);
+    submit_barrier(launch, signal);
+    wait_for(signal);
+}
+
+/* The queue is filled to its last slot behind a barrier that only this thread can open. */
+static void gated(struct launch *launch, hsa_signal_t signal)
+{
+    hsa_signal_t gate = new_signal(1);
+    union {
+        hsa_barrier_and_packet_t barrier;
+        hsa_kernel_dispatch_packet_t any;
+    } packet = {.barrier.dep_signal = {gate}};
+
+    submit(launch->queue, packet.any, HSA_PACKET_TYPE_BARRIER_AND);
+    for (uint32_t i = 1; i < launch->queue->size; i++, launch->count--)
+        submit_kernel(launch, (hsa_signal_t){0});
+    hsa_signal_store_screlease(gate, 0);
+    unsignalled(launch, signal);
 }
 
 /* One signal, waited for and timed after each kernel. */
@@ -150,9 +161,12 @@ static void in_handler(struct launch *launch, hsa_signal_t signal)
 
 static void abandoned(struct launch *launch, hsa_signal_t signal)
 {
+    static struct launch lasting; /* the kernels go on reading their script */
+
     (void)signal;
+    lasting = *launch;
     for (int64_t i = 0; i < launch->count; i++)
-        submit_kernel(launch, (hsa_signal_t){0});
+        submit_kernel(&lasting, (hsa_signal_t){0});
 }
 
 /* KERNEL COUNT MICROSECONDS [SAMPLES OFFSET] */
@@ -174,10 +188,14 @@ static void dispatch(void)
         const char *name;
         void (*run)(struct launch *launch, hsa_signal_t signal);
     } ways[] = {
-        {"unsignalled", unsignalled}, {"one_by_one", one_by_one}, {"polled", polled},
-        {"counted", counted},         {"in_handler", in_handler}, {"abandoned", abandoned},
+        {"unsignalled", unsignalled},
+        {"one_by_one", one_by_one},
+        {"polled", polled},
+        {"counted", counted},
+        {"in_handler", in_handler},
+        {"abandoned", abandoned},
+        {"gated", gated},
     };
-    static struct launch launch; /* an abandoned kernel goes on reading it */
     const struct way *way = ways;
     hsa_signal_t signal = new_signal(0);
 
@@ -185,7 +203,9 @@ static void dispatch(void)
         way++;
     if (!queues[gpu - gpus])
         queues[gpu - gpus] = new_queue();
-    launch = read_launch();
+
+    struct launch launch = read_launch();
+
     launch.queue = queues[gpu - gpus];
     way->run(&launch, signal);
     CHECK(hsa_signal_destroy(signal));
