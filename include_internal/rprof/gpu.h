@@ -186,3 +186,11 @@ _Static_assert(sizeof(struct rprof_gpu_pc) == 24, "see docs/segment/gpu.md");
 _Static_assert(sizeof(struct rprof_gpu_library) == 32, "see docs/segment/gpu.md");
 _Static_assert(sizeof(struct rprof_gpu_route) == 3216, "see docs/segment/gpu.md");
 _Static_assert(sizeof(struct rprof_gpu_file) == 56, "see docs/segment/gpu.md");
+_Static_assert(__builtin_offsetof(struct rprof_gpu, sampling_interval) == 32 &&
+                   __builtin_offsetof(struct rprof_gpu, first_ns) == 80 &&
+                   __builtin_offsetof(struct rprof_gpu, copies) == 120 &&
+                   __builtin_offsetof(struct rprof_gpu_kernel, work) == 16 &&
+                   __builtin_offsetof(struct rprof_gpu_route, by_size) == 16 &&
+                   __builtin_offsetof(struct rprof_gpu_route, latency) == 656 &&
+                   __builtin_offsetof(struct rprof_gpu_file, requests) == 16,
+               "see docs/segment/gpu.md");

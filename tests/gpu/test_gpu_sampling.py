@@ -54,6 +54,12 @@ def test_no_sample_is_left_behind(sampling_rig, ending):
     assert not gpu_gaps(report)
 
 
+def test_a_forked_child_leaves_its_parents_session_alone(sampling_rig):
+    report = sampling_rig.report(*START, WORK, "fork sleep 1", WORK, options=SAMPLED)
+    assert report.answers[3]["child_status"] == 0
+    assert kernels_of(report)["saxpy"]["samples"] == 140 and not gpu_gaps(report)
+
+
 def test_a_kill_loses_only_the_latest_samples_and_says_so(sampling_rig):
     tended = ("sleep 150000", "dispatch unsignalled saxpy 1 10")
     report = sampling_rig.report(*START, WORK, *tended, "end kill", options=SAMPLED, status=137)

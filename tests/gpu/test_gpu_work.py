@@ -152,12 +152,12 @@ def test_a_child_forked_after_init_leaves_its_parent_alone(rig, tmp_path):
     assert not gpu_gaps(report)
 
 
-def test_gpu_work_in_such_a_child_is_a_gap(old_rig):
-    lines = ("init", f"allocate 0 {4 * MIB}", f"fork allocate 0 {8 * MIB}")
-    report = old_rig.report(*lines)
-    assert report.answers[2]["child_status"] == old_rig.bare(*lines)[2]["child_status"] == 0
-    assert report["gpus"][0]["allocated_bytes"] == 4 * MIB
-    assert set(gpu_gaps(report)) == {"gpu-after-fork"}
+def test_such_a_child_that_turns_to_the_runtime_is_a_gap(rig):
+    lines = (*START, "dispatch unsignalled saxpy 2 10", "fork init")
+    report = rig.report(*lines)
+    assert report.answers[3]["child_status"] == rig.bare(*lines)[3]["child_status"]
+    assert kernels_of(report)["saxpy"]["dispatches"] == 2
+    assert "gpu-after-fork" in gpu_gaps(report)
 
 
 def test_a_child_forked_before_init_is_measured(rig):
@@ -174,6 +174,16 @@ def test_the_timeline_is_bounded_and_the_counts_are_not(old_rig):
     assert (points[-1]["dispatches"], points[-1]["copied_in_bytes"]) == (20000, 64)
     run = report["runs"][0]
     assert all(run["start_ns"] < span["start_ns"] < run["end_ns"] for span in spans)
+
+
+def test_a_full_segment_keeps_the_totals(old_rig, tmp_path):
+    for number in range(1500):
+        (tmp_path / f"{number:0200}").write_bytes(b"x")
+    crowd = [f"read {tmp_path}/{number:0200} 1 1" for number in range(1500)]
+    work = ("dispatch unsignalled saxpy 300 1", f"dispatch counted {FILL} 20 1")
+    report = old_rig.report(*START, *crowd, *work, options=["--max-size", "256K"])
+    assert "segment-full" in report.ids("gaps")
+    assert gpu_of(report, old_rig.address())["dispatches"] == 320
 
 
 def test_the_figures_reach_the_text_the_trace_and_a_saved_profile(old_rig, tmp_path):

@@ -220,7 +220,9 @@ EXPORT hsa_status_t hsa_init(void)
 
     if (gpu_enter()) {
         environment_restore();
-        if (status || !offered)
+        if (runtime.inherited)
+            gap_note(&after_fork);
+        else if (status || !offered)
             gap_note(status ? &no_driver : &skipped);
         gpu_leave();
     }
