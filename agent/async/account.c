@@ -1,5 +1,6 @@
 #include "async/account.h"
 
+#include "io/timing.h"
 #include "platform/clock.h"
 #include "publish/files.h"
 #include "publish/gaps.h"
@@ -256,38 +257,58 @@ void account_run(struct queue *queue, uint64_t now_ns)
 }
 
 void wait_begin(struct queue_wait *wait, enum rprof_interface interface, const struct queue *queue,
-                uintptr_t caller)
+                uintptr_t caller, uint64_t now_ns)
 {
-    wait->outermost = outermost_wait - (uintptr_t)wait - 1 >= NESTED_CALL_BYTES;
-    if (!wait->outermost)
+    struct io_call *call = &wait->call;
+
+    call->generation = 0;
+    wait->outermost = !now_ns || outermost_wait - (uintptr_t)wait - 1 >= NESTED_CALL_BYTES;
+    if (!now_ns || !wait->outermost)
         return;
     outermost_wait = (uintptr_t)wait;
     wait->on_storage = queue && rprof_load(&queue->on_storage);
-    io_call_begin(&wait->call, RPROF_OP_WAIT, interface,
-                  queue && rprof_load(&queue->in_flight) ? rprof_load(&queue->sole_file) : 0,
-                  caller);
+    call->descriptor = NULL;
+    call->file = queue && rprof_load(&queue->in_flight) ? rprof_load(&queue->sole_file) : 0;
+    call->kind = RPROF_KIND_UNKNOWN;
+    timing_start(call, RPROF_OP_WAIT, interface, caller, now_ns);
+}
+
+static void count_wait(struct writer *writer, const struct io_call *call)
+{
+    struct outcome outcome = {.op = RPROF_OP_WAIT, .interface = call->interface};
+    struct rprof_cell *cell = writer ? writer->recent_cells[cell_cache_slot(0, RPROF_OP_WAIT)] : NULL;
+
+    if (likely(cell && cell_is_for(cell, &outcome))) {
+        writer_update_begin(writer, &cell->sequence, RPROF_SHORT_CELL_BYTES);
+        rprof_add(&cell->ops, 1);
+        rprof_add(&cell->time_ns, call->time_ns);
+        writer_update_end(&cell->sequence);
+    } else {
+        outcome.time_ns = call->time_ns;
+        cells_count_slowly(writer, &outcome);
+    }
 }
 
 uint64_t wait_end(struct queue_wait *wait)
 {
-    const struct io_call *call = &wait->call;
+    struct io_call *call = &wait->call;
 
     if (!wait->outermost)
         return agent_active() ? clock_now() : 0;
-    outermost_wait = 0;
-    if (!io_call_end(&wait->call))
+    if (call->generation)
+        outermost_wait = 0;
+    if (!timing_stop(call))
         return 0;
 
     struct writer *writer = agent_writer();
     struct rprof_queue *tally = tally_of(writer, call->interface);
 
-    cells_count(writer, (struct outcome){.op = RPROF_OP_WAIT,
-                                         .interface = call->interface,
-                                         .time_ns = call->time_ns});
+    count_wait(writer, call);
     if (likely(tally)) {
         rprof_add(&tally->wait_ns, call->time_ns);
         rprof_add(&tally->storage_wait_ns, wait->on_storage ? call->time_ns : 0);
     }
     leave(writer);
+    timing_report_wait(call);
     return call->start_ns + call->time_ns;
 }

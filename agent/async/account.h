@@ -136,9 +136,9 @@ struct queue_wait {
     bool outermost;
 };
 
-/* `queue` may be NULL, and is not locked. */
+/* `queue` may be NULL, and is not locked. `now_ns` is 0 if the agent is not active. */
 void wait_begin(struct queue_wait *wait, enum rprof_interface interface, const struct queue *queue,
-                uintptr_t caller);
+                uintptr_t caller, uint64_t now_ns);
 
 /* Returns the time, or 0 if the agent is no longer measuring the process that began the call. */
 uint64_t wait_end(struct queue_wait *wait);

@@ -164,7 +164,7 @@ static long submit(struct context *context, const struct system_call *call)
     uint32_t others = context->queue.in_flight + unreaped(context) - batch.requests;
 
     queue_unlock(&context->queue);
-    wait_begin(&wait, RPROF_VIA_LIBAIO, &context->queue, call->caller);
+    wait_begin(&wait, RPROF_VIA_LIBAIO, &context->queue, call->caller, now_ns);
 
     long result = call->make(call);
 
@@ -185,7 +185,7 @@ static long get_events(struct context *context, const struct system_call *call)
     const struct io_event *events = (const struct io_event *)call->arguments[3];
     struct queue_wait wait;
 
-    wait_begin(&wait, RPROF_VIA_LIBAIO, &context->queue, call->caller);
+    wait_begin(&wait, RPROF_VIA_LIBAIO, &context->queue, call->caller, clock_now());
 
     long result = call->make(call);
     uint64_t now_ns = wait_end(&wait);

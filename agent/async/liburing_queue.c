@@ -18,17 +18,18 @@ struct library_call {
     bool timed;
 };
 
-static void observe(struct ring *ring, const struct io_uring *uring, enum intent intent)
+static void observe(struct ring *ring, const struct io_uring *uring, enum intent intent,
+                    uint64_t now_ns)
 {
     if (!queue_lock(&ring->queue))
         return;
     if (unlikely(!ring->visible))
         ;
     else if (unlikely(uring->flags & URING_SETUP_SQ_REWIND))
-        ring_observe_rewound(ring, intent == SUBMITS ? uring->sq.sqe_tail : 0, clock_now());
+        ring_observe_rewound(ring, intent == SUBMITS ? uring->sq.sqe_tail : 0, now_ns);
     else
         ring_observe(ring, intent == SUBMITS ? uring->sq.sqe_tail : rprof_load(uring->sq.ktail),
-                     clock_now());
+                     now_ns);
     queue_unlock(&ring->queue);
 }
 
@@ -41,10 +42,14 @@ ALWAYS_INLINE const void *begin(struct library_call *call, const struct io_uring
     call->shield.blocked = 0;
     if (!call->ring)
         return mask;
-    if (intent == SUBMITS || ring_has_news(call->ring))
-        observe(call->ring, uring, intent);
+
+    bool looks = intent == SUBMITS || ring_has_news(call->ring);
+    uint64_t now_ns = looks || call->timed ? clock_now() : 0;
+
+    if (looks)
+        observe(call->ring, uring, intent, now_ns);
     if (call->timed)
-        wait_begin(&call->wait, RPROF_VIA_IO_URING, &call->ring->queue, CALLER);
+        wait_begin(&call->wait, RPROF_VIA_IO_URING, &call->ring->queue, CALLER, now_ns);
     return count && ring_may_sleep(call->ring, count) ? shield_raise(&call->shield, mask) : mask;
 }
 

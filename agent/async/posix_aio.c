@@ -168,7 +168,7 @@ EXPORT int lio_listio(int mode, struct aiocb *const blocks[], int count, struct 
     /* Once it has notified the program, the blocks may be freed at any moment. */
     if (mode == LIO_NOWAIT)
         return NEXT(lio_listio)(mode, blocks, count, event);
-    wait_begin(&wait, RPROF_VIA_POSIX_AIO, &queue, CALLER);
+    wait_begin(&wait, RPROF_VIA_POSIX_AIO, &queue, CALLER, agent_active() ? clock_now() : 0);
 
     int result = NEXT(lio_listio)(mode, blocks, count, event);
 
@@ -182,7 +182,7 @@ EXPORT int aio_suspend(const struct aiocb *const blocks[], int count,
 {
     struct queue_wait wait;
 
-    wait_begin(&wait, RPROF_VIA_POSIX_AIO, &queue, CALLER);
+    wait_begin(&wait, RPROF_VIA_POSIX_AIO, &queue, CALLER, agent_active() ? clock_now() : 0);
 
     int result = NEXT(aio_suspend)(blocks, count, timeout);
 

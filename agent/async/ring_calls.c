@@ -64,7 +64,7 @@ static struct ring *ring_named(int fd, bool registered)
 }
 
 /* Returns whether the ring could be read. */
-static bool observe_entering(struct ring *ring, uint32_t to_submit)
+static bool observe_entering(struct ring *ring, uint32_t to_submit, uint64_t now_ns)
 {
     if (!ring || !queue_lock(&ring->queue))
         return false;
@@ -74,12 +74,12 @@ static bool observe_entering(struct ring *ring, uint32_t to_submit)
     ring->entered = true;
     if (visible && (ring->params.flags & URING_SETUP_SQ_REWIND)) {
         if (!ring->through_library)
-            ring_observe_rewound(ring, to_submit, clock_now());
+            ring_observe_rewound(ring, to_submit, now_ns);
     } else if (visible) {
         uint32_t head = rprof_acquire(ring->view.sq_head), tail = rprof_acquire(ring->view.sq_tail);
         bool takes_all = (ring->params.flags & IORING_SETUP_SQPOLL) || to_submit >= tail - head;
 
-        ring_observe(ring, takes_all ? tail : head + to_submit, clock_now());
+        ring_observe(ring, takes_all ? tail : head + to_submit, now_ns);
     }
     queue_unlock(&ring->queue);
     return visible;
@@ -113,16 +113,17 @@ static long enter(const struct system_call *call)
 {
     unsigned flags = call->arguments[3];
     struct ring *ring = ring_named((int)call->arguments[0], flags & URING_ENTER_REGISTERED_RING);
-    bool observed = observe_entering(ring, call->arguments[1]);
+    uint64_t now_ns = clock_now();
+    bool observed = observe_entering(ring, call->arguments[1], now_ns);
     struct queue_wait wait;
 
-    wait_begin(&wait, RPROF_VIA_IO_URING, ring ? &ring->queue : NULL, call->caller);
+    wait_begin(&wait, RPROF_VIA_IO_URING, ring ? &ring->queue : NULL, call->caller, now_ns);
 
     bool may_sleep = (flags & URING_ENTER_SQ_WAIT) ||
                      ((flags & IORING_ENTER_GETEVENTS) && ring_may_sleep(ring, call->arguments[2]));
     long result = may_sleep ? make_shielded(call) : call->make(call);
-    uint64_t now_ns = wait_end(&wait);
 
+    now_ns = wait_end(&wait);
     if (now_ns && observed && ring_has_news(ring))
         ring_look(ring, now_ns);
     if (now_ns && !observed && result > 0 && wait.outermost)

@@ -149,12 +149,18 @@ static bool still_mapped(const struct ring *ring)
            *view->sq_entries == ring->params.sq_entries;
 }
 
+static bool may_have_unseen_requests(const struct ring *ring)
+{
+    return !ring->through_library &&
+           (!ring->entered || ring->outran || (ring->params.flags & IORING_SETUP_SQPOLL));
+}
+
 void ring_look_unasked(struct ring *ring)
 {
     if (!ring->visible || ring->queue.inherited)
         return;
-    /* Whatever else a library's ring has been given came from a process that shares it. */
-    if (ring->through_library && !ring->queue.requests.count)
+    /* Whatever else such a ring has been given came from a process that shares it. */
+    if (!may_have_unseen_requests(ring) && !ring->queue.requests.count)
         return;
     if (peek_probe(ring->view.cq_tail) && !ring->queue.requests.count &&
         rprof_load(ring->view.cq_tail) == ring->cq_seen)
@@ -265,11 +271,6 @@ void uring_unmapping(void *address, size_t length)
 }
 
 /* Requests that no call announced name their files by descriptors, which must still be open. */
-static bool may_have_unseen_requests(const struct ring *ring)
-{
-    return !ring->through_library && (!ring->entered || (ring->params.flags & IORING_SETUP_SQPOLL));
-}
-
 void rings_closing(unsigned first, unsigned last)
 {
     for (struct ring *ring = first_ring(); ring; ring = next_ring(ring)) {
