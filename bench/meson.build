@@ -1,3 +1,3 @@
-foreach folder : ['io', 'processes', 'command', 'sampling', 'stacks', 'async', 'profiles', 'counters']
+foreach folder : ['io', 'processes', 'command', 'sampling', 'stacks', 'async', 'profiles', 'counters', 'peers']
   subdir(folder)
 endforeach

@@ -6,7 +6,22 @@ enum {
     SLOW_STORAGE_SECONDS = 5,
 };
 
-/* Whether any process used more than a twentieth of a CPU, or moved data, in the last `span_ns`. */
+/* Whether a process has surely been at work in the span, given its counts at some instant. */
+static bool worked_since(const struct ais_process *process, const struct ais_point *point,
+                         uint64_t since_ns, uint64_t span_ns)
+{
+    uint64_t cpu_ns = count_difference(process_cpu_ns(process),
+                                       count_sum(point->usage.user_ns, point->usage.system_ns));
+    uint64_t bytes = count_difference(count_sum(process->read.bytes, process->write.bytes),
+                                      count_sum(point->read_bytes, point->write_bytes));
+    uint64_t before_ns = count_difference(since_ns, point->time_ns);
+    uint64_t could_be_earlier_ns = before_ns * (process->threads ? process->threads : 1);
+
+    return count_or_zero(cpu_ns) > could_be_earlier_ns + span_ns / 20 ||
+           (!before_ns && count_or_zero(bytes));
+}
+
+/* Whether any process began, exited, used a twentieth of a CPU or moved data in the last span. */
 static bool made_progress(const struct ais_profile *profile, uint64_t span_ns)
 {
     const struct ais_totals *totals = ais_profile_totals(profile);
@@ -14,23 +29,18 @@ static bool made_progress(const struct ais_profile *profile, uint64_t span_ns)
 
     for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
         const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+        const struct ais_point birth = {.time_ns = process->start_ns};
 
-        if (process->start_ns > since_ns)
+        if (process->start_ns > since_ns ||
+            (process->state == AIS_EXITED && process->end_ns > since_ns) ||
+            worked_since(process, &birth, since_ns, span_ns))
             return true;
     }
     for (ais_id id = ais_profile_count(profile, AIS_POINTS); id; id--) {
         const struct ais_point *point = ais_profile_row(profile, AIS_POINTS, id);
         const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, point->process);
 
-        if (!process || point->time_ns < since_ns)
-            continue;
-
-        uint64_t cpu_ns = count_difference(process_cpu_ns(process),
-                                           count_sum(point->usage.user_ns, point->usage.system_ns));
-        uint64_t bytes = count_difference(count_sum(process->read.bytes, process->write.bytes),
-                                          count_sum(point->read_bytes, point->write_bytes));
-
-        if (count_or_zero(cpu_ns) > span_ns / 20 || count_or_zero(bytes))
+        if (process && worked_since(process, point, since_ns, span_ns))
             return true;
     }
     return false;

@@ -158,8 +158,8 @@ static const char *sampling_words(struct page *page)
 {
     const struct ais_totals *totals = page->totals;
 
-    if (!totals->samples || !totals->sampled_cpu_ns)
-        return NULL;
+    if (totals->samples < 2 || !totals->sampled_cpu_ns)
+        return "share of CPU time; 1 sample";
     return page_format(page, "share of CPU time; %s samples, one every %s",
                        ais_count(totals->samples).text,
                        ais_duration(totals->sampled_cpu_ns / totals->samples).text);

@@ -98,7 +98,7 @@ static void write_kernel_counts(struct page *page)
         return;
     page_paragraph(
         page, PLAIN, 4,
-        "  Kernel: %s%s read past the page cache, %s bound for storage, %s major faults.", calls,
+        "  Kernel: %s%s read past the page cache, %s bound for storage, major faults: %s.", calls,
         ais_bytes(usage->storage_read_bytes).text, ais_bytes(usage->storage_write_bytes).text,
         ais_count(usage->major_faults).text);
 }

@@ -6,7 +6,7 @@
 
 enum {
     GUTTER = 2,
-    NARROWEST_NAME = 20,
+    NARROWEST_NAME = 10,
     WIDEST_INNER_NAME = 72, /* one C++ name must not push the columns after it out of sight */
 };
 

@@ -1,0 +1,8 @@
+peers_work = executable('work', 'work.c', dependencies: threads)
+benchmark(
+  'peers',
+  find_program('peers.py'),
+  args: meson.project_build_root(),
+  depends: [agent, command, peers_work],
+  timeout: 3600,
+)
