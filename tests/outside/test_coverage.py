@@ -48,11 +48,11 @@ def test_prefetching_is_named(tmp_path):
         for offset in range(0, 96 << 20, 1 << 17):
             os.posix_fadvise(fd, offset, 1 << 17, os.POSIX_FADV_WILLNEED)
         print((resource.getrusage(resource.RUSAGE_SELF).ru_inblock - before.ru_inblock) * 512)
-        print(before.ru_majflt)"""
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_majflt)"""
     (tmp_path / "data").write_bytes(bytes(96 * MIB))
     report = harness.report(harness.PYTHON, "-IS", "-c", prefetch, cwd=tmp_path,
                             env={**os.environ, "LC_ALL": "C"})
     fetched, faults = map(int, report.result.stdout.split())
-    if fetched < 90 * MIB or faults:
+    if fetched < 90 * MIB or faults > 8:
         pytest.skip("the file is not on a device, or Python was not in the page cache")
     assert unseen(report) == {"unseen-storage": pytest.approx(fetched, rel=0.05)}
