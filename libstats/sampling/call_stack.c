@@ -14,7 +14,7 @@ static ais_id push_live_address(struct decoder *decoder, FILE *maps, uint64_t ad
     ais_id stack = 0;
 
     while (!stack && getline(&line, &capacity, maps) > 0) {
-        struct mapped_code code;
+        struct mapped_code code = {0};
         uint64_t end;
         int path_at = 0;
 
