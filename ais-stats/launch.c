@@ -126,9 +126,11 @@ int launch_program(const struct options *options)
     raise_descriptor_limit();
     if (!agent || !outputs_check(options, getpid()) || !signals_take(&following->signals, true) ||
         !live_open(options, &following->live) ||
-        !succeeded(
-            ais_launch_prepare(path, options->command, agent, &target_options, &following->target)))
+        !succeeded(ais_launch_prepare(path, options->command, agent, &target_options,
+                                      &following->target))) {
+        live_close(following->live);
         return EXIT_FAILURE;
+    }
     /* Not otherwise, because a daemon can tell who has adopted it. */
     if (options->wait_all)
         prctl(PR_SET_CHILD_SUBREAPER, 1);

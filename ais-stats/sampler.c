@@ -1,12 +1,10 @@
 #include "sampler.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include <ais-stats/gpu.h>
 
 #include "complain.h"
-#include "values.h"
 
 enum {
     MAX_DEVICES = 64,
@@ -27,38 +25,18 @@ struct sampler {
     bool refused;
 };
 
-/* on, off, METHOD, INTERVAL or METHOD:INTERVAL */
-static bool parse_gpu(const char *text, struct ais_configuration *configuration)
-{
-    const char *interval = strchr(text, ':');
-    char method[32];
-    unsigned choice;
-
-    *configuration = (struct ais_configuration){AIS_METHOD_NONE};
-    if (parse_choice(text, "0|off|no", &choice))
-        return true;
-    if (parse_choice(text, "1|on|yes|host-trap|timer", &choice))
-        return succeeded(ais_configuration_parse(NULL, "1ms", configuration));
-    if (parse_choice(text, "stochastic|cycles", &choice))
-        return succeeded(ais_configuration_parse(text, "1048576", configuration));
-    snprintf(method, sizeof(method), "%.*s", interval ? (int)(interval - text) : 0, text);
-    return succeeded(ais_configuration_parse(*method ? method : NULL,
-                                             interval ? interval + 1 : text, configuration));
-}
-
 static bool parse(const struct options *options, struct sampler *sampler)
 {
     return (!(options->method || options->interval) ||
             succeeded(ais_configuration_parse(getenv("AIS_STATS_METHOD"),
                                               getenv("AIS_STATS_INTERVAL"), &sampler->cpu))) &&
-           (!options->gpu_sampling || parse_gpu(options->gpu_sampling, &sampler->gpu));
+           (!options->gpu_sampling ||
+            succeeded(ais_gpu_configuration_parse(options->gpu_sampling, &sampler->gpu)));
 }
 
 bool sampler_check(const struct options *options)
 {
     struct sampler sampler = {0};
-    char setting[48];
-    unsigned choice;
 
     if (!parse(options, &sampler))
         return false;
@@ -66,14 +44,7 @@ bool sampler_check(const struct options *options)
         return complain("sampling can be turned off only at the launch; leave --interval out");
     if (options->immediately && !options->duration_ns && (sampler.cpu.method || sampler.gpu.method))
         return complain("-i leaves no time to sample; use --duration instead");
-    /* A bare --gpu-sampling stays as it is, and joins whatever another process has chosen. */
-    if (!sampler.gpu.method || parse_choice(options->gpu_sampling, "1|on|yes", &choice))
-        return true;
-    snprintf(setting, sizeof(setting),
-             sampler.gpu.method == AIS_HOST_TRAP ? "host-trap:%" PRIu64 "ns"
-                                                 : "stochastic:%" PRIu64,
-             sampler.gpu.interval);
-    return setenv("AIS_STATS_GPU_SAMPLING", setting, 1) == 0;
+    return true;
 }
 
 static enum ais_status configure(struct sampler *sampler, struct ais_sampling *context)

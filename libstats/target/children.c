@@ -19,6 +19,7 @@ struct sighting {
     int32_t pid;
     int32_t wait_status;
     unsigned obstacle;
+    bool of_itself; /* no child: the process `parent_key` itself ended in an exec */
     char *executable;
 };
 
@@ -104,6 +105,14 @@ void children_note(struct children *children, const struct decoder *decoder)
         pair_up(children, first);
 }
 
+void children_note_silent_exec(struct children *children, uint64_t key)
+{
+    struct sighting *sighting = append(children);
+
+    if (sighting)
+        *sighting = (struct sighting){.parent_key = key, .pid = -1, .of_itself = true};
+}
+
 void children_include(struct children *children, const struct children *other)
 {
     struct sighting *copy;
@@ -130,14 +139,14 @@ static int rows_by_pid(const void *left, const void *right)
     return compare((uint32_t)a->pid, (uint32_t)b->pid);
 }
 
-/* Among the rows with the child's pid: the latest that had begun by then, its parent's if any. */
-static struct ais_process *match(struct ais_process **rows, struct ais_process **end,
+/* Among the rows with that pid: the latest that had begun by then, its parent's if any. */
+static struct ais_process *match(struct ais_process **rows, struct ais_process **end, int32_t pid,
                                  const struct sighting *child)
 {
     uint64_t latest = child->reaped_ns ? child->reaped_ns + START_SLACK : UINT64_MAX;
     struct ais_process *best = NULL;
 
-    for (; rows < end && (*rows)->pid == child->pid; rows++) {
+    for (; rows < end && (*rows)->pid == pid; rows++) {
         bool related = (*rows)->parent_key == child->parent_key;
         bool best_related = best && best->parent_key == child->parent_key;
         bool ended_earlier = (*rows)->state != AIS_RUNNING && (*rows)->end_ns &&
@@ -163,11 +172,16 @@ static void set_end(struct ais_process *row, const struct sighting *child)
         row->end_ns = child->reaped_ns;
 }
 
+static const struct ais_process *row_with_key(const struct ais_profile *profile, uint64_t key)
+{
+    struct ais_process like = {.key = key};
+
+    return ais_profile_row(profile, AIS_PROCESSES, profile_find(profile, AIS_PROCESSES, &like));
+}
+
 static void add_row(struct ais_profile *profile, const struct sighting *child)
 {
-    struct ais_process row = {.key = child->parent_key};
-    const struct ais_process *parent =
-        ais_profile_row(profile, AIS_PROCESSES, profile_find(profile, AIS_PROCESSES, &row));
+    const struct ais_process *parent = row_with_key(profile, child->parent_key);
     struct rprof_identity stand_in = {
         .pid = (uint32_t)child->pid,
         .pid_namespace = child->parent_key,
@@ -176,13 +190,13 @@ static void add_row(struct ais_profile *profile, const struct sighting *child)
 
     if (!parent)
         return;
-    row = (struct ais_process){
+    struct ais_process row = {
         .key = identity_key(&stand_in),
         .parent_key = child->parent_key,
         .run = parent->run,
         .host = parent->host,
-        .command = profile_text(profile, child->executable),
-        .executable = profile_text(profile, child->executable),
+        .command = child->executable ? child->executable : parent->command,
+        .executable = child->executable ? child->executable : parent->executable,
         .pid = child->pid,
         .ppid = parent->pid,
         .state = AIS_GONE,
@@ -211,14 +225,23 @@ static void account_for_unseen(struct ais_profile *profile, const struct sightin
                     "launch the program under ais-stats to count them all");
         return;
     }
-    if (!child->executable ||
-        (!child->obstacle && !reaped && child->started_ns + SLOWEST_START > span->until_ns))
-        return;
-    add_row(profile, child);
     bool killed_at_birth = reaped && WIFSIGNALED(child->wait_status) &&
                            child->reaped_ns < child->started_ns + SLOWEST_START;
+    bool may_be_starting =
+        !child->obstacle && !reaped && child->started_ns + SLOWEST_START > span->until_ns;
+    if (may_be_starting || (!child->executable && !killed_at_birth))
+        return;
+    add_row(profile, child);
     if (!child->obstacle && !span->explained && !killed_at_birth)
         gap_for_obstacle(profile, RPROF_NO_OBSTACLE, child->executable);
+}
+
+static void judge_silent_exec(struct ais_profile *profile, uint64_t key)
+{
+    const struct ais_process *row = row_with_key(profile, key);
+
+    if (row && row->state != AIS_KILLED)
+        gap_for_silent_exec(profile, row->executable);
 }
 
 void children_apply(struct children *children, struct ais_profile *profile,
@@ -238,9 +261,17 @@ void children_apply(struct children *children, struct ais_profile *profile,
     for (size_t i = 0; i < children->count; i++) {
         const struct sighting *child = &children->sightings[i];
 
+        if (child->of_itself) { /* these sort last */
+            judge_silent_exec(profile, child->parent_key);
+            continue;
+        }
         while (at < end && (uint32_t)(*at)->pid < (uint32_t)child->pid)
             at++;
-        struct ais_process *row = match(at, end, child);
+        struct ais_process *row = match(at, end, child->pid, child);
+        /* A child that starts a PID namespace knows itself as 1. */
+        struct ais_process *init = row ? NULL : match(rows, end, 1, child);
+        if (init && init->parent_key == child->parent_key)
+            row = init;
         if (!row && span)
             account_for_unseen(profile, child, span);
         else if (row && child->reaped_ns &&

@@ -25,6 +25,12 @@ struct watched_span {
  */
 void children_note(struct children *children, const struct decoder *decoder);
 
+/*
+ * A process ended after an exec that started no agent. That is a gap, unless its parent says that
+ * it was killed, perhaps before the agent could start.
+ */
+void children_note_silent_exec(struct children *children, uint64_t key);
+
 /* Appends copies of the sightings in `other`. */
 void children_include(struct children *children, const struct children *other);
 

@@ -32,7 +32,8 @@ static struct rprof_image latest_image(const struct snapshot *snapshot, uint32_t
     return image;
 }
 
-static void note_obstacles(const struct decoder *decoder, const struct member *member, bool latest)
+static void note_obstacles(const struct decoder *decoder, const struct member *member, bool latest,
+                           struct children *children)
 {
     const struct snapshot *snapshot = decoder->snapshot;
     struct rprof_image image;
@@ -43,12 +44,12 @@ static void note_obstacles(const struct decoder *decoder, const struct member *m
             gap_for_obstacle(decoder->profile, image.obstacle,
                              snapshot_text(snapshot, image.executable));
     image = latest_image(snapshot, &state);
-    bool agent_overdue =
-        member->state == AIS_RUNNING ? member->outside != NULL : member->state != AIS_KILLED;
-    if (latest && state == RPROF_EXECUTING && !image.obstacle && agent_overdue)
-        gap_for_obstacle(decoder->profile, RPROF_NO_OBSTACLE,
-                         profile_format(decoder->profile, "a program that %s executed",
-                                        snapshot_text(snapshot, image.executable)));
+    if (!latest || state != RPROF_EXECUTING || image.obstacle)
+        return;
+    if (member->outside || (member->state != AIS_RUNNING && !children))
+        gap_for_silent_exec(decoder->profile, snapshot_text(snapshot, image.executable));
+    else if (member->state != AIS_RUNNING)
+        children_note_silent_exec(children, identity_key(&member->identity));
 }
 
 static ais_id describe_source(struct ais_target *target, struct member *member,
@@ -85,7 +86,7 @@ static ais_id describe_source(struct ais_target *target, struct member *member,
         .mounts = view_mounts(member->view, owner.pid),
     };
     if (decode_snapshot(&decoder) == AIS_OK) {
-        note_obstacles(&decoder, member, !source->next);
+        note_obstacles(&decoder, member, !source->next, children);
         if (!target->options.no_children)
             children_note(children, &decoder);
     } else {

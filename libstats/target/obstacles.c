@@ -37,6 +37,12 @@ void gap_for_obstacle(struct ais_profile *profile, unsigned obstacle, const char
                 obstacles[obstacle].remedy);
 }
 
+void gap_for_silent_exec(struct ais_profile *profile, const char *earlier_program)
+{
+    gap_for_obstacle(profile, RPROF_NO_OBSTACLE,
+                     profile_format(profile, "a program that %s executed", earlier_program));
+}
+
 void gap_for_no_segment(struct ais_profile *profile, const char *directory, int error)
 {
     profile_gap(profile, "no-segment", 1,

@@ -7,6 +7,7 @@
 /* With RPROF_NO_OBSTACLE: the agent did not start, and we do not know why. */
 void gap_for_obstacle(struct ais_profile *profile, unsigned obstacle, const char *program);
 
+void gap_for_silent_exec(struct ais_profile *profile, const char *earlier_program);
 void gap_for_no_segment(struct ais_profile *profile, const char *directory, int error);
 
 /* From the present error message. */

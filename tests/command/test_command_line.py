@@ -44,8 +44,7 @@ def test_version():
     (["--max-size", "1.5mib"], "AIS_STATS_MAX_SIZE=1572864"),
     (["--deep"], "AIS_STATS_DEEP=1"),
     (["--gpu-sampling"], "AIS_STATS_GPU_SAMPLING=1"),
-    (["--gpu-sampling=500us"], "AIS_STATS_GPU_SAMPLING=host-trap:500000ns"),
-    (["--gpu-sampling=stochastic"], "AIS_STATS_GPU_SAMPLING=stochastic:1048576"),
+    (["--gpu-sampling=stochastic:4096"], "AIS_STATS_GPU_SAMPLING=stochastic:4096"),
 ])
 def test_an_option_sets_its_variable(options, setting):
     assert setting in report(*options, "env").result.stdout.decode().splitlines()

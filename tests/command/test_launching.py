@@ -256,14 +256,17 @@ def test_the_agent_is_found_though_its_path_has_a_space(shared):
             link.unlink()
 
 
-def test_children_killed_as_they_start_leave_no_file_and_no_gap(segments):
+@pytest.mark.parametrize("spawn", ["os.posix_spawn(command[0], command, os.environ)",
+                                   "os.fork() or os.execv(command[0], command)"])
+def test_children_killed_as_they_start_leave_no_file_and_no_gap(spawn, segments):
     storm = f"""
-import subprocess, time
+import os, time
+command = ["{ACTOR}", "write", "data", "1", "spin", "9999"]
 for delay in range(200):
-    child = subprocess.Popen(["{ACTOR}", "write", "data", "1", "spin", "9999"])
+    child = {spawn}
     time.sleep(delay / 1e5)
-    child.kill()
-    child.wait()
+    os.kill(child, 9)
+    os.waitpid(child, 0)
 """
     result = report(PYTHON, "-c", storm)
     assert ends(result)[1:] == [("killed", None, 9)] * 200
