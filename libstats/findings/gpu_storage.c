@@ -129,12 +129,13 @@ static void diagnose_far_reads(struct diagnosis *diagnosis)
             return;
         sent = copies->direction == AIS_TO_GPU ? copies : sent;
     }
+    if (!sent)
+        return;
 
-    const struct ais_gpu *gpu = ais_profile_row(profile, AIS_GPUS, sent ? sent->gpu : 0);
+    const struct ais_gpu *gpu = ais_profile_row(profile, AIS_GPUS, sent->gpu);
     uint64_t from_devices = count_or_zero(ais_profile_totals(profile)->usage.storage_read_bytes);
 
-    for (ais_id id = gpu && gpu->numa_node >= 0 ? ais_profile_count(profile, AIS_MOUNTS) : 0; id;
-         id--) {
+    for (ais_id id = gpu->numa_node >= 0 ? ais_profile_count(profile, AIS_MOUNTS) : 0; id; id--) {
         const struct ais_mount *mount = ais_profile_row(profile, AIS_MOUNTS, id);
         const struct ais_io *read = &mount->read;
 

@@ -94,7 +94,8 @@ class Rig:
     def report(self, *lines, options=(), status=0, **variables):
         """The JSON report, with the workload's own answers as `answers`."""
         command = self.measured(**variables)
-        report = harness.report(*options, *command, input="\n".join(lines), text=True, status=status)
+        script = "\n".join(lines)
+        report = harness.report(*options, *command, input=script, text=True, status=status)
         report.answers = [json.loads(line) for line in report.result.stdout.splitlines()]
         return report
 

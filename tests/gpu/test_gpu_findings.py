@@ -26,7 +26,8 @@ def test_a_gpu_that_waits_for_its_loader(old_rig, data):
 
 def test_a_gpu_that_is_busy_or_idle_for_another_reason(old_rig, data):
     load_model = f"read {data} {32 * MIB} 60"
-    for step in (["dispatch one_by_one saxpy 1 50000"], ["dispatch polled saxpy 1 9", "sleep 50000"]):
+    busy, idle = ["dispatch one_by_one saxpy 1 50000"], ["dispatch polled saxpy 1 9", "sleep 50000"]
+    for step in (busy, idle):
         report = old_rig.report(*START, load_model, "sleep 50000", *step * 6)
         assert not findings(report, "gpu-idle-on-io")
 
@@ -49,6 +50,18 @@ def two_node_sysfs(root, rig, data):
     (root / "dev/block").mkdir(parents=True)
     (root / f"dev/block/{os.major(device)}:{os.minor(device)}").symlink_to(root / "devices/drive")
     return root
+
+
+@pytest.mark.parametrize("gpu", [0, 1])
+def test_ordinary_reads_for_a_gpu_on_another_node(old_rig, data, tmp_path, monkeypatch, gpu):
+    monkeypatch.setenv("AIS_STATS_SYSFS", str(two_node_sysfs(tmp_path / "sys", old_rig, data)))
+    with open(data) as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    report = old_rig.report("init", f"read {data} {32 * MIB} 1", f"copy async host {gpu} {MIB} 32")
+    if report["totals"]["usage"]["storage_read_bytes"] < 16 * MIB:
+        pytest.skip("the file stayed in the page cache")
+    assert len(findings(report, "gpu-remote-storage")) == (gpu == 0)
 
 
 @pytest.mark.parametrize("gpu", [0, 1])

@@ -32,7 +32,8 @@ def test_a_tool_that_comes_first_keeps_its_queues(sampling_rig):
     assert report.answers[-1]["tool_dispatches"] == kernels_of(report)["saxpy"]["timed"] == 12
 
     report = sampling_rig.report(*WORK, preload=tool)
-    assert report.answers[-1]["tool_queues"] == gpu_gaps(report)["gpu-queue-unwatched"]["count"] == 1
+    assert report.answers[-1]["tool_queues"] == 1
+    assert gpu_gaps(report)["gpu-queue-unwatched"]["count"] == 1
 
 
 def test_a_runtime_that_is_loaded_privately(old_rig):
@@ -59,8 +60,8 @@ def test_a_program_that_leaves_the_gpu_alone_never_starts_the_runtime(rig):
 
 def odd_runtime(shape, then=""):
     script = f"import ctypes; r = ctypes.CDLL('{module('odd_runtime')}'); r.hsa_init(); {then}"
-    environment = {**os.environ, "ODD_RUNTIME": shape}
-    report = harness.report(harness.PYTHON, "-c", script + "print(r.changed_slots())", env=environment)
+    script += "print(r.changed_slots())"
+    report = harness.report(harness.PYTHON, "-c", script, env={**os.environ, "ODD_RUNTIME": shape})
     return report, int(report.result.stdout)
 
 

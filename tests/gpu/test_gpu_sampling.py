@@ -143,7 +143,8 @@ def test_the_lock_works_between_users(sampling_rig, start):
 def test_another_profiler_that_has_the_driver(sampling_rig):
     with open(sampling_rig.topology / "nodes/1/gpu_id") as sessions:
         fcntl.fcntl(sessions, fcntl.F_OFD_SETLK, struct.pack("hhqqi", fcntl.F_RDLCK, 0, 77, 1, 0))
-        report = sampling_rig.report(*START, WORK, "sleep 150000", WORK, "shut_down", options=SAMPLED)
+        lines = (*START, WORK, "sleep 150000", WORK, "shut_down")
+        report = sampling_rig.report(*lines, options=SAMPLED)
     assert set(gpu_gaps(report)) == {"gpu-sampling-failed"}
     assert kernels_of(report)["saxpy"]["timed"] == 20
 

@@ -1,7 +1,6 @@
 """hipFile and cuFile, through stand-ins, against the program's own results."""
 import errno
 import os
-from pathlib import Path
 
 import harness
 import pytest
@@ -15,19 +14,15 @@ def library(request):
     return request.param
 
 
-def make_data(folder):
-    path = folder / "shard"
+@pytest.fixture
+def data(tmp_path):
+    path = tmp_path / "shard"
     path.write_bytes(bytes(8 * MIB))
     try:
         os.close(os.open(path, os.O_RDONLY | os.O_DIRECT))
     except OSError:
-        pytest.skip(f"the file system of {folder} has no O_DIRECT")
+        pytest.skip(f"the file system of {tmp_path} has no O_DIRECT")
     return path
-
-
-@pytest.fixture
-def data(tmp_path):
-    return make_data(tmp_path)
 
 
 def routes_of(report):
@@ -152,9 +147,10 @@ def test_a_fallback_is_a_finding_with_its_cause(
 def test_a_file_system_with_no_fast_path_is_blamed(old_rig, segments):
     if on_fast_file_system(segments):
         pytest.skip("/dev/shm is not writable")
-    data = Path(segments) / "shard"
+    data = segments / "shard"
     data.write_bytes(bytes(MIB))
-    report = old_rig.report("init", "library hipFile", f"open {data} buffered", f"direct read {MIB} 1")
+    lines = ("init", "library hipFile", f"open {data} buffered", f"direct read {MIB} 1")
+    report = old_rig.report(*lines)
     assert "file system" in fallback_finding(report)["message"]
 
 
@@ -171,7 +167,8 @@ def test_children_that_load_the_library_privately_add_up(data):
         import ctypes, os
         library = ctypes.CDLL('{module("cufile")}')
         def read():
-            handle, file = ctypes.c_void_p(), (ctypes.c_int64 * 3)(1, os.open('{data}', os.O_RDONLY))
+            handle = ctypes.c_void_p()
+            file = (ctypes.c_int64 * 3)(1, os.open('{data}', os.O_RDONLY))
             library.cuFileHandleRegister(ctypes.byref(handle), file)
             sizes = map(ctypes.c_int64, (8192, 0, 0))
             assert library.cuFileRead(handle, ctypes.create_string_buffer(8192), *sizes) == 8192
@@ -189,9 +186,8 @@ def test_children_that_load_the_library_privately_add_up(data):
 
 
 def test_the_text_report(old_rig, data):
-    text = old_rig.text(
-        "init", "library hipFile", f"open {data} direct", f"direct read {MIB} 3", "direct read 999 2"
-    )
+    reads = (f"direct read {MIB} 3", "direct read 999 2")
+    text = old_rig.text("init", "library hipFile", f"open {data} direct", *reads)
     rows = [line.split() for line in text.splitlines()]
     assert any(row[:3] == ["3.00", "MiB", "3"] and "fastpath," in row for row in rows)
     assert any(row[-2:] == ["alignment", str(data)] for row in rows)

@@ -21,7 +21,7 @@ static struct {
 /* The program may have closed the descriptor, and reused its number. */
 static bool still_open(void)
 {
-    struct stat status;
+    struct stat status = {0};
 
     return directory.inode && !kernel(SYS_fstat, directory.fd, &status) &&
            status.st_dev == directory.device && status.st_ino == directory.inode;

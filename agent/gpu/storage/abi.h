@@ -29,6 +29,7 @@ struct file_description {
     const void *operations;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the libraries fix the layout */
 struct file_request {
     int mode;
     void *base;

@@ -22,6 +22,7 @@ typedef struct {
     const void *operations;
 } description;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the libraries fix the layout */
 typedef struct {
     int mode;
     void *base;

@@ -66,7 +66,7 @@ static void choose_gpu(void)
 
 /*
  * load file|mapped|memory|freed PATH [OFFSET]: through a descriptor; from part of a mapped file, as
- * HIP does; from anonymous memory; or from memory that is unmapped straight afterwards.
+ * HIP does; from anonymous memory; or from memory that is made unreadable straight afterwards.
  */
 static void load(void)
 {
@@ -90,7 +90,7 @@ static void load(void)
     CHECK(hsa_executable_load_agent_code_object(*executable, gpu->handle, reader, NULL, NULL));
     CHECK(hsa_executable_freeze(*executable, NULL));
     if (is(how, "freed"))
-        mmap(image, bytes, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        CHECK(mprotect(image, bytes, PROT_NONE));
     close(fd);
 }
 
