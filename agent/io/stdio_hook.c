@@ -45,7 +45,7 @@ enum {
 static struct gap unhooked = {
     .id = "stdio-unseen",
     .message = "This libc's stdio could not be observed, so what fread, fwrite, printf and their "
-               "like moved is not counted. It needs glibc, with no other tool hooking its streams.",
+               "like moved may be missing. It needs glibc, with no other tool hooking its streams.",
 };
 
 /* Each sort of stream has its own way to close. */
@@ -97,10 +97,14 @@ static off64_t hooked_seek(FILE *stream, off64_t offset, int whence)
     return seek_finish(&call, _IO_file_seek(stream, offset, whence));
 }
 
+/* Each stream comes here once, to size its buffer: a good time to see that the hook is whole. */
 static int hooked_stat(FILE *stream, void *status)
 {
+    const struct system_entries *entries = &((struct full_stream *)stream)->table->entries;
     struct io_call call;
 
+    if ((entries->read != hooked_read || entries->write != hooked_write) && agent_active())
+        gap_note(&unhooked);
     io_call_begin_on(&call, RPROF_OP_STAT, RPROF_VIA_STDIO, stream->_fileno, CALLER);
     return stat_finish(&call, _IO_file_stat(stream, status), status);
 }
@@ -230,5 +234,5 @@ static bool install(void)
 void stdio_hook_install(void)
 {
     if (!install())
-        gap_add(&unhooked, 1);
+        gap_note(&unhooked);
 }

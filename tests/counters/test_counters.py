@@ -48,8 +48,8 @@ def test_fork_kill_and_exec():
     profile = report(METRICS, "family")
     assert profile["counters"][0]["value"] == 100_000 + 1 + 4321
     assert sorted((row["value"], row["max"]) for row in profile["gauges"]) == [(-1, 77), (2, 2)]
-    forking, setup = named(profile, "phase_spans")["forking"], named(profile, "phase_spans")["setup"]
-    assert forking["start_ns"] < forking["end_ns"] <= setup["start_ns"]
+    spans = named(profile, "phase_spans")
+    assert spans["forking"]["start_ns"] < spans["forking"]["end_ns"] <= spans["setup"]["start_ns"]
     assert "phase-unpaired" not in profile.ids("gaps")
 
 
@@ -97,9 +97,9 @@ def test_the_header_binds_however_the_program_is_built(compiler, flags, tmp_path
 static struct ais_metric metric = AIS_METRIC("bound");
 int main(void) { ais_counter_add(&metric, 5); return 0; }
 """
-    compiled = run(need(compiler), "-xc", *flags.split(), "-pedantic", "-Wall", "-Wextra", "-Werror",
-                   f"-I{SOURCE}/agent/include", "-o", tmp_path / "program", "-", input=source,
-                   text=True)
+    compiled = run(need(compiler), "-xc", *flags.split(), "-pedantic", "-Wall", "-Wextra",
+                   "-Werror", f"-I{SOURCE}/agent/include", "-o", tmp_path / "program", "-",
+                   input=source, text=True)
     assert compiled.returncode == 0, compiled.stderr
     assert run(tmp_path / "program").returncode == 0
     assert report(tmp_path / "program")["counters"] == [{"name": "bound", "value": 5}]

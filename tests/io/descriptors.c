@@ -1,6 +1,7 @@
 /* Moves descriptors about, and writes each byte once: every file's size is what was written to it.
  */
 #include <fcntl.h>
+#include <fts.h>
 #include <ftw.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -127,6 +128,14 @@ static void directories(void)
     fill(openat(inner, "../b/../same", NEW_FILE, 0600), 3);
     fill(create("link/../beside-b"), 4);
     must(nftw("a", visit, 8, FTW_CHDIR | FTW_PHYS) == 0);
+
+    FTS *walk = fts_open((char *[]){"a", NULL}, FTS_PHYSICAL, NULL);
+
+    for (const FTSENT *entry; (entry = fts_read(walk));) {
+        if (entry->fts_info == FTS_F)
+            fill(create(entry->fts_accpath), 5);
+    }
+    fts_close(walk);
 }
 
 static void received(void)

@@ -143,7 +143,7 @@ static void cancels(void)
 
     for (int i = 0; i < 2; i++) {
         pthread_t thread;
-        void *result;
+        void *result = NULL;
 
         must(pthread_create(&thread, NULL, get_from_fifo, streams[i]) == 0);
         usleep(50000);

@@ -22,3 +22,4 @@ foreach name, flags : {
 endforeach
 
 executable('streams', 'streams.cpp', override_options: plain_build)
+shared_library('rival', 'rival.c', override_options: plain_build)

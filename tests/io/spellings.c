@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/sendfile.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -102,6 +103,24 @@ static void copies(void)
     must(splice(ends[0], NULL, target, NULL, 60, 0) == 60);
 }
 
+static void messages(void)
+{
+    struct iovec part = {buffer, 10};
+    struct mmsghdr two[] = {{{.msg_iov = &part, .msg_iovlen = 1}},
+                            {{.msg_iov = &part, .msg_iovlen = 1}}};
+    int ends[2], more[2];
+
+    must(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0);
+    must(sendmmsg(ends[0], two, 2, 0) == 2 && recvmmsg(ends[1], two, 2, 0, NULL) == 2);
+    must(send(ends[0], buffer, 3, 0) == 3 && recv(ends[1], buffer, size, 0) == 3);
+    must(sendto(ends[0], buffer, 4, 0, NULL, 0) == 4);
+    must(recvfrom(ends[1], buffer, size, 0, NULL, NULL) == 4);
+
+    must(pipe(ends) == 0 && pipe(more) == 0);
+    must(vmsplice(ends[1], &part, 1, 0) == 10 && tee(ends[0], more[1], 7, 0) == 7);
+    must(vmsplice(more[0], &part, 1, 0) == 7);
+}
+
 static void metadata(void)
 {
     struct stat status;
@@ -119,6 +138,10 @@ static void metadata(void)
 
     while (readdir(directory))
         ;
+
+    struct dirent **entries;
+
+    must(scandir("listed", &entries, NULL, NULL) == 2);
     must(closedir(directory) == 0 && rmdir("listed") == 0);
 }
 
@@ -129,6 +152,7 @@ int main(void)
     through_syscall();
     streams();
     copies();
+    messages();
     metadata();
     return 0;
 }

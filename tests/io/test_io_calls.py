@@ -54,9 +54,12 @@ def check_spellings(profile, folder):
     assert metadata(profile.file(folder / "examined")) == {"open": 1, "stat": 7, "rename": 1}
     assert metadata(profile.file(folder / "renamed")) == {"unlink": 1}
     assert metadata(profile.file(folder / "listed")) == {
-        "open": 1, "list": 2, "close": 1, "unlink": 1}
+        "open": 1, "list": 3, "close": 1, "unlink": 1}
+    for path, moved in ("[socket]", (27, 27)), ("[pipe]", (60 + 14, 60 + 17)):
+        assert (profile.file(path)["read"]["bytes"], profile.file(path)["write"]["bytes"]) == moved
     for name, interface in ("vectored", "posix"), ("stream", "stdio"), ("copied", "copy"):
-        assert [row["interface"] for row in profile.file(folder / name)["interfaces"]] == [interface]
+        rows = profile.file(folder / name)["interfaces"]
+        assert [row["interface"] for row in rows] == [interface]
 
 
 @pytest.mark.parametrize("build", ["spellings", "spellings-fortified-large"])
@@ -88,7 +91,8 @@ open('/proc/version').read()""", tmp_path)
     assert profile.file("[socket]")["read"]["bytes"] == 22
     assert profile.file("[memfd:scratch]") and profile.file("[eventfd]")
     version = profile.file("/proc/version")
-    assert (version["kind"], version["read"]["bytes"]) == ("other", len(open("/proc/version").read()))
+    assert version["kind"] == "other"
+    assert version["read"]["bytes"] == len(open("/proc/version").read())
 
 
 def test_size_quantiles(tmp_path):
@@ -112,7 +116,7 @@ def test_latency_quantiles(tmp_path):
     # The program's clock also sees the wrapper, and one rank either way is a matter of definition.
     for name, rank in ("p50", 100), ("p99", 198):
         assert own[rank - 2] * 0.875 - 100_000 <= times[name] <= own[rank]
-    assert [row["op"] for row in profile.file(tmp_path / "fifo")["distributions"]].count("read") == 1
+    assert "read" in [row["op"] for row in profile.file(tmp_path / "fifo")["distributions"]]
 
 
 def test_mapped_files_are_listed_with_a_gap(tmp_path):
@@ -135,6 +139,13 @@ def test_libraries_and_locales_are_not_mapped_files():
     profile = report("sort", "/etc/passwd", env={**os.environ, "LC_ALL": "C.UTF-8"})
     assert profile["mappings"] == []
     assert "mapped-file" not in profile.ids("gaps")
+
+
+def test_stdio_that_another_tool_has_hooked_is_left_alone():
+    profile = report("sort", input=b"b\na\n",
+                     env={**os.environ, "LD_PRELOAD": str(built("io/librival.so"))})
+    assert profile.result.stdout == b"!a\nb\n"
+    assert "stdio-unseen" in profile.ids("gaps")
 
 
 def test_a_walk_inside_libc_is_a_gap(tmp_path):

@@ -39,7 +39,8 @@ def test_every_spelling_is_counted(version, tmp_path, segments):
     agent = agent_built_for(root, tmp_path / "build") if version == "2.28" else AGENT
     program = tmp_path / "spellings"
     must_run(need("cc"), *flags_for(root), "-O2", "-D_GNU_SOURCE", "-D_FORTIFY_SOURCE=2", "-o",
-             program, SOURCE / "tests/io/spellings.c", f"-Wl,--disable-new-dtags,-rpath={root}/lib64",
+             program, SOURCE / "tests/io/spellings.c",
+             f"-Wl,--disable-new-dtags,-rpath={root}/lib64",
              f"-Wl,--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2")
     assert (b"__xstat" in program.read_bytes()) == (version == "2.28")
     bare, measured = tmp_path / "bare", tmp_path / "measured"

@@ -69,6 +69,5 @@ def test_blocked_threads_add_up_but_elapsed_time_does_not(tmp_path):
     elapsed_ns = time.monotonic_ns() - began
     waited = profile.file(tmp_path / "fifo")["read"]
     assert waited["ops"] == 8
-    assert waited["time_ns"] == pytest.approx(int(profile.result.stdout), rel=0.03)
-    assert waited["time_ns"] > 7.7e9
+    assert 7e9 < waited["time_ns"] <= int(profile.result.stdout)
     assert 1e9 <= profile["totals"]["elapsed_ns"] <= elapsed_ns

@@ -82,10 +82,10 @@ EXPORT DIR *opendir(const char *path)
 EXPORT int closedir(DIR *directory)
 {
     struct io_call call;
-
     /* glibc accepts NULL, though its header lets the compiler assume otherwise. */
-    __asm__("" : "+r"(directory));
-    close_begin(&call, RPROF_VIA_POSIX, directory ? dirfd(directory) : -1, CALLER);
+    DIR *volatile given = directory;
+
+    close_begin(&call, RPROF_VIA_POSIX, given ? dirfd(directory) : -1, CALLER);
     return (int)io_call_finish(&call, NEXT(closedir)(directory));
 }
 
