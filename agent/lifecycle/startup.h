@@ -3,7 +3,8 @@
 
 #include <stddef.h>
 
-extern void *__libc_stack_end;
+/* The loader defines it. Weak, so that the agent need not name the loader as a library. */
+extern void *__libc_stack_end __attribute__((weak));
 
 static inline size_t startup_argument_count(void)
 {

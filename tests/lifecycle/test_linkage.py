@@ -31,7 +31,8 @@ def test_it_exports_only_wrappers_and_its_own_interfaces():
 
 def test_it_needs_only_libc():
     needed = re.findall(r"NEEDED +(\S+)", run("objdump", "-p", AGENT, text=True).stdout)
-    assert [name for name in needed if not re.match(r"libdl|libpthread|ld-", name)] == ["libc.so.6"]
+    parts_of_libc = {"libdl.so.2", "libpthread.so.0"} if platform.libc_ver()[1] < "2.34" else set()
+    assert set(needed) - parts_of_libc == {"libc.so.6"}
 
 
 def test_it_imports_nothing_that_allocates_prints_or_aborts():
