@@ -51,7 +51,8 @@ ALWAYS_INLINE struct rprof_queue *tally_of(struct writer *writer, enum rprof_int
         return NULL;
 
     const struct tallies *tallies = writer->parts[PART_ASYNC];
-    struct rprof_queue *tally = likely(tallies) ? tallies->of[interface - RPROF_VIA_IO_URING] : NULL;
+    struct rprof_queue *tally =
+        likely(tallies) ? tallies->of[interface - RPROF_VIA_IO_URING] : NULL;
 
     return likely(tally) ? tally : make_tally(writer, interface);
 }
@@ -228,7 +229,8 @@ static bool count_together(struct writer *writer, const struct outcome *outcome,
     rprof_add(&cell->unaligned, run->unaligned);
     writer_update_end(&cell->sequence);
     rprof_add(&histogram->size[rprof_bucket(outcome->bytes, RPROF_SIZE_BUCKETS)], run->count);
-    rprof_add(&histogram->latency[rprof_bucket(outcome->time_ns, RPROF_LATENCY_BUCKETS)], run->count);
+    rprof_add(&histogram->latency[rprof_bucket(outcome->time_ns, RPROF_LATENCY_BUCKETS)],
+              run->count);
     if (request_is_on_storage(&run->like))
         rprof_add(outcome->op == RPROF_OP_READ ? &writer->read_bytes : &writer->write_bytes, bytes);
     return true;
@@ -276,7 +278,8 @@ void wait_begin(struct queue_wait *wait, enum rprof_interface interface, const s
 static void count_wait(struct writer *writer, const struct io_call *call)
 {
     struct outcome outcome = {.op = RPROF_OP_WAIT, .interface = call->interface};
-    struct rprof_cell *cell = writer ? writer->recent_cells[cell_cache_slot(0, RPROF_OP_WAIT)] : NULL;
+    struct rprof_cell *cell =
+        writer ? writer->recent_cells[cell_cache_slot(0, RPROF_OP_WAIT)] : NULL;
 
     if (likely(cell && cell_is_for(cell, &outcome))) {
         writer_update_begin(writer, &cell->sequence, RPROF_SHORT_CELL_BYTES);

@@ -1,6 +1,6 @@
 /*
- * Counting requests, completions and waits. All of it needs agent_active() and no held writer, keeps
- * errno, and is safe in a signal handler.
+ * Counting requests, completions and waits. All of it needs agent_active() and no held writer,
+ * keeps errno, and is safe in a signal handler.
  */
 #pragma once
 
@@ -92,7 +92,8 @@ ALWAYS_INLINE void queue_retire(struct queue *queue, struct request *request)
 /* Takes back a request that the kernel did not accept. */
 void batch_withdraw(struct batch *batch, struct queue *queue, struct request *request);
 
-/* `depth` requests, these among them, are submitted and not reaped; 0 if unknown. The lock is not needed. */
+/* `depth` requests, these among them, are submitted and not reaped; 0 if unknown. The lock is not
+ * needed. */
 void batch_count(const struct batch *batch, enum rprof_interface interface, uint32_t depth);
 
 /* `result` is a count of bytes, or a negative errno. The lock is not needed. */

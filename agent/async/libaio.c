@@ -55,7 +55,8 @@ static void note_setup(aio_context_t id, unsigned entries)
     account_queue(RPROF_VIA_LIBAIO, entries);
 }
 
-ALWAYS_INLINE void note_event(struct context *context, const struct io_event *event, uint64_t now_ns)
+ALWAYS_INLINE void note_event(struct context *context, const struct io_event *event,
+                              uint64_t now_ns)
 {
     struct request *request = requests_match(&context->queue.requests, event->obj, event->res);
 

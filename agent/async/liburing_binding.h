@@ -29,5 +29,7 @@ ALWAYS_INLINE struct ring *ring_of(const struct io_uring *uring)
 {
     struct ring *ring = (struct ring *)registry_find(&ring_registry, (uintptr_t)uring->sq.khead);
 
-    return likely(ring && ring->through_library && uring->sq.khead) ? ring : ring_adopt(uring, uring->ring_fd);
+    return likely(ring && ring->through_library && uring->sq.khead)
+               ? ring
+               : ring_adopt(uring, uring->ring_fd);
 }

@@ -35,8 +35,8 @@ static uint8_t *map_near(uintptr_t code)
 
     for (long step = 1; step < 2 * TRAMPOLINE_REACH / SEARCH_STEP; step++) {
         long below = TRAMPOLINE_REACH / SEARCH_STEP;
-        uintptr_t hint = step < below ? base - step * SEARCH_STEP
-                                      : base + (2 * below - step) * SEARCH_STEP;
+        uintptr_t hint =
+            step < below ? base - step * SEARCH_STEP : base + (2 * below - step) * SEARCH_STEP;
         long pages = kernel(SYS_mmap, hint, TRAMPOLINES_BYTES, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -72,7 +72,8 @@ void patch_finish(struct patch *patch)
 
     if (trampolines) {
         for (unsigned i = 0; i < patch->count; i++)
-            lengths[i] = site_prepare(&patch->sites[i], trampolines + i * TRAMPOLINE_BYTES, jumps[i]);
+            lengths[i] =
+                site_prepare(&patch->sites[i], trampolines + i * TRAMPOLINE_BYTES, jumps[i]);
         __builtin___clear_cache((char *)trampolines, (char *)trampolines + TRAMPOLINES_BYTES);
         if (kernel(SYS_mprotect, trampolines, TRAMPOLINES_BYTES, PROT_READ | PROT_EXEC) == 0) {
             for (unsigned i = 0; i < patch->count; i++)

@@ -1,16 +1,14 @@
 #include "async/peek.h"
 
-#include <errno.h>
 #include <sys/uio.h>
 
-#include "platform/kernel.h"
+#include "unwind/memory.h"
 
 BULK uintptr_t peek_pages[PEEK_REMEMBERED_PAGES];
 
 bool peek_probe(const void *address)
 {
-    /* The kernel copies the new mask before it looks at the request, which is invalid. */
-    return kernel(SYS_rt_sigprocmask, -1, (uintptr_t)address & ~7UL, NULL, 8) == -EINVAL;
+    return page_is_readable(page_floor((uintptr_t)address));
 }
 
 bool peek_readable_slowly(const void *address, size_t bytes)

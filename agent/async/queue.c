@@ -19,7 +19,8 @@ static struct gap abandoned_gap = {
                "handler did not return to the code that observes it",
 };
 
-struct queue *registry_claim(struct registry *registry, size_t bytes, enum rprof_interface interface)
+struct queue *registry_claim(struct registry *registry, size_t bytes,
+                             enum rprof_interface interface)
 {
     struct queue *queue;
 

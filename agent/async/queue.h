@@ -27,7 +27,7 @@ struct queue {
     uint32_t refusals; /* of the lock to its own holder, in a row */
 
     struct requests requests;
-    struct run run; /* empty while the queue is not locked */
+    struct run run;      /* empty while the queue is not locked */
     uint32_t in_flight;  /* those of them that are I/O */
     uint32_t on_storage; /* and on a file or block device */
     rprof_ref sole_file; /* of all that are in flight, or 0 */
@@ -43,8 +43,10 @@ struct registry {
     struct queue *recent[REGISTRY_RECENT];
 };
 
-/* A locked, empty queue at the start of `bytes` bytes, zeroed unless it was used before; or NULL. */
-struct queue *registry_claim(struct registry *registry, size_t bytes, enum rprof_interface interface);
+/* A locked, empty queue at the start of `bytes` bytes, zeroed unless it was used before; or NULL.
+ */
+struct queue *registry_claim(struct registry *registry, size_t bytes,
+                             enum rprof_interface interface);
 /* The queue must be locked, and is unlocked here. */
 void registry_release(struct queue *queue);
 

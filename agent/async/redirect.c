@@ -20,8 +20,9 @@ enum {
 
 static struct gap refused_gap = {
     .id = "deep-incomplete",
-    .message = "--deep could not redirect some system call instructions near code that uses "
-               "io_uring: the code is not writable, has no unwind tables, or has no room for a jump",
+    .message =
+        "--deep could not redirect some system call instructions near code that uses "
+        "io_uring: the code is not writable, has no unwind tables, or has no room for a jump",
 };
 
 static bool deep;

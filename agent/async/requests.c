@@ -73,7 +73,7 @@ static unsigned doubts_about(const struct requests *requests, const struct chain
 }
 
 void requests_compare_keys(struct requests *requests, const struct chain *chain,
-                         struct request *added)
+                           struct request *added)
 {
     const struct request *latest = latest_with_key(requests, chain, added->key);
 
@@ -107,7 +107,7 @@ static unsigned fit(const struct request *request, int64_t result)
 }
 
 struct request *requests_best_fit(const struct requests *requests, struct request *oldest,
-                                int64_t result)
+                                  int64_t result)
 {
     struct request *best = oldest;
     unsigned compared = 0;

@@ -31,7 +31,7 @@ struct request {
         uint32_t open_flags; /* of an open */
     };
     rprof_ref source; /* of a splice */
-    uint8_t op; /* RPROF_OP_NONE for what is not I/O, such as a timeout */
+    uint8_t op;       /* RPROF_OP_NONE for what is not I/O, such as a timeout */
     uint8_t kind;
     uint8_t other_kind; /* of `source`, or of the file that the request makes */
     uint8_t flags;

@@ -2,7 +2,8 @@
  * Observing an io_uring without changing it. Entries stay in both of its queues after they are
  * consumed, so each look reads on from where the last one stopped.
  *
- * All of this needs agent_active() and no held writer, keeps errno, and is safe in a signal handler.
+ * All of this needs agent_active() and no held writer, keeps errno, and is safe in a signal
+ * handler.
  */
 #pragma once
 

@@ -12,9 +12,10 @@
 
 static struct gap refused_gap = {
     .id = "io-uring-refused",
-    .message = "the program asked for io_uring and was refused, by a seccomp profile such as a "
-               "container's, by kernel.io_uring_disabled or by an old kernel; whatever it fell back "
-               "on is what this report shows",
+    .message =
+        "the program asked for io_uring and was refused, by a seccomp profile such as a "
+        "container's, by kernel.io_uring_disabled or by an old kernel; whatever it fell back "
+        "on is what this report shows",
 };
 
 void ring_refused(int error)
@@ -95,7 +96,8 @@ static long make_shielded(const struct system_call *call)
 
     if (!(call->arguments[3] & URING_ENTER_EXTENDED)) {
         shielded.arguments[4] = (long)shield_raise(&shield, argument);
-    } else if (call->arguments[5] == sizeof(extended) && peek_readable(argument, sizeof(extended))) {
+    } else if (call->arguments[5] == sizeof(extended) &&
+               peek_readable(argument, sizeof(extended))) {
         extended = *(const struct uring_wait_argument *)argument;
         extended.mask = shield_raise(&shield, extended.mask);
         shielded.arguments[4] = (long)&extended;

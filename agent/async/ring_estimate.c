@@ -13,9 +13,10 @@ enum {
 
 static struct gap estimated_gap = {
     .id = "ring-estimated",
-    .message = "an io_uring is driven by system call instructions of the program's own, or by a "
-               "kernel polling thread alone: its operations are counted, but their files, bytes and "
-               "latency are estimated from samples. Unless it polls, --deep makes them exact",
+    .message =
+        "an io_uring is driven by system call instructions of the program's own, or by a "
+        "kernel polling thread alone: its operations are counted, but their files, bytes and "
+        "latency are estimated from samples. Unless it polls, --deep makes them exact",
 };
 
 static uint32_t least(uint32_t a, uint32_t b)

@@ -55,7 +55,8 @@ static void describe_message(struct ring *ring, const struct io_uring_sqe *sqe, 
         return;
     if (op == RPROF_OP_READ && (sqe->ioprio & URING_RECV_MULTISHOT)) {
         request->flags |= REQUEST_FRAMED;
-        request->length = URING_RECVMSG_HEADER_BYTES + message->msg_namelen + message->msg_controllen;
+        request->length =
+            URING_RECVMSG_HEADER_BYTES + message->msg_namelen + message->msg_controllen;
     } else {
         request->length = peek_vector_bytes((uintptr_t)message->msg_iov, message->msg_iovlen);
     }

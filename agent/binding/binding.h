@@ -28,7 +28,7 @@ void *binding_resolve(const char *name, const void *caller, bool *needed);
  * Exports `function` for references that ask for `name` in `version`, and for no others: neither
  * dlsym nor a weak reference sees it, and another library's function of that name stays its own.
  */
-#define EXPORT_HIDDEN_VERSION(function, name, version)          \
-    __asm__(".globl versioned." name "." version "\n"           \
+#define EXPORT_HIDDEN_VERSION(function, name, version)             \
+    __asm__(".globl versioned." name "." version "\n"              \
             ".set versioned." name "." version ", " #function "\n" \
             ".symver versioned." name "." version ", " name "@" version)

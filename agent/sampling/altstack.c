@@ -12,6 +12,7 @@
 #include "sampling/hidden.h"
 #include "sampling/part.h"
 #include "sampling/sampler.h"
+#include "unwind/stack_memory.h"
 
 #ifndef AT_MINSIGSTKSZ
 #define AT_MINSIGSTKSZ 51
@@ -79,6 +80,7 @@ void altstack_thread_starts(void)
         this_stack.own = first_stack;
     else
         this_stack.own = kernel_map(STACK_BYTES);
+    stack_memory_exclude(this_stack.own, this_stack.own ? STACK_BYTES : 0);
     install(&previous);
     if (!(previous.ss_flags & SS_DISABLE)) {
         kernel(SYS_sigaltstack, &previous, NULL);

@@ -16,12 +16,20 @@ static pthread_t first_thread;
 static __thread struct {
     uintptr_t top;
     uintptr_t low;
+    uintptr_t excluded;
+    uint32_t excluded_bytes;
     bool at_guard;
 } own;
 
 void stack_memory_first_thread(void)
 {
     first_thread = pthread_self();
+}
+
+void stack_memory_exclude(const void *start, size_t bytes)
+{
+    own.excluded = (uintptr_t)start;
+    own.excluded_bytes = (uint32_t)bytes;
 }
 
 /* glibc keeps a thread's descriptor at the top of its stack; the kernel, some random bytes. */
@@ -54,7 +62,9 @@ void stack_memory_enter(struct stack_memory *memory, uintptr_t stack_pointer)
         own.top = top;
     }
     memory->span = 0;
-    if (own.top - stack_pointer > DEEPEST_STACK)
+    /* To find that a stack just below the thread's own is another takes probing all of that. */
+    if (own.top - stack_pointer > DEEPEST_STACK ||
+        stack_pointer - own.excluded <= own.excluded_bytes)
         return;
     extend_down_to(stack_pointer);
     if (own.low > stack_pointer)

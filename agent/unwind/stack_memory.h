@@ -16,6 +16,9 @@ struct stack_memory {
 /* On the thread that the process started with, which alone has the kernel's stack. */
 void stack_memory_first_thread(void);
 
+/* Names a stack of the agent's own, which is thus known not to be the thread's. */
+void stack_memory_exclude(const void *start, size_t bytes);
+
 /* At the start of a walk, and whenever it may have come to another stack. */
 void stack_memory_enter(struct stack_memory *memory, uintptr_t stack_pointer);
 

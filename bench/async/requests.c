@@ -43,7 +43,8 @@ static void set_up(struct side *side, Lmid_t where)
 {
     Dl_info aio_library;
     void *uring = dlmopen(where, "liburing.so.2", RTLD_NOW);
-    void *aio = dladdr(io_submit, &aio_library) ? dlmopen(where, aio_library.dli_fname, RTLD_NOW) : NULL;
+    void *aio =
+        dladdr(io_submit, &aio_library) ? dlmopen(where, aio_library.dli_fname, RTLD_NOW) : NULL;
     __typeof__(&io_uring_queue_init) ring_init = symbol(uring, "io_uring_queue_init");
     __typeof__(&io_setup) aio_init = symbol(aio, "io_setup");
 

@@ -108,9 +108,10 @@ static void compare(struct decoder *decoder, const char *program, const struct a
     if (snapshot_next(decoder->snapshot, RPROF_MAPPINGS, &(struct cursor){0}, &mapping,
                       sizeof(mapping)))
         return;
-    compare_storage(&comparison, false,
-                    beyond(usage->storage_read_bytes, beyond(usage->syscall_read_bytes, by_call[0])),
-                    count_or_zero(usage->major_faults));
+    compare_storage(
+        &comparison, false,
+        beyond(usage->storage_read_bytes, beyond(usage->syscall_read_bytes, by_call[0])),
+        count_or_zero(usage->major_faults));
     compare_storage(
         &comparison, true,
         beyond(usage->storage_write_bytes, beyond(usage->syscall_write_bytes, by_call[1])), 0);
@@ -150,8 +151,8 @@ void coverage_decode(struct decoder *decoder)
     if (decoder->owner->usage && decoder->owner->usage->syscall_read_bytes != AIS_UNKNOWN &&
         (process.state != RPROF_EXITED || usage.syscall_read_bytes == AIS_UNKNOWN)) {
         usage = *decoder->owner->usage;
-        own_read_bytes =
-            time_between(process.start_ns, decoder->end_ns) / 1000000000 * OWN_READ_BYTES_PER_SECOND;
+        own_read_bytes = time_between(process.start_ns, decoder->end_ns) / 1000000000 *
+                         OWN_READ_BYTES_PER_SECOND;
     }
     compare(decoder, snapshot_text(decoder->snapshot, image.executable), &usage, own_read_bytes);
 }

@@ -76,7 +76,8 @@ static struct watched *find_or_add(struct descriptors *descriptors, int fd, uint
     if (descriptors->count == MOST_DESCRIPTORS)
         return NULL;
     if (descriptors->count % GROWTH == 0) {
-        void *all = reallocarray(descriptors->all, descriptors->count + GROWTH, sizeof(struct watched));
+        void *all =
+            reallocarray(descriptors->all, descriptors->count + GROWTH, sizeof(struct watched));
 
         if (!all)
             return NULL;
@@ -143,7 +144,8 @@ static void look_at(struct descriptors *descriptors, int folder, const char *nam
     path[length] = '\0';
 
     /* The number may have gone to another file between the questions. */
-    if (readlinkat(folder, name, again, sizeof(again)) != length || memcmp(path, again, length) != 0)
+    if (readlinkat(folder, name, again, sizeof(again)) != length ||
+        memcmp(path, again, length) != 0)
         return;
 
     struct watched *watched = find_or_add(descriptors, fd, status.stx_ino, path);
@@ -222,9 +224,10 @@ void descriptors_describe(struct descriptors *descriptors, struct ais_profile *p
             describe_ring(watched, profile, process);
     }
     if (descriptors->error == EACCES || descriptors->error == EPERM)
-        profile_gap(profile, "outside-files-unknown", 1,
-                    "The open files of a process without the agent may not be listed. Run ais-stats "
-                    "as its user, or as root.");
+        profile_gap(
+            profile, "outside-files-unknown", 1,
+            "The open files of a process without the agent may not be listed. Run ais-stats "
+            "as its user, or as root.");
     if (descriptors->too_many)
         profile_gap(profile, "outside-files-unknown", 1,
                     "A process without the agent had more than %d open files while it was watched; "

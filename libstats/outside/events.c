@@ -41,7 +41,8 @@ static int open_event(int tid, bool user_mode_only)
     return (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-/* Returns 0 or an errno. Time in the kernel goes to the code that called it, where that is allowed. */
+/* Returns 0 or an errno. Time in the kernel goes to the code that called it, where that is allowed.
+ */
 static int start_thread(struct events *events, int tid)
 {
     if (events->count == EVENTS_MOST_THREADS)

@@ -18,7 +18,7 @@ struct thread_event {
 
 struct events {
     int pid;
-    int error; /* why a thread is not sampled, or 0 */
+    int error;    /* why a thread is not sampled, or 0 */
     bool allowed; /* some thread has been sampled */
     bool user_mode_only;
     uint64_t lost;

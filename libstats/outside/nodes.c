@@ -66,9 +66,9 @@ static void read_mounts(struct decoder *decoder, struct use *mounts, ais_id coun
 
     for (struct cursor at = {0};
          snapshot_next(decoder->snapshot, RPROF_CELLS, &at, &cell, sizeof(cell));) {
-        const struct ais_file *file =
-            cell.ops ? ais_profile_row(decoder->profile, AIS_FILES, decoded_file(decoder, cell.file))
-                     : NULL;
+        const struct ais_file *file = cell.ops ? ais_profile_row(decoder->profile, AIS_FILES,
+                                                                 decoded_file(decoder, cell.file))
+                                               : NULL;
 
         if (!file || (file->kind != AIS_KIND_FILE && file->kind != AIS_KIND_BLOCK))
             continue;
@@ -97,9 +97,9 @@ static void add_node(struct decoder *decoder, const struct placement *placement,
     /* What moved after a thread's last sample is taken to have gone where the rest did. */
     uint64_t bytes = share(mounts[0].io_bytes, use->io_bytes, placement->all.io_bytes);
 
-    profile_add(decoder->profile, AIS_NODES,
-                &(struct ais_node){decoder->process, node, use->cpu_ns, use->io_ns, bytes,
-                                   AIS_UNKNOWN});
+    profile_add(
+        decoder->profile, AIS_NODES,
+        &(struct ais_node){decoder->process, node, use->cpu_ns, use->io_ns, bytes, AIS_UNKNOWN});
     for (ais_id mount = 1; mount <= count; mount++) {
         struct ais_node_mount row = {
             .node = node,

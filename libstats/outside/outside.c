@@ -47,10 +47,11 @@ static void describe_sampling(const struct events *events, struct ais_profile *p
                     "samples. It must be your own, kernel.perf_event_paranoid must be 2 or less, "
                     "and a container must allow the call.");
     else if (events->error)
-        profile_gap(profile, "outside-sampling-refused", 1,
-                    "perf_event_open failed (%s), so threads of a process without the agent have no "
-                    "CPU samples.",
-                    strerror(events->error));
+        profile_gap(
+            profile, "outside-sampling-refused", 1,
+            "perf_event_open failed (%s), so threads of a process without the agent have no "
+            "CPU samples.",
+            strerror(events->error));
     if (events->lost)
         profile_gap(profile, "outside-samples-lost", events->lost,
                     "Samples of a process without the agent came faster than they were read, or "
@@ -60,10 +61,11 @@ static void describe_sampling(const struct events *events, struct ais_profile *p
 void outside_describe(struct outside *outside, struct ais_profile *profile, ais_id process,
                       struct symbolizer *symbolizer)
 {
-    profile_gap(profile, "outside-view", 1,
-                "This is an outside view of a process that has no agent: the kernel's counters, "
-                "open files, and CPU samples taken while it was watched (--duration sets how long). "
-                "For I/O per file, start it as `ais-stats PROGRAM`, dynamically linked to glibc.");
+    profile_gap(
+        profile, "outside-view", 1,
+        "This is an outside view of a process that has no agent: the kernel's counters, "
+        "open files, and CPU samples taken while it was watched (--duration sets how long). "
+        "For I/O per file, start it as `ais-stats PROGRAM`, dynamically linked to glibc.");
     descriptors_describe(&outside->descriptors, profile, process);
     describe_sampling(&outside->events, profile);
     stacks_describe(&outside->stacks, profile, process, symbolizer);

@@ -23,7 +23,7 @@ struct idiom {
 };
 
 static const struct idiom idioms[] = {
-    {EM_X86_64, 5, 2, "\xb8\xa9\x01\x00\x00", "\x0f\x05"},       /* mov $425, %eax; syscall */
+    {EM_X86_64, 5, 2, "\xb8\xa9\x01\x00\x00", "\x0f\x05"},      /* mov $425, %eax; syscall */
     {EM_AARCH64, 4, 4, "\x28\x35\x80\xd2", "\x01\x00\x00\xd4"}, /* mov x8, 425; svc 0 */
 };
 

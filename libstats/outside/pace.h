@@ -1,4 +1,5 @@
-/* Looking at another process costs it locks and the reader time, so costly looks are made rarely. */
+/* Looking at another process costs it locks and the reader time, so costly looks are made rarely.
+ */
 #pragma once
 
 #include "target/clocks.h"

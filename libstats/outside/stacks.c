@@ -26,9 +26,10 @@ static bool make_room(struct stacks *stacks)
     if (count && (count < FIRST_FRAMES || count & (count - 1)))
         return true;
 
-    void *frames = count < MOST_FRAMES ? reallocarray(stacks->frames, count ? 2 * count : FIRST_FRAMES,
-                                                      sizeof(*stacks->frames))
-                                       : NULL;
+    void *frames = count < MOST_FRAMES
+                       ? reallocarray(stacks->frames, count ? 2 * count : FIRST_FRAMES,
+                                      sizeof(*stacks->frames))
+                       : NULL;
 
     if (frames)
         stacks->frames = frames;

@@ -12,9 +12,9 @@ static void show(const char *what, const void *found)
     const char *error = dlerror();
 
     printf("%s: %s, %s\n", what, found ? "found" : "not found",
-           !error                               ? "no error"
+           !error                              ? "no error"
            : strstr(error, "undefined symbol") ? "undefined"
-                                                : error);
+                                               : error);
 }
 
 static void probe(void)

@@ -23,8 +23,8 @@ __asm__(".text\n" FUNCTION("constant", "mov $426, %eax\nmov %rsi, %rdi\n" CALL)
 #define CRAMPED_SITES 0
 #else
 #define CALL "mov x0, x1\nsvc 0\nfcvtzs x2, d0\nadd x0, x0, x2\n"
-__asm__(".text\n" FUNCTION("constant", "mov x8, 426\n" CALL) FUNCTION("hoisted", "mov x8, x0\n" CALL)
-            FUNCTION("cramped", "mov x8, x0\n" CALL));
+__asm__(".text\n" FUNCTION("constant", "mov x8, 426\n" CALL)
+            FUNCTION("hoisted", "mov x8, x0\n" CALL) FUNCTION("cramped", "mov x8, x0\n" CALL));
 #define CRAMPED_SITES 1
 #endif
 

@@ -103,3 +103,9 @@ def test_refused_io_uring_is_named_and_the_fallback_counted(tmp_path):
     assert report.result.stdout == harness.run(*command, cwd=tmp_path).stdout == b"-1\n"
     assert report.file(tmp_path / "a")["read"]["bytes"] == 100
     assert "io-uring-refused" in report.ids("gaps")
+
+
+def test_short_threads_that_wait_touch_little_of_their_stacks(tmp_path):
+    report = measure(tmp_path, workload("uring_corners"), "short-threads")
+    assert_exact(report, tmp_path)
+    assert report["totals"]["usage"]["minor_faults"] < 100 * queue(report, "io_uring")["completed"]

@@ -136,6 +136,27 @@ static void two_threads(void)
     pthread_join(reaper, NULL);
 }
 
+static void *read_once(void *fd)
+{
+    struct io_uring_sqe *sqe = next_sqe();
+
+    io_uring_prep_read(sqe, *(int *)fd, buffers, BLOCK, 0);
+    track(sqe, account("read", "a"));
+    complete(1);
+    return NULL;
+}
+
+static void short_threads(void)
+{
+    int a = open_file("a");
+    pthread_t thread;
+
+    set_up(0);
+    usleep(50000); /* the agent takes no stacks in a process that has just started */
+    for (int i = 0; i < ROUNDS; i++)
+        CHECK(pthread_create(&thread, NULL, read_once, &a) == 0 && pthread_join(thread, NULL) == 0);
+}
+
 static void skips_completions(void)
 {
     struct io_uring_sqe *sqe;
@@ -224,6 +245,7 @@ int main(int count, char **arguments)
         {"killed", killed},
         {"forks", forks},
         {"two-threads", two_threads},
+        {"short-threads", short_threads},
         {"skips-completions", skips_completions},
         {"overwrites-completions", overwrites_completions},
         {"one-at-a-time", read_one_at_a_time},

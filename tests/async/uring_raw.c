@@ -153,8 +153,9 @@ static void with_own_instruction(void)
 int main(int count, char **arguments)
 {
     static const struct mode modes[] = {
-        {"through-libc", through_libc}, {"duplicated", duplicated},       {"registered", registered},
-        {"polled", polled},             {"inline", with_own_instruction}, {0},
+        {"through-libc", through_libc},   {"duplicated", duplicated},
+        {"registered", registered},       {"polled", polled},
+        {"inline", with_own_instruction}, {0},
     };
 
     return run_mode(modes, count, arguments);

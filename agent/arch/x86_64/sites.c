@@ -61,7 +61,8 @@ static const uint8_t *last_entry(const uint8_t *function, const uint8_t *end, co
     for (const uint8_t *at = function; at < end; at += instruction.length) {
         instruction = instruction_at(at, end);
         *computed |= instruction.flow == FLOW_COMPUTED;
-        if (instruction.flow == FLOW_BRANCH && instruction.target > from && instruction.target <= to)
+        if (instruction.flow == FLOW_BRANCH && instruction.target > from &&
+            instruction.target <= to)
             from = instruction.target;
     }
     return from;
