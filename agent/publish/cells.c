@@ -18,6 +18,7 @@ static uint32_t cell_bytes(const struct outcome *outcome)
     return has_histogram(outcome) ? sizeof(struct rprof_cell) : RPROF_SHORT_CELL_BYTES;
 }
 
+/* A new cell is published with its first call in it, which needs no seqlock. */
 static struct rprof_cell *add_cell(struct writer *writer, rprof_ref *list,
                                    const struct outcome *outcome)
 {
@@ -32,6 +33,14 @@ static struct rprof_cell *add_cell(struct writer *writer, rprof_ref *list,
     cell->interface = outcome->interface;
     cell->error = outcome->error;
     cell->next = *list;
+    cell->ops = 1;
+    cell->time_ns = outcome->time_ns;
+    if (outcome_moved_data(outcome)) {
+        cell->bytes = outcome->bytes;
+        cell->sequential = outcome->sequential;
+        cell->unaligned = outcome->unaligned;
+        writer_add_bytes(writer, outcome);
+    }
     writer_publish(writer, type);
     signal_fence();
     *list = segment_ref(cell);
@@ -58,20 +67,38 @@ static rprof_ref *list_for(struct writer *writer, struct outcome *outcome)
     return outcome->file ? file_cells(writer, outcome->file) : NULL;
 }
 
-static struct rprof_cell *cell_for(struct writer *writer, struct outcome outcome)
+static void cell_add_call(struct writer *writer, struct rprof_cell *cell,
+                          const struct outcome *outcome)
 {
-    struct rprof_cell **recent = &writer->recent_cells[cell_cache_slot(outcome.file, outcome.op)];
+    if (has_histogram(outcome))
+        writer_update_begin(writer, &cell->sequence, sizeof(*cell));
+    else
+        writer_update_begin(writer, &cell->sequence, RPROF_SHORT_CELL_BYTES);
+    rprof_add(&cell->ops, 1);
+    rprof_add(&cell->time_ns, outcome->time_ns);
+    writer_update_end(&cell->sequence);
+}
 
-    if (*recent && cell_is_for(*recent, &outcome))
-        return *recent;
+/* Returns the cell that has counted the call, or NULL if there is no room for one. */
+static struct rprof_cell *count_in_cell(struct writer *writer, const struct outcome *outcome)
+{
+    struct rprof_cell **recent = &writer->recent_cells[cell_cache_slot(outcome->file, outcome->op)];
+    struct rprof_cell *cell = *recent;
 
-    rprof_ref *list = list_for(writer, &outcome);
-    struct rprof_cell *cell = list ? search_list(*list, &outcome) : NULL;
+    if (!cell || !cell_is_for(cell, outcome)) {
+        struct outcome filed = *outcome;
+        rprof_ref *list = list_for(writer, &filed);
 
-    if (!cell && list)
-        cell = add_cell(writer, list, &outcome);
-    if (cell)
+        if (!list)
+            return NULL;
+        if (!(cell = search_list(*list, &filed)))
+            return *recent = add_cell(writer, list, &filed);
         *recent = cell;
+    }
+    if (outcome_moved_data(outcome))
+        cell_add_transfer(writer, cell, outcome);
+    else
+        cell_add_call(writer, cell, outcome);
     return cell;
 }
 
@@ -119,28 +146,12 @@ static struct rprof_histogram *histogram_for(struct writer *writer, const struct
     return *shared;
 }
 
-static void cell_add_call(struct writer *writer, struct rprof_cell *cell,
-                          const struct outcome *outcome)
-{
-    if (has_histogram(outcome))
-        writer_update_begin(writer, &cell->sequence, sizeof(*cell));
-    else
-        writer_update_begin(writer, &cell->sequence, RPROF_SHORT_CELL_BYTES);
-    rprof_add(&cell->ops, 1);
-    rprof_add(&cell->time_ns, outcome->time_ns);
-    writer_update_end(&cell->sequence);
-}
-
 void cells_count_slowly(struct writer *writer, const struct outcome *outcome)
 {
-    struct rprof_cell *cell = writer ? cell_for(writer, *outcome) : NULL;
+    struct rprof_cell *cell = writer ? count_in_cell(writer, outcome) : NULL;
 
     if (!cell)
         overflow_count(outcome);
-    else if (outcome_moved_data(outcome))
-        cell_add_transfer(writer, cell, outcome);
-    else
-        cell_add_call(writer, cell, outcome);
 
     if (!writer || !has_histogram(outcome))
         return;

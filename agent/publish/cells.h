@@ -35,6 +35,13 @@ ALWAYS_INLINE bool outcome_moved_data(const struct outcome *outcome)
     return (outcome->op == RPROF_OP_READ || outcome->op == RPROF_OP_WRITE) && !outcome->error;
 }
 
+ALWAYS_INLINE void writer_add_bytes(struct writer *writer, const struct outcome *outcome)
+{
+    if (outcome->kind == RPROF_KIND_FILE || outcome->kind == RPROF_KIND_BLOCK)
+        rprof_add(outcome->op == RPROF_OP_READ ? &writer->read_bytes : &writer->write_bytes,
+                  outcome->bytes);
+}
+
 ALWAYS_INLINE void cell_add_transfer(struct writer *writer, struct rprof_cell *cell,
                                      const struct outcome *outcome)
 {
@@ -45,10 +52,7 @@ ALWAYS_INLINE void cell_add_transfer(struct writer *writer, struct rprof_cell *c
     rprof_add(&cell->sequential, outcome->sequential);
     rprof_add(&cell->unaligned, outcome->unaligned);
     writer_update_end(&cell->sequence);
-
-    if (outcome->kind == RPROF_KIND_FILE || outcome->kind == RPROF_KIND_BLOCK)
-        rprof_add(outcome->op == RPROF_OP_READ ? &writer->read_bytes : &writer->write_bytes,
-                  outcome->bytes);
+    writer_add_bytes(writer, outcome);
 }
 
 ALWAYS_INLINE void histogram_add(struct rprof_histogram *histogram, const struct outcome *outcome)

@@ -19,7 +19,12 @@
 
 uint32_t page_bytes(void)
 {
-    return getauxval(AT_PAGESZ);
+    /* Asking again would cost a forked child a page fault. */
+    static uint32_t known;
+
+    if (!rprof_load(&known))
+        rprof_store(&known, getauxval(AT_PAGESZ));
+    return rprof_load(&known);
 }
 
 static uint32_t extent_bytes(unsigned extent)
@@ -148,7 +153,9 @@ int extents_commit(uint32_t end)
 
 rprof_ref segment_ref(const void *record)
 {
-    for (unsigned extent = 0; extent < SEGMENT_EXTENTS && segment.origins[extent]; extent++) {
+    /* Most records that are asked about are new. */
+    for (int extent = (int)segment_extent(rprof_load(&segment.committed_bytes) - 1); extent >= 0;
+         extent--) {
         uintptr_t offset = (uintptr_t)record - (uintptr_t)segment.origins[extent];
 
         if (offset >= extent_start(extent) && offset < extent_end(extent))
