@@ -11,24 +11,20 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#define FILE_MEASURES                                           \
-    {                                                           \
-        "time_ns", "ops", "errors", "read.bytes", "write.bytes" \
-    }
+// clang-format off
+#define FILE_MEASURES {"time_ns", "ops", "errors", "read.bytes", "write.bytes"}
+#define FUNCTION_MEASURES {"self_ns", "self_cpu_ns", "total_cpu_ns", "total_io_ns"}
+// clang-format on
 
 const struct subject diff_subjects[] = {
-    {"findings", AIS_FINDINGS, "id", "message", {"time_ns"}},
-    {"directories", AIS_FILES, "path", NULL, FILE_MEASURES, .by_directory = true},
-    {"files", AIS_FILES, "path", NULL, FILE_MEASURES},
-    {"functions",
-     AIS_FUNCTIONS,
-     "name",
-     "module",
-     {"self_ns", "self_cpu_ns", "total_cpu_ns", "total_io_ns"}},
-    {"kernels", AIS_GPU_KERNELS, "name", NULL, {"time_ns", "dispatches"}},
-    {"phases", AIS_PHASES, "name", NULL, {"time_ns", "count"}},
-    {"counters", AIS_COUNTERS, "name", NULL, {"value"}},
-    {"gaps", AIS_GAPS, "id", "message", {"count"}},
+    {"findings", "id", "message", {"time_ns"}, AIS_FINDINGS},
+    {"directories", "path", NULL, FILE_MEASURES, AIS_FILES, .by_directory = true},
+    {"files", "path", NULL, FILE_MEASURES, AIS_FILES},
+    {"functions", "name", "module", FUNCTION_MEASURES, AIS_FUNCTIONS},
+    {"kernels", "name", NULL, {"time_ns", "dispatches"}, AIS_GPU_KERNELS},
+    {"phases", "name", NULL, {"time_ns", "count"}, AIS_PHASES},
+    {"counters", "name", NULL, {"value"}, AIS_COUNTERS},
+    {"gaps", "id", "message", {"count"}, AIS_GAPS},
     {0},
 };
 

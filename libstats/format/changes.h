@@ -18,11 +18,11 @@ enum {
 /* One list of a diff. */
 struct subject {
     const char *name;
-    unsigned table;
     const char *label;  /* the column that rows are matched by */
     const char *detail; /* a column that says more, or NULL */
     /* Columns, but for the first few of files and functions. The first ranks the changes. */
     const char *measures[CHANGE_MEASURES + 1];
+    unsigned table;
     bool by_directory;
 };
 

@@ -25,7 +25,7 @@ struct trace {
     struct fields fields;
 };
 
-static bool pids_are_distinct(const struct view *view)
+static bool pids_are_distinct(struct output *output, const struct view *view)
 {
     struct index seen = {0};
     bool are_distinct = true;
@@ -34,8 +34,9 @@ static bool pids_are_distinct(const struct view *view)
         const struct ais_process *process = view_row(view, AIS_PROCESSES, i);
         uint32_t hash = hash_mix((uintptr_t)view, process->pid);
 
-        are_distinct = process->pid > 0 && !index_next(&seen, hash, &(uint32_t){0}) &&
-                       index_add(&seen, hash, 1);
+        are_distinct = process->pid > 0 && !index_next(&seen, hash, &(uint32_t){0});
+        if (!index_add(&seen, hash, 1))
+            output_fail(output, ENOMEM);
     }
     index_free(&seen);
     return are_distinct;
@@ -239,7 +240,7 @@ static void write_table(struct trace *trace, const struct schema *schema)
 
 void trace_write(struct output *output, const struct view *view)
 {
-    struct trace trace = {{output, 2}, view, pids_are_distinct(view)};
+    struct trace trace = {{output, 2}, view, pids_are_distinct(output, view)};
     struct json *json = &trace.json;
 
     json_open(json, '{');

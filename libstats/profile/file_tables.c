@@ -1,9 +1,9 @@
 /* The tables of files, and of what was done to them. */
 #include "profile/columns.h"
 
-#define PATTERN_COLUMNS(member)                                                             \
-    COLUMN(ais_file, member.sequential, U64, SUM, "Calls that began where the last ended"), \
-        COLUMN(ais_file, member.unaligned, U64, SUM, "Calls not aligned to 4 KiB")
+#define PATTERN_AT(group, offset)                                                                  \
+    PART_AT(group, offset, ais_pattern, sequential, SUM, "Calls that began where the last ended"), \
+        PART_AT(group, offset, ais_pattern, unaligned, SUM, "Calls not aligned to 4 KiB")
 
 static const struct column mounts[] = {
     COLUMN(ais_mount, path, TEXT, KEY, "Mount point"),
@@ -25,8 +25,8 @@ static const struct column files[] = {
     COLUMN(ais_file, flags, U16, FLAGS, "Flags", .hidden = true),
     COLUMN(ais_file, size, U64, MAX, "The largest size seen, in bytes"),
     IO_COLUMNS(ais_file, SUM),
-    PATTERN_COLUMNS(read_pattern),
-    PATTERN_COLUMNS(write_pattern),
+    PATTERN_AT("read_pattern", offsetof(struct ais_file, read_pattern)),
+    PATTERN_AT("write_pattern", offsetof(struct ais_file, write_pattern)),
     METADATA_COLUMNS(ais_file, true),
     {0},
 };

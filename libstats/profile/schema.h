@@ -45,6 +45,7 @@ struct column {
     bool optional;  /* JSON leaves out the group that it begins if that is all zeros */
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that tables are read in
 struct schema {
     unsigned table;
     const char *name;

@@ -151,21 +151,27 @@ static void copy_kept(const struct window *window, struct ais_profile *result)
 static bool fill(struct window *window, const struct ais_profile *later, struct ais_profile *result)
 {
     const struct schema *const *schema;
+    size_t starts[AIS_TABLE_LIMIT + 1] = {0};
 
     profile_merge(window->change, later);
-    for (schema = schemas_in_order(); *schema; schema++) {
-        size_t ids = (size_t)ais_profile_count(window->change, (*schema)->table) + 1;
+    for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
+        starts[table + 1] = starts[table] + ais_profile_count(window->change, table) + 1;
 
-        if (!(window->entries[(*schema)->table] = calloc(ids, sizeof(struct entry))))
-            return false;
+    struct entry *entries = calloc(starts[AIS_TABLE_LIMIT], sizeof *entries);
+    if (!entries)
+        return false;
+    for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
+        window->entries[table] = entries + starts[table];
+
+    for (schema = schemas_in_order(); *schema; schema++)
         narrow_table(window, *schema);
-    }
     for (bool found_more = true; found_more;) {
         found_more = false;
         for (const struct schema *const *end = schema; end > schemas_in_order(); end--)
             found_more |= keep_references(window, end[-1]);
     }
     copy_kept(window, result);
+    free(entries);
     return profile_is_whole(window->change);
 }
 
@@ -185,8 +191,6 @@ enum ais_status ais_profile_window(const struct ais_profile *earlier,
     struct ais_profile *result = profile_new();
     bool is_filled = work.change && result && fill(&work, later, result);
 
-    for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
-        free(work.entries[table]);
     ais_profile_free(work.change);
     if (result && !is_filled)
         profile_out_of_memory(result);

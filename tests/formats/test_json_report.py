@@ -71,7 +71,8 @@ def test_a_file_has_its_errors_and_interfaces(tmp_path):
     profile.add("failures", file=file, op=3, error=Signed(116), count=2)
     profile.add("interfaces", file=file, interface=3, **{"read.bytes": 5})
     row = as_json(profile, tmp_path)["files"][0]
-    assert [(it["op"], it["error"], it["count"]) for it in row["failures"]] == [("open", "ESTALE", 2)]
+    [failure] = row["failures"]
+    assert (failure["op"], failure["error"], failure["count"]) == ("open", "ESTALE", 2)
     assert [(it["interface"], it["read"]["bytes"]) for it in row["interfaces"]] == [("io_uring", 5)]
 
 

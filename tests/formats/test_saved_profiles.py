@@ -87,7 +87,8 @@ def test_a_bad_file_gets_one_line_with_its_cause(tmp_path, cause):
 def fix(tmp_path):
     """Small reads of one file give way to large reads of another."""
     before = Profile(**io("read", 100_000, 6_400_000, 0, 800 * MS), storage_wait_ns=800 * MS)
-    before.sample("main", "load", io_ms=800, file=before.file("/data/a", 100_000, 6_400_000, 800 * MS))
+    records = before.file("/data/a", 100_000, 6_400_000, 800 * MS)
+    before.sample("main", "load", io_ms=800, file=records)
     after = Profile(elapsed_ms=250)
     after.sample("main", "load", io_ms=50, file=after.file("/data/b", 10, 6_400_000, 50 * MS))
     for profile in before, after:

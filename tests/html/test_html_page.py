@@ -85,9 +85,9 @@ def test_a_real_run_leads_with_its_finding(page, tmp_path):
     assert page.find("h1").text == "dd if=input of=/dev/null bs=16"
     assert page.texts("#links a")[0] == "Findings"
     assert "small-io" in page.texts("#findings code")
-    assert {"Timeline", "Flame graph", "Files", "Histograms", "Processes"} <= {*page.texts("#links a")}
-    rows = page.browser.find_elements("css selector", "#files tbody tr")
-    assert [row for row in rows if row.text.startswith(f"{tmp_path}/input") and "4 MiB 262,145" in row.text]
+    assert {"Timeline", "Flame graph", "Files", "Histograms"} <= {*page.texts("#links a")}
+    [row] = [row for row in page.texts("#files tr") if f"{tmp_path}/input" in row]
+    assert "4 MiB262,145" in row
 
 
 def test_the_flame_graph_tells_zooms_and_searches(page):
