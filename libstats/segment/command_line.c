@@ -22,6 +22,22 @@ static void add_quoted(FILE *line, const char *word)
     fputc('\'', line);
 }
 
+char *quote_command(const char *words, size_t bytes)
+{
+    char *command = NULL;
+    size_t length;
+    FILE *line = open_memstream(&command, &length);
+
+    for (const char *word = words; line && word < words + bytes; word += strlen(word) + 1) {
+        if (word != words)
+            fputc(' ', line);
+        add_quoted(line, word);
+    }
+    if (line)
+        fclose(line);
+    return command;
+}
+
 char *decode_command(const struct snapshot *snapshot, const struct rprof_image *image)
 {
     char *command = NULL, first;

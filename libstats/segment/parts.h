@@ -23,6 +23,9 @@ ais_id decode_file(const struct decoder *decoder, rprof_ref ref);
 /* The latest image's arguments, quoted as for a shell. The caller frees it. NULL without memory. */
 char *decode_command(const struct snapshot *snapshot, const struct rprof_image *image);
 
+/* The same for `bytes` bytes of arguments, each of which ends in a NUL. */
+char *quote_command(const char *words, size_t bytes);
+
 /* Adds the time that a thread spent in calls to its row and its process's. `thread` may be 0. */
 void decode_wait(struct decoder *decoder, ais_id thread, unsigned op, unsigned kind,
                  uint64_t time_ns);

@@ -11,7 +11,7 @@
 #include "outside/outside.h"
 #include "profile/failure.h"
 #include "rprof/program.h"
-#include "target/command.h"
+#include "segment/parts.h"
 #include "target/obstacles.h"
 #include "target/proc.h"
 #include "target/target.h"
@@ -96,7 +96,7 @@ static char *quote_arguments(char *const arguments[])
 
     for (; *arguments && length < sizeof(words); arguments++)
         length += (size_t)snprintf(words + length, sizeof(words) - length, "%s", *arguments) + 1;
-    return command_quote(words, length < sizeof(words) ? length : sizeof(words));
+    return quote_command(words, length < sizeof(words) ? length : sizeof(words));
 }
 
 /* Without the directory the program still runs, and is seen from outside. */

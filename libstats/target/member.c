@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "outside/outside.h"
+#include "segment/parts.h"
 #include "target/clocks.h"
-#include "target/command.h"
 #include "target/proc.h"
 #include "target/source.h"
 #include "target/target.h"
@@ -112,7 +112,7 @@ static void read_names(struct member *member)
     if (length <= 0)
         return;
     free(member->command);
-    member->command = command_quote(text, (size_t)length);
+    member->command = quote_command(text, (size_t)length);
     snprintf(link, sizeof(link), "/proc/%d/exe", member->pid);
     length = readlink(link, text, sizeof(text));
     if (length > 0) {

@@ -1,7 +1,6 @@
 stats_sources += files(
   'attach.c',
   'children.c',
-  'command.c',
   'describe.c',
   'folder.c',
   'hipfile.c',
