@@ -4,7 +4,13 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'cpp_std=c++17', 'buildtype=debugoptimized', 'warning_level=2'],
+  default_options: [
+    'c_std=gnu11',
+    'cpp_std=c++17',
+    'buildtype=debugoptimized',
+    'warning_level=2',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -25,22 +31,18 @@ add_project_arguments(
 threads = dependency('threads')
 libdl = cc.find_library('dl', required: false)
 libm = cc.find_library('m')
-liburing = dependency('liburing', required: get_option('liburing'))
-libnuma = dependency('numa', required: get_option('numa'))
-hsa_runtime = cc.find_library(
-  'hsa-runtime64',
-  has_headers: 'hsa/hsa.h',
-  required: get_option('hsa'),
-)
-cmocka = dependency('cmocka', required: get_option('tests'))
+subdir('dependencies')
 
 format_includes = include_directories('include_internal')
 
 subdir('agent')
-subdir('libstats')
-subdir('ais-stats')
-subdir('examples')
-if cmocka.found()
-  subdir('tests')
-  subdir('bench')
+if has_reader
+  subdir('libstats')
+  subdir('ais-stats')
+  subdir('manual')
+  subdir('examples')
+  if cmocka.found()
+    subdir('tests')
+    subdir('bench')
+  endif
 endif

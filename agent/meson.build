@@ -1,7 +1,7 @@
 # Each folder adds its sources, and a list of the symbols that it exports.
 agent_sources = []
 agent_exports = []
-agent_headers = []
+agent_headers = [hsa_headers]
 agent_args = []
 agent_includes = [
   include_directories('.', 'include', 'arch' / host_machine.cpu_family()),

@@ -7,10 +7,8 @@ command_sources = files(
   'inventory.c',
   'launch.c',
   'live/capture.c',
-  'live/frame.c',
   'live/live.c',
   'live/panes.c',
-  'live/screen.c',
   'live/ticker.c',
   'main.c',
   'option_table.c',
@@ -19,13 +17,22 @@ command_sources = files(
   'program.c',
   'read.c',
   'sampler.c',
-  'serve/books.c',
-  'serve/ledger.c',
-  'serve/serve.c',
   'signals.c',
   'values.c',
 )
-command_dependencies = [libstats, dependency('ncursesw'), dependency('libevent')]
+command_dependencies = [libstats, ncurses, libevent]
+
+if ncurses.found()
+  command_sources += files('live/frame.c', 'live/screen.c')
+else
+  command_sources += files('live/no_screen.c')
+endif
+
+if libevent.found()
+  command_sources += files('serve/books.c', 'serve/ledger.c', 'serve/serve.c')
+else
+  command_sources += files('serve/no_server.c')
+endif
 
 command = executable(
   'ais-stats',

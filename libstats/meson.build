@@ -58,4 +58,5 @@ import('pkgconfig').generate(
   name: 'ais-stats',
   description: 'Read the I/O, CPU and GPU statistics that the ais-stats agent publishes',
   libraries: ['-L${libdir}', '-lais-stats'],
+  variables: {'agent': '${libdir}/libais-agent.so.0'},
 )

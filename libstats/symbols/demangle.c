@@ -4,9 +4,11 @@
 #include <stdbool.h>
 #include <string.h>
 
+#ifdef HAVE_LIBIBERTY
 /* Otherwise libiberty declares a basename() of its own. */
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
+#endif
 
 struct output {
     char *name;
@@ -36,6 +38,7 @@ static void drop_suffixes(char *symbol)
     }
 }
 
+#ifdef HAVE_LIBIBERTY
 /* A short symbol can stand for an astronomically long name, so the demangler is left midway. */
 static void add_text(const char *text, size_t length, void *context)
 {
@@ -59,6 +62,14 @@ static bool translate(const char *symbol, struct output *output)
     output->length = 0;
     return cplus_demangle_v3_callback(symbol, DMGL_NO_RECURSE_LIMIT, add_text, output);
 }
+#else
+static bool translate(const char *symbol, struct output *output)
+{
+    (void)symbol;
+    (void)output;
+    return false;
+}
+#endif
 
 void demangle(const char *symbol, char name[static LONGEST_NAME])
 {

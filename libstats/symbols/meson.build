@@ -17,11 +17,9 @@ stats_sources += files(
   'source.c',
   'symbols.c',
 )
-stats_dependencies += [
-  dependency('libdw'),
-  dependency('libelf'),
-  dependency('liblzma'),
-  dependency('zlib'),
-  cc.find_library('iberty', static: true),
-  libdl,
-]
+stats_dependencies += [libdw, libelf, liblzma, zlib, libdl]
+
+if libiberty.found()
+  stats_dependencies += libiberty
+  stats_args += '-DHAVE_LIBIBERTY'
+endif
