@@ -7,6 +7,7 @@ import pytest
 import harness
 
 UNSUPPORTED = 77
+OUR_GAPS = ("ring", "async", "queue", "deep", "unseen")
 FILE_BYTES = 64 * 4096 - 44
 
 
@@ -54,8 +55,7 @@ def assert_matches_ledger(report, folder):
 def assert_exact(report, folder):
     assert_matches_ledger(report, folder)
     assert not any(row.get("estimated") for row in report["files"])
-    assert not {gap for gap in report.ids("gaps") if gap.startswith(("ring", "async", "queue", "deep",
-                                                                     "unseen"))}
+    assert not [gap for gap in report.ids("gaps") if gap.startswith(OUR_GAPS)]
 
 
 def queue(report, interface):

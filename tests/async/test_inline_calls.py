@@ -56,7 +56,8 @@ def test_instruction_lengths_equal_objdumps():
     listing = harness.run(harness.need("objdump"), "-d", "-j", ".text", "--insn-width=16", libc,
                           text=True).stdout
     # objdump joins fwait to the instruction after it.
-    encodings = sorted(set(re.findall(r"^ +\w+:\t(?!9b )([0-9a-f ]+?) *\t(?!\(bad)", listing, re.M)))
+    line = re.compile(r"^ +\w+:\t(?!9b )([0-9a-f ]+?) *\t(?!\(bad)", re.M)
+    encodings = sorted(set(line.findall(listing)))
     lengths = harness.run(workload("lengths"), input="\n".join(encodings) + "\n", text=True).stdout
     assert len(encodings) > 10000
     assert [int(n) for n in lengths.split()] == [len(code.split()) for code in encodings]

@@ -20,8 +20,8 @@ def test_bytes_that_bypass_libc_are_named(tmp_path, how, gap):
 
 
 def test_a_childs_bytes_are_not_its_parents(tmp_path):
-    report = harness.report("sh", "-c", f"{harness.built('outside/bypass')} write data 64; sleep 0.1",
-                            cwd=tmp_path)
+    script = f"{harness.built('outside/bypass')} write data 64; sleep 0.1"
+    report = harness.report("sh", "-c", script, cwd=tmp_path)
     assert [row["count"] for row in report["gaps"] if row["id"] == "unseen-writes"] == [64 * MIB]
 
 
