@@ -43,15 +43,20 @@ static struct view *view_open(struct view *own, int pid, uint64_t namespace)
     return view;
 }
 
+static struct view *view_of_namespace(struct view *own, int pid, uint64_t namespace)
+{
+    if (!namespace || namespace == own->namespace)
+        return own;
+    for (struct view *view = own->next; view; view = view->next)
+        if (view->namespace == namespace)
+            return view;
+    return view_open(own, pid, namespace);
+}
+
 struct view *view_acquire(struct view *own, int pid)
 {
-    uint64_t namespace = pid ? proc_namespace(pid, "mnt") : 0;
-    struct view *view = namespace && namespace != own->namespace ? own->next : own;
+    struct view *view = view_of_namespace(own, pid, pid ? proc_namespace(pid, "mnt") : 0);
 
-    while (view && view != own && view->namespace != namespace)
-        view = view->next;
-    if (!view)
-        view = view_open(own, pid, namespace);
     view->users++;
     return view;
 }
