@@ -7,7 +7,6 @@ stats_sources += files(
   'mounts.c',
   'process.c',
   'records.c',
-  'scaffold.c',
   'segment.c',
   'snapshot.c',
   'threads.c',
