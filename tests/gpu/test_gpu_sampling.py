@@ -1,5 +1,6 @@
 """PC sampling on ROCm 6.3.3, against the count of the samples that the pretend GPU took."""
 import fcntl
+import json
 import os
 import shutil
 import struct
@@ -223,3 +224,14 @@ def test_the_service_knows_who_holds_the_gpu_in_another_process(sampling_rig, st
     assert refused.outcome.startswith(f"busy: pid {holder.pid} ")
     assert User(start, target, 500000).outcome == "started"
     assert target.ask(WORK)["samples"] == 70
+
+
+def test_the_command_samples_a_running_process(sampling_rig, start, tmp_path):
+    target = sampling_rig.live(start, *START, WORK)
+    output = tmp_path / "report.json"
+    command = start(harness.AIS_STATS, "--gpu-sampling=50us", "-o", output, "-p", target.pid)
+    harness.wait_until(lambda: target.ask(WORK)["samples"] == 70)
+    target.process.stdin.close()
+    assert command.wait(timeout=60) == 0
+    gpu = gpu_of(json.loads(output.read_text()), sampling_rig.address())
+    assert gpu["sampling"] == "host trap every 50 us" and gpu["samples"] >= 70
