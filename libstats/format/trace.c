@@ -131,6 +131,8 @@ static uint64_t lane_of(struct trace *trace, const struct schema *schema, const 
     timeline_add_title(title, trace->view, schema, row, schema_column(schema, "name"));
 
     uint32_t lane = pool_add(&trace->lanes, buffer_text(title));
+    if (!lane)
+        output_fail(trace->json.output, ENOMEM);
     if (lane > known)
         write_name(trace, "thread_name", process, FIRST_LANE + lane,
                    title->length > prefix ? buffer_text(title) + prefix : schema->name);

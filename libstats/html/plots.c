@@ -71,6 +71,8 @@ static struct plot *plot_of(struct plotter *plotter, const struct schema *schema
     buffer_add_text(title, " ");
     buffer_add_text(title, column->name);
     timeline_add_title(title, plotter->view, schema, row, NULL);
+    if (title->out_of_memory)
+        return NULL;
 
     uint32_t number = pool_find(&plotter->titles, buffer_text(title));
     if (!number && plotter->titles.count < SERIES) {

@@ -26,7 +26,7 @@ function fileColumns(areGroups) {
     numberColumn('Written', FILE_AT['write.bytes'], bytes, { mark }),
     numberColumn('Writes', FILE_AT['write.ops'], count),
     numberColumn('Per call', (row) => ratio(moved(row), transfers(row)) ?? undefined, bytes),
-    numberColumn('Sequential', (row) => (isStorage(row) && ratio(row[FILE_AT.sequential], transfers(row))) || undefined, percent),
+    numberColumn('Sequential', (row) => (isStorage(row) ? ratio(row[FILE_AT.sequential], transfers(row)) ?? undefined : undefined), percent),
     numberColumn('Metadata', (row) => row[FILE_AT.ops] - transfers(row), count, { help: 'Opens, closes, stats, seeks, syncs and the like' }),
     numberColumn('Errors', FILE_AT.errors, count),
     numberColumn('Size', (row) => row[FILE_AT.size] ?? undefined, bytes),

@@ -85,5 +85,5 @@ function table(allColumns, rows, { controls = [], count: existing = rows.length 
   turnTo(0);
   return element('div',
     controls.length + pager.length && element('div.controls', controls, pager),
-    element('div.scroll', element('table', element('thead', element('tr', headers)), body)));
+    element('div.scroll', element(columns.length < 6 ? 'table.narrow' : 'table', element('thead', element('tr', headers)), body)));
 }
