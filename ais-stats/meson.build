@@ -20,7 +20,7 @@ command_sources = files(
   'signals.c',
   'values.c',
 )
-command_dependencies = [libstats, ncurses, libevent]
+command_dependencies = [libstats, libdl, ncurses, libevent]
 
 if ncurses.found()
   command_sources += files('live/frame.c', 'live/screen.c')

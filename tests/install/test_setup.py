@@ -1,0 +1,48 @@
+"""What `meson setup` says on a machine that lacks libraries."""
+import os
+import re
+
+import pytest
+
+from harness import SOURCE, need, run
+from installing import OPTIONAL, turned_off
+
+
+@pytest.fixture
+def setup(tmp_path):
+    """Configures with these pkg-config packages hidden."""
+    def configure(hidden, *options):
+        wrapper = tmp_path / "pkg-config"
+        wrapper.write_text(f'#!/bin/sh\nfor word; do case $word in {"|".join(hidden)}) exit 1;; esac; '
+                           f'done\nexec {need("pkg-config")} "$@"\n')
+        wrapper.chmod(0o755)
+        return run(need("meson"), "setup", tmp_path / "build", SOURCE, *options, text=True,
+                   env={**os.environ, "PKG_CONFIG": str(wrapper)}, timeout=600)
+    return configure
+
+
+def advice(result):
+    assert result.returncode == 1
+    return re.search(r"do without by adding\n(.*)", result.stdout)[1].split()
+
+
+def test_one_error_names_all_that_is_missing_and_its_advice_works(setup):
+    hidden = ["ncursesw", "libevent", "cmocka", "numa", "liburing"]
+    refused = setup(hidden)
+    assert set(turned_off("ncurses", "libevent", "tests", "numa", "liburing")) <= set(advice(refused))
+    assert "ncursesw (Debian: libncurses-dev; Red Hat: ncurses-devel)" in refused.stdout
+    assert setup(hidden, *advice(refused)).returncode == 0
+
+
+def test_auto_takes_what_there_is(setup):
+    result = setup(["libevent", "cmocka"], *(f"-D{name}=auto" for name in [*OPTIONAL, "tests"]))
+    assert result.returncode == 0
+    assert re.search(r"--serve *: NO", result.stdout)
+    assert re.search(r"The command and libais-stats *: YES", result.stdout)
+
+
+def test_the_agent_alone_needs_none_of_the_readers_libraries(setup, tmp_path):
+    refused = setup(["libdw"])
+    assert "-Dreader=disabled" in advice(refused) and "the agent alone" in refused.stdout
+    assert setup(["libdw", "libelf", "zlib", "liblzma", "cmocka"], *advice(refused)).returncode == 0
+    assert (tmp_path / "build/agent").exists() and not (tmp_path / "build/libstats").exists()
