@@ -142,7 +142,10 @@ static void print_for_fish_parser(const struct option_spec *option)
     printf("        ");
     if (option->letter)
         printf("%c/", option->letter);
-    printf("%s%s \\\n", option->name, needs_argument(option) ? "=" : option->argument ? "=\\?" : "");
+    printf("%s%s \\\n", option->name,
+           needs_argument(option) ? "="
+           : option->argument     ? "=\\?"
+                                  : "");
 }
 
 static bool expand(const char *line)
@@ -152,12 +155,9 @@ static bool expand(const char *line)
         void (*print)(const struct option_spec *);
         bool has_headings;
     } markers[] = {
-        {"@MAN_OPTIONS@\n", print_for_man, true},
-        {"@BASH_OPTIONS@\n", print_for_bash},
-        {"@ZSH_OPTIONS@\n", print_for_zsh},
-        {"@FISH_OPTIONS@\n", print_for_fish},
-        {"@FISH_PARSER@\n", print_for_fish_parser},
-        {0},
+        {"@MAN_OPTIONS@\n", print_for_man, true},   {"@BASH_OPTIONS@\n", print_for_bash},
+        {"@ZSH_OPTIONS@\n", print_for_zsh},         {"@FISH_OPTIONS@\n", print_for_fish},
+        {"@FISH_PARSER@\n", print_for_fish_parser}, {0},
     };
     const struct marker *marker = markers;
 

@@ -5,6 +5,8 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+/* NOLINTBEGIN(misc-unused-parameters) */
+
 struct screen *screen_new(const struct options *options)
 {
     complain("this ais-stats was built without ncurses, so --watch has no screen; use --every 1s");
@@ -40,3 +42,5 @@ void screen_resize(struct screen *screen)
 void screen_suspend(void)
 {
 }
+
+/* NOLINTEND(misc-unused-parameters) */

@@ -57,8 +57,9 @@ def test_a_client_built_through_pkg_config_reads_a_killed_job(user):
     page = run(need("mandoc"), "-Tascii", user.prefix / "share/man/man3/libais-stats.3", text=True)
     example = page.stdout[page.stdout.index("#include <err.h>"):page.stdout.rindex("}") + 1]
     libdir, = user.pkg_config("--variable=libdir")
-    client = user.compile("client", "".join(f"#include <{header}>\n" for header in HEADERS) + example,
-                          *user.pkg_config("--cflags", "--libs"), f"-Wl,-rpath,{libdir}")
+    includes = "".join(f"#include <{header}>\n" for header in HEADERS)
+    client = user.compile("client", includes + example, *user.pkg_config("--cflags", "--libs"),
+                          f"-Wl,-rpath,{libdir}")
     assert "libais-stats.so.0" in dynamic(client, "NEEDED")
 
     job, data = user.job()

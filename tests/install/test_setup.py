@@ -13,8 +13,8 @@ def setup(tmp_path):
     """Configures with these pkg-config packages hidden."""
     def configure(hidden, *options):
         wrapper = tmp_path / "pkg-config"
-        wrapper.write_text(f'#!/bin/sh\nfor word; do case $word in {"|".join(hidden)}) exit 1;; esac; '
-                           f'done\nexec {need("pkg-config")} "$@"\n')
+        wrapper.write_text(f'#!/bin/sh\nfor word; do case $word in {"|".join(hidden)}) exit 1; '
+                           f'esac; done\nexec {need("pkg-config")} "$@"\n')
         wrapper.chmod(0o755)
         return run(need("meson"), "setup", tmp_path / "build", SOURCE, *options, text=True,
                    env={**os.environ, "PKG_CONFIG": str(wrapper)}, timeout=600)
@@ -29,7 +29,8 @@ def advice(result):
 def test_one_error_names_all_that_is_missing_and_its_advice_works(setup):
     hidden = ["ncursesw", "libevent", "cmocka", "numa", "liburing"]
     refused = setup(hidden)
-    assert set(turned_off("ncurses", "libevent", "tests", "numa", "liburing")) <= set(advice(refused))
+    expected = turned_off("ncurses", "libevent", "tests", "numa", "liburing")
+    assert set(expected) <= set(advice(refused))
     assert "ncursesw (Debian: libncurses-dev; Red Hat: ncurses-devel)" in refused.stdout
     assert setup(hidden, *advice(refused)).returncode == 0
 
