@@ -11,12 +11,16 @@ const FRAME_LOOKS = [
   ['pipe, socket or device', 262, 0, 60],
 ];
 const isWait = (node) => node.kind >= CALL;
+const isComputing = (node) => node.kind !== GPU && !isWait(node);
+const isStream = (node) => node.kind === STREAM;
+const isStorage = (node) => isWait(node) && !isStream(node);
 
-// Idle workers wait on pipes and sockets, so the first mode leaves those out.
+// Each has a label, what it counts, and, if that is less, what there must be for it to be offered.
+// Idle workers wait on pipes and sockets, so the first leaves those out.
 const FLAME_MODES = [
-  ['CPU + storage I/O', (node) => node.kind !== GPU && node.kind !== STREAM],
-  ['CPU + all I/O', (node) => node.kind !== GPU],
-  ['CPU', (node) => node.kind !== GPU && !isWait(node)],
+  ['CPU + storage I/O', (node) => isComputing(node) || isStorage(node), isStorage],
+  ['CPU + all I/O', (node) => isComputing(node) || isWait(node), isStream],
+  ['CPU', isComputing],
   ['I/O wait', isWait],
   ['GPU', (node) => node.kind === GPU],
 ];
@@ -112,7 +116,7 @@ function describeFrame(node, whole) {
 
 function showFlame() {
   const nodes = flameNodes();
-  const modes = FLAME_MODES.filter(([, counts]) => nodes.some((node) => node.own && counts(node)));
+  const modes = FLAME_MODES.filter(([, counts, needs = counts]) => nodes.some((node) => node.own && needs(node)));
   if (!modes.length) return;
 
   const root = nodes[0];
