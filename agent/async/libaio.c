@@ -156,8 +156,11 @@ static long submit(struct context *context, const struct system_call *call)
     uint64_t now_ns = clock_now();
 
     if (!queue_lock(&context->queue)) {
-        account_unobserved(RPROF_VIA_LIBAIO, call->arguments[1]);
-        return call->make(call);
+        long accepted = call->make(call);
+
+        if (accepted > 0 && agent_active())
+            account_unobserved(RPROF_VIA_LIBAIO, accepted);
+        return accepted;
     }
     catch_up(context, now_ns);
 

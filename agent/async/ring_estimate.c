@@ -70,7 +70,6 @@ static uint32_t count_like_sample(struct ring *ring, uint32_t cq_end, uint32_t w
 void ring_estimate(struct ring *ring, uint32_t sq_end, uint32_t cq_end, uint64_t now_ns)
 {
     uint32_t completed = cq_end - ring->cq_seen;
-    uint32_t window = least(least(completed, ring->params.cq_entries), SAMPLE_ENTRIES);
 
     account_written_off(RPROF_VIA_IO_URING, ring->queue.on_storage);
     queue_clear(&ring->queue);
@@ -81,11 +80,13 @@ void ring_estimate(struct ring *ring, uint32_t sq_end, uint32_t cq_end, uint64_t
         return;
 
     /* By Little's law, from the requests in flight just now. */
-    uint32_t depth = least(least(sq_end - cq_end, ring->params.cq_entries) ?: 1, completed);
-    uint64_t latency_ns = clock_between(ring->seen_ns, now_ns) * depth / completed;
+    uint32_t in_flight = least(sq_end - cq_end, ring->params.cq_entries);
+    uint64_t apart_ns = clock_between(ring->seen_ns, now_ns) / completed;
+    uint64_t latency_ns = apart_ns * least(in_flight ? in_flight : 1, completed);
 
     take_sample(ring, sq_end, now_ns - latency_ns);
 
+    uint32_t window = least(least(completed, ring->params.cq_entries), SAMPLE_ENTRIES);
     uint32_t counted =
         count_like_sample(ring, cq_end, window, least(completed, MOST_COUNTED), now_ns);
 

@@ -12,6 +12,7 @@
 
 #include <ais-stats/async.h>
 
+#include "outside/ending.h"
 #include "outside/pace.h"
 #include "profile/builder.h"
 #include "target/proc.h"
@@ -169,7 +170,9 @@ static void look(struct descriptors *descriptors)
 
     descriptors->stale = false;
     if (!folder) {
-        descriptors->error = descriptors->looks ? 0 : errno;
+        int error = errno;
+
+        descriptors->error = descriptors->looks || is_ending(descriptors->pid) ? 0 : error;
         return;
     }
     for (const struct dirent *entry; (entry = readdir(folder));) {

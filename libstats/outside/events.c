@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "outside/ending.h"
 #include "rprof/seqlock.h"
 
 enum {
@@ -93,8 +94,7 @@ static bool start_new_threads(struct events *events)
     }
     if (threads)
         closedir(threads);
-    /* A process that has ended belongs to root, and refuses what it allowed before. */
-    if (error && (error != EACCES || !events->allowed))
+    if (error && (error != EACCES || !events->allowed) && !is_ending(events->pid))
         events->error = error;
     events->allowed |= events->count > 0;
     return events->count > before;
