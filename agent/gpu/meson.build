@@ -41,4 +41,5 @@ if hsa_runtime.found()
   agent_exports += files('hsa/exports')
 else
   agent_sources += files('hsa/absent.c')
+  agent_exports += files('hsa/absent_exports')
 endif

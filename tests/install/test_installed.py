@@ -105,6 +105,14 @@ def test_what_was_turned_off_is_not_needed_and_says_so(moved_and_minimal):
     assert user.run(user.command, "--every", "100ms", "-o", "/dev/null", "sleep", "0.3").stdout
 
 
+def test_a_build_without_hsa_names_the_gpu_as_a_gap(moved_and_minimal):
+    user = moved_and_minimal
+    runtime = user.compile("libhsa-runtime64.so", "int hsa_init(void) { return 7; }", "-shared")
+    program = user.compile("gpu", "int hsa_init(void); int main() { return hsa_init(); }", runtime)
+    report = json.loads(user.run(user.command, "--format", "json", program, status=7).stdout)
+    assert "gpu-not-built" in Report(report).ids("gaps")
+
+
 def test_with_conda_forge_alone_on_glibc_2_28_and_the_calls_of_linux_4_18():
     """The recipe is the one in docs/install.md."""
     if platform.machine() != "x86_64":

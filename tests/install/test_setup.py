@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import SOURCE, need, run
+from harness import BUILD, SOURCE, need, run
 from installing import OPTIONAL, turned_off
 
 
@@ -47,3 +47,26 @@ def test_the_agent_alone_needs_none_of_the_readers_libraries(setup, tmp_path):
     assert "-Dreader=disabled" in advice(refused) and "the agent alone" in refused.stdout
     assert setup(["libdw", "libelf", "zlib", "liblzma", "cmocka"], *advice(refused)).returncode == 0
     assert (tmp_path / "build/agent").exists() and not (tmp_path / "build/libstats").exists()
+
+
+def test_a_cross_build_has_the_same_manual(tmp_path):
+    """Meson is told that nothing which it compiles for the host can be run."""
+    machine = tmp_path / "machine"
+    machine.write_text(f"""
+[binaries]
+c = 'cc'
+ar = 'ar'
+pkgconfig = 'pkg-config'
+[properties]
+needs_exe_wrapper = true
+[host_machine]
+system = 'linux'
+cpu_family = '{os.uname().machine}'
+cpu = '{os.uname().machine}'
+endian = 'little'
+""")
+    build, page = tmp_path / "build", "manual/ais-stats.1"
+    run(need("meson"), "setup", build, SOURCE, "--cross-file", machine,
+        *turned_off("tests", *OPTIONAL), timeout=600, check=True)
+    run(need("ninja"), "-C", build, page, timeout=600, check=True)
+    assert (build / page).read_text() == (BUILD / page).read_text()
