@@ -21,14 +21,20 @@ class Work(NamedTuple):
     name: str
     command: Command
     times_itself: bool  # it prints its time per call; otherwise the whole command is timed
+    settings: dict[str, str] = {}
 
 
 def darshan(library: str, folder: Path) -> Command:
-    """With limits that let it keep every file, as ais-stats does."""
-    settings = folder / "darshan.conf"
-    settings.write_text("MAX_RECORDS 210000 POSIX\nMODMEM 256\nNAMEMEM 64\n")
+    today = time.localtime()
+    (folder / "logs" / "/".join(map(str, today[:3]))).mkdir(parents=True)
     return ["env", f"LD_PRELOAD={library}", "DARSHAN_ENABLE_NONMPI=1",
-            f"DARSHAN_LOGPATH={folder}", f"DARSHAN_LOGFILE={folder}/out.darshan"]
+            f"DARSHAN_LOGPATH={folder}/logs"]
+
+
+def room_for_every_file(folder: Path) -> dict[str, str]:
+    """Darshan keeps 1,024 files unless it is told otherwise."""
+    (folder / "darshan.conf").write_text("MAX_RECORDS 210000 POSIX\nMODMEM 256\nNAMEMEM 64\n")
+    return {"DARSHAN_CONFIG_PATH": str(folder / "darshan.conf")}
 
 
 def installed_tools(build: Path, folder: Path) -> dict[str, Command]:
@@ -54,7 +60,8 @@ def nanoseconds(work: Work, prefix: Command, folder: Path) -> float:
     for leftover in folder.glob("out*"):
         leftover.unlink()
     began = time.perf_counter_ns()
-    result = subprocess.run(prefix + work.command, capture_output=True, check=True)
+    result = subprocess.run(prefix + work.command, env={**os.environ, **work.settings},
+                            capture_output=True, check=True)
     return float(result.stdout) if work.times_itself else time.perf_counter_ns() - began
 
 
@@ -98,7 +105,8 @@ def main() -> None:
             Work("cached 4 KiB pread, 1 thread", timed("pread"), True),
             Work("cached 4 KiB pread, 2 threads", timed("pread2"), True),
             Work("fgetc", timed("fgetc"), True),
-            Work("open + read + close, 200,000 files", timed("files"), True),
+            Work("open + read + close, 200,000 files", timed("files"), True,
+                 room_for_every_file(folder)),
             Work("CPU-bound", timed("compute"), True),
             Work("500 short processes, to the end of the output", ["sh", "-c", LOOP], False),
             Work("/bin/true, to the end of the output", ["/bin/true"], False),
