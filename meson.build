@@ -32,6 +32,10 @@ threads = dependency('threads')
 libdl = cc.find_library('dl', required: false)
 libm = cc.find_library('m')
 subdir('dependencies')
+if host_machine.cpu_family() == 'aarch64'
+  # Older HSA headers work this out on x86 alone.
+  add_project_arguments('-DLITTLEENDIAN_CPU', language: 'c')
+endif
 
 format_includes = include_directories('include_internal')
 
