@@ -19,17 +19,18 @@ enum {
     LONGEST_LIFE_NS = 8 * 1000 * 1000,
     LONGEST_START_US = 1500,
     LAST_RESORT_NS = 999999999,
-    MOST_STEPS = 300,
+    MOST_STEPS_ON = 20,
 };
 
 enum death {
     BY_TIMER,
-    AFTER_STEPS,
+    IN_AN_UPDATE,
     AT_START,
 };
 
 static const struct ais_target_options options = {.size = sizeof(options), .no_stacks = true};
 static struct ledger *ledger;
+static char segment_path[PATH_MAX];
 static uint64_t operations, snapshots, stepped, in_mid_update, before_any_call;
 
 /* A call that the kill cut off between the agent's count and the ledger's is counted. */
@@ -68,16 +69,54 @@ static void await_first_read(pid_t pid)
     }
 }
 
-/* An update takes too little of a call's time for a timer to meet it, but many of its steps. */
-static void kill_after_steps(pid_t pid, int steps)
+static const char *map_segment(void)
+{
+    int fd = open(segment_path, O_RDONLY);
+    const char *segment = mmap(NULL, RPROF_DEFAULT_CAP, PROT_READ, MAP_SHARED, fd, 0);
+
+    require(segment != MAP_FAILED, "cannot map the segment");
+    close(fd);
+    return segment;
+}
+
+static bool has_odd_sequence(const char *segment)
+{
+    const struct rprof_header *header = (const void *)segment;
+    const struct rprof_chunk *chunk;
+
+    for (size_t at = header->header_bytes; at < header->used_bytes; at += chunk->bytes) {
+        chunk = (const void *)(segment + at);
+        for (size_t i = 0; chunk->flags & RPROF_SEQLOCKED && i < chunk->count; i++) {
+            if (*(const uint32_t *)(segment + at + chunk->first + i * chunk->stride) & 1)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool step(pid_t pid)
+{
+    siginfo_t event;
+
+    return ptrace(PTRACE_SINGLESTEP, pid, 0, 0) == 0 && waitid(P_PID, pid, &event, WSTOPPED) == 0;
+}
+
+/* An update is too short for a timer to meet it, so this steps into one, and then a little on. */
+static void kill_in_an_update(pid_t pid, int steps_on)
 {
     siginfo_t event;
 
     await_first_read(pid);
-    if (ptrace(PTRACE_SEIZE, pid, 0, 0) == 0 && ptrace(PTRACE_INTERRUPT, pid, 0, 0) == 0) {
+    if (ptrace(PTRACE_SEIZE, pid, 0, 0) == 0 && ptrace(PTRACE_INTERRUPT, pid, 0, 0) == 0 &&
+        waitid(P_PID, pid, &event, WSTOPPED) == 0) {
+        const char *segment = map_segment();
+
         stepped++;
-        while (waitid(P_PID, pid, &event, WSTOPPED) == 0 && steps-- > 0)
-            ptrace(PTRACE_SINGLESTEP, pid, 0, 0);
+        while (!has_odd_sequence(segment) && step(pid))
+            continue;
+        while (steps_on-- > 0 && step(pid))
+            continue;
+        munmap((void *)segment, RPROF_DEFAULT_CAP);
     }
     kill(pid, SIGKILL);
 }
@@ -100,40 +139,20 @@ static void follow_to_the_end(pid_t pid)
     ais_target_close(target);
 }
 
-static bool has_odd_sequence(const char *path)
-{
-    static _Alignas(64) char bytes[1 << 20];
-    const struct rprof_header *header = (void *)bytes;
-    int fd = open(path, O_RDONLY);
-    ssize_t length = read(fd, bytes, sizeof(bytes));
-    bool odd = false;
-
-    require(length > 0 && header->used_bytes <= (size_t)length, "cannot read the segment");
-    for (size_t at = header->header_bytes; at < header->used_bytes;) {
-        const struct rprof_chunk *chunk = (void *)(bytes + at);
-
-        for (size_t i = 0; chunk->flags & RPROF_SEQLOCKED && i < chunk->count; i++)
-            odd |= *(uint32_t *)(bytes + at + chunk->first + i * chunk->stride) & 1;
-        at += chunk->bytes;
-    }
-    close(fd);
-    return odd;
-}
-
 /* A victim that was killed as its agent started may have left no segment, or half of one. */
-static void read_remains(pid_t pid)
+static void read_remains(void)
 {
-    char path[PATH_MAX];
     struct ais_profile *profile = NULL;
     uint64_t completed = 0;
 
-    snprintf(path, sizeof(path), "%s/rprof.%d", getenv("AIS_STATS_DIR"), pid);
-    if (ais_profile_read((const char *[]){path}, 1, &options, &profile) == AIS_OK)
-        in_mid_update += has_odd_sequence(path);
-    else
-        profile = NULL;
+    if (ais_profile_read((const char *[]){segment_path}, 1, &options, &profile) == AIS_OK) {
+        const char *segment = map_segment();
+
+        in_mid_update += has_odd_sequence(segment);
+        munmap((void *)segment, RPROF_DEFAULT_CAP);
+    }
     check(profile, *ledger);
-    unlink(path);
+    unlink(segment_path);
     for (int thread = 0; thread < VICTIM_THREADS; thread++)
         completed += ledger->threads[thread].reads + ledger->threads[thread].writes;
     operations += completed;
@@ -152,23 +171,24 @@ int main(int argc, char **argv)
         char life[16];
         pid_t pid;
         int status;
-        enum death death = round % 10 == 0 ? AT_START : round % 10 < 3 ? AFTER_STEPS : BY_TIMER;
+        enum death death = round % 10 == 0 ? AT_START : round % 10 == 1 ? IN_AN_UPDATE : BY_TIMER;
 
         *ledger = (struct ledger){0};
         snprintf(life, sizeof(life), "%d",
                  death == BY_TIMER ? 1 + rand_r(&seed) % LONGEST_LIFE_NS : LAST_RESORT_NS);
         require(!posix_spawn(&pid, argv[1], NULL, NULL, (char *[]){argv[1], life, NULL}, environ),
                 "cannot start the victim");
+        snprintf(segment_path, sizeof(segment_path), "%s/rprof.%d", getenv("AIS_STATS_DIR"), pid);
         if (death == BY_TIMER) {
             follow_to_the_end(pid);
-        } else if (death == AFTER_STEPS) {
-            kill_after_steps(pid, rand_r(&seed) % MOST_STEPS);
+        } else if (death == IN_AN_UPDATE) {
+            kill_in_an_update(pid, rand_r(&seed) % MOST_STEPS_ON);
         } else {
             usleep(rand_r(&seed) % LONGEST_START_US);
             kill(pid, SIGKILL);
         }
         require(waitpid(pid, &status, 0) == pid && status == SIGKILL, "the victim died otherwise");
-        read_remains(pid);
+        read_remains();
     }
     printf("{\"operations\": %" PRIu64 ", \"snapshots\": %" PRIu64 ", \"in_mid_update\": %" PRIu64
            ", \"before_any_call\": %" PRIu64 ", \"stepped\": %" PRIu64 "}\n",

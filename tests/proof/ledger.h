@@ -24,9 +24,10 @@ struct ledger {
 static inline struct ledger *ledger_map(void)
 {
     int fd = open("ledger", O_RDWR | O_CREAT, 0600);
-    void *ledger = fd >= 0 && ftruncate(fd, sizeof(struct ledger)) == 0
-                       ? mmap(NULL, sizeof(struct ledger), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-                       : MAP_FAILED;
+    void *ledger =
+        fd >= 0 && ftruncate(fd, sizeof(struct ledger)) == 0
+            ? mmap(NULL, sizeof(struct ledger), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+            : MAP_FAILED;
 
     require(ledger != MAP_FAILED, "cannot map the ledger");
     close(fd);

@@ -32,6 +32,6 @@ foreach name, parts : {
     ['fuzz' / name + '.c', parts[0]],
     target_type: fuzzing ? 'executable' : 'static_library',
     dependencies: fuzzing ? parts[1] : parts[1].partial_dependency(includes: true),
-    link_args: fuzzing ? '-fsanitize=fuzzer' : [],
+    link_args: fuzzing ? ['-fsanitize=fuzzer', '-Wl,--wrap=symbolizer_new,--wrap=symbolizer_free'] : [],
   )
 endforeach

@@ -32,7 +32,9 @@ def fuzzers():
         commands.insert(0, [
             need("meson"), "setup", FUZZ_BUILD, SOURCE, "-Doptimization=1", "-Db_lundef=false",
             "-Db_sanitize=address,undefined",
-            "-Dc_args=-fsanitize=fuzzer-no-link -fno-sanitize-recover=all",
+            # Tracing comparisons would take half of the time, and the mutators know the formats.
+            "-Dc_args=-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp "
+            "-fno-sanitize-recover=all",
         ])
     for command in commands:
         result = run(*command, text=True, timeout=1500, stderr=subprocess.STDOUT,

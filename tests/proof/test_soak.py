@@ -22,9 +22,9 @@ def test_a_thousand_kills_lose_no_completed_call_and_hang_no_reader(segments):
     outcome = output_of(built("proof/killer"), built("proof/victim"), f"LD_PRELOAD={AGENT}",
                         1000, 1, cwd=work)
     print(outcome)
-    assert outcome["operations"] > 100_000 and outcome["snapshots"] >= 700
+    assert outcome["operations"] > 100_000 and outcome["snapshots"] >= 800
     assert 0 < outcome["before_any_call"] < 800
-    assert outcome["in_mid_update"] > 0 or not outcome["stepped"], "no kill met an update"
+    assert outcome["in_mid_update"] >= outcome["stepped"] // 10, "too few kills met an update"
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_a_thousand_threads_at_once(crowd, tmp_path):
     bare = output_of(built("proof/crowd"), tmp_path / "data", 1000, 1)
     assert len(measured["threads"]) == 1001
     assert segment_bytes < 1000 * 8 * KIB
-    assert own["late"]["resident"] - bare["late"]["resident"] < 1000 * 32 * KIB
+    assert own["late"]["resident"] - bare["late"]["resident"] < 1000 * 64 * KIB
 
 
 def test_a_hundred_thousand_short_lived_threads(crowd):

@@ -1,8 +1,9 @@
 /* The agent's table of stacks, in a real segment, under more than it has room for. */
+#include <fcntl.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
-#include <sys/mman.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -28,13 +29,29 @@ rprof_ref origin_marker(struct writer *writer, const char *name)
     return writer && name ? MARKER : 0;
 }
 
+/* Under qemu-user, only a segment that has a name can grow. Its owner's pid is left at 0. */
+static char folder[] = "/tmp/ais-unit-XXXXXX";
+static const char segment_name[] = RPROF_FILE_PREFIX "0";
+
+static int enter_folder(void **state)
+{
+    (void)state;
+    return !mkdtemp(folder) || chdir(folder);
+}
+
+static int remove_folder(void **state)
+{
+    (void)state;
+    return unlink(segment_name) || rmdir(folder);
+}
+
 static int make_segment(void **state)
 {
-    int fd = memfd_create("segment", 0);
+    int fd = open(segment_name, O_RDWR | O_CREAT | O_TRUNC, 0600);
 
     writer_forget_all();
     stacks_process_starts();
-    assert_int_equal(segment_create(fd, CAP_BYTES, "/nonexistent"), 0);
+    assert_int_equal(segment_create(fd, CAP_BYTES, folder), 0);
     close(fd);
     *state = writer_claim(1, 0);
     return !*state;
@@ -126,5 +143,5 @@ int main(void)
                                make_segment),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, enter_folder, remove_folder);
 }

@@ -3,11 +3,37 @@
 #include <ais-stats/report.h>
 #include <ais-stats/target.h>
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "fuzzer.h"
+
+enum {
+    INPUTS_PER_SYMBOLIZER = 1000,
+};
+
+/* The linker sends these calls here. Reading libc's symbols anew would take most of the time. */
+struct symbolizer *__real_symbolizer_new(bool network);
+void __real_symbolizer_free(struct symbolizer *symbolizer);
+struct symbolizer *__wrap_symbolizer_new(bool network);
+void __wrap_symbolizer_free(struct symbolizer *symbolizer);
+
+static struct symbolizer *kept;
+
+struct symbolizer *__wrap_symbolizer_new(bool network)
+{
+    return kept ? kept : (kept = __real_symbolizer_new(network));
+}
+
+void __wrap_symbolizer_free(struct symbolizer *symbolizer)
+{
+    static unsigned uses;
+
+    if (symbolizer && ++uses % INPUTS_PER_SYMBOLIZER == 0) {
+        __real_symbolizer_free(symbolizer);
+        kept = NULL;
+    }
+}
 
 static void require_plain_text(int fd)
 {
