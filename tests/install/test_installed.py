@@ -113,6 +113,15 @@ def test_a_build_without_hsa_names_the_gpu_as_a_gap(moved_and_minimal):
     assert "gpu-not-built" in Report(report).ids("gaps")
 
 
+def test_a_build_without_liburing_names_a_ring_as_a_gap(moved_and_minimal):
+    user = moved_and_minimal
+    program = user.compile("ring", Path(__file__).with_name("ring.c").read_text())
+    if run(program, **user.identity).returncode:
+        pytest.skip("this kernel, or its seccomp filter, does not offer io_uring")
+    report = json.loads(user.run(user.command, "--format", "json", program).stdout)
+    assert "ring-unobserved" in Report(report).ids("gaps")
+
+
 def test_with_conda_forge_alone_on_glibc_2_28_and_the_calls_of_linux_4_18():
     """The recipe is the one in docs/install.md."""
     if platform.machine() != "x86_64":
