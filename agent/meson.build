@@ -24,6 +24,11 @@ foreach folder : [
   subdir(folder)
 endforeach
 
+# Distributions ask for link-time optimisation, which would silently drop the versioned wrappers.
+if ' '.join(get_option('c_args')).contains('-flto')
+  agent_args += '-fno-lto'
+endif
+
 agent_version_script = custom_target(
   'agent.map',
   input: agent_exports,
@@ -50,7 +55,7 @@ agent = shared_library(
     cc.get_supported_link_arguments('-Wl,--sort-section=name'),
   ],
   link_depends: agent_version_script,
-  override_options: ['b_sanitize=none'],
+  override_options: ['b_sanitize=none', 'b_lto=false'],
   soversion: 0,
   install: true,
 )

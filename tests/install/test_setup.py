@@ -1,11 +1,11 @@
-"""What `meson setup` says on a machine that lacks libraries."""
+"""What `meson setup` does with missing libraries, a cross file and a packager's flags."""
 import os
 import re
 
 import pytest
 
-from harness import BUILD, SOURCE, need, run
-from installing import OPTIONAL, turned_off
+from harness import AGENT, BUILD, SOURCE, need, run
+from installing import OPTIONAL, as_in_this_build, turned_off
 
 
 @pytest.fixture
@@ -70,3 +70,18 @@ endian = 'little'
         *turned_off("tests", *OPTIONAL), timeout=600, check=True)
     run(need("ninja"), "-C", build, page, timeout=600, check=True)
     assert (build / page).read_text() == (BUILD / page).read_text()
+
+
+def exports(library):
+    symbols = run(need("nm"), "-D", "--defined-only", library, text=True, check=True)
+    return {line.split()[-1] for line in symbols.stdout.splitlines()}
+
+
+def test_a_distributions_flags_leave_the_agent_all_its_wrappers(tmp_path):
+    flags = {"CFLAGS": "-O1 -flto -fstack-protector-strong -D_FORTIFY_SOURCE=2",
+             "LDFLAGS": "-flto -Wl,--as-needed,--gc-sections"}
+    run(need("meson"), "setup", tmp_path, SOURCE, "-Dbuildtype=plain", "-Db_lto=true",
+        *as_in_this_build(), *turned_off("reader"), env={**os.environ, **flags}, timeout=600,
+        check=True)
+    run(need("ninja"), "-C", tmp_path, timeout=1500, check=True)
+    assert exports(tmp_path / "agent/libais-agent.so") == exports(AGENT)
