@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 
 #include "lifecycle/agent.h"
+#include "lifecycle/environment.h"
 #include "lifecycle/handoff.h"
 #include "lifecycle/startup.h"
 #include "platform/kernel.h"
@@ -216,6 +217,14 @@ static void find_runs(const char *list)
         add_run(received.run_ids[i]);
 }
 
+/* It would print the agent's probes of memory as errors of the program's. */
+static bool under_memcheck(void)
+{
+    const char *preload = environment_find(startup_environment(), "LD_PRELOAD");
+
+    return preload && strstr(preload, "/vgpreload_memcheck");
+}
+
 void settings_load(void)
 {
     copy_variables();
@@ -225,7 +234,7 @@ void settings_load(void)
 
     /* In a setuid program the settings would be someone else's. */
     settings.enabled =
-        !getauxval(AT_SECURE) &&
+        !getauxval(AT_SECURE) && !under_memcheck() &&
         parse_switch(level && *level ? level : agent_setting("HIPFILE_STATS_LEVEL"), true);
     settings.keep = parse_switch(agent_setting("AIS_STATS_KEEP"), false);
     settings.children = parse_switch(agent_setting("AIS_STATS_CHILDREN"), true);
