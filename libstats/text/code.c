@@ -108,7 +108,7 @@ void write_lines(struct page *page)
         count_add(&whole_ns, line->time_ns);
     for (const struct activity *line = lines; line->time_ns && whole_ns >= SHORTEST_RUN_NS;
          line++) {
-        if (table.rows == page_rows(page, USUAL_LINES) ||
+        if (table.rows == page_rows_that_fit(page, USUAL_LINES) ||
             is_negligible(page, line->time_ns, whole_ns))
             break;
         table_row(&table, ais_percent(line->time_ns, whole_ns).text,
@@ -187,7 +187,7 @@ void write_functions(struct page *page)
     }
     if (page->view->options.sort != AIS_SORT_NAME)
         qsort(rows, count, sizeof(*rows), most_cpu_first);
-    for (ais_id place = 0; place < count && table.rows < page_rows(page, USUAL_FUNCTIONS);
+    for (ais_id place = 0; place < count && table.rows < page_rows_that_fit(page, USUAL_FUNCTIONS);
          place++) {
         const struct ais_function *function = rows[place];
         const struct ais_location *hottest =

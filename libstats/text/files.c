@@ -78,9 +78,11 @@ static const char *note_of(struct page *page, const struct entry *entry)
     return file->flags & AIS_FILE_DIRECT ? "direct" : NULL;
 }
 
-/* Anonymous pipes and sockets have their say in the totals. */
+/* Anonymous pipes and sockets have their say in the totals, as do closes of unnamed descriptors. */
 static bool is_listed(const struct ais_file *file)
 {
+    if (file->kind == AIS_KIND_UNKNOWN && file->path[0] == '[')
+        return file->read.ops || file->write.ops;
     return file->kind <= AIS_KIND_DIRECTORY ||
            (file->path[0] == '/' && file->kind != AIS_KIND_TERMINAL);
 }
@@ -125,7 +127,7 @@ void write_files(struct page *page)
 {
     const struct ais_report_options *options = &page->view->options;
     bool fold = !options->top && !options->group_by_directory && options->sort == AIS_SORT_TIME;
-    size_t rows = view_top(page->view, AIS_FILES, USUAL_FILES);
+    size_t rows = view_top(page->view, AIS_FILES, page_rows_that_fit(page, USUAL_FILES));
     size_t count = page->survey.folder_count + rows;
     struct entry *entries = calloc(count, sizeof(*entries));
     struct table table = table_begin(page, cost_headings);

@@ -131,6 +131,11 @@ unsigned page_rows(const struct page *page, unsigned usual)
     return page->view->options.top ? page->view->options.top : usual;
 }
 
+unsigned page_rows_that_fit(const struct page *page, unsigned usual)
+{
+    return page_rows(page, page->most_rows && page->most_rows < usual ? page->most_rows : usual);
+}
+
 const char *page_shown(struct page *page, uint64_t shown, uint64_t all)
 {
     return shown < all ? page_format(page, "%s of %s", ais_count(shown).text, ais_count(all).text)

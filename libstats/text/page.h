@@ -15,6 +15,7 @@ struct page {
     const struct ais_totals *totals;
     struct survey survey;
     struct kept_text *kept;
+    unsigned most_rows; /* 0, or what page_rows_that_fit() cuts to */
 };
 
 enum style {
@@ -43,6 +44,9 @@ void page_spaces(struct page *page, unsigned count);
 
 /* How many rows a table shows: --top, or else `usual`. */
 unsigned page_rows(const struct page *page, unsigned usual);
+
+/* The same, for a table that gives way when the report is longer than a screen. */
+unsigned page_rows_that_fit(const struct page *page, unsigned usual);
 
 /* "5 of 1,204", or NULL if all are shown. */
 const char *page_shown(struct page *page, uint64_t shown, uint64_t all);

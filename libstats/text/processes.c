@@ -33,7 +33,10 @@ static const struct ais_process *process_at(const struct page *page, ais_id id)
 /* Marks the busiest processes with their ancestors, so that what is shown is still a tree. */
 static void choose(const struct page *page, struct weighed *order, bool *chosen, ais_id count)
 {
-    unsigned wanted = page_rows(page, USUAL_PROCESSES), marked = 0;
+    /* A tree that is small enough to be shown whole stays so. */
+    unsigned wanted =
+        (count > USUAL_PROCESSES ? page_rows_that_fit : page_rows)(page, USUAL_PROCESSES);
+    unsigned marked = 0;
 
     for (ais_id id = 1; id <= count; id++)
         order[id - 1] = (struct weighed){process_busy_ns(process_at(page, id)), id};

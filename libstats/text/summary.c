@@ -95,6 +95,7 @@ static void write_thread_time(struct page *page)
 void write_summary(struct page *page)
 {
     const struct ais_totals *totals = page->totals;
+    uint64_t peak = totals->usage.peak_resident_bytes;
     unsigned columns = page->view->options.columns;
     ais_id processes = view_count(page->view, AIS_PROCESSES);
 
@@ -109,11 +110,12 @@ void write_summary(struct page *page)
     page_write(page, BOLD, run && *run->command ? run->command : first->command,
                columns ? columns : PIPED_COMMAND_COLUMNS);
     output_char(page->output, '\n');
-    page_paragraph(
-        page, PLAIN, 2, "%s. CPU %s (user %s, system %s). Peak memory %s%s.",
-        outcome_words(page, first), ais_duration(totals->cpu_ns).text,
-        ais_duration(totals->usage.user_ns).text, ais_duration(totals->usage.system_ns).text,
-        ais_bytes(totals->usage.peak_resident_bytes).text, processes > 1 ? " in one process" : "");
+    page_paragraph(page, PLAIN, 2, "%s. CPU %s (user %s, system %s). Peak memory %s%s.",
+                   outcome_words(page, first), ais_duration(totals->cpu_ns).text,
+                   ais_duration(totals->usage.user_ns).text,
+                   ais_duration(totals->usage.system_ns).text,
+                   peak == AIS_UNKNOWN ? "unknown" : ais_bytes(peak).text,
+                   peak != AIS_UNKNOWN && processes > 1 ? " in one process" : "");
     write_thread_time(page);
     if (totals->outside)
         page_paragraph(page, WARNING, 2, "This is an outside view, taken without the agent.");

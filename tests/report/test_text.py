@@ -46,3 +46,11 @@ def test_a_crowd_of_files_is_one_row_until_top_is_given(tmp_path):
     assert re.search(rf"KiB .* {tmp_path}/ \((29\d|300) paths\)", text_of(*command))
     unfolded = text_of("--top", 1000, *command)
     assert len(re.findall(rf" {tmp_path}/class\d/\d+$", unfolded, re.M)) >= 300
+
+
+def test_a_busy_tree_still_fits_one_screen(tmp_path):
+    script = "for i in $(seq 12); do seq 40000 | sort -R | gzip > $i.gz; done"
+    text = text_of("sh", "-c", script, cwd=tmp_path)
+
+    assert "\nProcesses (" in text and "\nFunctions (" in text and "[unknown]" not in text
+    assert len(text.splitlines()) <= 50
