@@ -5,6 +5,7 @@
 #include "rprof/io.h"
 #include "rprof/process.h"
 #include "segment/segment.h"
+#include "segment/trail.h"
 
 struct symbolizer; /* symbols/symbolizer.h: caches binaries from one snapshot to the next */
 struct mounts;     /* segment/mounts.h: likewise for the mount table */
@@ -19,6 +20,7 @@ struct owner {
     int signal;
     uint64_t end_ns;               /* since the epoch; 0 if unknown */
     const struct ais_usage *usage; /* from /proc or wait4, its own alone; may be NULL */
+    const struct trail *trail;     /* may be NULL */
     /* If not 0, the key of a row that stands for many ended processes, without their timelines. */
     uint64_t shared_key;
 };

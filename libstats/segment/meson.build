@@ -10,4 +10,5 @@ stats_sources += files(
   'segment.c',
   'snapshot.c',
   'threads.c',
+  'trail.c',
 )

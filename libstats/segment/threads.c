@@ -1,4 +1,5 @@
 /* Threads, their time, and the calls that they are in. */
+#include <stdio.h>
 #include <string.h>
 
 #include "segment/parts.h"
@@ -43,9 +44,28 @@ static rprof_ref before_exec(const struct decoder *decoder, const struct rprof_w
                : 0;
 }
 
+/* A process that was killed last read the kernel's counts at a point, its threads at a tick. */
+static void catch_up_cpu_time(struct decoder *decoder, uint64_t threads_ns)
+{
+    struct ais_process *process = profile_edit(decoder->profile, AIS_PROCESSES, decoder->process);
+    struct ais_usage *usage = &process->usage;
+
+    if (process->state == AIS_EXITED || usage->user_ns == AIS_UNKNOWN ||
+        usage->system_ns == AIS_UNKNOWN)
+        return;
+
+    uint64_t known_ns = usage->user_ns + usage->system_ns;
+
+    if (known_ns && threads_ns > known_ns) {
+        usage->system_ns = (unsigned __int128)usage->system_ns * threads_ns / known_ns;
+        usage->user_ns = threads_ns - usage->system_ns;
+    }
+}
+
 void decode_threads(struct decoder *decoder)
 {
     struct rprof_writer writer;
+    uint64_t cpu_ns = 0;
 
     for (struct cursor at = {0};
          snapshot_next(decoder->snapshot, RPROF_WRITERS, &at, &writer, sizeof(writer));) {
@@ -60,7 +80,9 @@ void decode_threads(struct decoder *decoder)
         if (earlier && writer.threads)
             writer.threads--;
         decoded_remember(decoder, at.ref, add_thread(decoder, earlier ? earlier : at.ref, &writer));
+        cpu_ns += writer.cpu_ns;
     }
+    catch_up_cpu_time(decoder, cpu_ns);
 }
 
 void decode_wait(struct decoder *decoder, ais_id thread, unsigned op, unsigned kind,
@@ -75,6 +97,22 @@ void decode_wait(struct decoder *decoder, ais_id thread, unsigned op, unsigned k
     if (thread)
         ((struct ais_thread *)profile_edit(decoder->profile, AIS_THREADS, thread))->io_wait_ns +=
             time_ns;
+}
+
+/* Only the kernel knows yet what an open is waiting on, and stat could hang as the open does. */
+static bool waits_for_fifo(const struct decoder *decoder, const struct rprof_writer *writer)
+{
+    char path[64], function[32];
+
+    snprintf(path, sizeof(path), "/proc/%d/task/%u/wchan", decoder->owner->pid, writer->tid);
+
+    FILE *wchan = writer->call_op == AIS_OP_OPEN ? fopen(path, "re") : NULL;
+    bool known = wchan && fgets(function, sizeof(function), wchan);
+
+    if (wchan)
+        fclose(wchan);
+    return known &&
+           (strcmp(function, "wait_for_partner") == 0 || strcmp(function, "fifo_open") == 0);
 }
 
 static void add_call(struct decoder *decoder, rprof_ref ref, const struct rprof_writer *writer)
@@ -92,6 +130,9 @@ static void add_call(struct decoder *decoder, rprof_ref ref, const struct rprof_
     };
     const struct ais_file *file = ais_profile_row(decoder->profile, AIS_FILES, call.file);
 
+    if (file && file->kind == AIS_KIND_UNKNOWN && waits_for_fifo(decoder, writer))
+        ((struct ais_file *)profile_edit(decoder->profile, AIS_FILES, call.file))->kind =
+            AIS_KIND_PIPE;
     decode_wait(decoder, decoded_thread(decoder, ref), call.op, file ? file->kind : AIS_KIND_OTHER,
                 elapsed_ns);
     /* A program that exits means to leave its other threads where they are. */

@@ -74,6 +74,7 @@ static ais_id describe_source(struct ais_target *target, struct member *member,
         .end_ns =
             source->next ? segment_header(source->next->segment)->realtime_ns : member->end_ns,
         .usage = source->next ? NULL : &member->usage,
+        .trail = &member->trail,
     };
     if (shares_a_row(target, member))
         owner.shared_key =
@@ -122,7 +123,8 @@ static ais_id describe_agentless(struct ais_target *target, const struct member 
     row.start_ns =
         member->start_ns && member->start_ns < row.end_ns ? member->start_ns : row.end_ns;
     if (member == target->root && target->run_id && !member->sources && !member->obstacle &&
-        !target->agent_failed && (member->outside || member->state == AIS_EXITED))
+        !target->agent_failed && !target->deferred &&
+        (member->outside || member->state == AIS_EXITED))
         gap_for_obstacle(profile, RPROF_NO_OBSTACLE, member->executable);
     return profile_add(profile, AIS_PROCESSES, &row);
 }
@@ -139,10 +141,15 @@ ais_id target_describe(struct ais_target *target, struct member *member,
     }
     if (!process)
         process = describe_agentless(target, member, profile);
+
+    struct ais_process *row = profile_edit(profile, AIS_PROCESSES, process);
+
     /* Parents name their children by the pids of their own namespace. */
     if (member->identity.pid)
-        ((struct ais_process *)profile_edit(profile, AIS_PROCESSES, process))->pid =
-            (int32_t)member->identity.pid;
+        row->pid = (int32_t)member->identity.pid;
+    /* The first agent can only guess how long the kernel and the loader took. */
+    if (member == target->root && target->run_id && member->start_ns < row->start_ns)
+        row->start_ns = member->start_ns;
     if (member->outside)
         outside_describe(member->outside, profile, process, target->symbolizer);
     node_memory_describe(&member->memory, profile, process);

@@ -188,6 +188,19 @@ static void check_agentless(struct member *member, uint32_t state)
     }
 }
 
+/* An idle agent publishes nothing. */
+static void look_now_and_then(struct member *member)
+{
+    uint64_t now = now_on(CLOCK_REALTIME);
+
+    node_memory_poll(&member->memory, member->pid);
+    if (trail_is_due(&member->trail, now)) {
+        member_observe(member);
+        if (member->usage.user_ns != AIS_UNKNOWN)
+            trail_add(&member->trail, now, &member->usage);
+    }
+}
+
 void member_check(struct ais_target *target, struct member *member)
 {
     struct source *source = member_source(member);
@@ -196,7 +209,7 @@ void member_check(struct ais_target *target, struct member *member)
         return;
     if (source && segment_is_locked(source->segment)) {
         if (member->pid)
-            node_memory_poll(&member->memory, member->pid);
+            look_now_and_then(member);
         member->seen_running = true;
         member->unlocked_since_ns = 0;
         if (member->outside)
@@ -230,6 +243,7 @@ void member_free(struct ais_target *target, struct member *member)
     if (member->outside)
         outside_close(member->outside);
     view_release(&target->view, member->view);
+    trail_free(&member->trail);
     free(member->command);
     free(member->executable);
     free(member);

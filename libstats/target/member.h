@@ -35,6 +35,7 @@ struct member {
     char *executable;
 
     struct ais_usage usage;
+    struct trail trail;
     struct node_memory memory;
     uint64_t threads;
     bool seen_running; /* so that its end is noticed about when it happens */

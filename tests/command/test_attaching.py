@@ -162,3 +162,14 @@ def test_interval_reaches_a_launched_program():
     samples = {interval: report("--interval", interval, ACTOR, "spin", 300)["totals"]["samples"]
                for interval in ("off", "50ms", "10ms")}
     assert samples["off"] == 0 and 3 <= samples["50ms"] <= 8 and samples["10ms"] >= 15
+
+
+def test_a_wait_to_open_a_fifo_is_no_storage_time(start):
+    os.mkfifo("fifo")
+    target = measured(start, "ready", "write", "fifo", 1)
+    wait_until(lambda: state(target.pid) == "S")
+    if not Path("/proc/self/wchan").exists():
+        pytest.skip("this kernel does not say where a thread waits")
+    result = report("-p", target.pid, "-i")
+    assert [call["op"] for call in result["in_flight"]] == ["open"]
+    assert result.file(Path("fifo").resolve())["kind"] == "pipe"
