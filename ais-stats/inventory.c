@@ -53,7 +53,10 @@ int clean_segments(void)
 
     if (!succeeded(ais_segments_clean(NULL, print_segment, &tally)))
         return EXIT_FAILURE;
-    printf("Removed %zu segment%s, %s.\n", tally.segments, tally.segments == 1 ? "" : "s",
-           ais_bytes(tally.bytes).text);
+    if (tally.segments)
+        printf("Removed %zu segment%s, %s.\n", tally.segments, tally.segments == 1 ? "" : "s",
+               ais_bytes(tally.bytes).text);
+    else
+        puts("Removed 0 segments.");
     return EXIT_SUCCESS;
 }

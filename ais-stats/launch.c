@@ -8,20 +8,27 @@
 #include <unistd.h>
 
 #include "agent.h"
+#include "clock.h"
 #include "complain.h"
 #include "follow.h"
 #include "live/live.h"
 #include "modes.h"
 #include "outputs.h"
 #include "program.h"
+#include "witness.h"
+
+/* A program may answer Ctrl-Z by tidying up and then raising SIGSTOP. */
+#define TIDYING_NS SECOND_NS
 
 struct launch {
     struct following following; /* first, so that a handler can find the rest */
     struct rlimit descriptor_limit;
     bool ended;
     int status;
-    bool told_to_stop; /* the launcher has had a stop signal since it was last continued */
-    int stopped_by;    /* the signal that the program is stopped by, or 0 */
+    struct witness witness;
+    int told_to_stop; /* the stop signal that the launcher has had since it last went on, or 0 */
+    uint64_t told_ns;
+    int stopped_by; /* the signal that the program is stopped by, or 0 */
 };
 
 /* As PID 1, or with --wait-all, the children include orphans. */
@@ -68,13 +75,29 @@ static bool is_in_foreground(void)
 static void mirror_stop(struct launch *launch)
 {
     int signal = launch->stopped_by;
+    bool obeys = launch->told_to_stop &&
+                 (signal == launch->told_to_stop || now_ns() - launch->told_ns < TIDYING_NS);
 
-    if (launch->told_to_stop ? !signal && !launch->ended
-                             : signal != SIGTSTP || launch->ended || !is_in_foreground())
+    if (obeys ? !signal && !launch->ended
+              : signal != SIGTSTP || launch->ended || !is_in_foreground())
         return;
-    launch->told_to_stop = false;
+    launch->told_to_stop = 0;
     launch->stopped_by = 0;
     follow_stop_self(&launch->following, is_job_control_stop(signal) ? signal : SIGTSTP);
+}
+
+static void pass_on(struct launch *launch, const struct signalfd_siginfo *signal)
+{
+    pid_t program = launch->following.pid;
+    int number = (int)signal->ssi_signo;
+
+    if ((witness_saw(&launch->witness, signal) && getpgid(program) == getpgrp()) ||
+        !signals_should_pass_on(signal, program))
+        return;
+    if (signal->ssi_code == SI_QUEUE)
+        sigqueue(program, number, (union sigval){.sival_ptr = (void *)signal->ssi_ptr});
+    else
+        kill(program, number);
 }
 
 static bool on_signal(struct following *following, const struct signalfd_siginfo *signal)
@@ -82,19 +105,17 @@ static bool on_signal(struct following *following, const struct signalfd_siginfo
     struct launch *launch = (struct launch *)following;
     int number = (int)signal->ssi_signo;
 
-    if (!launch->ended && number != SIGCHLD && signals_should_pass_on(signal, following->pid)) {
-        if (signal->ssi_code == SI_QUEUE)
-            sigqueue(following->pid, number, (union sigval){.sival_ptr = (void *)signal->ssi_ptr});
-        else
-            kill(following->pid, number);
-    }
+    if (!launch->ended && number != SIGCHLD)
+        pass_on(launch, signal);
     /* With the program gone, there is nobody left to pass a request to end on to. */
     bool go_on = !launch->ended || (number != SIGINT && number != SIGTERM && number != SIGQUIT);
     following->checkpoint_now |= number == SIGTERM;
     if (number == SIGCHLD)
         reap_children(launch);
-    if (is_job_control_stop(number) || number == SIGCONT)
-        launch->told_to_stop = number != SIGCONT;
+    if (is_job_control_stop(number) || number == SIGCONT) {
+        launch->told_to_stop = number == SIGCONT ? 0 : number;
+        launch->told_ns = now_ns();
+    }
     if (!launch->ended || is_job_control_stop(number))
         mirror_stop(launch);
     return go_on;
@@ -140,8 +161,10 @@ int launch_program(const struct options *options)
         ais_target_close(following->target);
         return status;
     }
+    witness_start(&launch.witness, options->command);
     ais_launch_started(following->target, following->pid);
     follow(following);
+    witness_dismiss(&launch.witness);
     reap_children(&launch);
     bool reported = follow_finish(following);
     return launch.status || reported ? launch.status : EXIT_FAILURE;

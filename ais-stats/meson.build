@@ -19,6 +19,7 @@ command_sources = files(
   'sampler.c',
   'signals.c',
   'values.c',
+  'witness.c',
 )
 command_dependencies = [libstats, libdl, ncurses, libevent]
 

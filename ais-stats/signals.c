@@ -58,11 +58,14 @@ bool signals_should_pass_on(const struct signalfd_siginfo *signal, pid_t program
 void signals_stop_self(int signal, pid_t program)
 {
     siginfo_t news = {0};
-    sigset_t just_that;
+    sigset_t just_that, pending;
 
+    /* Raising the stop would throw away a SIGCONT that the program may yet need. */
+    if (sigpending(&pending) == 0 && sigismember(&pending, SIGCONT))
+        return;
     sigemptyset(&just_that);
     sigaddset(&just_that, signal);
-    /* A SIGCONT cancels the pending signal from here on; an earlier one shows in the program. */
+    /* A SIGCONT cancels the pending signal from here on; one just before shows in the program. */
     raise(signal);
     if (program &&
         waitid(P_PID, (id_t)program, &news, WCONTINUED | WEXITED | WNOHANG | WNOWAIT) == 0 &&

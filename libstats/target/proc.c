@@ -92,6 +92,7 @@ bool proc_stat(int pid, struct proc_stat *stat)
         .ppid = (int)field[4],
         .zombie = (state == 'Z' || state == 'X') && field[20] <= 1,
         .has_reaped = field[11] != 0,
+        .ends_quietly = field[38] != SIGCHLD,
         .wait_status = (int)field[52],
         .threads = field[20],
         .start_ticks = field[22],

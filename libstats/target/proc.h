@@ -11,7 +11,8 @@ struct proc_stat {
     int ppid;
     bool zombie; /* all of its threads have ended */
     bool has_reaped;
-    int wait_status; /* of a zombie; 0 also where we may not know */
+    bool ends_quietly; /* without SIGCHLD, which no adopted orphan does */
+    int wait_status;   /* of a zombie; 0 also where we may not know */
     uint64_t threads;
     uint64_t start_ticks;
     uint64_t user_ticks;

@@ -29,7 +29,7 @@ static void meet_child(int pid, void *context)
     uid_t user;
 
     if (member_with_pid(target, pid) || pid == getpid() || !proc_stat(pid, &stat) || stat.zombie ||
-        (!walk->parent && predates(target->root, pid, &stat)) ||
+        (!walk->parent && (stat.ends_quietly || predates(target->root, pid, &stat))) ||
         !proc_identify(pid, &identity, &user, &pid) || member_find(target, &identity) ||
         target_knows(target, identity_key(&identity)))
         return;

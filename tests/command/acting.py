@@ -1,4 +1,5 @@
 """Starting actor.c, and looking at processes from outside."""
+import contextlib
 import json
 import os
 import subprocess
@@ -75,8 +76,22 @@ def state(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
 
 
-def children(pid):
+def all_children(pid):
     return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def witnesses(pid):
+    found = []
+    for child in all_children(pid):
+        with contextlib.suppress(OSError):
+            if Path(f"/proc/{child}/comm").read_text() == "rprof-witness\n":
+                found.append(child)
+    return found
+
+
+def children(pid):
+    """Without a launcher's witness."""
+    return [child for child in all_children(pid) if child not in witnesses(pid)]
 
 
 def ends(report):

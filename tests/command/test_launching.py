@@ -5,12 +5,13 @@ import pty
 import resource
 import signal
 import termios
+import time
 from pathlib import Path
 
 import pytest
 from acting import (ACTOR, PIPES, as_nobody, as_root, assert_refused, children, ends, gap, load,
-                    proceed, ready, state)
-from harness import AIS_STATS, PYTHON, built, report, run, wait_until
+                    proceed, ready, state, witnesses)
+from harness import AIS_STATS, PYTHON, built, need, report, run, wait_until
 
 
 def launched(start, *steps, options=(), **more):
@@ -65,6 +66,30 @@ def test_ctrl_c_arrives_once(start, terminal):
     assert ends(load("out.json")) == [("exited", 0, None)]
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGRTMIN + 1])
+def test_a_signal_arrives_once_whether_sent_to_the_group_or_the_launcher(number, start):
+    last = signal.SIGRTMIN + 2  # passed on after any second copy would have been
+    launcher, _ = launched(start, "catch", int(number), "catch", last, "ready", "wait",
+                           process_group=0)
+    wait_until(lambda: witnesses(launcher.pid))
+    for send in [os.killpg, os.kill, os.killpg, os.killpg, os.kill]:
+        for how, sent in (send, number), (os.kill, last):
+            how(launcher.pid, sent)
+            assert launcher.stdout.readline() == b"sig%02d\n" % sent
+    [witness] = witnesses(launcher.pid)
+    assert b"ais-stats" not in Path(f"/proc/{witness}/cmdline").read_bytes()
+    assert launcher.communicate(b".", timeout=30) == (b"", b"")
+    assert not Path(f"/proc/{witness}").exists()
+
+
+def test_a_program_that_left_the_group_is_passed_the_groups_signals(start):
+    launcher = start(AIS_STATS, "-o", "out.json", "setsid", ACTOR, "ready", "wait", **PIPES,
+                     process_group=0)
+    ready(launcher)
+    os.killpg(launcher.pid, signal.SIGTERM)
+    assert launcher.wait(30) == 128 + signal.SIGTERM
+
+
 def test_the_job_stops_and_continues_as_one(start):
     launcher, program = launched(start, "ready", "wait", "exit", 3, process_group=0)
     for _ in range(2):
@@ -91,6 +116,19 @@ def test_a_program_that_handles_ctrl_z_keeps_its_launcher_running(start):
     launcher, _ = launched(start, "catch", 20, "ready", "wait", process_group=0)
     launcher.send_signal(signal.SIGTSTP)
     assert launcher.stdout.readline() == b"sig20\n"
+    proceed(launcher)
+    assert launcher.wait(30) == 0
+
+
+def test_a_ctrl_z_that_the_program_shrugged_off_is_forgotten(start):
+    launcher, program = launched(start, "catch", 20, "ready", "wait", process_group=0)
+    launcher.send_signal(signal.SIGTSTP)
+    assert launcher.stdout.readline() == b"sig20\n"
+    time.sleep(2)
+    os.kill(program, signal.SIGSTOP)
+    wait_until(lambda: state(program) == "T")
+    time.sleep(0.5)
+    os.kill(program, signal.SIGCONT)
     proceed(launcher)
     assert launcher.wait(30) == 0
 
@@ -201,6 +239,30 @@ def test_a_killed_program_keeps_its_cpu_time_and_peak():
     assert result["processes"][0]["usage"]["peak_resident_bytes"] >= 64 << 20
 
 
+def test_a_killed_child_keeps_the_cpu_time_of_its_last_sample():
+    result = report(ACTOR, *["fork", "spin", 150, "raise", 9, "end", "reap"] * 3)
+    for child in result["processes"][1:]:
+        assert child["usage"]["user_ns"] + child["usage"]["system_ns"] >= child["sampled_cpu_ns"]
+
+
+def test_one_thread_has_no_more_cpu_time_than_elapsed_time():
+    totals = report("true")["totals"]
+    assert totals["cpu_ns"] <= totals["elapsed_ns"]
+
+
+def test_the_timeline_goes_on_while_the_program_is_idle():
+    points = report("sleep", 3)["timeline"]
+    assert len(points) >= 4 and all(point["usage"]["resident_bytes"] for point in points[:-1])
+    for name in "user_ns", "system_ns", "minor_faults":
+        counts = [point["usage"][name] for point in points]
+        assert counts == sorted(counts)
+
+
+def test_memcheck_finds_no_error_of_the_agents():
+    result = report(need("valgrind"), "-q", "--error-exitcode=1", ACTOR, "write", "a", 1, "spin", 50)
+    assert result.result.stderr == b"" and "memcheck" in gap(result, "static-binary")
+
+
 def test_without_a_directory_the_program_runs_and_the_report_says_why():
     result = report("--dir", "/no/such/place", ACTOR, "exit", 3, status=3)
     assert "/no/such/place" in gap(result, "no-segment") and "no-agent" not in result.ids("gaps")
@@ -282,7 +344,7 @@ def test_a_program_that_silently_loses_its_agent_is_a_gap(shared, segments):
 
 def test_a_nested_launch_has_no_gap_of_its_own_making():
     outer = report(AIS_STATS, "-o", "inner.json", ACTOR, "write", "a", 5)
-    assert ends(outer) == [("exited", 0, None)] * 2
+    assert ends(outer) == [("exited", 0, None)] * 3  # the launcher, its witness and the program
     assert not outer.ids("gaps") & {"no-agent", "end-unknown", "survivors"}
 
 

@@ -137,7 +137,7 @@ def test_a_holder_in_another_pid_namespace_is_named(start):
         LD_PRELOAD=$0 exec sleep 600'''
     outer = start(*unshare, "sh", "-c", script, AGENT, *HOLDER, 1, 10 * MS, **holding())
     assert outer.stdout.readline() == b"holding\n"
-    target = int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())
+    target = int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text().split()[0])
     with Context(target) as second:
         message = refusal(BUSY, second.configure, 20 * MS)
     assert f"pid 2 of another PID namespace ({sys.executable[:20]}" in message
