@@ -1,6 +1,7 @@
 workload = {'dependencies': threads, 'override_options': ['b_sanitize=none']}
 
 executable('crowd', 'crowd.c', kwargs: workload)
+executable('stubs', 'stubs.c', dependencies: libdl, override_options: ['b_sanitize=none'])
 executable('victim', 'victim.c', kwargs: workload)
 executable('watched', 'watched.c', kwargs: workload)
 executable('killer', 'killer.c', include_directories: format_includes, dependencies: libstats)
@@ -12,7 +13,7 @@ if liburing.found()
     include_directories: agent_includes,
     c_args: ['-fno-optimize-sibling-calls', '-fdebug-prefix-map=' + meson.project_build_root() + '=.'],
     dependencies: [threads, liburing],
-    override_options: ['b_sanitize=none'],
+    override_options: ['b_sanitize=none', 'debug=true'],
   )
 endif
 

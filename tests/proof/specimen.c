@@ -20,7 +20,7 @@ enum {
     BLOCKS = 300,
     MISSES = 3,
     RING_DEPTH = 8,
-    BURN_NS = 100 * 1000 * 1000,
+    BURN_NS = 300 * 1000 * 1000,
 };
 
 struct tally {
@@ -91,10 +91,9 @@ static void read_through_a_ring(void)
 
 __attribute__((noinline)) static void burn(void)
 {
-    for (struct timespec used = {0}; !used.tv_sec && used.tv_nsec < BURN_NS;) {
+    for (clock_t end = clock() + BURN_NS / (1000000000 / CLOCKS_PER_SEC); clock() < end;) {
         for (volatile int i = 0; i < 100000; i++)
             continue;
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
     }
 }
 

@@ -41,6 +41,11 @@ def test_threads(segments, tmp_path):
     assert (reads["ops"], reads["bytes"]) == (own["ops"], own["bytes"])
 
 
+def test_vfork_and_dlsym(segments, tmp_path):
+    assert measured(built("proof/stubs"), cwd=tmp_path) == {"child": 5, "written": 3}
+    assert read(*segments.glob("rprof.*")).file(tmp_path / "data")["write"]["bytes"] == 3
+
+
 @pytest.mark.parametrize("release", specimen_checks.RELEASES, ids=lambda path: path.name)
 @pytest.mark.parametrize("kind", ["segment", "profile"])
 def test_files_from_x86_64_open(release, kind, tmp_path):
