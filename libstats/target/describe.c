@@ -3,6 +3,7 @@
 
 #include "outside/outside.h"
 #include "target/obstacles.h"
+#include "target/proc.h"
 #include "target/target.h"
 
 /* The key of the row that the ended processes of one program share. */
@@ -84,7 +85,10 @@ static ais_id describe_source(struct ais_target *target, struct member *member,
         .snapshot = snapshot,
         .owner = &owner,
         .symbolizer = target->symbolizer,
-        .mounts = view_mounts(member->view, owner.pid),
+        /* This machine's mounts say nothing about another's paths. */
+        .mounts = identity_same_boot(&member->identity, proc_self())
+                      ? view_mounts(member->view, owner.pid)
+                      : NULL,
     };
     if (decode_snapshot(&decoder) == AIS_OK) {
         note_obstacles(&decoder, member, !source->next, children);

@@ -171,7 +171,7 @@ static bool either_unknown_or_equal(uint64_t a, uint64_t b)
     return !a || !b || a == b;
 }
 
-static bool same_boot(const struct rprof_identity *a, const struct rprof_identity *b)
+bool identity_same_boot(const struct rprof_identity *a, const struct rprof_identity *b)
 {
     static const uint8_t unknown[sizeof(a->boot_id)];
 
@@ -183,7 +183,7 @@ static bool same_boot(const struct rprof_identity *a, const struct rprof_identit
 bool identity_matches(const struct rprof_identity *a, const struct rprof_identity *b)
 {
     return a->pid == b->pid && either_unknown_or_equal(a->pid_namespace, b->pid_namespace) &&
-           either_unknown_or_equal(a->start_ticks, b->start_ticks) && same_boot(a, b);
+           either_unknown_or_equal(a->start_ticks, b->start_ticks) && identity_same_boot(a, b);
 }
 
 /* The next name in a folder of /proc that is a number, or 0. */

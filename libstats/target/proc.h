@@ -50,3 +50,4 @@ void proc_children(int pid, proc_visitor *visit, void *context);
 
 /* A part that either side does not know matches anything. */
 bool identity_matches(const struct rprof_identity *a, const struct rprof_identity *b);
+bool identity_same_boot(const struct rprof_identity *a, const struct rprof_identity *b);

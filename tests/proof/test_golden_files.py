@@ -22,6 +22,8 @@ def test_the_report_has_the_programs_own_counts(release, kind, tmp_path):
     if kind == "profile":
         check_stacks(opened, json.loads((release / "counts.json").read_text()))
         assert [process["exit_code"] for process in opened["processes"]] == [0, 7]
+    else:
+        assert opened["mounts"] == [], "the reader's own mounts were taken for another machine's"
 
 
 def tables_of(profile):

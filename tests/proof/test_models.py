@@ -16,8 +16,9 @@ def verify(model, folder, *macros):
     shutil.copytree(Path(__file__).with_name("models"), folder, dirs_exist_ok=True)
     for command in (
         [need("spin"), *(f"-D{macro}" for macro in macros), "-a", f"{model}.pml"],
-        # Partial order reduction is not sound with `provided`. A fault is found early.
-        [need("cc"), "-O0" if macros else "-O1", "-w", "-DSAFETY", "-DNOREDUCE", "-opan", "pan.c"],
+        # Partial order reduction is not sound with `provided`. Breadth first, a fault shows early.
+        [need("cc"), "-DBFS" if macros else "-O1", "-w", "-DSAFETY", "-DNOREDUCE", "-opan",
+         "pan.c"],
         # The seqlock's writers end by being stopped, which is no deadlock.
         ["./pan", "-n", "-w22", *(["-E"] if model == "seqlock" else [])],
     ):
