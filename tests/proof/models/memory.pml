@@ -7,7 +7,7 @@
 
 byte visible[WORDS];
 byte pending[WORDS] = NOTHING;
-hidden byte word;
+byte word; /* a loop counter, 0 between steps */
 
 /* What a writer sees of its own stores. */
 #define latest(place) (pending[place] == NOTHING -> visible[place] : pending[place])
