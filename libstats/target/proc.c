@@ -218,7 +218,7 @@ int proc_find(const struct rprof_identity *identity)
     int pid = (int)identity->pid;
     struct proc_stat stat;
 
-    if (pid <= 0 || !same_boot(identity, proc_self()))
+    if (pid <= 0 || !identity_same_boot(identity, proc_self()))
         return 0;
     if (!either_unknown_or_equal(identity->pid_namespace, self.pid_namespace))
         return find_in_other_namespace(identity);
