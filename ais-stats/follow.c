@@ -87,22 +87,12 @@ static bool handle_signals(struct following *following)
     return go_on;
 }
 
-static void count_process(int pid, void *count)
-{
-    (void)pid;
-    ++*(unsigned *)count;
-}
-
 /* Helpers such as Python's resource tracker end just after their parent, and are no survivors. */
 static void let_stragglers_end(struct ais_target *target)
 {
-    for (uint64_t end = after(GRACE_NS); now_ns() < end; ais_target_poll(target)) {
-        unsigned running = 0;
-
-        ais_target_visit(target, count_process, &running);
-        if (!running)
-            return;
+    for (uint64_t end = after(GRACE_NS); ais_target_running(target) && now_ns() < end;) {
         usleep(2000);
+        ais_target_poll(target);
     }
 }
 

@@ -39,6 +39,7 @@ struct member {
     struct node_memory memory;
     uint64_t threads;
     bool seen_running; /* so that its end is noticed about when it happens */
+    bool orphans_met;
     enum ais_state state;
     int exit_code;
     int signal;

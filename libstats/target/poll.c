@@ -176,6 +176,12 @@ static bool take_in_and_fold(struct ais_target *target)
     /* One that ended without saying so may have made a second segment since the scan. */
     if (take_in(target))
         take_in(target);
+    for (struct member *member = target->members; member; member = member->next) {
+        if (member->state != AIS_RUNNING && !member->orphans_met && !target->deferred) {
+            member->orphans_met = true;
+            target_meet_orphans(target, member);
+        }
+    }
     fold_ended(target);
     return target->deferred && target->folds != folds;
 }

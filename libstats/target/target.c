@@ -87,6 +87,15 @@ bool target_has_folded(const struct ais_target *target, const struct rprof_heade
     return false;
 }
 
+size_t ais_target_running(const struct ais_target *target)
+{
+    size_t count = 0;
+
+    for (const struct member *member = target->members; member; member = member->next)
+        count += member->state == AIS_RUNNING;
+    return count;
+}
+
 void ais_target_visit(struct ais_target *target, ais_process_visitor *visit, void *context)
 {
     for (struct member *member = target->members; member; member = member->next)

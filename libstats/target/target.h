@@ -79,6 +79,9 @@ void target_scan(struct ais_target *target);
 /* Now and then, finds the descendants that have no agent or keep their segments elsewhere. */
 void target_walk(struct ais_target *target);
 
+/* Finds the children that an ended member had only just started, which have no segment yet. */
+void target_meet_orphans(struct ais_target *target, struct member *parent);
+
 /* Looks for the segment of a running member, wherever its process keeps it. */
 enum ais_status target_locate(struct ais_target *target, struct member *member);
 

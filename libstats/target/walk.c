@@ -1,6 +1,9 @@
 /* Finding a target's descendants in /proc. */
+#include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
+#include "segment/parts.h"
 #include "target/proc.h"
 #include "target/target.h"
 
@@ -8,9 +11,12 @@ enum {
     WALK_SHARE = 100, /* walking takes at most one part in this many of the reader's time */
 };
 
+#define NEWBORN_TIME (2 * SECOND)
+
 struct walk {
     struct ais_target *target;
     const struct member *parent; /* NULL for an orphan that came to the launcher */
+    bool last_chance;            /* the parent has ended */
 };
 
 /* A launcher may have inherited children from the program that executed it. */
@@ -35,7 +41,7 @@ static void meet_child(int pid, void *context)
         return;
     bool agent_due = proc_age_ns(&stat) < AGENT_START_TIME &&
                      (target->run_id || (walk->parent && walk->parent->sources));
-    if (agent_due && walk->parent)
+    if (agent_due && walk->parent && !walk->last_chance)
         return;
     struct member *member = member_add(target, &identity, pid);
     if (!member)
@@ -44,6 +50,39 @@ static void meet_child(int pid, void *context)
     member_observe(member);
     if (target_locate(target, member) != AIS_OK && !agent_due)
         member_look_from_outside(member);
+}
+
+/* Its pid may have been used again since, by a process that is then younger than the note. */
+static bool still_lives(int pid, uint64_t noted_ago_ns)
+{
+    struct proc_stat stat;
+
+    return pid > 0 && (kill(pid, 0) == 0 || errno == EPERM) && proc_stat(pid, &stat) &&
+           proc_age_ns(&stat) >= noted_ago_ns;
+}
+
+void target_meet_orphans(struct ais_target *target, struct member *parent)
+{
+    const struct source *source = member_source(parent);
+    struct snapshot *snapshot;
+    struct rprof_child child;
+
+    if (!source || !source->folder || !target->root || target->options.no_children ||
+        !parent->seen_running || parent->identity.pid_namespace != proc_self()->pid_namespace ||
+        snapshot_take(source->segment, &snapshot) != AIS_OK)
+        return;
+
+    uint64_t now = snapshot_monotonic_time(snapshot);
+
+    for (struct cursor at = {0};
+         snapshot_next(snapshot, RPROF_CHILDREN, &at, &child, sizeof(child));) {
+        uint64_t ago_ns = time_between(child.time_ns, now);
+
+        if (child.event == RPROF_CHILD_STARTED && child.obstacle != RPROF_CHILDREN_EXCLUDED &&
+            ago_ns < NEWBORN_TIME && still_lives((int)child.pid, ago_ns))
+            meet_child((int)child.pid, &(struct walk){target, parent, .last_chance = true});
+    }
+    snapshot_free(snapshot);
 }
 
 void target_walk(struct ais_target *target)

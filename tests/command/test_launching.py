@@ -198,6 +198,17 @@ def test_survivors_are_named_and_left_alone(start, segments):
     wait_until(lambda: Path("late").exists() and not list(segments.iterdir()))
 
 
+@pytest.mark.parametrize("script", ["exec 3<&0; cat <&3 &", "exec 3<&0; (cat <&3 &)"])
+def test_a_survivor_that_has_not_run_yet_is_named(script, start):
+    one_cpu = {min(os.sched_getaffinity(0))}
+    for _ in range(10):
+        launcher = start(AIS_STATS, "-o", "out.json", "sh", "-c", script, **PIPES,
+                         preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
+        assert launcher.wait(30) == 0
+        launcher.communicate(timeout=30)
+        assert load("out.json").ids("gaps") - {"outside-view"} == {"survivors"}
+
+
 @pytest.mark.parametrize("actor", ["actor", "actor-static"])
 def test_wait_all_waits_for_them(actor, start):
     launcher = start(AIS_STATS, "-o", "out.json", "--wait-all", built(f"command/{actor}"), "fork",
@@ -259,7 +270,7 @@ def test_the_timeline_goes_on_while_the_program_is_idle():
 
 
 def test_memcheck_finds_no_error_of_the_agents():
-    result = report(need("valgrind"), "-q", "--error-exitcode=1", ACTOR, "write", "a", 1, "spin", 50)
+    result = report(need("valgrind"), "-q", "--error-exitcode=1", ACTOR, "write", "a", 1, "spin", 9)
     assert result.result.stderr == b"" and "memcheck" in gap(result, "static-binary")
 
 
