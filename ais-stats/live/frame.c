@@ -10,6 +10,8 @@
 enum {
     CELL_WIDTH = 10,
     METER_WIDTH = 35,
+    LABEL_WIDTH = 8,
+    LEAST_NAME_WIDTH = 24,
     NOTE_COLOR = METER_COUNT + 1, /* the meters' pairs come before it */
     MOST_COLUMNS = 1024,
 };
@@ -137,8 +139,25 @@ static void draw_note(int *y, const char *label, const char *text)
     if (!*text || *y >= LINES - 1)
         return;
     move((*y)++, 0);
-    put_format(A_BOLD | COLOR_PAIR(NOTE_COLOR), "%-8s", label);
+    put_format(A_BOLD | COLOR_PAIR(NOTE_COLOR), "%-*s", LABEL_WIDTH, label);
     put(A_NORMAL, text);
+}
+
+/* A sentence loses its end, where a path would lose its middle. */
+static void draw_finding(int *y, const struct ais_finding *finding)
+{
+    char text[MOST_COLUMNS];
+    int room = COLS - 1 - LABEL_WIDTH;
+
+    snprintf(text, sizeof(text), "%s: %s", finding->id, finding->message);
+    if (room > (int)strlen("...") && (size_t)room < strlen(text)) {
+        char *end = text + room - strlen("...");
+
+        while (end > text && *end != ' ')
+            end--;
+        memcpy(end, "...", sizeof("..."));
+    }
+    draw_note(y, "finding", text);
 }
 
 static void draw_notes(const struct frame *frame, int *y)
@@ -146,7 +165,8 @@ static void draw_notes(const struct frame *frame, int *y)
     const struct ais_finding *finding = ais_profile_row(frame->interval.whole, AIS_FINDINGS, 1);
     char text[MOST_COLUMNS];
 
-    draw_note(y, "finding", finding ? finding->message : "");
+    if (finding)
+        draw_finding(y, finding);
     list_gaps(frame->interval.whole, text, sizeof(text));
     draw_note(y, "gaps", text);
     if (frame->capture)
@@ -158,7 +178,10 @@ static void draw_line(int y, const struct pane_line *line, attr_t style)
     int width = line->cells[CELLS - 1][0] ? CELL_WIDTH - 1 : CELL_WIDTH;
 
     move(y, 0);
-    for (int cell = 0; cell < CELLS && line->cells[cell][0]; cell++)
+    /* A narrow screen gives up the last figures rather than the name. */
+    for (int cell = 0;
+         cell < CELLS && line->cells[cell][0] && (!cell || room_left() >= width + LEAST_NAME_WIDTH);
+         cell++)
         put_format(strcmp(line->cells[cell], "0") == 0 ? A_DIM : style, " %*s", width - 1,
                    line->cells[cell]);
     put(style, "  ");

@@ -186,7 +186,7 @@ enum ais_status ledger_update(struct ledger *ledger, struct ais_target *target)
 static void write_sample(const struct book *book, const struct series *series, const char *label,
                          int64_t value, FILE *out)
 {
-    fprintf(out, "ais_stats_%s{%s=\"", series->metric, book->label);
+    fprintf(out, "ais_%s{%s=\"", series->metric, book->label);
     for (; *label; label++)
         fprintf(out, "%s%c", *label == '"' || *label == '\\' ? "\\" : "", *label);
     fprintf(out, "\"%s%s} ", *series->labels ? "," : "", series->labels);
@@ -199,9 +199,9 @@ static void write_sample(const struct book *book, const struct series *series, c
 void ledger_write(const struct ledger *ledger, FILE *out)
 {
     fprintf(out,
-            "# HELP ais_stats_build_info The version of ais-stats.\n"
-            "# TYPE ais_stats_build_info gauge\n"
-            "ais_stats_build_info{version=\"%s\"} 1\n",
+            "# HELP ais_build_info The version of ais-stats.\n"
+            "# TYPE ais_build_info gauge\n"
+            "ais_build_info{version=\"%s\"} 1\n",
             ais_version());
     for (size_t index = 0; index < book_count; index++) {
         const struct book *book = &books[index];
@@ -211,8 +211,8 @@ void ledger_write(const struct ledger *ledger, FILE *out)
             const struct series *series = &book->series[i];
 
             if (series->help)
-                fprintf(out, "# HELP ais_stats_%s %s\n# TYPE ais_stats_%s %s\n", series->metric,
-                        series->help, series->metric, is_counter(series) ? "counter" : "gauge");
+                fprintf(out, "# HELP ais_%s %s\n# TYPE ais_%s %s\n", series->metric, series->help,
+                        series->metric, is_counter(series) ? "counter" : "gauge");
             for (size_t row = 0; row < page->count; row++)
                 write_sample(book, series, page->accounts[row].label, page->accounts[row].shown[i],
                              out);

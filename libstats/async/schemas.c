@@ -22,7 +22,7 @@ static const struct column queues[] = {
     COLUMN(ais_queue, batch, HISTOGRAM, SUM, "Requests in each submitting call"),
     COLUMN(ais_queue, depth, HISTOGRAM, SUM, "Requests submitted and not reaped, at each request"),
     {"latency_ns", offsetof(struct ais_queue, latency), COLUMN_HISTOGRAM, RULE_SUM,
-     "Time from submission until the completion was first seen"},
+     "Time from submission until the completion was first seen", .summed_in = "total_latency_ns"},
     {0},
 };
 

@@ -21,7 +21,8 @@ static const struct column gauges[] = {
 static const struct column observations[] = {
     COLUMN(ais_observations, name, TEXT, KEY, "The program's name for the histogram"),
     COLUMN(ais_observations, sum, U64, SUM, "The sum of the values observed"),
-    COLUMN(ais_observations, values, HISTOGRAM, SUM, "A histogram of the program's own"),
+    COLUMN(ais_observations, values, HISTOGRAM, SUM, "A histogram of the program's own",
+           .summed_in = "sum"),
     {0},
 };
 

@@ -4,7 +4,7 @@
 #include "findings/rules.h"
 
 enum {
-    LEAST_STAKE_NS = 1000 * 1000,
+    LEAST_STAKE_NS = 100 * 1000,
     LEAST_STAKE_PERCENT = 5,
 };
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "findings/overlap.h"
 #include "findings/patterns.h"
 
 /* One pattern in one folder. */
@@ -30,19 +31,33 @@ static void add_evidence(struct tally *tally, ais_id file, const struct evidence
     }
 }
 
-static void gather(const struct survey *survey, struct tally *tallies)
+static bool try_pattern(const struct pattern *pattern, const struct ais_file *file,
+                        const file_overlap overlaps, struct evidence *evidence)
+{
+    const struct ais_io *io = pattern->op == AIS_OP_WRITE ? &file->write : &file->read;
+    const struct overlap *overlap = &overlaps[pattern->op == AIS_OP_WRITE];
+
+    if (pattern->op != AIS_OP_STAT &&
+        (!io->ops || (pattern->cured_by_depth && overlap->deep_ops > io->ops / 2)))
+        return false;
+    return pattern->shows(file, pattern->op, evidence);
+}
+
+/* `overlaps` makes the times those of threads, as every stake is. */
+static void gather(const struct survey *survey, file_overlap *overlaps, struct tally *tallies)
 {
     for (ais_id id = ais_profile_count(survey->profile, AIS_FILES); id; id--) {
-        const struct ais_file *file = ais_profile_row(survey->profile, AIS_FILES, id);
+        struct ais_file file =
+            *(const struct ais_file *)ais_profile_row(survey->profile, AIS_FILES, id);
         uint32_t folder = survey->folder_of[id];
         struct evidence evidence;
 
-        if (folder <= PYTHON_MODULES || file->kind == AIS_KIND_DIRECTORY)
+        if (folder <= PYTHON_MODULES || file.kind == AIS_KIND_DIRECTORY)
             continue;
+        file.read.time_ns = count_difference(file.read.time_ns, overlaps[id][0].hidden_ns);
+        file.write.time_ns = count_difference(file.write.time_ns, overlaps[id][1].hidden_ns);
         for (size_t i = 0; i < pattern_count; i++) {
-            const struct ais_io *io = patterns[i].op == AIS_OP_READ ? &file->read : &file->write;
-
-            if (io->ops && patterns[i].shows(file, patterns[i].op, &evidence))
+            if (try_pattern(&patterns[i], &file, overlaps[id], &evidence))
                 add_evidence(&tallies[folder * pattern_count + i], id, &evidence);
         }
     }
@@ -119,16 +134,19 @@ void diagnose_files(struct diagnosis *diagnosis)
 {
     size_t count = diagnosis->survey.folder_count * pattern_count;
     struct tally *tallies = calloc(count, sizeof(*tallies));
+    file_overlap *overlaps = overlaps_of(diagnosis->profile);
 
-    if (!tallies) {
+    if (tallies && overlaps) {
+        gather(&diagnosis->survey, overlaps, tallies);
+    } else {
         profile_out_of_memory(diagnosis->profile);
-        return;
+        count = 0;
     }
-    gather(&diagnosis->survey, tallies);
     for (size_t i = 0; i < count; i++) {
         if (tallies[i].worst_file && diagnosis_matters(diagnosis, tallies[i].all.time_ns))
             judge(diagnosis, &patterns[i % pattern_count], i / pattern_count, &tallies[i]);
     }
     free(tallies);
+    free(overlaps);
     find_refused_direct_io(diagnosis);
 }

@@ -5,6 +5,7 @@
 
 enum {
     MANY_FAILURES = 500,
+    INCIDENTAL_DISCOUNT = 4,
     SLOW_IMPORTS_NS = 1000 * 1000 * 1000,
 };
 
@@ -58,6 +59,18 @@ static void report_storm(struct diagnosis *diagnosis, const struct storm *all,
             diagnosis_site(diagnosis, is_failed_lookup, NULL), all->failed.time_ns});
 }
 
+/* Every compiler and shell misses some paths on the way to its files: that has to cost more. */
+static bool is_costly(const struct diagnosis *diagnosis, const struct ais_metadata *failed)
+{
+    const struct ais_totals *totals = ais_profile_totals(diagnosis->profile);
+    uint64_t calls = count_sum(totals->read.ops, totals->write.ops);
+
+    for (unsigned op = 0; op < AIS_METADATA_OPS; op++)
+        count_add(&calls, totals->metadata[op].ops);
+    return diagnosis_matters(diagnosis,
+                             failed->time_ns / (failed->ops < calls / 3 ? INCIDENTAL_DISCOUNT : 1));
+}
+
 static void find_storm(struct diagnosis *diagnosis)
 {
     const struct survey *survey = &diagnosis->survey;
@@ -79,8 +92,7 @@ static void find_storm(struct diagnosis *diagnosis)
         if (by_folder[folder].failed.ops > worst->failed.ops)
             worst = &by_folder[folder];
     }
-    if (worst->worst && all.failed.ops >= MANY_FAILURES &&
-        diagnosis_matters(diagnosis, all.failed.time_ns))
+    if (worst->worst && all.failed.ops >= MANY_FAILURES && is_costly(diagnosis, &all.failed))
         report_storm(diagnosis, &all, worst);
     free(by_folder);
 }

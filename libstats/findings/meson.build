@@ -7,6 +7,7 @@ stats_sources += files(
   'gpu_storage.c',
   'lookups.c',
   'numa.c',
+  'overlap.c',
   'patterns.c',
   'queues.c',
   'sites.c',

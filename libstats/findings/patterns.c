@@ -8,6 +8,8 @@ enum {
     MANY_CALLS = 500,
     MANY_FILES = 200,
     MANY_SYNCS = 32,
+    MANY_STATS = 2000,
+    STATS_PER_USE = 16,
     WRITES_PER_SYNC = 8,
     CALLS_PER_OPEN = 4, /* a small file takes a few small calls, whatever the buffer */
 };
@@ -98,7 +100,11 @@ static bool shows_rereading(const struct ais_file *file, enum ais_op op, struct 
     if (!count_or_zero(file->size) || io->bytes / 2 < file->size || file->write.bytes > file->size)
         return false;
     *evidence = evidence_of(io, io->bytes - file->size);
-    evidence->time_ns -= (uint64_t)((double)io->time_ns * (double)file->size / (double)io->bytes);
+    /* A small file that is opened for every pass costs more to open than to read. */
+    count_add(&evidence->time_ns, calls_of(file, AIS_OP_OPEN)->time_ns);
+    count_add(&evidence->time_ns, calls_of(file, AIS_OP_CLOSE)->time_ns);
+    evidence->time_ns -=
+        (uint64_t)((double)evidence->time_ns * (double)file->size / (double)io->bytes);
     return true;
 }
 
@@ -186,6 +192,27 @@ static const char *explain_misalignment(struct ais_profile *profile, enum ais_op
                           ais_op_name(op), subject);
 }
 
+static bool shows_polling(const struct ais_file *file, enum ais_op op, struct evidence *evidence)
+{
+    const struct ais_metadata *stats = calls_of(file, op);
+    uint64_t uses =
+        count_sum(calls_of(file, AIS_OP_OPEN)->ops, count_sum(file->read.ops, file->write.ops));
+
+    *evidence = (struct evidence){1, stats->ops, 0, stats->time_ns};
+    return stats->errors < stats->ops / 2 && stats->ops / STATS_PER_USE > uses;
+}
+
+static const char *explain_polling(struct ais_profile *profile, enum ais_op op, const char *subject,
+                                   const struct evidence *evidence)
+{
+    (void)op;
+    if (evidence->ops < MANY_STATS)
+        return NULL;
+    return profile_format(
+        profile, "%s stats asked about %s again and again, with little else done to %s.",
+        ais_count(evidence->ops).text, subject, evidence->files > 1 ? "them" : "it");
+}
+
 enum {
     READS = 1 << AIS_OP_READ | 1 << AIS_OP_WAIT,
     WRITES = 1 << AIS_OP_WRITE | 1 << AIS_OP_WAIT,
@@ -208,13 +235,16 @@ const struct pattern patterns[] = {
      "Sync once for a batch of writes; in a database, put many changes in one transaction."},
     {"random-access", READS, AIS_OP_READ, shows_jumping, explain_jumping,
      "Sort the requests by offset, read larger blocks and shuffle in memory, or keep many in "
-     "flight."},
+     "flight.",
+     .cured_by_depth = true},
     {"random-access", WRITES, AIS_OP_WRITE, shows_jumping, explain_jumping,
-     "Sort the writes by offset, or append them to a log."},
+     "Sort the writes by offset, or append them to a log.", .cured_by_depth = true},
     {"misaligned-direct-io", READS, AIS_OP_READ, shows_misalignment, explain_misalignment,
      ALIGNMENT_REMEDY},
     {"misaligned-direct-io", WRITES, AIS_OP_WRITE, shows_misalignment, explain_misalignment,
      ALIGNMENT_REMEDY},
+    {"repeated-stats", 1 << AIS_OP_STAT, AIS_OP_STAT, shows_polling, explain_polling,
+     "Remember the answer, or wait for a change with inotify."},
 };
 
 const size_t pattern_count = sizeof(patterns) / sizeof(patterns[0]);

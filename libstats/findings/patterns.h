@@ -16,7 +16,7 @@ struct evidence {
 struct pattern {
     const char *id;
     unsigned ops;   /* bit N is set if enum ais_op N is to blame */
-    enum ais_op op; /* AIS_OP_READ or AIS_OP_WRITE */
+    enum ais_op op; /* AIS_OP_READ, AIS_OP_WRITE or AIS_OP_STAT */
     /* Fills in the evidence, or returns false if the file does not show the pattern. */
     bool (*shows)(const struct ais_file *file, enum ais_op op, struct evidence *evidence);
     /* The message, or NULL if the evidence is too thin. `subject` is "PATH" or "12 files in PATH".
@@ -24,6 +24,7 @@ struct pattern {
     const char *(*explain)(struct ais_profile *profile, enum ais_op op, const char *subject,
                            const struct evidence *evidence);
     const char *remedy;
+    bool cured_by_depth; /* no fault where many requests are kept in flight */
 };
 
 extern const struct pattern patterns[];

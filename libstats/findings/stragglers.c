@@ -5,6 +5,8 @@
 
 enum {
     LEAST_DELAY_NS = 50 * 1000 * 1000,
+    /* On a busy machine, a peer with no more work than the others can fall this far behind. */
+    SCHEDULING_DELAY_NS = 400 * 1000 * 1000,
 };
 
 struct peer {
@@ -18,6 +20,8 @@ struct peer {
     uint64_t lifetime_ns;
     uint64_t busy_ns;
     uint64_t time_ns; /* whichever of those two is being compared */
+    uint64_t cpu_ns;
+    uint64_t bytes; /* to and from storage */
 };
 
 struct sort {
@@ -36,7 +40,9 @@ static bool rank_peer(const struct ais_profile *profile, ais_id id, struct peer 
                           .start_ns = run->start_ns,
                           .lifetime_ns = run->elapsed_ns,
                           /* Ranks spin while they wait for each other, so CPU time says little. */
-                          .busy_ns = run->storage_wait_ns};
+                          .busy_ns = run->storage_wait_ns,
+                          .cpu_ns = run->cpu_ns,
+                          .bytes = count_sum(run->read.bytes, run->write.bytes)};
     return run->rank >= 0;
 }
 
@@ -53,6 +59,8 @@ static bool process_peer(const struct ais_profile *profile, ais_id id, struct pe
         .start_ns = process->start_ns,
         .lifetime_ns = count_difference(process->end_ns, process->start_ns),
         .busy_ns = process_busy_ns(process),
+        .cpu_ns = process_cpu_ns(process),
+        .bytes = count_sum(process->read.bytes, process->write.bytes),
     };
     return process->parent && process->pid > 0;
 }
@@ -67,6 +75,8 @@ static bool thread_peer(const struct ais_profile *profile, ais_id id, struct pee
                           .role = thread->name,
                           .number = thread->tid,
                           .process = thread->process,
+                          .cpu_ns = thread->cpu_ns,
+                          .bytes = count_sum(thread->read.bytes, thread->write.bytes),
                           .busy_ns = count_or_zero(thread->cpu_ns) > storage_ns ? thread->cpu_ns
                                                                                 : storage_ns};
     return process && thread->threads == 1 && thread->tid != process->pid;
@@ -96,6 +106,22 @@ static bool is_of_peer(const struct survey *survey, const struct ais_sample *sam
     return peer->run ? process && process->run == peer->run : sample->process == peer->process;
 }
 
+static uint64_t least_delay_ns(const struct peer *slowest, const struct peer *median)
+{
+    bool has_more_work = count_or_zero(slowest->cpu_ns) >
+                             count_sum(count_or_zero(median->cpu_ns), LEAST_DELAY_NS / 2) ||
+                         slowest->bytes / 3 * 2 > median->bytes;
+
+    return has_more_work ? LEAST_DELAY_NS : SCHEDULING_DELAY_NS;
+}
+
+/* One that did its I/O and ended was quick rather than idle. */
+static bool is_next_to_idle(const struct peer *peer, const struct peer *slowest)
+{
+    return peer->time_ns < slowest->time_ns / 50 &&
+           !(peer->bytes && peer->lifetime_ns < slowest->lifetime_ns / 2);
+}
+
 /* Peers that began far apart, or that are next to idle, have other jobs than the slowest. */
 static bool judge_team(struct diagnosis *diagnosis, const struct sort *sort,
                        const struct peer *team, size_t count, const char *verb)
@@ -106,8 +132,8 @@ static bool judge_team(struct diagnosis *diagnosis, const struct sort *sort,
                         count_difference(median->start_ns, slowest->start_ns);
 
     if (count < sort->fewest || slowest->time_ns / 2 < median->time_ns ||
-        slowest->time_ns / 4 * 3 < team[1].time_ns || median->time_ns < slowest->time_ns / 50 ||
-        apart_ns > slowest->lifetime_ns / 4 || delay_ns < LEAST_DELAY_NS ||
+        slowest->time_ns / 4 * 3 < team[1].time_ns || is_next_to_idle(median, slowest) ||
+        apart_ns > slowest->lifetime_ns / 4 || delay_ns < least_delay_ns(slowest, median) ||
         delay_ns < ais_profile_totals(diagnosis->profile)->elapsed_ns / 10)
         return false;
 

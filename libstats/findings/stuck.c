@@ -4,6 +4,8 @@
 enum {
     SECOND_NS = 1000 * 1000 * 1000,
     SLOW_STORAGE_SECONDS = 5,
+    LEAST_QUIET_NS = SECOND_NS / 4 * 3,
+    QUIET_PARTS_OF_RUN = 128, /* a long run's timeline has only a few points in such a part */
 };
 
 /* Whether a process has surely been at work in the span, given its counts at some instant. */
@@ -46,6 +48,14 @@ static bool made_progress(const struct ais_profile *profile, uint64_t span_ns)
     return false;
 }
 
+/* A window's counts are its own, and cannot be held against the timeline's, which are the run's. */
+static bool is_idle_window(const struct ais_totals *totals)
+{
+    return totals->elapsed_ns >= LEAST_QUIET_NS &&
+           count_or_zero(totals->cpu_ns) <= totals->elapsed_ns / 20 &&
+           !count_sum(totals->read.bytes, totals->write.bytes);
+}
+
 static void report(struct diagnosis *diagnosis, const struct ais_call *call, bool storage)
 {
     struct ais_profile *profile = diagnosis->profile;
@@ -76,7 +86,12 @@ void diagnose_stuck_calls(struct diagnosis *diagnosis)
 {
     const struct ais_profile *profile = diagnosis->profile;
     ais_id calls = ais_profile_count(profile, AIS_CALLS);
-    bool stalled = calls && !made_progress(profile, SECOND_NS / 4 * 3);
+    const struct ais_totals *totals = ais_profile_totals(profile);
+    const struct ais_run *run = ais_profile_row(profile, AIS_RUNS, 1);
+    uint64_t part_ns = count_or_zero(totals->elapsed_ns) / QUIET_PARTS_OF_RUN;
+    uint64_t quiet_ns = part_ns > LEAST_QUIET_NS ? part_ns : LEAST_QUIET_NS;
+    bool stalled =
+        calls && (run && run->window ? is_idle_window(totals) : !made_progress(profile, quiet_ns));
 
     for (ais_id id = 1; id <= calls; id++) {
         const struct ais_call *call = ais_profile_row(profile, AIS_CALLS, id);

@@ -196,6 +196,12 @@ static void finish_file(struct row *row, const struct ais_file *file, ais_id id)
         add_count(row, "files", row->view->members[id]);
 }
 
+static bool is_unmeasured(const struct schema *schema, const struct column *column, const void *row)
+{
+    return column->measured && !column_get(column, row) &&
+           !column_get(schema_column(schema, column->measured), row);
+}
+
 void fields_of_row(struct fields *fields, const struct view *view, const struct schema *schema,
                    ais_id id)
 {
@@ -203,9 +209,12 @@ void fields_of_row(struct fields *fields, const struct view *view, const struct 
     const void *values = schema == &totals_schema ? view->totals : look_up(&row, schema->table, id);
 
     fields->count = 0;
-    for (row.column = schema->columns; row.column->name; row.column++)
-        if (!row.column->hidden)
+    for (row.column = schema->columns; row.column->name; row.column++) {
+        if (is_unmeasured(schema, row.column, values))
+            add(&row, row.column->name, FIELD_NULL, 0);
+        else if (!row.column->hidden)
             add_column(&row, schema->table, values);
+    }
     row.column = NULL;
 
     if (schema == &totals_schema)

@@ -32,6 +32,7 @@ struct metric {
 
 struct exposition {
     struct output *output;
+    const struct view *view;
     struct series series;
     struct buffer labels;
 };
@@ -119,12 +120,56 @@ static void begin_sample(struct exposition *page, const struct metric *metric, c
     output_char(page->output, ' ');
 }
 
+/* The successful calls that a distribution of the whole profile covers. */
+static struct ais_io calls_behind(const struct view *view, const struct ais_distribution *key)
+{
+    struct ais_io calls = {0};
+
+    for (ais_id id = ais_profile_count(view->profile, AIS_FILES); id; id--) {
+        const struct ais_file *file = ais_profile_row(view->profile, AIS_FILES, id);
+        const struct ais_metadata *syncs = &file->metadata[AIS_OP_SYNC - AIS_OP_OPEN];
+        struct ais_io synced = {syncs->ops, 0, syncs->errors, syncs->time_ns};
+
+        if (file->kind == key->kind)
+            io_add(&calls, key->op == AIS_OP_READ    ? &file->read
+                           : key->op == AIS_OP_WRITE ? &file->write
+                                                     : &synced);
+    }
+    calls.ops = count_difference(calls.ops, calls.errors);
+    for (ais_id id = ais_profile_count(view->profile, AIS_FAILURES); id; id--) {
+        const struct ais_failure *failure = ais_profile_row(view->profile, AIS_FAILURES, id);
+        const struct ais_file *file = ais_profile_row(view->profile, AIS_FILES, failure->file);
+
+        if (file && file->kind == key->kind && failure->op == key->op)
+            calls.time_ns = count_difference(calls.time_ns, failure->time_ns);
+    }
+    return calls;
+}
+
+/* Buckets cannot give a sum, so it is unknown unless another count covers the same calls. */
+static uint64_t sum_of(const struct exposition *page, const struct column *column, const void *row,
+                       uint64_t count)
+{
+    const struct schema *schema = page->series.schema;
+
+    if (column->summed_in)
+        return column_get(schema_column(schema, column->summed_in), row);
+    if (!count)
+        return 0;
+    if (schema->table != AIS_DISTRIBUTIONS)
+        return AIS_UNKNOWN;
+
+    struct ais_io calls = calls_behind(page->view, row);
+    if (calls.ops != count)
+        return AIS_UNKNOWN;
+    return column->offset == offsetof(struct ais_distribution, size) ? calls.bytes : calls.time_ns;
+}
+
 /* An edge is one below a power of four: values are whole, and a bucket begins at each power. */
 static void write_histogram(struct exposition *page, const struct metric *metric,
                             const struct column *column, const void *row)
 {
     const struct ais_histogram *histogram = column_histogram(column, row);
-    const struct column *sum = schema_column(page->series.schema, "sum");
     struct output *output = page->output;
     const char *labels = buffer_text(&page->labels);
     uint64_t count = 0;
@@ -147,9 +192,11 @@ static void write_histogram(struct exposition *page, const struct metric *metric
     begin_sample(page, metric, "_count");
     output_unsigned(output, count);
     output_char(output, '\n');
-    if (sum) {
+
+    uint64_t sum = sum_of(page, column, row, count);
+    if (sum != AIS_UNKNOWN) {
         begin_sample(page, metric, "_sum");
-        output_decimal(output, column_get(sum, row), metric->places);
+        output_decimal(output, sum, metric->places);
         output_char(output, '\n');
     }
 }
@@ -271,7 +318,7 @@ static unsigned series_limit(const struct view *view, unsigned table)
 
 void prometheus_write(struct output *output, const struct view *view)
 {
-    struct exposition page = {output};
+    struct exposition page = {output, view};
     ais_id left_out[AIS_TABLE_LIMIT] = {0};
 
     write_table(&page, view, &totals_schema, 1);

@@ -66,8 +66,8 @@ static const struct column kernels[] = {
     COLUMN(ais_gpu_kernel, name, TEXT, KEY, "The kernel"),
     COLUMN(ais_gpu_kernel, dispatches, U64, SUM, "Dispatches submitted"),
     COLUMN(ais_gpu_kernel, timed, U64, SUM, "Dispatches whose time is known"),
-    COLUMN(ais_gpu_kernel, time_ns, U64, SUM, "Their time on the GPU"),
-    COLUMN(ais_gpu_kernel, longest_ns, U64, MAX, "The longest dispatch"),
+    COLUMN(ais_gpu_kernel, time_ns, U64, SUM, "Their time on the GPU", .measured = "timed"),
+    COLUMN(ais_gpu_kernel, longest_ns, U64, MAX, "The longest dispatch", .measured = "timed"),
     COLUMN(ais_gpu_kernel, samples, U64, SUM, "PC samples"),
     {0},
 };
@@ -87,7 +87,7 @@ static const struct column copies[] = {
     COLUMN(ais_gpu_copies, bytes, U64, SUM, "Their bytes"),
     COLUMN(ais_gpu_copies, timed, U64, SUM, "Copies whose time is known"),
     COLUMN(ais_gpu_copies, timed_bytes, U64, SUM, "The bytes of those"),
-    COLUMN(ais_gpu_copies, time_ns, U64, SUM, "The time of those"),
+    COLUMN(ais_gpu_copies, time_ns, U64, SUM, "The time of those", .measured = "timed"),
     {0},
 };
 
@@ -129,7 +129,7 @@ static const struct column libraries[] = {
 #define REQUESTS(row)                                                                         \
     REQUEST(row, ops, "Requests, failed ones too"), REQUEST(row, bytes, "Bytes transferred"), \
         REQUEST(row, errors, "Requests that failed"),                                         \
-        REQUEST(row, time_ns, "The latency of the others, summed"),                           \
+        REQUEST(row, time_ns, "Latency of the successful requests, summed"),                  \
         REQUEST(row, unaligned, "Requests that are misaligned for direct I/O")
 
 static const struct column routes[] = {
@@ -141,7 +141,8 @@ static const struct column routes[] = {
     REQUESTS(ais_gpu_route),
     COLUMN(ais_gpu_route, busy_ns, U64, SUM, "Time with a request in flight"),
     COLUMN(ais_gpu_route, estimated, BOOL, FLAGS, "The busy time is a lower bound"),
-    COLUMN(ais_gpu_route, latency_ns, HISTOGRAM, SUM, "Latencies in nanoseconds"),
+    COLUMN(ais_gpu_route, latency_ns, HISTOGRAM, SUM, "Latency of each successful request",
+           .summed_in = "time_ns"),
     {0},
 };
 

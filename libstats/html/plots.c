@@ -123,6 +123,19 @@ static void add_last_step(struct plotter *plotter, const struct ais_process *pro
         add_step(plotter, schema_of(AIS_POINTS), &step);
 }
 
+/* GPU memory, say, is still held after its last change. */
+static void hold_levels(struct plotter *plotter, const struct schema *schema,
+                        const struct step *last)
+{
+    const struct ais_process *process =
+        ais_profile_row(plotter->view->profile, AIS_PROCESSES, last->process);
+
+    if (process)
+        add_step(
+            plotter, schema,
+            &(struct step){last->process, last->row, last->row, last->end_ns, process->end_ns});
+}
+
 static bool add_timelines(struct plotter *plotter)
 {
     const struct view *view = plotter->view;
@@ -139,6 +152,8 @@ static bool add_timelines(struct plotter *plotter)
             struct step step = timeline_step(view, *schema, i);
 
             add_step(plotter, *schema, &step);
+            if (table != AIS_POINTS && step.is_last)
+                hold_levels(plotter, *schema, &step);
             if (table == AIS_POINTS && step.process <= processes)
                 last_points[step.process] = view->tables[table].ids[i];
         }

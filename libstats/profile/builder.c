@@ -251,13 +251,29 @@ void profile_count(struct ais_profile *profile, struct ais_histogram *histogram,
         profile->out_of_memory = true;
 }
 
+/* A first word that is a name, such as io_uring, hipFile or a path, keeps its spelling. */
+static const char *as_sentence(struct ais_profile *profile, const char *text, bool is_own_word)
+{
+    size_t letters = strspn(text, "abcdefghijklmnopqrstuvwxyz"), length = strlen(text);
+    bool is_plain = is_own_word && letters && text[letters] == ' ';
+
+    if (!length)
+        return text;
+    return profile_format(profile, "%c%s%s", is_plain ? *text - 'a' + 'A' : *text, text + 1,
+                          text[length - 1] == '.' ? "" : ".");
+}
+
 void profile_gap(struct ais_profile *profile, const char *id, uint64_t count, const char *format,
                  ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    struct ais_gap gap = {id, format_text(profile, format, arguments), count};
+    const char *text = format_text(profile, format, arguments);
     va_end(arguments);
+
+    bool is_own_word = format[0] != '%' || strcmp(format, "%s") == 0;
+    struct ais_gap gap = {id, as_sentence(profile, text, is_own_word), count};
+
     profile_add(profile, AIS_GAPS, &gap);
 }

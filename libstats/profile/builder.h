@@ -33,7 +33,7 @@ void *profile_edit(struct ais_profile *profile, unsigned table, ais_id id);
 void profile_count(struct ais_profile *profile, struct ais_histogram *histogram, unsigned bucket,
                    uint64_t count);
 
-/* Gaps with the same id and message add up. */
+/* The message gets a capital and a full stop. Gaps with the same id and message add up. */
 void profile_gap(struct ais_profile *profile, const char *id, uint64_t count, const char *format,
                  ...) __attribute__((format(printf, 4, 5)));
 

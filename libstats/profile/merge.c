@@ -153,7 +153,8 @@ static enum ais_status fetch(struct merge *merge, size_t input, struct ais_profi
     if (status == AIS_NO_MEMORY)
         profile_out_of_memory(merge->gaps);
     else if (status != AIS_OK)
-        profile_gap(merge->gaps, "unreadable-input", 1, "%s", ais_error_message());
+        profile_gap(merge->gaps, "unreadable-input", 1, "An input was left out: %s",
+                    ais_error_message());
     return status;
 }
 

@@ -39,10 +39,12 @@ struct column {
     const char *help;
     unsigned refers_to;
     const char *(*value_name)(unsigned value); /* for an enum; NULL for a value it lacks */
-    unsigned limit; /* if not 0, a saved profile with a value this high is refused */
-    bool required;  /* a saved profile in which this id is 0 is refused */
-    bool hidden;    /* saved, but in no report */
-    bool optional;  /* JSON leaves out the group that it begins if that is all zeros */
+    const char *summed_in; /* for a histogram: the column that has the sum of its values */
+    const char *measured;  /* a column that counts the measurements: with none, 0 is unknown */
+    unsigned limit;        /* if not 0, a saved profile with a value this high is refused */
+    bool required;         /* a saved profile in which this id is 0 is refused */
+    bool hidden;           /* saved, but in no report */
+    bool optional;         /* JSON leaves out the group that it begins if that is all zeros */
 };
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that tables are read in

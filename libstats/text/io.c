@@ -121,6 +121,12 @@ void write_io(struct page *page)
         return;
     page_heading(page, "I/O", NULL);
     table_end(&table, NULL, NULL);
+    if (count_sum(totals->read.time_ns, totals->write.time_ns) > totals->storage_wait_ns &&
+        ais_profile_count(page->profile, AIS_QUEUES))
+        page_paragraph(page, PLAIN, 4,
+                       "  Asynchronous requests overlap: here and by file their latencies are "
+                       "summed. Threads waited %s for storage.",
+                       ais_duration(totals->storage_wait_ns).text);
     write_metadata(page);
     write_errors(page);
     write_kernel_counts(page);

@@ -1,4 +1,6 @@
 /* What to fix, what is hanging, and what was not measured. */
+#include <string.h>
+
 #include "text/sections.h"
 #include "text/table.h"
 
@@ -22,6 +24,8 @@ void write_findings(struct page *page)
                        ais_duration(finding->time_ns).text, finding->location ? ", in " : "",
                        finding->location ? site_words(page, finding->location) : "");
         page_paragraph(page, PLAIN, 5, "     %s", finding->message);
+        if (!strstr(finding->message, finding->path))
+            page_paragraph(page, PLAIN, 5, "     Above all on %s", finding->path);
         page_paragraph(page, PLAIN, 5, "     %s", finding->remedy);
     }
 }

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from exports import export, output
@@ -65,6 +66,16 @@ def test_folded_stacks_count_cpu_inside_a_call_once(tmp_path):
         "[gpu];resnet;resnet": 70_000,
         "[gap] mapped-file: reads of a mapping are not counted": 0,
     }
+
+
+def test_flamegraph_pl_draws_the_folded_stacks(tmp_path):
+    script = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
+    if not script.exists():
+        pytest.skip("flamegraph.pl, from libdevel-nytprof-perl, is not installed")
+    result = run("perl", script, input=export(loader(), tmp_path, "folded"))
+    assert (result.returncode, result.stderr) == (0, b"")
+    assert re.search(rb"decode \(600,000 samples, 60.00%\)", result.stdout)
+    assert re.search(rb"/data/shard.tar \(300,000 samples, 30.00%\)", result.stdout)
 
 
 def test_no_name_adds_a_frame_or_a_line(tmp_path):
@@ -152,6 +163,8 @@ def test_prometheus_has_base_units_and_exact_buckets(tmp_path):
         latency % "0.000004095": "0",
         latency % "0.000016383": "9",
         latency % "+Inf": "10",
+        'ais_distributions_latency_seconds_sum{op="read",kind="file"}': "0.3",
+        'ais_distributions_size_bytes_sum{op="read",kind="file"}': "10485760",
         'ais_gaps_total{id="mapped-file"}': "1",
         "ais_gpu_kernels_dispatches_total" + kernel: "7",
         'ais_counters_value_total{name="resnet"}': "123456",

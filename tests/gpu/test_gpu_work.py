@@ -127,6 +127,7 @@ def test_what_was_waited_for_survives_any_end(rig, how, status):
     kernels, gpu = kernels_of(report), gpu_of(report, rig.address())
     assert kernels["saxpy"]["time_ns"] == pytest.approx(report.answers[2]["ran_ns"], rel=0.001)
     assert (kernels[FILL_NAME]["dispatches"], kernels[FILL_NAME]["timed"]) == (3, 0)
+    assert kernels[FILL_NAME]["time_ns"] is kernels[FILL_NAME]["longest_ns"] is None
     assert copies_of(gpu) == {"host-to-device": (2, 8192, 2)}
     assert gpu["peak_memory_bytes"] == MIB
     assert gpu_gaps(report)["gpu-untimed"]["count"] == 3

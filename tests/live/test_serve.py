@@ -13,7 +13,7 @@ from harness import AIS_STATS, built, need, preloaded, run, wait_until
 
 ACTOR = built("command/actor")
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-WRITTEN = 'ais_stats_io_bytes_total{program="actor",op="write"}'
+WRITTEN = 'ais_io_bytes_total{program="actor",op="write"}'
 
 
 def get(port, path="/metrics", method="GET"):
@@ -48,13 +48,13 @@ def test_counters_never_go_back_as_processes_come_and_go(port, start):
     def expect(written, running):
         scrapes.append(scrape(port))
         assert scrapes[-1][WRITTEN] == written
-        assert scrapes[-1]['ais_stats_processes{program="actor"}'] == running
+        assert scrapes[-1]['ais_processes{program="actor"}'] == running
 
     first = start(ACTOR, "write", "a", 1000, "ready", "wait", "write", "a", 200, env=preloaded(),
                   **PIPES)
     first.stdout.readline()
     expect(1000, running=1)
-    assert scrapes[-1]['ais_stats_resident_bytes{program="actor"}'] > 0
+    assert scrapes[-1]['ais_resident_bytes{program="actor"}'] > 0
     for _ in range(10):
         run(ACTOR, "write", "a", 3, env=preloaded())
     expect(1030, running=1)
@@ -86,7 +86,7 @@ def test_labels_are_bounded_and_stay_text(port):
         os.link("original", name)
         subprocess.run([b"./" + name, "write", "a", "1"], env=preloaded(), check=True)
     written = {series: value for series, value in scrape(port).items()
-               if series.startswith("ais_stats_io_bytes_total") and "write" in series}
+               if series.startswith("ais_io_bytes_total") and "write" in series}
     assert len(written) == 201 and sum(written.values()) == 221
     checked = run(need("promtool"), "check", "metrics", input=get(port)[1], text=True)
     assert (checked.returncode, checked.stdout + checked.stderr) == (0, "")

@@ -103,12 +103,31 @@ static void failed_lookups(bool bad)
     struct stat status;
     char name[32];
 
-    for (int i = 0; i < 10000; i++) {
-        snprintf(name, sizeof(name), "set/%d/missing", i % 20);
-        stat(bad ? name : "data", &status);
+    for (int i = 0; i < (bad ? 10000 : 2000); i++) {
+        snprintf(name, sizeof(name), "set/%d/%d", i % 20, bad ? -1 : i);
+        stat(name, &status);
     }
 }
 
+static void polling(bool bad)
+{
+    struct stat status;
+
+    for (int i = 0; i < (bad ? 10000 : 10); i++)
+        must(stat("data", &status));
+}
+
+static void reopening(bool bad)
+{
+    for (int i = 0; i < (bad ? 1000 : 1); i++) {
+        int fd = must(open("set/0/0", O_RDONLY));
+
+        must(read(fd, buffer, sizeof(buffer)));
+        close(fd);
+    }
+}
+
+/* Both ways jump about, which is no fault with many requests in flight. */
 static void queue(bool bad)
 {
     enum {
@@ -124,7 +143,8 @@ static void queue(bool bad)
         exit(77);
     for (long at = 0; at < DATA_BYTES;) {
         for (int i = 0; i < depth; i++, at += BLOCK)
-            io_prep_pread(batch[i] = &requests[i], fd, buffer + i * BLOCK, BLOCK, at);
+            io_prep_pread(batch[i] = &requests[i], fd, buffer + i * BLOCK, BLOCK,
+                          at * 101 % DATA_BYTES);
         must(io_submit(context, depth, batch));
         must(io_getevents(context, depth, depth, events, NULL));
     }
@@ -169,13 +189,20 @@ static void uneven_threads(bool bad)
         pthread_join(threads[i], NULL);
 }
 
+static void *work_lightly(void *unused)
+{
+    for (int fd = must(open("data", O_RDONLY));; usleep(20 * 1000))
+        must(read(fd, buffer, 4 * KIB));
+    return unused;
+}
+
 /* A thread waits for input. In the good case that is an idle worker's wait: another one works. */
 static void wait_for_input(bool bad)
 {
     pthread_t thread;
 
     if (!bad)
-        pthread_create(&thread, NULL, work, (void *)10000L);
+        pthread_create(&thread, NULL, work_lightly, NULL);
     must(read(STDIN_FILENO, buffer, 1));
 }
 
@@ -193,6 +220,8 @@ int main(int argc, char **argv)
         {"random_reads", random_reads},
         {"direct_reads", direct_reads},
         {"failed_lookups", failed_lookups},
+        {"polling", polling},
+        {"reopening", reopening},
         {"queue", queue},
         {"uneven_processes", uneven_processes},
         {"uneven_threads", uneven_threads},

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from harness import AIS_STATS, built, preloaded, report, run, wait_until
+from saved_profile import MS, Histogram, Profile, Signed, io
 
 HABITS = built("report/habits")
 
@@ -18,6 +19,8 @@ CASES = [
     ("random_reads", "random-access", "data", "random_reads", "4,096 reads"),
     ("direct_reads", "misaligned-direct-io", "data", "direct_reads", "128"),
     ("failed_lookups", "failed-lookups", "set/", "failed_lookups", "10,000 opens and stats"),
+    ("polling", "repeated-stats", "data", "polling", "10,000 stats"),
+    ("reopening", "repeated-reads", "set/0/0", "reopening", "1,000 times"),
     ("queue", "queue-depth-1", "data", "queue", "1,024 requests"),
     ("uneven_processes", "straggler", None, "work", "Worker"),
     ("uneven_threads", "straggler", None, "work", "Thread"),
@@ -83,3 +86,59 @@ def test_a_wait_is_stuck_only_if_nothing_else_moves(start, folder, manner, expec
         return any(call["elapsed_ns"] > 1.5e9 for call in now["in_flight"]) and now
 
     assert wait_until(after_a_long_wait).ids("findings") == expected
+    assert report("-p", process.pid, "--duration", "1s").ids("findings") == expected
+
+
+def judged(folder, *profiles):
+    """The findings, by id, of profiles whose times are made up and so free of noise."""
+    paths = [profile.save(folder / f"{place}.rprof") for place, profile in enumerate(profiles)]
+    return {finding["id"]: finding for finding in report("--read", *paths)["findings"]}
+
+
+@pytest.mark.parametrize("waits_ms, straggles", [((100, 110, 800, 90), True),
+                                                 ((700, 710, 800, 690), False)])
+def test_a_rank_that_waits_longest_for_storage(tmp_path, waits_ms, straggles):
+    ranks = [Profile(pid=100 + rank, rank=rank, storage_wait_ns=wait * MS)
+             for rank, wait in enumerate(waits_ms)]
+    found = judged(tmp_path, *ranks)
+    assert set(found) == ({"straggler"} if straggles else set())
+    assert all(row["message"].startswith("Rank 2 ") for row in found.values())
+
+
+@pytest.mark.parametrize("slow_ms, slow_bytes, straggles", [(90, 1000, False), (90, 9000, True),
+                                                            (900, 1000, True)])
+def test_a_short_delay_with_no_more_work_is_the_schedulers(tmp_path, slow_ms, slow_bytes,
+                                                           straggles):
+    lives = [(1, 1000), (1, 1000), (slow_ms, slow_bytes)]
+    ranks = [Profile(pid=100 + rank, rank=rank, elapsed_ms=life, **io("read", 1, moved))
+             for rank, (life, moved) in enumerate(lives)]
+    assert ("straggler" in judged(tmp_path, *ranks)) == straggles
+
+
+@pytest.mark.parametrize("each_ms, slow", [(30, True), (1, False)])
+def test_imports_from_a_slow_file_system(tmp_path, each_ms, slow):
+    profile = Profile(name="python3")
+    for number in range(100):
+        profile.file(f"/nfs/env/lib/python3.11/module{number}.py", time_ns=each_ms * MS)
+    assert set(judged(tmp_path, profile)) == ({"slow-imports"} if slow else set())
+
+
+@pytest.mark.parametrize("other_calls, storm", [(100, True), (9000, False)])
+def test_a_search_path_among_much_other_work_is_no_storm(tmp_path, other_calls, storm):
+    profile = Profile(thread_ns=1000 * MS, io_wait_ns=90 * MS, io_cpu_ns=0)
+    profile.file("/usr/include/stdio.h", ops=other_calls, moved=other_calls << 16)
+    missing = profile.file("/usr/local/include/stdio.h", ops=0, moved=0, time_ns=0)
+    profile.add("failures", file=missing, op=3, error=Signed(2), count=1000, time_ns=90 * MS)
+    assert ("failed-lookups" in judged(tmp_path, profile)) == storm
+
+
+def test_a_stake_is_what_threads_waited_and_not_the_sum_of_latencies(tmp_path):
+    profile = Profile(storage_wait_ns=500 * MS)
+    tiny = {"ops": 5000, "moved": 5000 * 512, "time_ns": 16000 * MS}
+    file = profile.file("/data/records", **tiny)
+    profile.add("interfaces", file=file, interface=3, **io("read", **tiny))
+    profile.add("queues", process=profile.process, interface=3, file=file, completed=5000,
+                storage_wait_ns=500 * MS, depth=Histogram(24, [5000]))
+    found = judged(tmp_path, profile)
+    assert set(found) == {"small-io"}
+    assert found["small-io"]["time_ns"] == pytest.approx(500 * MS)

@@ -170,8 +170,11 @@ function describedColumns(name) {
     }
     if (typeof example === 'string') return (/^(name|path|function|source)$/.test(key) ? nameColumn : wordColumn)(title, key, { help });
     if (typeof example === 'boolean') return wordColumn(title, (row) => (row[key] ? 'yes' : ''), { help });
-    if (example?.buckets) return ['p50', 'p99'].map((p) => numberColumn(`${title} ${p}`, (row) => row[key][p], unitOf(key), { help }));
-    return numberColumn(title, key, /^(pid|tid|line|(numa_)?node)$/.test(key) ? String : unitOf(key), { help });
+    if (example?.buckets) {
+      const percentiles = ['p50', 'p99'].map((p) => numberColumn(`${title} ${p}`, (row) => row[key][p], unitOf(key), { help }));
+      return name === 'histograms' ? [numberColumn('Count', (row) => row[key].count, count), ...percentiles] : percentiles;
+    }
+    return numberColumn(title, key, /^(pid|tid|line|(numa_)?node)$/.test(key) ? String : unitOf(key), { help, always: key === 'value' });
   });
 }
 

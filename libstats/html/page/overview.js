@@ -70,6 +70,7 @@ function showFindings() {
       element('code', finding.id),
       finding.time_ns && element('span.dim', `${duration(finding.time_ns)} of thread time at stake`),
       element('p', finding.message),
+      finding.path && !finding.message.includes(finding.path) && element('pre.dim', `on ${finding.path}`),
       finding.function && element('pre.dim', `at ${callSite(finding)}`),
       finding.remedy && element('p', element('b', 'Fix: '), finding.remedy)));
   section('Findings', findings.length > 1 && 'ranked by the time at stake',

@@ -33,9 +33,10 @@ function tableCell(column, row, isSorted) {
   return styled(cell, { '--bar': `var(--${column.bar})`, '--share': value / column.most });
 }
 
-// A column that is empty or zero in every row is left out. `controls` go beside the filter.
+// A column that is empty or zero in every row is left out, unless it is `always` shown.
+// `controls` go beside the filter.
 function table(allColumns, rows, { controls = [], count: existing = rows.length } = {}) {
-  const columns = allColumns.filter((column) => rows.some((row) => column.value(row)));
+  const columns = allColumns.filter((column) => column.always || rows.some((row) => column.value(row)));
   const texts = columns.filter((column) => column.text);
   const state = { sorted: rows, shown: rows, needle: '', page: 0, column: null, descending: false };
   const body = element('tbody');

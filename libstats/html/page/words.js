@@ -48,7 +48,7 @@ function unitOf(column) {
 
 const titleOf = (name) =>
   name
-    .replace(/^usage\.|_ns$/g, '')
+    .replace(/^usage\.|_ns$|(?<=memory|_in|_out|allocated|total|read|write)_bytes$/g, '')
     .replace(/[._]/g, ' ')
     .replace(/\b(gpu|cpu|pci|numa|pid)(s?)\b/g, (_, word, plural) => word.toUpperCase() + plural)
     .replace(/^./, (first) => first.toUpperCase());
