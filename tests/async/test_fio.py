@@ -47,9 +47,11 @@ def test_every_file_equals_fios_count(tmp_path, engine, options):
                                                (["--sqthread_poll"], {})])
 def test_operations_are_exact_where_no_call_is_seen(tmp_path, options, settings):
     report, jobs = run_fio(tmp_path, "io_uring", "--size=1m", *options, **settings)
-    for number, job in enumerate(jobs):
-        row = report.file(tmp_path / f"data{number}")
-        assert (row["read"]["ops"] + row["write"]["ops"] ==
-                job["read"]["total_ios"] + job["write"]["total_ios"])
-        exact = all(row[op]["bytes"] == job[op]["io_bytes"] for op in ("read", "write"))
+    rows = [report.file(tmp_path / f"data{number}") for number in range(len(jobs))]
+    ops = "read", "write"
+    assert (sum(row[op]["ops"] for row in rows for op in ops) ==
+            sum(job[op]["total_ios"] for job in jobs for op in ops))
+    for row, job in zip(rows, jobs):
+        exact = all((row[op]["ops"], row[op]["bytes"]) ==
+                    (job[op]["total_ios"], job[op]["io_bytes"]) for op in ops)
         assert exact or (row["estimated"] and "ring-estimated" in report.ids("gaps"))

@@ -26,7 +26,7 @@ test(
 executable('hipfile-client', 'hipfile_client.c', include_directories: format_includes, dependencies: libstats)
 executable(
   'hipfile-client-cpp',
-  configure_file(input: 'hipfile_client.c', output: 'hipfile_client.cpp', copy: true),
+  import('fs').copyfile('hipfile_client.c', 'hipfile_client.cpp'),
   include_directories: format_includes,
   dependencies: libstats,
 )

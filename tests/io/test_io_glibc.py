@@ -27,7 +27,7 @@ def agent_built_for(root, folder):
     flags = " ".join(flags_for(root))
     # Only the agent is built: the reader's libraries are not in the sysroot, and need not be.
     must_run(need("meson"), "setup", folder, SOURCE, "-Dtests=disabled", "-Dhsa=disabled",
-             "-Dliburing=disabled", "-Dnuma=disabled", "-Dwerror=true", "-Ddebug=false",
+             "-Dliburing=disabled", "-Dreader=disabled", "-Dwerror=true", "-Ddebug=false",
              f"-Dc_args={flags}", f"-Dc_link_args={flags}")
     must_run(need("meson"), "compile", "-C", folder, "ais-agent")
     return folder / "agent/libais-agent.so"

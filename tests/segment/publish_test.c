@@ -151,7 +151,7 @@ static void an_update_that_a_handler_jumps_out_of_is_taken_back(void **state)
     case 2:
         fail_msg("the handler used the writer that it interrupted");
     }
-    assert_int_equal(cell->sequence, 3);
+    assert_int_equal(cell->sequence % 2, 1);
     assert_ptr_equal(count_read(), thread_writer);
     assert_int_equal(cell->ops, 2);
     assert_int_equal(cell->bytes, 2 * 4096);

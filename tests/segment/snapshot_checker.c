@@ -36,7 +36,8 @@ static uint64_t check(const struct snapshot *snapshot, const char *path, struct 
         require(snapshot_get(snapshot, RPROF_FILES, cell.file, &file, sizeof(file)), "no file");
         if (strcmp(snapshot_text(snapshot, file.path), path) != 0)
             continue;
-        require(cell.bytes == cell.ops * BLOCK_BYTES && cell.sequence == (uint32_t)cell.ops * 2,
+        require(cell.bytes == cell.ops * BLOCK_BYTES &&
+                    cell.sequence == (uint32_t)(cell.ops - 1) * 2,
                 "torn");
         require(cell.ops >= before->ops && cell.time_ns >= before->time_ns, "backwards");
         require(cell.ops > before->ops || cell.time_ns == before->time_ns, "torn in its time");
