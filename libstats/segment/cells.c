@@ -46,7 +46,8 @@ static void add_transfer(struct decoder *decoder, const struct calls *calls, str
     pattern->sequential += calls->pattern.sequential;
     pattern->unaligned += calls->pattern.unaligned;
     *(read ? &transfer.read : &transfer.write) = calls->io;
-    profile_add(decoder->profile, AIS_TRANSFERS, &transfer);
+    if (calls->interface < RPROF_INTERFACES)
+        profile_add(decoder->profile, AIS_TRANSFERS, &transfer);
 
     if (file->kind != AIS_KIND_FILE && file->kind != AIS_KIND_BLOCK)
         return;

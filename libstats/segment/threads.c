@@ -124,7 +124,8 @@ static void add_call(struct decoder *decoder, rprof_ref ref, const struct rprof_
         .process = decoder->process,
         .tid = (int32_t)writer->tid,
         .op = writer->call_op,
-        .interface = writer->call_interface,
+        .interface =
+            writer->call_interface < RPROF_INTERFACES ? writer->call_interface : AIS_VIA_POSIX,
         .file = decoded_file(decoder, writer->call_file),
         .elapsed_ns = decoder->end_known ? elapsed_ns : AIS_UNKNOWN,
     };

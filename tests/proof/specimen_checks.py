@@ -76,4 +76,5 @@ def check_golden(report, release):
     assert sum(sample["cpu_ns"] for sample in report["samples"]) > own["burnt_ns"]
     written = max(point["write_bytes"] for point in report["timeline"])
     assert written == own["written"][1] + own["logged"][1]
-    assert "mapped-file" in report.ids("gaps") and "unreadable-input" not in report.ids("gaps")
+    assert {"bad-setting", "mapped-file"} <= report.ids("gaps")
+    assert "unreadable-input" not in report.ids("gaps")

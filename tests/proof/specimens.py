@@ -56,6 +56,7 @@ if [ -n "$2" ]; then
     gpu="/usr/bin/env LD_PRELOAD={HOME}/libais-agent.so.0:libpretend_driver.so:libhsa-runtime64.so.1
         LD_LIBRARY_PATH={HOME}:{HOME}/rocm/lib PRETEND_TOPOLOGY=topology HSA_ENABLE_SDMA=0 ./work"
 fi
+export AIS_STATS_MAX_SIZE=plenty # for a gap
 LD_LIBRARY_PATH={HOME} ./ais-stats --keep --dir {HOME}/out --gpu-sampling -o out/profile.rprof \\
     ./specimen {harness.PYTHON} -IS part.py ${{gpu:-/bin/true}} <part.gpu
 cp -r out "$1"
