@@ -57,11 +57,14 @@ static void reap_children(struct launch *launch)
     }
 }
 
-static bool is_in_foreground(void)
+/* Whether `group` has the terminal. If so, and `heir` is not 0, that group gets it. */
+static bool has_terminal(pid_t group, pid_t heir)
 {
     int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    bool foreground = terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
+    bool foreground = terminal >= 0 && tcgetpgrp(terminal) == group;
 
+    if (foreground && heir)
+        tcsetpgrp(terminal, heir);
     if (terminal >= 0)
         close(terminal);
     return foreground;
@@ -78,12 +81,19 @@ static void mirror_stop(struct launch *launch)
     bool obeys = launch->told_to_stop &&
                  (signal == launch->told_to_stop || now_ns() - launch->told_ns < TIDYING_NS);
 
-    if (obeys ? !signal && !launch->ended
-              : signal != SIGTSTP || launch->ended || !is_in_foreground())
+    /* A program that took the terminal for a group of its own, as a shell does, is the job. */
+    pid_t group = getpgid(launch->following.pid);
+    bool apart = group != getpgrp();
+    bool holds_terminal =
+        signal && !launch->ended && (apart || signal == SIGTSTP) && has_terminal(group, 0);
+
+    if (!holds_terminal && !(obeys && (signal || launch->ended)))
         return;
     launch->told_to_stop = 0;
     launch->stopped_by = 0;
     follow_stop_self(&launch->following, is_job_control_stop(signal) ? signal : SIGTSTP);
+    if (holds_terminal && apart)
+        has_terminal(getpgrp(), group);
 }
 
 static void pass_on(struct launch *launch, const struct signalfd_siginfo *signal)

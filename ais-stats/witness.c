@@ -12,6 +12,10 @@
 
 #include "signals.h"
 
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+
 #define NAME "rprof-witness"
 
 enum {
@@ -67,8 +71,11 @@ void witness_start(struct witness *witness, char *const arguments[])
 
     if (pid == 0) {
         close(ends[0]);
+        /* The launcher's locks and pipes must end with the launcher. */
+        dup2(ends[1], STDIN_FILENO);
+        syscall(SYS_close_range, STDIN_FILENO + 1, ~0U, 0);
         change_name(arguments);
-        answer_questions(ends[1]);
+        answer_questions(STDIN_FILENO);
     }
     close(ends[1]);
     if (pid < 0)

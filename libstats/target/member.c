@@ -111,6 +111,9 @@ static void read_names(struct member *member)
 
     if (length <= 0)
         return;
+    /* A program that has changed its title pads it with NULs. */
+    while (length > 1 && !text[length - 1] && !text[length - 2])
+        length--;
     free(member->command);
     member->command = quote_command(text, (size_t)length);
     snprintf(link, sizeof(link), "/proc/%d/exe", member->pid);

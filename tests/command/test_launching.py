@@ -102,6 +102,16 @@ def test_the_job_stops_and_continues_as_one(start):
     assert launcher.wait(30) == 3
 
 
+def test_a_shell_that_suspends_itself_gives_the_terminal_back(start, terminal):
+    keyboard, options = terminal
+    Path("inner").write_text("suspend -f; read word; echo $word > heard; exit 3\n")
+    script = f"{AIS_STATS} -o out.json bash --norc -i inner; echo back > outer; fg"
+    shell = start("sh", "-c", 'exec bash --norc -ic "$0" <>/dev/tty >&0 2>&0', script, **options)
+    wait_until(Path("outer").exists)
+    os.write(keyboard, b"hello\n")
+    assert shell.wait(30) == 3 and Path("heard").read_text() == "hello\n"
+
+
 def test_a_continue_on_the_heels_of_a_stop_strands_nobody(start):
     launcher, program = launched(start, "ready", "wait", process_group=0)
     for _ in range(100):
