@@ -22,6 +22,16 @@ static void (*const rules[])(struct diagnosis *) = {
 };
 // clang-format on
 
+/* "[unsampled]" and its like are no call sites. */
+static bool is_marker(const struct ais_profile *profile, ais_id id)
+{
+    const struct ais_location *location = ais_profile_row(profile, AIS_LOCATIONS, id);
+    const struct ais_function *function =
+        location ? ais_profile_row(profile, AIS_FUNCTIONS, location->function) : NULL;
+
+    return function && function->kind == AIS_FRAME_MARKER;
+}
+
 void diagnosis_add(struct diagnosis *diagnosis, struct ais_finding finding)
 {
     struct ais_finding *findings =
@@ -31,6 +41,8 @@ void diagnosis_add(struct diagnosis *diagnosis, struct ais_finding finding)
         profile_out_of_memory(diagnosis->profile);
         return;
     }
+    if (is_marker(diagnosis->profile, finding.location))
+        finding.location = 0;
     diagnosis->findings = findings;
     findings[diagnosis->count++] = finding;
 }
@@ -44,10 +56,17 @@ bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns)
 ais_id diagnosis_site(struct diagnosis *diagnosis, sample_filter *wanted, const void *context)
 {
     struct activity *activities = survey_activities(&diagnosis->survey, wanted, context);
-    ais_id site = activities ? activities[0].site : 0;
+    const struct activity *top = activities;
 
-    if (!activities)
+    if (!activities) {
         profile_out_of_memory(diagnosis->profile);
+        return 0;
+    }
+    while (top->time_ns && is_marker(diagnosis->profile, top->site))
+        top++;
+
+    ais_id site = top->site;
+
     free(activities);
     return site;
 }

@@ -6,6 +6,7 @@
 
 enum {
     SHORTEST_WORK_NS = 20 * 1000 * 1000,
+    IDLE_BELOW_PERCENT = 3,
 };
 
 static bool is_workers(const struct survey *survey, const struct ais_sample *sample, bool storage)
@@ -61,6 +62,22 @@ static void write_load(struct page *page, const struct load *load, uint64_t whol
                        site_words(page, load->top.site), activity_words(page, &load->top));
 }
 
+/* Workers that sleep, or wait to be given work, are not held back by the little that they do. */
+static bool are_mostly_idle(const struct ais_profile *profile)
+{
+    uint64_t busy_ns = 0, lifetime_ns = 0;
+
+    for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
+        const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+
+        if (process_is_worker(profile, process)) {
+            count_add(&busy_ns, process_busy_ns(process));
+            count_add(&lifetime_ns, count_difference(process->end_ns, process->start_ns));
+        }
+    }
+    return busy_ns < lifetime_ns / 100 * IDLE_BELOW_PERCENT;
+}
+
 void write_workers(struct page *page)
 {
     struct load cpu = measure(page, "computing", is_workers_cpu);
@@ -71,7 +88,9 @@ void write_workers(struct page *page)
     if (whole_ns < SHORTEST_WORK_NS || whole_ns < page->survey.busy_ns / 10)
         return;
     page_heading(page,
-                 by_storage ? "The workers are bound by I/O" : "The workers are bound by the CPU",
+                 page_format(page, "The workers are %sbound by %s",
+                             are_mostly_idle(page->profile) ? "mostly idle, and otherwise " : "",
+                             by_storage ? "I/O" : "the CPU"),
                  page_format(page, "of %s of work", ais_duration(whole_ns).text));
     write_load(page, by_storage ? &storage : &cpu, whole_ns);
     write_load(page, by_storage ? &cpu : &storage, whole_ns);

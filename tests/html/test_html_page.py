@@ -4,7 +4,8 @@ import re
 
 import pytest
 from harness import AIS_STATS, need, run
-from saved_profile import AWKWARD_NAMES, MS, Profile, add_extras, awkward, loader
+from saved_profile import (AWKWARD_NAMES, MS, START_NS, Histogram, Profile, Signed, add_extras,
+                           awkward, loader)
 
 webdriver = pytest.importorskip("selenium.webdriver")
 
@@ -189,3 +190,21 @@ def test_every_one_of_200_000_files_can_be_found(page):
     assert paths() == ["/data/56/123456.jpg"]
     page.press("files", "Directories")
     assert page.texts("#files td")[:2] == ["/data/0/", "2,000"]
+
+
+def test_a_gauge_at_zero_and_a_histograms_count_are_shown(page):
+    profile = loader()
+    profile.add("gauges", name="left", process=profile.process, value=Signed(0), max=Signed(5))
+    profile.add("histograms", name="lengths", sum=20, values=Histogram(5, [4]))
+    page.open(profile)
+    assert {"Value", "Count"} <= set(page.texts("#counters th"))
+
+
+def test_gpu_memory_stays_drawn_after_its_last_change(page):
+    profile = loader()
+    gpu = profile.add("gpus", host="node1", pci_address="0000:c1:00.0", name="gpu")
+    profile.add("gpu_points", gpu=gpu, process=profile.process, time_ns=START_NS + 100 * MS,
+                memory_bytes=4096)
+    page.open(profile)
+    script = "return data.series.find((one) => one.column === 'memory_bytes').thousandths"
+    assert page.browser.execute_script(script)[-1] == 4096 * 1000

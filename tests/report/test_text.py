@@ -54,3 +54,15 @@ def test_a_busy_tree_still_fits_one_screen(tmp_path):
 
     assert "\nProcesses (" in text and "\nFunctions (" in text and "[unknown]" not in text
     assert len(text.splitlines()) <= 50
+
+
+def test_workers_that_sleep_are_called_idle():
+    script = """if True:
+        import os, time
+        if os.fork() == 0:
+            while time.process_time() < 0.04:
+                pass
+            time.sleep(2)
+            os._exit(0)
+        os.wait()"""
+    assert "The workers are mostly idle" in text_of("/usr/bin/python3", "-S", "-c", script)
