@@ -92,7 +92,10 @@ static bool get_output(const struct options *options, size_t index, int pid, str
                         options->descriptors.items[index]);
     output->kind = DESCRIPTOR;
     output->fd = (int)fd;
-    snprintf(output->path, sizeof(output->path), "descriptor %u", fd);
+    if (fd == STDOUT_FILENO)
+        strcpy(output->path, "the standard output");
+    else
+        snprintf(output->path, sizeof(output->path), "descriptor %u", fd);
     return true;
 }
 

@@ -212,28 +212,46 @@ static void add_row(struct ais_profile *profile, const struct sighting *child)
     profile_intern(profile, AIS_PROCESSES, &row);
 }
 
-static void account_for_unseen(struct ais_profile *profile, const struct sighting *child,
-                               const struct watched_span *span)
+/* Returns whether a child had its segment out of the reader's reach, which a gap then says. */
+static bool was_out_of_reach(struct ais_profile *profile, const struct sighting *child,
+                             const struct watched_span *span)
 {
-    bool reaped = child->reaped_ns && child->reaped_ns < span->until_ns;
+    bool settled = child->started_ns + SLOWEST_START < span->from_ns;
 
-    if (child->obstacle == RPROF_CHILDREN_EXCLUDED)
-        return;
-    if (!child->obstacle && reaped && child->reaped_ns < span->from_ns) {
+    if (span->files_only && !child->reaped_ns)
+        profile_gap(profile, "unread-children", 1,
+                    "children whose segments are not among the files are not counted; name theirs "
+                    "too, or use -p PID");
+    else if (child->reaped_ns ? child->reaped_ns < span->from_ns : settled)
         profile_gap(profile, "earlier-children", 1,
                     "children that had already ended and removed their segments are not counted; "
                     "launch the program under ais-stats to count them all");
+    else
+        return false;
+    return true;
+}
+
+static void account_for_unseen(struct ais_profile *profile, const struct sighting *child,
+                               const struct watched_span *span)
+{
+    const struct ais_process *parent = row_with_key(profile, child->parent_key);
+    bool reaped = child->reaped_ns && child->reaped_ns < span->until_ns;
+
+    if (child->obstacle == RPROF_CHILDREN_EXCLUDED ||
+        (!child->obstacle && was_out_of_reach(profile, child, span)))
         return;
-    }
     bool killed_at_birth = reaped && WIFSIGNALED(child->wait_status) &&
                            child->reaped_ns < child->started_ns + SLOWEST_START;
-    bool may_be_starting =
+    bool newborn =
         !child->obstacle && !reaped && child->started_ns + SLOWEST_START > span->until_ns;
-    if (may_be_starting || (!child->executable && !killed_at_birth))
-        return;
-    add_row(profile, child);
-    if (!child->obstacle && !span->explained && !killed_at_birth)
-        gap_for_obstacle(profile, RPROF_NO_OBSTACLE, child->executable);
+    /* Had it been alive at its parent's end, it would have a row. */
+    if (killed_at_birth || (newborn && parent && parent->state != AIS_RUNNING)) {
+        add_row(profile, child);
+    } else if (!newborn && child->executable) {
+        add_row(profile, child);
+        if (!child->obstacle && !span->explained)
+            gap_for_obstacle(profile, RPROF_NO_OBSTACLE, child->executable);
+    }
 }
 
 static void judge_silent_exec(struct ais_profile *profile, uint64_t key)

@@ -16,7 +16,8 @@ struct children {
 struct watched_span {
     uint64_t from_ns;
     uint64_t until_ns;
-    bool explained; /* a gap already says why agents did not start */
+    bool explained;  /* a gap already says why agents did not start */
+    bool files_only; /* the reader was given segments, and looked for no others */
 };
 
 /*

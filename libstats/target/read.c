@@ -67,7 +67,7 @@ static enum ais_status read_segments(const struct reading *reading, struct ais_p
 
     if (status != AIS_OK)
         return status;
-    target->next_walk_ns = UINT64_MAX;
+    target->files_only = true;
     for (size_t i = 0; i < reading->segments; i++) {
         if (segment_open(AT_FDCWD, reading->inputs[i].path, &segment) != AIS_OK) {
             gap_for_damage(target->ended);

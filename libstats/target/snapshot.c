@@ -51,7 +51,7 @@ static void clear_up_after_the_killed(struct ais_target *target, const struct ai
     for (ais_id id = 1; target->folders && id <= ais_profile_count(profile, AIS_PROCESSES); id++) {
         const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
 
-        if (process->outside && process->state == AIS_KILLED)
+        if (process->outside && process->state != AIS_RUNNING && process->state != AIS_EXITED)
             folder_remove_unfinished(target->folders, process->pid, 0);
     }
 }
@@ -123,7 +123,7 @@ static enum ais_status take(struct ais_target *target, bool with_ended, struct a
             target_describe(target, member, profile, &children);
 
     struct watched_span span = {target->attached_ns, target->scanned_ns,
-                                target->agent_failed || target->deferred};
+                                target->agent_failed || target->deferred, target->files_only};
     bool every_row = with_ended && target->root && !target_is_summing(target);
     children_apply(&children, profile, every_row ? &span : NULL);
     children_free(&children);

@@ -22,6 +22,7 @@ enum {
 struct ais_target {
     struct ais_target_options options;
     bool everyone;   /* all of the user's processes, rather than one tree */
+    bool files_only; /* segments that were named, rather than a tree that is searched */
     uint64_t run_id; /* of a launch; else 0 */
     uid_t user;      /* whose processes these are */
     struct ais_run run;

@@ -67,7 +67,7 @@ void target_meet_orphans(struct ais_target *target, struct member *parent)
     struct snapshot *snapshot;
     struct rprof_child child;
 
-    if (!source || !source->folder || !target->root || target->options.no_children ||
+    if (!source || target->files_only || !target->root || target->options.no_children ||
         !parent->seen_running || parent->identity.pid_namespace != proc_self()->pid_namespace ||
         snapshot_take(source->segment, &snapshot) != AIS_OK)
         return;
@@ -89,7 +89,8 @@ void target_walk(struct ais_target *target)
 {
     uint64_t start = now_on(CLOCK_MONOTONIC), cpu = now_on(CLOCK_THREAD_CPUTIME_ID);
 
-    if (!target->root || target->options.no_children || start < target->next_walk_ns)
+    if (!target->root || target->options.no_children || target->files_only ||
+        start < target->next_walk_ns)
         return;
     if (target->run_id && target->options.wait_all)
         proc_children(getpid(), meet_child, &(struct walk){target, NULL});

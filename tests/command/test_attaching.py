@@ -1,6 +1,7 @@
 """-p on running, ending and dead processes."""
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -173,3 +174,16 @@ def test_a_wait_to_open_a_fifo_is_no_storage_time(start):
     result = report("-p", target.pid, "-i")
     assert [call["op"] for call in result["in_flight"]] == ["open"]
     assert result.file(Path("fifo").resolve())["kind"] == "pipe"
+
+
+def test_a_child_whose_segment_is_out_of_reach_is_not_said_to_lack_the_agent(start, segments):
+    shell = start("sh", "-c", f"{ACTOR} ready wait; :", env=preloaded(), **PIPES)
+    child = ready(shell)
+    time.sleep(1.1)  # or it might still be starting
+    parent_alone = report("--read", segments / f"rprof.{shell.pid}")
+    assert parent_alone.ids("gaps") == {"unread-children"} and len(parent_alone["processes"]) == 1
+    shell.kill()
+    shell.wait()
+    proceed(shell)
+    wait_until(lambda: not (segments / f"rprof.{child}").exists())
+    assert "no-agent" not in report("-p", shell.pid, "-i").ids("gaps")

@@ -356,6 +356,19 @@ for delay in range(200):
     assert "no-agent" not in result.ids("gaps") and not list(segments.iterdir())
 
 
+def test_children_killed_as_they_start_have_rows_though_nobody_reaps_them(segments):
+    storm = f"""
+import os
+for _ in range(20):
+    os.kill(os.posix_spawn("{ACTOR}", ["actor", "spin", "9999"], os.environ), 9)
+os._exit(0)
+"""
+    for _ in range(5):
+        result = report(PYTHON, "-S", "-c", storm)
+        assert len(result["processes"]) == 21 and "no-agent" not in result.ids("gaps")
+    assert not list(segments.iterdir())
+
+
 @as_root
 def test_a_program_that_silently_loses_its_agent_is_a_gap(shared, segments):
     segments.chmod(0o755)

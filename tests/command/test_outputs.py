@@ -92,7 +92,7 @@ def test_a_closed_pipe_keeps_the_programs_status(segments):
     reading, writing = os.pipe()
     os.close(reading)
     assert run(AIS_STATS, ACTOR, "exit", 7, stdout=writing).returncode == 7
-    assert_refused(run(AIS_STATS, ACTOR, stdout=writing), "descriptor 1")
+    assert_refused(run(AIS_STATS, ACTOR, stdout=writing), "standard output")
     os.close(writing)
     assert not list(segments.iterdir())
 
