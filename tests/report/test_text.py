@@ -2,7 +2,9 @@
 import os
 import re
 
+import pytest
 from harness import AIS_STATS, PYTHON, built, run
+from saved_profile import MS, Profile
 
 
 def text_of(*arguments, **options):
@@ -56,13 +58,11 @@ def test_a_busy_tree_still_fits_one_screen(tmp_path):
     assert len(text.splitlines()) <= 50
 
 
-def test_workers_that_sleep_are_called_idle():
-    script = """if True:
-        import os, time
-        if os.fork() == 0:
-            while time.process_time() < 0.04:
-                pass
-            time.sleep(2)
-            os._exit(0)
-        os.wait()"""
-    assert "The workers are mostly idle" in text_of("/usr/bin/python3", "-S", "-c", script)
+@pytest.mark.parametrize("work_ms, verdict", [(100, "mostly idle"), (9000, "bound by the CPU")])
+def test_workers_that_sleep_are_called_idle(tmp_path, work_ms, verdict):
+    profile = Profile(elapsed_ms=10000, parent_key=0, io_cpu_ns=0, **{"usage.user_ns": 0})
+    parent = profile.tables["processes"][0]
+    worker = {"key": 1, "parent_key": parent["key"], "usage.user_ns": work_ms * MS}
+    profile.process = profile.add("processes", **{**parent, **worker})
+    profile.sample("main", cpu_ms=work_ms)
+    assert f"The workers are {verdict}" in text_of("--read", profile.save(tmp_path / "run.rprof"))
