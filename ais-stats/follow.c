@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <ais-stats/gpu.h>
+
 #include "clock.h"
 #include "complain.h"
 #include "live/live.h"
@@ -150,6 +152,9 @@ bool follow_finish(struct following *following)
     bool written = profile && outputs_write_files(options, &report);
 
     live_close(following->live);
+    if (profile && options->mode == LAUNCH && options->gpu_sampling &&
+        !ais_profile_count(profile, AIS_GPUS))
+        complain("the program used no GPU, so --gpu-sampling had no effect");
     if (profile && !written && options->mode == LAUNCH)
         rescue(profile);
     sampler_close(following->sampler);

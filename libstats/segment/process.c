@@ -80,6 +80,15 @@ static uint64_t last_sign_of_life(const struct snapshot *snapshot,
     return latest;
 }
 
+/* After the agent's last word the process still flushes its streams and frees its memory. */
+static uint64_t teardown_ns(const struct owner *owner, const struct rprof_process *process)
+{
+    if (!owner->usage || owner->usage->user_ns == AIS_UNKNOWN)
+        return 0;
+    return time_between(process->usage.user_ns + process->usage.system_ns,
+                        owner->usage->user_ns + owner->usage->system_ns);
+}
+
 static void find_end(struct decoder *decoder, const struct rprof_process *process)
 {
     const struct snapshot *snapshot = decoder->snapshot;
@@ -89,7 +98,7 @@ static void find_end(struct decoder *decoder, const struct rprof_process *proces
     if (owner->state == AIS_RUNNING)
         end_ns = snapshot_monotonic_time(snapshot);
     else if (process->state == RPROF_EXITED && process->end_ns)
-        end_ns = process->end_ns;
+        end_ns = process->end_ns + teardown_ns(owner, process);
     else if (owner->end_ns)
         end_ns = time_between(time_between(owner->end_ns, snapshot_time(snapshot)),
                               snapshot_monotonic_time(snapshot));

@@ -271,6 +271,10 @@ def test_one_thread_has_no_more_cpu_time_than_elapsed_time():
     assert totals["cpu_ns"] <= totals["elapsed_ns"]
 
 
+def test_sampling_a_gpu_that_is_not_used_is_remarked_on():
+    assert b"used no GPU" in report("--gpu-sampling", "true").result.stderr
+
+
 def test_the_timeline_goes_on_while_the_program_is_idle():
     points = report("sleep", 3)["timeline"]
     assert len(points) >= 4 and all(point["usage"]["resident_bytes"] for point in points[:-1])
