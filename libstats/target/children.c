@@ -251,6 +251,12 @@ static void account_for_unseen(struct ais_profile *profile, const struct sightin
         add_row(profile, child);
         if (!child->obstacle && !span->explained)
             gap_for_obstacle(profile, RPROF_NO_OBSTACLE, child->executable);
+    } else if (!newborn && child->started_ns && parent && !span->explained && !span->other_pids) {
+        profile_gap(profile, "unseen-fork", 1,
+                    "forked children of %s left no segment and are not counted; keep the "
+                    "segments' directory within their reach, also after a chroot",
+                    parent->executable);
+        add_row(profile, child);
     }
 }
 

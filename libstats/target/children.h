@@ -18,6 +18,7 @@ struct watched_span {
     uint64_t until_ns;
     bool explained;  /* a gap already says why agents did not start */
     bool files_only; /* the reader was given segments, and looked for no others */
+    bool other_pids; /* some rows are of another PID namespace, and may not match their notes */
 };
 
 /*

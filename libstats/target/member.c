@@ -91,6 +91,8 @@ void member_adopt(struct ais_target *target, struct segment *segment, struct fol
         return;
     }
     member->identity = header->owner;
+    if (target->root && header->owner.pid_namespace != target->root->identity.pid_namespace)
+        target->spans_namespaces = true;
     member->parent_key = identity_key(&header->parent);
     insert_source(member, segment, folder, name);
 }

@@ -123,7 +123,8 @@ static enum ais_status take(struct ais_target *target, bool with_ended, struct a
             target_describe(target, member, profile, &children);
 
     struct watched_span span = {target->attached_ns, target->scanned_ns,
-                                target->agent_failed || target->deferred, target->files_only};
+                                target->agent_failed || target->deferred, target->files_only,
+                                target->spans_namespaces};
     bool every_row = with_ended && target->root && !target_is_summing(target);
     children_apply(&children, profile, every_row ? &span : NULL);
     children_free(&children);

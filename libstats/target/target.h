@@ -45,7 +45,8 @@ struct ais_target {
         uint64_t made_ns; /* of its segment */
     } recent[REMEMBERED_ENDS];
     struct children children; /* as the ended members saw them */
-    bool agent_failed;        /* and a gap says why */
+    bool spans_namespaces;
+    bool agent_failed; /* and a gap says why */
 
     int pidfd;
     int pidfd_error;

@@ -380,6 +380,14 @@ def test_a_program_that_silently_loses_its_agent_is_a_gap(shared, segments):
     assert "setpriv" in gap(load("out.json"), "no-agent")
 
 
+@as_root
+def test_a_fork_that_cannot_reach_the_directory_is_a_row_and_a_gap():
+    jailed = "import os; os.chroot('.'); os.wait() if os.fork() else os._exit(4)"
+    result = report(PYTHON, "-S", "-c", jailed)
+    assert ends(result) == [("exited", 0, None), ("exited", 4, None)]
+    assert "python" in gap(result, "unseen-fork")
+
+
 def test_a_nested_launch_has_no_gap_of_its_own_making():
     outer = report(AIS_STATS, "-o", "inner.json", ACTOR, "write", "a", 5)
     assert ends(outer) == [("exited", 0, None)] * 3  # the launcher, its witness and the program
