@@ -61,6 +61,9 @@ static bool is_shared_memory(const struct ais_file *file, const struct rprof_map
 {
     static const char folder[] = "/dev/shm/";
 
+    /* So is a segment, which a nested ais-stats reads. */
+    if (mapping->shared && strstr(file->path, "/" RPROF_FILE_PREFIX))
+        return true;
     return mapping->shared && mapping->protection & PROT_WRITE &&
            strncmp(file->path, folder, strlen(folder)) == 0 &&
            !strchr(file->path + strlen(folder), '/');

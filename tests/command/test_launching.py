@@ -391,7 +391,7 @@ def test_a_fork_that_cannot_reach_the_directory_is_a_row_and_a_gap():
 def test_a_nested_launch_has_no_gap_of_its_own_making():
     outer = report(AIS_STATS, "-o", "inner.json", ACTOR, "write", "a", 5)
     assert ends(outer) == [("exited", 0, None)] * 3  # the launcher, its witness and the program
-    assert not outer.ids("gaps") & {"no-agent", "end-unknown", "survivors"}
+    assert not outer.ids("gaps") & {"no-agent", "end-unknown", "survivors", "mapped-file"}
 
 
 def test_more_processes_than_descriptors(start, segments):
