@@ -8,6 +8,7 @@
 
 #include "platform/clock.h"
 #include "python/python.h"
+#include "registers.h"
 #include "sampling/altstack.h"
 #include "sampling/hidden.h"
 #include "sampling/part.h"
@@ -20,6 +21,9 @@
 enum {
     SHORTEST_STRIDE_NS = 500 * 1000,
     LONGEST_STRIDE_NS = 1500 * 1000,
+    /* As a thread's time in short calls adds up, a sample waits for more strides, up to a limit. */
+    SAMPLE_SHARE = 256,
+    HEAVIEST_SAMPLE_NS = 16 * 1000 * 1000,
 
     /* Stacks at the start of calls on each kind of file: one in this time, after a burst. */
     STACK_PERIOD_NS = 4 * 1000 * 1000,
@@ -34,6 +38,7 @@ struct errand {
     struct writer *writer;
     uint64_t now_ns;
     struct rprof_sample sample; /* with no io_samples, it is for the stack of the call in flight */
+    uint64_t registers[4];      /* from the thread's own stack, which is far cheaper to read */
 };
 
 static void draw_stride(void)
@@ -62,7 +67,8 @@ static void publish(void *argument)
     struct rprof_sample *sample = &errand->sample;
 
     if (sampler_is_on())
-        sample->stack = stack_intern(errand->writer, unwind_here(errand->writer));
+        sample->stack =
+            stack_intern(errand->writer, unwind_from(errand->writer, errand->registers));
     if (!sample->io_samples) {
         rprof_release(&this_thread.writer->slot->call_stack, sample->stack);
     } else if (sampler_is_on()) {
@@ -80,6 +86,7 @@ static void run_errand(struct errand errand)
 {
     uint64_t mask = signals_block_all();
 
+    capture_registers(&errand.registers);
     altstack_run(publish, &errand);
     writer_leave(errand.writer);
     sampler_poll(errand.now_ns);
@@ -137,25 +144,31 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
     return now_ns;
 }
 
+/* Returns 0 if the strides are left to a later sample. */
 static uint64_t weigh(uint64_t time_ns)
 {
-    uint64_t weight_ns = 0;
-
     if (time_ns >= LONGEST_STRIDE_NS) {
         this_waits.countdown_ns += (int64_t)time_ns;
         return time_ns;
     }
     while (this_waits.countdown_ns < 0) {
-        weight_ns += this_waits.stride_ns;
+        this_waits.unweighed_ns += this_waits.stride_ns;
         draw_stride();
     }
+
+    uint64_t weight_ns = this_waits.unweighed_ns;
+
+    if (weight_ns < this_waits.weighed_ns / SAMPLE_SHARE && weight_ns < HEAVIEST_SAMPLE_NS)
+        return 0;
+    this_waits.weighed_ns += weight_ns;
+    this_waits.unweighed_ns = 0;
     return weight_ns;
 }
 
 void waits_take_sample(enum rprof_op op, rprof_ref file, uint64_t time_ns, uint64_t now_ns)
 {
     struct rprof_sample sample = {.op = op, .file = file, .io_samples = 1, .io_ns = weigh(time_ns)};
-    struct writer *writer = agent_writer();
+    struct writer *writer = sample.io_ns ? agent_writer() : NULL;
 
     if (writer)
         run_errand((struct errand){writer, now_ns, sample});

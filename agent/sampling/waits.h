@@ -7,6 +7,8 @@ struct waits {
     int64_t countdown_ns;               /* of time in calls, until the next sample */
     uint64_t stack_due_ns[RPROF_KINDS]; /* when a call on such a file may next take its stack */
     uint32_t stride_ns;                 /* what the countdown started from */
+    uint32_t unweighed_ns;              /* the strides that are in no sample yet */
+    uint64_t weighed_ns;                /* and those that are */
 };
 
 extern INTERNAL __thread struct waits this_waits;

@@ -137,18 +137,24 @@ const struct stack *unwind_context(struct writer *writer, const ucontext_t *cont
     return walk_from(walker, position, true);
 }
 
-__attribute__((noinline)) const struct stack *unwind_here(struct writer *writer)
+const struct stack *unwind_from(struct writer *writer, const uint64_t registers[4])
 {
     struct walker *walker = walker_begin(writer);
-    uint64_t values[4];
+    struct position position = {registers[0], registers[1], registers[2], registers[3]};
 
     if (!walker)
         return NULL;
-    capture_registers(&values);
-    stack_memory_enter(&walker->memory, values[1]);
+    stack_memory_enter(&walker->memory, position.stack);
+    return walk_from(walker, position, false);
+}
 
-    const struct stack *stack =
-        walk_from(walker, (struct position){values[0], values[1], values[2], values[3]}, false);
+__attribute__((noinline)) const struct stack *unwind_here(struct writer *writer)
+{
+    uint64_t registers[4];
+
+    capture_registers(&registers);
+
+    const struct stack *stack = unwind_from(writer, registers);
 
     signal_fence(); /* not a tail call: the walk starts in this frame */
     return stack;

@@ -32,6 +32,8 @@ struct stack {
 /* The result belongs to the writer, until its next walk. NULL if memory ran out. */
 const struct stack *unwind_context(struct writer *writer, const ucontext_t *context);
 const struct stack *unwind_here(struct writer *writer);
+/* From capture_registers() in a function that has not returned, and may be on another stack. */
+const struct stack *unwind_from(struct writer *writer, const uint64_t registers[4]);
 
 /* The frame of one instruction of this process. */
 struct frame unwind_locate(struct writer *writer, uintptr_t pc);
