@@ -7,6 +7,7 @@ enum {
     FIRST_CHUNK_BYTES = 192,
     LARGEST_CHUNK_BYTES = 32 * 1024,
     LARGE_RECORD_BYTES = 1024, /* such a record has a chunk to itself */
+    AHEAD_BYTES = 64,          /* what the next append writes is fetched during the next call */
 };
 
 static struct rprof_chunk **open_chunk(struct writer *writer, unsigned type)
@@ -75,8 +76,10 @@ void writer_publish(struct writer *writer, unsigned type)
 {
     struct rprof_chunk *chunk = *open_chunk(writer, type);
 
-    if (chunk)
-        rprof_release(&chunk->count, chunk->count + 1);
+    if (!chunk)
+        return;
+    rprof_release(&chunk->count, chunk->count + 1);
+    __builtin_prefetch((char *)chunk_record(chunk, chunk->count) + AHEAD_BYTES, 1);
 }
 
 rprof_ref writer_text(struct writer *writer, const char *bytes, size_t length, enum need need)
@@ -92,5 +95,6 @@ rprof_ref writer_text(struct writer *writer, const char *bytes, size_t length, e
     memcpy(text, bytes, length);
     text[length] = '\0';
     rprof_release(&chunk->count, chunk->count + length + 1);
+    __builtin_prefetch(text + length + AHEAD_BYTES, 1);
     return segment_ref(text);
 }

@@ -59,8 +59,15 @@ static struct rprof_cell *search_list(rprof_ref head, const struct outcome *outc
     return NULL;
 }
 
+static bool is_latest(const struct writer *writer, rprof_ref file)
+{
+    return file && file == writer->latest.file;
+}
+
 static rprof_ref *list_for(struct writer *writer, struct outcome *outcome)
 {
+    if (is_latest(writer, outcome->file))
+        return writer->latest.cells;
     if (!outcome->file && outcome->op == RPROF_OP_WAIT)
         return &writer->wait_cells;
     outcome->file = file_of_kind(writer, outcome->file, outcome->kind);
@@ -83,7 +90,8 @@ static void cell_add_call(struct writer *writer, struct rprof_cell *cell,
 static struct rprof_cell *count_in_cell(struct writer *writer, const struct outcome *outcome)
 {
     struct rprof_cell **recent = &writer->recent_cells[cell_cache_slot(outcome->file, outcome->op)];
-    struct rprof_cell *cell = *recent;
+    /* The latest file's own list is in the processor's cache; an older file's cell is not. */
+    struct rprof_cell *cell = is_latest(writer, outcome->file) ? NULL : *recent;
 
     if (!cell || !cell_is_for(cell, outcome)) {
         struct outcome filed = *outcome;

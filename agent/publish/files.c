@@ -9,6 +9,11 @@
 #include "publish/room.h"
 #include "rprof/folded.h"
 
+enum {
+    LONG_RUN = 256,
+    LARGE_INDEX = 4096,
+};
+
 struct name {
     const char *path;
     size_t length;
@@ -39,34 +44,111 @@ static bool list_has_file(rprof_ref head, const void *file)
     return file_of_list(head) == *(const rprof_ref *)file;
 }
 
-static rprof_ref find_or_add(struct writer *writer, struct name name, enum need need)
+static rprof_ref add_file(struct writer *writer, const struct name *name, uint32_t hash,
+                          enum need need)
 {
-    uint32_t hash = hash_bytes(name.path, name.length);
-    const struct index_entry *entry = index_find(&writer->files, hash, list_has_name, &name);
-
-    if (entry) {
-        rprof_ref known = file_of_list(entry->ref);
-
-        file_describe(known, name.kind, 0, UINT64_MAX);
-        return known;
-    }
-
     /* The open chunks may have been granted to a greater need. */
     if (!segment_has_room(need) && !room_reach(rprof_load(&segment.header->used_bytes), need))
         return 0;
 
     struct rprof_file *file = writer_append(writer, RPROF_FILES, 0, sizeof(*file), need);
 
-    if (!file || !(file->path = writer_text(writer, name.path, name.length, need)))
+    if (!file || !(file->path = writer_text(writer, name->path, name->length, need)))
         return 0;
-    file->kind = name.kind;
-    file->flags = name.folded;
+    file->kind = name->kind;
+    file->flags = name->folded;
     file->path_hash = hash;
     writer_publish(writer, RPROF_FILES);
+    return segment_ref(file);
+}
 
-    rprof_ref ref = segment_ref(file);
+static void set_latest(struct writer *writer, rprof_ref file, rprof_ref *cells)
+{
+    writer->latest.file = 0;
+    signal_fence();
+    writer->latest.cells = cells;
+    signal_fence();
+    writer->latest.file = file;
+}
 
-    return index_insert(&writer->files, hash, ref | FILE_ENDS_LIST) ? ref : 0;
+static struct index_entry *index_list(struct writer *writer, uint32_t hash, rprof_ref head)
+{
+    set_latest(writer, 0, NULL); /* the index may move */
+    signal_fence();
+    return index_insert(&writer->files, hash, head);
+}
+
+static bool any_list(rprof_ref head, const void *key)
+{
+    (void)head, (void)key;
+    return true;
+}
+
+/* Together, so that their cache misses overlap. */
+static void index_latest(struct writer *writer)
+{
+    struct latest_files *latest = &writer->latest;
+
+    for (uint32_t i = 0; i < latest->unindexed_count; i++)
+        index_prefetch(&writer->files, latest->unindexed[i].hash);
+    while (latest->unindexed_count) {
+        struct index_entry entry = latest->unindexed[--latest->unindexed_count];
+
+        if (index_find(&writer->files, entry.hash, any_list, NULL))
+            latest->new_in_a_row = 0;
+        index_list(writer, entry.hash, entry.ref);
+    }
+}
+
+/*
+ * A large index is not in the cache. After a long run of new files, the next few are therefore
+ * taken to be new as well. A wrong guess ends the run, and costs a second record of that path.
+ */
+static rprof_ref add_on_trust(struct writer *writer, const struct name *name, uint32_t hash)
+{
+    struct latest_files *latest = &writer->latest;
+
+    if (latest->unindexed_count == WRITER_UNINDEXED_FILES)
+        index_latest(writer);
+    if (latest->new_in_a_row < LONG_RUN || writer->files.table->count < LARGE_INDEX)
+        return 0;
+
+    rprof_ref file = add_file(writer, name, hash, NEED_ROW);
+    struct index_entry *entry = &latest->unindexed[latest->unindexed_count];
+
+    if (file) {
+        *entry = (struct index_entry){hash, file | FILE_ENDS_LIST};
+        signal_fence();
+        latest->unindexed_count++;
+        set_latest(writer, file, &entry->ref);
+    }
+    return file;
+}
+
+static rprof_ref find_or_add(struct writer *writer, struct name name, enum need need)
+{
+    uint32_t hash = hash_bytes(name.path, name.length);
+    rprof_ref file = name.folded ? 0 : add_on_trust(writer, &name, hash);
+
+    if (file)
+        return file;
+    index_latest(writer);
+
+    struct index_entry *entry = index_find(&writer->files, hash, list_has_name, &name);
+
+    if (entry) {
+        file = file_of_list(entry->ref);
+        file_describe(file, name.kind, 0, UINT64_MAX);
+        writer->latest.new_in_a_row = 0;
+    } else {
+        file = add_file(writer, &name, hash, need);
+        if (!file || !(entry = index_list(writer, hash, file | FILE_ENDS_LIST)))
+            return 0;
+        writer->latest.new_in_a_row++;
+    }
+    if (!name.folded)
+        set_latest(writer, file, &entry->ref);
+    return file;
 }
 
 static bool folds_into_directory(enum rprof_kind kind)
@@ -155,9 +237,12 @@ void file_add_flags(rprof_ref file, unsigned flags)
 rprof_ref *file_cells(struct writer *writer, rprof_ref file)
 {
     uint32_t hash = ((const struct rprof_file *)segment_at(file))->path_hash;
+
+    index_latest(writer);
+
     struct index_entry *entry = index_find(&writer->files, hash, list_has_file, &file);
 
     if (!entry)
-        entry = index_insert(&writer->files, hash, file | FILE_ENDS_LIST);
+        entry = index_list(writer, hash, file | FILE_ENDS_LIST);
     return entry ? &entry->ref : NULL;
 }

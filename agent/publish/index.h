@@ -40,6 +40,12 @@ static inline struct index_entry *index_find(const struct index *index, uint32_t
     return 0;
 }
 
+/* The index must not be empty. */
+static inline void index_prefetch(const struct index *index, uint32_t hash)
+{
+    __builtin_prefetch(&index->table->entries[hash & index->table->mask], 1);
+}
+
 /* Returns the new entry, which is good until the next insertion; NULL if memory ran out. */
 struct index_entry *index_insert(struct index *index, uint32_t hash, rprof_ref ref);
 

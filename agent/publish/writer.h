@@ -26,6 +26,16 @@ enum writer_part {
 enum {
     WRITER_RECENT_CELLS = 64,
     WRITER_OPEN_CHUNKS = 32,
+    WRITER_UNINDEXED_FILES = 16,
+};
+
+/* Calls come in runs on one file, and new files come in runs too: see files.c. */
+struct latest_files {
+    rprof_ref file;   /* or 0 */
+    rprof_ref *cells; /* the head of its list */
+    uint32_t new_in_a_row;
+    uint32_t unindexed_count;
+    struct index_entry unindexed[WRITER_UNINDEXED_FILES];
 };
 
 struct writer {
@@ -38,6 +48,7 @@ struct writer {
     struct rprof_cell *recent_cells[WRITER_RECENT_CELLS];
     struct rprof_histogram *histograms[RPROF_KINDS][3];
     struct index files;
+    struct latest_files latest;
     rprof_ref wait_cells; /* the list of those that are on no file */
     struct rprof_chunk *open_chunks[WRITER_OPEN_CHUNKS];
     struct writer *nested;

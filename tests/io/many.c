@@ -1,4 +1,6 @@
-/* many make COUNT makes files of 1 to 100 bytes; many read COUNT reads them and prints the total.
+/*
+ * many make COUNT makes files of 1 to 100 bytes. many read COUNT [PASSES] reads them and prints the
+ * total.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -18,8 +20,13 @@ int main(int argc, char **argv)
     char path[64], first[64], bytes[4096] = {0};
     long total = 0;
 
-    must(argc == 3);
-    for (long i = 0, count = strtol(argv[2], NULL, 10); i < count; i++) {
+    must(argc >= 3);
+
+    long count = strtol(argv[2], NULL, 10), passes = argc > 3 ? strtol(argv[3], NULL, 10) : 1;
+
+    for (long turn = 0; turn < count * passes; turn++) {
+        long i = turn % count;
+
         snprintf(path, sizeof(path), "%ld", i / IN_DIRECTORY);
         if (argv[1][0] == 'm' && i % IN_DIRECTORY == 0)
             must(mkdir(path, 0700) == 0);

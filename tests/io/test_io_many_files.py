@@ -30,6 +30,13 @@ def test_each_file_has_its_row(folder):
     assert "segment-full" not in profile.ids("gaps")
 
 
+def test_a_file_that_comes_again_after_many_new_ones_has_one_row(folder):
+    profile = report(built("io/many"), "read", 10_000, 3, cwd=folder)
+    rows = [row for row in profile["files"] if row["path"].startswith(str(folder))]
+    assert len(rows) == 10_000
+    assert {(row["kind"], row["read"]["ops"]) for row in rows} == {("file", 3)}
+
+
 def test_totals_stay_exact_past_the_cap(folder):
     profile = report(built("io/many"), "read", FILES, cwd=folder,
                      env={**os.environ, "AIS_STATS_MAX_SIZE": "2M"})
