@@ -24,6 +24,11 @@ void io_process_starts(bool forked)
     }
 }
 
+void io_thread_ends(void)
+{
+    this_io.lanes = NULL;
+}
+
 void io_calls_abandoned(void)
 {
     if (!this_io.call || !agent_active())

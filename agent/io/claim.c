@@ -44,6 +44,7 @@ void io_claim_code(uintptr_t start, uintptr_t end)
             present == start) {
             rprof_release(&claimed_code[i].end, end);
             rprof_store(&code_is_claimed, true);
+            this_io.lanes = NULL;
             return;
         }
     }

@@ -229,6 +229,7 @@ struct descriptor *descriptor_confirm(struct descriptor *entry, const struct fac
         gap_add(&replaced, 1);
     rprof_store(&distrust_until_ns, clock_now() + DISTRUST_NS);
     this_io.verify_due_ns = 0;
+    this_io.lanes = NULL;
     descriptor_forget(entry->fd);
     return discover_with(entry->fd, facts);
 }

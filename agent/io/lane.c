@@ -1,12 +1,91 @@
 #include "io/lane.h"
 
+#include "io/claim.h"
+
+enum {
+    CROWD_CALLS = 256, /* in one lease */
+    CROWDED_LEASE_NS = 4 * 1000 * 1000,
+};
+
+/* When the general way must next check a descriptor or take a stack. */
+static uint64_t next_chore_ns(void)
+{
+    uint64_t stack_due_ns = this_waits.stack_due_ns[RPROF_KIND_FILE];
+
+    return stack_due_ns < this_io.verify_due_ns ? stack_due_ns : this_io.verify_due_ns;
+}
+
+static bool returns_by_jump(void)
+{
+    static enum {
+        UNASKED,
+        NO,
+        YES
+    } answer;
+
+    if (unlikely(rprof_load(&answer) == UNASKED))
+        rprof_store(&answer, return_by_jump_pays() ? YES : NO);
+    return rprof_load(&answer) == YES;
+}
+
+static void put_off(uint64_t *due_ns, uint64_t until_ns)
+{
+    if (*due_ns < until_ns)
+        *due_ns = until_ns;
+}
+
+/* In a crowd of calls, the one with a stack is hardly the one that will hang. */
+static void ration_chores(const struct lane *lane, const struct rprof_cell *cell, uint64_t now_ns)
+{
+    if (lane->cell == cell && (uint16_t)(cell->ops - lane->earlier_ops) >= CROWD_CALLS) {
+        put_off(&this_io.verify_due_ns, now_ns + CROWDED_LEASE_NS);
+        put_off(&this_waits.stack_due_ns[RPROF_KIND_FILE], now_ns + 2 * CROWDED_LEASE_NS);
+    }
+}
+
+static void open_lane(struct writer *writer, struct io_part *part, const struct io_call *call,
+                      struct rprof_cell *cell)
+{
+    const struct descriptor *entry = call->descriptor;
+    struct lane *lane = lane_of(part->lanes, call->op, entry->fd);
+    uint64_t stamp = descriptor_stamp(entry);
+    struct clock_lease lease;
+
+    if (!descriptor_known(entry->fd) || entry->file != call->file)
+        return;
+    ration_chores(lane, cell, call->start_ns);
+    if (!clock_lease_take(&lease, next_chore_ns()))
+        return;
+    /* The lease comes last, since a signal handler may jump out at any moment. */
+    lane->lease.cycles = 0;
+    signal_fence();
+    *lane = (struct lane){
+        .fd = entry->fd,
+        .returns_by_jump = returns_by_jump(),
+        .earlier_ops = (uint16_t)cell->ops,
+        .entry = entry,
+        .stamp = stamp,
+        .source = {descriptor_generation, call->file},
+        .slot = writer->slot,
+        .writer = writer,
+        .cell = cell,
+        .histogram = segment_at(cell->histogram),
+        .stream = stream_of(part, entry),
+        .stream_origin = stream_word(entry->serial, 0),
+    };
+    signal_fence();
+    lane->lease = lease;
+    this_io.lanes = part->lanes;
+}
+
 static void prepare(const struct io_call *call)
 {
     struct writer *writer = this_thread.writer;
-    struct descriptor *entry = call->descriptor;
+    const struct descriptor *entry = call->descriptor;
 
     if (this_io.call || !writer || writer->held_by || !entry || !entry->inode ||
-        entry->kind != RPROF_KIND_FILE || entry->cursor->position == OFFSET_UNKNOWN)
+        entry->kind != RPROF_KIND_FILE || entry->cursor->position == OFFSET_UNKNOWN ||
+        next_chore_ns() <= call->start_ns || rprof_load(&code_is_claimed))
         return;
 
     struct outcome wanted = {.file = call->file, .op = call->op, .interface = RPROF_VIA_POSIX};
@@ -15,27 +94,8 @@ static void prepare(const struct io_call *call)
     if (!cell || !cell->histogram || !cell_is_for(cell, &wanted))
         return;
     writer_enter(writer);
-
-    struct io_part *part = io_part(writer);
-    uint64_t stamp = descriptor_stamp(entry);
-
-    if (part && descriptor_known(entry->fd) && entry->file == call->file) {
-        struct lane *lane = lane_of(call->op, entry->fd);
-
-        lane->key = 0;
-        signal_fence();
-        *lane = (struct lane){
-            .stamp = stamp,
-            .file = call->file,
-            .slot = writer->slot,
-            .writer = writer,
-            .cell = cell,
-            .histogram = segment_at(cell->histogram),
-            .stream = stream_of(part, entry),
-        };
-        signal_fence();
-        lane->key = lane_key(call->op, entry->fd);
-    }
+    if (io_part(writer))
+        open_lane(writer, io_part(writer), call, cell);
     writer_leave(writer);
 }
 
@@ -48,20 +108,19 @@ ssize_t lane_prepare(struct io_call *call, ssize_t result, size_t length, int64_
     return result;
 }
 
-ssize_t lane_leave(const struct lane *lane, ssize_t result, size_t length, int64_t offset)
+ssize_t lane_leave(const struct lane_call *call, enum rprof_op op, ssize_t result)
 {
-    /* If a signal handler has forked, the lane is the parent's. */
-    if (!agent_active() || lane->writer != this_thread.writer)
+    if (!agent_active() || call->source.generation != descriptor_generation)
         return result;
 
-    struct io_call call = {
-        .generation = descriptor_generation,
-        .file = lane->file,
-        .op = lane->cell->op,
+    struct io_call general = {
+        .generation = call->source.generation,
+        .file = call->source.file,
+        .op = op,
         .kind = RPROF_KIND_FILE,
-        .descriptor = descriptor_known((int)lane->key / 4),
-        .start_ns = lane->start_ns,
+        .descriptor = descriptor_known(call->fd),
+        .start_ns = call->start_ns,
     };
 
-    return transfer_finish(&call, result, length, offset);
+    return transfer_finish(&general, result, call->length, call->offset);
 }

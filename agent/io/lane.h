@@ -2,86 +2,128 @@
  * The fast lane for reads and writes of a busy file. Safe in a signal handler.
  *
  * After a system call the processor's front end is cold, and the cost of a wrapper is mostly the
- * length of its code. So the general way leaves behind all that it looked up, in one cache line,
- * and the next call on that descriptor only checks that it still holds.
+ * length of its code. So the general way leaves behind all that it looked up, with a lease on the
+ * clock that ends when its next chore is due, and later calls only check that this still holds.
  */
 #pragma once
 
-#include "io/claim.h"
+#include <string.h>
+
 #include "io/transfer.h"
+#include "returning.h"
 
-/* Never 0, which marks an empty lane. */
-ALWAYS_INLINE uint32_t lane_key(enum rprof_op op, int fd)
-{
-    return (uint32_t)fd * 4 + op;
-}
+enum {
+    /* Other calls end in the general way. The shortest is where the buckets become logarithmic. */
+    LANE_SHORTEST_NS = 8,
+    LANE_LONGEST_CYCLES = 1 << 20,
+};
 
-ALWAYS_INLINE struct lane *lane_of(enum rprof_op op, int fd)
+/* Enough to end the call, should a signal handler have taken the lane away. */
+struct lane_call {
+    int fd;
+    size_t length;
+    int64_t offset;
+    struct lane_source source;
+    uint64_t start_cycles;
+    uint64_t start_ns;
+};
+
+ALWAYS_INLINE struct lane *lane_of(struct lane *lanes, enum rprof_op op, int fd)
 {
-    return &this_io.lanes[((unsigned)fd + op * IO_LANES / 2) % IO_LANES];
+    return &lanes[(unsigned)fd % (IO_LANES / 2) + (op == RPROF_OP_WRITE ? IO_LANES / 2 : 0)];
 }
 
 /* transfer_finish() for a call that could not take the lane, so that the next one may. */
 ssize_t lane_prepare(struct io_call *call, ssize_t result, size_t length, int64_t offset);
 
 /* Ends a call that began in the lane, in the general way. */
-ssize_t lane_leave(const struct lane *lane, ssize_t result, size_t length, int64_t offset);
+ssize_t lane_leave(const struct lane_call *call, enum rprof_op op, ssize_t result);
+
+/* For this_io.call: deeper than any io_call of a later wrapper here, less so than a handler. */
+ALWAYS_INLINE uintptr_t lane_marker(void)
+{
+    return (uintptr_t)__builtin_dwarf_cfa() - 512;
+}
 
 /* If NULL, nothing has happened, and the call must take the general way. */
-ALWAYS_INLINE struct lane *lane_begin(enum rprof_op op, int fd)
+ALWAYS_INLINE struct lane *lane_begin(struct lane_call *call, enum rprof_op op, int fd,
+                                      size_t length, int64_t offset)
 {
-    /* Deeper than any io_call of a later wrapper here, and not as deep as a signal handler. */
-    const uintptr_t marker = (uintptr_t)__builtin_dwarf_cfa() - 512;
-    struct lane *lane = lane_of(op, fd);
-    const struct descriptor *entry = descriptor_entry(fd);
+    struct lane *lanes = this_io.lanes;
 
-    if (unlikely(lane->key != lane_key(op, fd) || !agent_attached() || !entry || this_io.call ||
-                 rprof_load(&code_is_claimed)))
+    if (unlikely(!lanes || this_io.call || !agent_attached()))
         return NULL;
-    /* From here on a signal handler leaves the lanes alone, but one may have come just now. */
-    this_io.call = marker;
+
+    struct lane *lane = opaque(lane_of(lanes, op, fd));
+    uint64_t cycles, now_ns;
+
+    /* From here on a signal handler leaves the lanes alone. */
+    this_io.call = lane_marker();
     signal_fence();
-
-    uint64_t now_ns = clock_now();
-
-    if (unlikely(lane->key != lane_key(op, fd) || lane->stamp != descriptor_stamp(entry) ||
-                 lane->writer != this_thread.writer || now_ns >= this_io.verify_due_ns)) {
+    if (unlikely(lane->fd != fd) || unlikely(!clock_lease_read(&lane->lease, &cycles, &now_ns)) ||
+        unlikely(lane->stamp != descriptor_stamp(lane->entry))) {
         this_io.call = 0;
         return NULL;
     }
-    timing_publish(lane->slot, op, RPROF_VIA_POSIX, lane->file, CALLER, now_ns);
-    lane->start_ns = waits_call_begins(RPROF_KIND_FILE, now_ns);
+    *call = (struct lane_call){fd, length, offset, lane->source, cycles, now_ns};
+    timing_publish(lane->slot, op, RPROF_VIA_POSIX, lane->source.file, CALLER, now_ns);
     return lane;
 }
 
-ALWAYS_INLINE ssize_t lane_finish(struct lane *lane, enum rprof_op op, ssize_t result,
-                                  size_t length, int64_t offset, bool positioned)
+/* rprof_bucket() is the exponent and the three leading bits, which is how a double begins. */
+ALWAYS_INLINE size_t lane_latency_bucket(uint64_t time_ns)
 {
-    uint64_t now_ns = clock_now();
+    double time = (double)(int64_t)time_ns;
+    uint64_t bits;
+
+    memcpy(&bits, &time, sizeof(bits));
+    return (bits >> 49) - (1023 + 2) * 8;
+}
+
+/* A histogram's counters stand alone, so no order is needed between these. */
+ALWAYS_INLINE void lane_add_to_histogram(struct lane *lane, const struct outcome *outcome)
+{
+    if (unlikely(outcome->bytes != lane->bytes)) {
+        lane->size_counter =
+            &lane->histogram->size[rprof_bucket(outcome->bytes, RPROF_SIZE_BUCKETS)];
+        lane->bytes = outcome->bytes;
+    }
+    ++*lane->size_counter;
+    lane->histogram->latency[lane_latency_bucket(outcome->time_ns)]++;
+}
+
+ALWAYS_INLINE ssize_t lane_finish(struct lane *lane, const struct lane_call *call, enum rprof_op op,
+                                  bool positioned, ssize_t result)
+{
+    uint64_t cycles = cpu_cycles() - call->start_cycles;
     struct writer *writer = lane->writer;
+    struct outcome outcome = {
+        .op = op,
+        .kind = RPROF_KIND_FILE,
+        .bytes = (uint64_t)result,
+        .time_ns = clock_lease_span(&lane->lease, cycles),
+    };
+    uint64_t start = (uint64_t)call->offset;
 
-    if (unlikely(result <= 0 || !agent_attached() || writer != this_thread.writer ||
-                 writer->held_by))
-        return lane_leave(lane, result, length, offset);
-
-    struct outcome outcome = {.op = op, .kind = RPROF_KIND_FILE, .bytes = (uint64_t)result};
-    uint64_t start = (uint64_t)offset;
-    rprof_ref file = lane->file;
+    /* A signal handler that forked or jumped has taken the marker away. */
+    if (unlikely(result <= 0) || unlikely(outcome.time_ns < LANE_SHORTEST_NS) ||
+        !agent_attached() || unlikely(cycles >= LANE_LONGEST_CYCLES) ||
+        unlikely(this_io.call != lane_marker()) || unlikely(writer->held_by))
+        return lane_leave(call, op, result);
 
     writer_enter(writer);
     rprof_store(&lane->slot->call_start_ns, 0);
     if (positioned) {
-        outcome.sequential = *lane->stream == stream_word(lane->stamp >> 32, start);
-        *lane->stream = stream_word(lane->stamp >> 32, start + outcome.bytes);
+        outcome.sequential = *lane->stream == lane->stream_origin + start;
+        *lane->stream = lane->stream_origin + start + outcome.bytes;
     } else {
-        start = cursor_advance(rprof_load(&descriptor_entry((int)lane->key / 4)->cursor), &outcome);
+        start = cursor_advance(rprof_load(&lane->entry->cursor), &outcome);
     }
-    outcome.unaligned = (start | length) % RPROF_ALIGNMENT;
-    outcome.time_ns = clock_between(lane->start_ns, now_ns);
+    outcome.unaligned = (start | call->length) % RPROF_ALIGNMENT;
     cell_add_transfer(writer, lane->cell, &outcome);
-    histogram_add(lane->histogram, &outcome);
+    lane_add_to_histogram(lane, &outcome);
     writer_leave(writer);
     this_io.call = 0;
-    waits_call_ended(op, file, outcome.time_ns, now_ns);
-    return result;
+    waits_call_ended(op, call->source.file, outcome.time_ns, call->start_ns + outcome.time_ns);
+    return likely(lane->returns_by_jump) ? return_by_jump(result) : result;
 }

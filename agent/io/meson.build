@@ -7,6 +7,7 @@ agent_sources += files(
   'lane.c',
   'paths.c',
   'raw.c',
+  'readable.c',
   'stdio_hook.c',
   'table.c',
   'transfer.c',
@@ -27,4 +28,7 @@ agent_sources += files(
   'wrappers/walk.c',
   'wrappers/write.c',
 )
+if host_machine.cpu_family() == 'x86_64'
+  agent_sources += files('../arch/x86_64/returning.S')
+endif
 agent_exports += files('exports')

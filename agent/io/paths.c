@@ -1,25 +1,20 @@
 #include "io/paths.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
 #include "io/allowance.h"
 #include "io/descriptors.h"
 #include "io/facts.h"
+#include "io/readable.h"
 #include "io/state.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
 #include "publish/files.h"
 
-enum {
-    SMALLEST_PAGE = 4096,
-};
-
 static const struct allowance path_allowance = {.interval_ns = 500000, .burst = 64};
 
 static uint64_t cwd_changes = 1;
-static uint64_t mapping_changes;
 static int walks_in_progress;
 
 void paths_forget_cwd(void)
@@ -27,48 +22,10 @@ void paths_forget_cwd(void)
     rprof_add_shared(&cwd_changes, 1);
 }
 
-void paths_forget_pages(void)
-{
-    rprof_add_shared(&mapping_changes, 1);
-}
-
 void paths_count_walks(int walks)
 {
     paths_forget_cwd();
     rprof_add_shared(&walks_in_progress, walks);
-}
-
-static bool page_is_readable(uintptr_t address, bool careful)
-{
-    uintptr_t page = address / SMALLEST_PAGE;
-    uint64_t changes = rprof_load(&mapping_changes);
-
-    if (!page)
-        return false;
-    if (!careful && page == this_io.path_page && changes == this_io.path_page_changes)
-        return true;
-    /* The cheapest call that reads memory: it fetches the mask before it rejects the request. */
-    if (kernel(SYS_rt_sigprocmask, -1, address & ~7UL, NULL, 8) != -EINVAL) {
-        this_io.path_page = 0;
-        return false;
-    }
-    this_io.path_page = page;
-    this_io.path_page_changes = changes;
-    return true;
-}
-
-bool path_is_readable(const char *path, bool careful)
-{
-    for (uintptr_t at = (uintptr_t)path; at - (uintptr_t)path < PATH_MAX;) {
-        size_t rest = SMALLEST_PAGE - at % SMALLEST_PAGE;
-
-        if (!page_is_readable(at, careful))
-            return false;
-        if (strnlen((const char *)at, rest) < rest)
-            return true;
-        at += rest;
-    }
-    return false;
 }
 
 static size_t copy_cwd(struct io_part *part, bool careful)

@@ -9,9 +9,6 @@
  */
 rprof_ref path_file(int directory_fd, const char *path);
 
-/* Whether a string can be read to its end, which is within PATH_MAX bytes. */
-bool path_is_readable(const char *path, bool careful);
-
 struct io_part;
 
 /*
@@ -20,9 +17,8 @@ struct io_part;
  */
 size_t path_normalise(struct io_part *part, int directory_fd, const char *path, bool careful);
 
-/* These two need no agent. The program has changed its working directory, or unmapped memory. */
+/* The program has changed its working directory. Needs no agent. */
 void paths_forget_cwd(void);
-void paths_forget_pages(void);
 
 /* While the sum of `walks` is not 0, libc may change the working directory unseen. */
 void paths_count_walks(int walks);

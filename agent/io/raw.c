@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "io/operations.h"
+#include "io/readable.h"
 #include "io/transfer.h"
 
 /* Newer than some headers, and the same on every architecture. */
@@ -160,6 +161,10 @@ static long bookkeeping_call(const struct request *request)
         map_begin((void *)word[0], (size_t)word[1], (int)word[3]);
         return (long)map_finish((void *)perform(request), (size_t)word[1], (int)word[2],
                                 (int)word[3], (int)word[4], word[5]);
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+        paths_forget_pages();
+        return perform(request);
     case SYS_munmap:
         unmap_begin((void *)word[0], (size_t)word[1]);
         return perform(request);

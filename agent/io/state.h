@@ -4,26 +4,39 @@
 #include <limits.h>
 
 #include "io/call.h"
+#include "platform/clock.h"
 
 enum {
-    IO_LANES = 8,
+    IO_LANES = 16, /* half for reads, half for writes */
+};
+
+struct lane_source {
+    uint32_t generation;
+    rprof_ref file;
 };
 
 /* What a read or a write on one descriptor needs: see lane.h. */
 struct lane {
-    uint32_t key;
-    rprof_ref file;
+    int fd;
+    bool returns_by_jump;
+    uint16_t earlier_ops; /* the cell's when the lease began, modulo 2^16 */
+    const struct descriptor *entry;
     uint64_t stamp;
-    uint64_t start_ns;
+    struct lane_source source;
+    struct clock_lease lease; /* run out in an empty lane */
     struct rprof_writer *slot;
     struct writer *writer;
     struct rprof_cell *cell;
     struct rprof_histogram *histogram;
     uint64_t *stream;
+    uint64_t stream_origin; /* the stream_word() of offset 0 */
+    uint64_t bytes;         /* of the last call, or 0 */
+    uint64_t *size_counter; /* the bucket of `bytes` */
 };
 
 struct io_thread {
-    uintptr_t call; /* the address of the innermost io_call, which is never followed; or 0 */
+    uintptr_t call;     /* the address of the innermost io_call, which is never followed; or 0 */
+    struct lane *lanes; /* its writer's; NULL sends the next calls the general way */
     /* Allowances for system calls that only make sure: see allowance.h. */
     uint64_t verify_due_ns;
     uint64_t examine_due_ns;
@@ -33,7 +46,6 @@ struct io_thread {
     uint64_t path_page_changes;
     const struct descriptor *claim;
     struct io_claimed claimed;
-    struct lane lanes[IO_LANES];
 };
 
 extern INTERNAL __thread struct io_thread this_io;
@@ -50,6 +62,7 @@ struct plain_directory {
 };
 
 struct io_part {
+    struct lane lanes[IO_LANES];
     struct index mappings;
     uint64_t cwd_changes; /* when `cwd` was read */
     size_t cwd_length;

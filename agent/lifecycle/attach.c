@@ -307,6 +307,7 @@ void attach_thread_ends(void)
 
     this_thread.writer = NULL;
     signal_fence();
+    io_thread_ends();
     if (writer)
         writer_release(writer, clock_now());
 }

@@ -19,6 +19,9 @@ void counters_process_starts(bool forked);
 void sampling_thread_starts(void);
 void sampling_thread_ends(void);
 
+/* The thread has just lost its writer. */
+void io_thread_ends(void);
+
 /* Around pthread_create, so that the new thread inherits the mask that the program believes in. */
 void sampling_before_thread(void);
 void sampling_after_thread(void);

@@ -138,3 +138,24 @@ uint64_t clock_synchronize(void)
     }
     return now_ns;
 }
+
+bool clock_lease_take(struct clock_lease *lease, uint64_t until_ns)
+{
+    uint64_t good_for = __atomic_load_n(&clock_state.good_for, __ATOMIC_ACQUIRE);
+    uint64_t cycles = cpu_cycles();
+
+    if (cycles - __atomic_load_n(&clock_state.set_at, __ATOMIC_ACQUIRE) >= good_for)
+        return false;
+
+    uint64_t now_ns =
+        clock_scaled(cycles) + __atomic_load_n(&clock_state.offset_ns, __ATOMIC_RELAXED);
+    uint64_t span_ns = clock_between(now_ns, until_ns);
+
+    *lease = (struct clock_lease){
+        .from_cycles = cycles,
+        .cycles = span_ns < GOOD_FOR_NS ? (span_ns << 32) / clock_state.scale : good_for,
+        .from_ns = now_ns,
+        .scale = clock_state.scale,
+    };
+    return true;
+}

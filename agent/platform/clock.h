@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "cpu.h"
@@ -43,4 +44,30 @@ ALWAYS_INLINE uint64_t clock_now(void)
 ALWAYS_INLINE uint64_t clock_between(uint64_t start_ns, uint64_t end_ns)
 {
     return likely(end_ns > start_ns) ? end_ns - start_ns : 0;
+}
+
+/* The counter's conversion for a short while, so that one comparison stands for many deadlines. */
+struct clock_lease {
+    uint64_t from_cycles;
+    uint64_t cycles; /* how long it lasts */
+    uint64_t from_ns;
+    uint64_t scale;
+};
+
+/* For no more than a few milliseconds. False while the counter is not to be used. */
+bool clock_lease_take(struct clock_lease *lease, uint64_t until_ns);
+
+/* In nanoseconds, for a span of less than 4 s. */
+ALWAYS_INLINE uint64_t clock_lease_span(const struct clock_lease *lease, uint64_t cycles)
+{
+    return cycles * lease->scale >> 32;
+}
+
+/* False once the lease has run out. */
+ALWAYS_INLINE bool clock_lease_read(const struct clock_lease *lease, uint64_t *cycles,
+                                    uint64_t *now_ns)
+{
+    *cycles = cpu_cycles();
+    *now_ns = lease->from_ns + clock_lease_span(lease, *cycles - lease->from_cycles);
+    return *cycles - lease->from_cycles < lease->cycles;
 }

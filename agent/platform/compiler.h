@@ -19,3 +19,10 @@ ALWAYS_INLINE void signal_fence(void)
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
+
+/* Makes the compiler keep a pointer, which it would work out afresh at every use. */
+ALWAYS_INLINE void *opaque(void *pointer)
+{
+    __asm__("" : "+r"(pointer));
+    return pointer;
+}

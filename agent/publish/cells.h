@@ -46,11 +46,12 @@ ALWAYS_INLINE void cell_add_transfer(struct writer *writer, struct rprof_cell *c
                                      const struct outcome *outcome)
 {
     writer_update_begin(writer, &cell->sequence, sizeof(*cell));
-    rprof_add(&cell->ops, 1);
-    rprof_add(&cell->time_ns, outcome->time_ns);
-    rprof_add(&cell->bytes, outcome->bytes);
-    rprof_add(&cell->sequential, outcome->sequential);
-    rprof_add(&cell->unaligned, outcome->unaligned);
+    /* No reader keeps these while the sequence is odd, and plain additions are shorter. */
+    cell->ops++;
+    cell->time_ns += outcome->time_ns;
+    cell->bytes += outcome->bytes;
+    cell->sequential += outcome->sequential;
+    cell->unaligned += outcome->unaligned;
     writer_update_end(&cell->sequence);
     writer_add_bytes(writer, outcome);
 }

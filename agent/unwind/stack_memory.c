@@ -52,6 +52,13 @@ static void extend_down_to(uintptr_t address)
     }
 }
 
+bool stack_memory_in_use(uintptr_t address)
+{
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+
+    return own.low <= frame && frame <= address && address < own.top;
+}
+
 void stack_memory_enter(struct stack_memory *memory, uintptr_t stack_pointer)
 {
     if (unlikely(!own.top)) {

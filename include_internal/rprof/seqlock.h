@@ -53,7 +53,7 @@ static inline void rprof_copy_words(void *to, const void *from, size_t bytes)
 /* `sequence` is the first field of a record of `bytes` bytes. */
 static inline void rprof_update_begin(uint32_t *sequence, size_t bytes, uint64_t *undo)
 {
-    rprof_copy_words(undo, sequence, bytes);
+    __builtin_memcpy(undo, sequence, bytes); /* may be torn: who reads it meanwhile retries */
     rprof_release(sequence, rprof_load(sequence) + 1);
     __atomic_thread_fence(__ATOMIC_RELEASE);
 }

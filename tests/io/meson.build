@@ -1,6 +1,6 @@
 plain_build = ['b_sanitize=none']
 
-foreach name : ['descriptors', 'interruptions', 'many', 'racing', 'refuse', 'results']
+foreach name : ['busy', 'descriptors', 'interruptions', 'many', 'racing', 'refuse', 'results']
   executable(
     name,
     name + '.c',

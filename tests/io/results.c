@@ -3,11 +3,14 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -44,6 +47,13 @@ static void with_pointer(void *bad, int fd)
     show(pipe(bad));
 }
 
+static void use_often(char *place, const char *path)
+{
+    memcpy(place, path, strlen(path) + 1);
+    for (int i = 0; i < 2000; i++)
+        must(access(place, F_OK) < 0);
+}
+
 static void bad_pointers(int fd)
 {
     long page = sysconf(_SC_PAGESIZE);
@@ -61,11 +71,32 @@ static void bad_pointers(int fd)
     with_pointer(pages + 2 * page, fd);
 
     /* A page that has just held a good path, many times over. */
-    memcpy(pages, "missing", sizeof("missing"));
-    for (int i = 0; i < 2000; i++)
-        must(access(pages, F_OK) < 0);
+    use_often(pages, "missing");
     must(munmap(pages, page) == 0);
     show(access(pages, F_OK));
+}
+
+/* Pages that go without a call of munmap or mprotect. Nothing may come between, or map them anew.
+ */
+static void vanishing_pages(void)
+{
+    long page = sysconf(_SC_PAGESIZE);
+    char *volatile block = malloc(64 << 20);
+
+    use_often(block, "absent");
+    free(block);
+    show(access(block, F_OK)); /* NOLINT(clang-analyzer-unix.Malloc) */
+
+    char *heap = (char *)sbrk(4 * page) + 2 * page;
+
+    use_often(heap, "absent");
+    sbrk(-4 * page);
+    show(access(heap, F_OK));
+
+    heap = (char *)(((uintptr_t)sbrk(4 * page) + 2 * page) & -page);
+    use_often(heap, "absent");
+    must(syscall(SYS_mprotect, heap, page, PROT_NONE) == 0);
+    show(access(heap, F_OK));
 }
 /* NOLINTEND(clang-analyzer-core.NonNullParamChecker) */
 
@@ -112,5 +143,6 @@ int main(void)
     show(fclose(full));
     unnamed_file();
     bad_pointers(fd);
+    vanishing_pages();
     return 0;
 }

@@ -95,6 +95,20 @@ open('/proc/version').read()""", tmp_path)
     assert version["read"]["bytes"] == len(open("/proc/version").read())
 
 
+def test_a_busy_file_is_counted_exactly(tmp_path):
+    profile = report(built("io/busy"), cwd=tmp_path)
+    lines = profile.result.stdout.splitlines()
+    assert len(lines) == 2
+    for name, line in zip(("first", "second"), lines):
+        row = profile.file(tmp_path / name)
+        read = {**row["read"], **row["read_pattern"]}
+        assert [read[key] for key in ("ops", "bytes", "sequential", "unaligned", "errors")] == [
+            int(word) for word in line.split()]
+        spread, = [entry for entry in row["distributions"] if entry["op"] == "read"]
+        assert spread["size_bytes"]["p50"] == pytest.approx(4096, rel=0.125)
+        assert 0 < spread["latency_ns"]["p50"] < 2.25 * read["time_ns"] / read["ops"]
+
+
 def test_size_quantiles(tmp_path):
     profile = python("""import os
 fd = os.open('file', os.O_WRONLY | os.O_CREAT)

@@ -6,7 +6,7 @@
 
 #include "async/watch.h"
 #include "io/operations.h"
-#include "io/paths.h"
+#include "io/readable.h"
 #include "io/state.h"
 #include "platform/clock.h"
 #include "platform/next.h"

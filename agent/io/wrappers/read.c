@@ -22,11 +22,12 @@ static __attribute__((noinline)) ssize_t read_generally(int fd, void *buffer, si
 EXPORT ssize_t read(int fd, void *buffer, size_t size)
 {
     __auto_type next = NEXT(read);
-    struct lane *lane = lane_begin(RPROF_OP_READ, fd);
+    struct lane_call call;
+    struct lane *lane = lane_begin(&call, RPROF_OP_READ, fd, size, AT_POSITION);
 
     if (unlikely(!lane))
         return read_generally(fd, buffer, size, next, CALLER);
-    return lane_finish(lane, RPROF_OP_READ, next(fd, buffer, size), size, AT_POSITION, false);
+    return lane_finish(lane, &call, RPROF_OP_READ, false, next(fd, buffer, size));
 }
 
 static __attribute__((noinline)) ssize_t pread_generally(int fd, void *buffer, size_t size,
@@ -42,11 +43,12 @@ static __attribute__((noinline)) ssize_t pread_generally(int fd, void *buffer, s
 ALWAYS_INLINE ssize_t pread_through(__typeof__(&pread) next, int fd, void *buffer, size_t size,
                                     off_t offset)
 {
-    struct lane *lane = lane_begin(RPROF_OP_READ, fd);
+    struct lane_call call;
+    struct lane *lane = lane_begin(&call, RPROF_OP_READ, fd, size, offset);
 
     if (unlikely(!lane))
         return pread_generally(fd, buffer, size, offset, next, CALLER);
-    return lane_finish(lane, RPROF_OP_READ, next(fd, buffer, size, offset), size, offset, true);
+    return lane_finish(lane, &call, RPROF_OP_READ, true, next(fd, buffer, size, offset));
 }
 
 EXPORT ssize_t pread(int fd, void *buffer, size_t size, off_t offset)

@@ -9,7 +9,7 @@
 
 #include "io/facts.h"
 #include "io/operations.h"
-#include "io/paths.h"
+#include "io/readable.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
 #include "publish/files.h"

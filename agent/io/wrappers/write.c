@@ -18,11 +18,12 @@ static __attribute__((noinline)) ssize_t write_generally(int fd, const void *buf
 EXPORT ssize_t write(int fd, const void *buffer, size_t size)
 {
     __auto_type next = NEXT(write);
-    struct lane *lane = lane_begin(RPROF_OP_WRITE, fd);
+    struct lane_call call;
+    struct lane *lane = lane_begin(&call, RPROF_OP_WRITE, fd, size, AT_POSITION);
 
     if (unlikely(!lane))
         return write_generally(fd, buffer, size, next, CALLER);
-    return lane_finish(lane, RPROF_OP_WRITE, next(fd, buffer, size), size, AT_POSITION, false);
+    return lane_finish(lane, &call, RPROF_OP_WRITE, false, next(fd, buffer, size));
 }
 
 static __attribute__((noinline)) ssize_t pwrite_generally(int fd, const void *buffer, size_t size,
@@ -38,11 +39,12 @@ static __attribute__((noinline)) ssize_t pwrite_generally(int fd, const void *bu
 ALWAYS_INLINE ssize_t pwrite_through(__typeof__(&pwrite) next, int fd, const void *buffer,
                                      size_t size, off_t offset)
 {
-    struct lane *lane = lane_begin(RPROF_OP_WRITE, fd);
+    struct lane_call call;
+    struct lane *lane = lane_begin(&call, RPROF_OP_WRITE, fd, size, offset);
 
     if (unlikely(!lane))
         return pwrite_generally(fd, buffer, size, offset, next, CALLER);
-    return lane_finish(lane, RPROF_OP_WRITE, next(fd, buffer, size, offset), size, offset, true);
+    return lane_finish(lane, &call, RPROF_OP_WRITE, true, next(fd, buffer, size, offset));
 }
 
 EXPORT ssize_t pwrite(int fd, const void *buffer, size_t size, off_t offset)
