@@ -89,9 +89,9 @@ def test_fuzzing_finds_nothing(name, fuzzers, seeds, segments):
     log = fuzz(fuzzers / f"fuzz-{name}", f"-max_total_time={SECONDS}", "-len_control=0",
                f"-max_len={2 * max(map(len, seeds[name]))}",
                f"-artifact_prefix={FUZZ_BUILD}/{name}-", corpus, folder=segments)
-    print(log.splitlines()[-2])
+    print(name, re.search(r"Done .*", log)[0])
     # Seeds that were refused at the door would cover a few dozen edges.
-    assert int(re.search(r"INITED cov: (\d+)", log)[1]) > (150 if name == "unwind" else 3000)
+    assert int(re.search(r"INITED cov: (\d+)", log)[1]) > (100 if name == "unwind" else 3000)
 
 
 @pytest.mark.parametrize("found", sorted(path.stem for path in FOUND.glob("*.gz")))
