@@ -62,14 +62,14 @@ struct plain_directory {
 };
 
 struct io_part {
-    struct lane lanes[IO_LANES];
+    struct lane lanes[IO_LANES]; /* in one page with the first streams */
+    /* By descriptor, the stream_word() of the end of the writer's last positioned call on it. */
+    uint64_t streams[IO_STREAMS];
     struct index mappings;
     uint64_t cwd_changes; /* when `cwd` was read */
     size_t cwd_length;
     char path[PATH_MAX];
     char cwd[PATH_MAX];
-    /* By descriptor, the stream_word() of the end of the writer's last positioned call on it. */
-    uint64_t streams[IO_STREAMS];
     struct plain_directory directories[IO_DIRECTORIES];
 };
 
