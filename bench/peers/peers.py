@@ -84,7 +84,7 @@ def compare(work: Work, tools: dict[str, Command], rounds: int,
         ratios = [measured / alone for measured, alone in runs]
         low, middle, high = statistics.quantiles(ratios, method="inclusive")
         added = statistics.median(measured - alone for measured, alone in runs) / scale
-        print(f"  {name:15} {middle:7.2f} x  (quartiles {low:.2f}-{high:.2f})  {added:+,.1f} {unit}",
+        print(f"  {name:15} {middle:7.2f} x (quartiles {low:.2f}-{high:.2f}) {added:+,.1f} {unit}",
               flush=True)
 
 

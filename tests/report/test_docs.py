@@ -25,7 +25,8 @@ def test_every_link_leads_somewhere():
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in SOURCE.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+    pages = [f"docs/{page.name}" for page in SOURCE.glob("docs/*.md")]
+    assert [page for page in pages if page not in readme] == []
 
 
 def test_every_gap_is_documented():
