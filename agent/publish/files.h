@@ -5,7 +5,8 @@
 
 /*
  * The record of an absolute, normalised path, or of a name such as "[pipe]". When room is short it
- * is a record for the whole directory, then one for all files of that kind, and at last 0.
+ * is a record for the whole directory, then one for all files of that kind, and at last 0. A path
+ * that comes again after a long run of new ones may get a second record.
  */
 rprof_ref file_named(struct writer *writer, const char *path, size_t length, enum rprof_kind kind);
 

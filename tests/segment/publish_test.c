@@ -170,24 +170,28 @@ static void a_finished_threads_writer_passes_on(void **state)
     assert_int_equal(first->slot->earlier_ns, 500);
 }
 
-static void each_path_has_one_record(void **state)
+static void few_paths_have_a_second_record(void **state)
 {
     static rprof_ref files[20000];
     struct writer *writer = writer_claim(1, 0);
+    unsigned others[3] = {0};
     char name[32];
 
     (void)state;
-    for (unsigned pass = 0; pass < 2; pass++) {
+    for (unsigned pass = 0; pass < countof(others); pass++) {
         for (unsigned i = 0; i < countof(files); i++) {
             int length = snprintf(name, sizeof(name), "/data/%u", i);
             rprof_ref file = file_named(writer, name, length, RPROF_KIND_FILE);
 
             assert_string_equal(segment_at(((struct rprof_file *)segment_at(file))->path), name);
-            if (pass)
-                assert_int_equal(file, files[i]);
-            files[i] = file;
+            if (!pass)
+                files[i] = file;
+            others[pass] += file != files[i];
         }
     }
+    /* Only those that end the long run of new ones. */
+    assert_in_range(others[1], 0, WRITER_UNINDEXED_FILES);
+    assert_in_range(others[2], 0, others[1]);
 }
 
 static void the_fast_clock_keeps_to_the_kernels(void **state)
@@ -233,7 +237,7 @@ int main(void)
         WITH_SEGMENT(the_least_needed_is_refused_first),
         WITH_SEGMENT(an_update_that_a_handler_jumps_out_of_is_taken_back),
         WITH_SEGMENT(a_finished_threads_writer_passes_on),
-        WITH_SEGMENT(each_path_has_one_record),
+        WITH_SEGMENT(few_paths_have_a_second_record),
         cmocka_unit_test(the_fast_clock_keeps_to_the_kernels),
         cmocka_unit_test(buckets_are_at_most_an_eighth_wide),
         cmocka_unit_test(the_next_definition_is_found_without_dlsym),
