@@ -1,6 +1,7 @@
 #!/usr/bin/python3
-"""Lists the skipped tests of the given build folders, with their reasons, and counts them all."""
+"""Lists the tests of the given build folders that did not simply pass, and counts them all."""
 import json
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -11,8 +12,9 @@ Result = tuple[str, str]  # the outcome, and what to say about it
 
 
 def pytest_results(report: Path) -> Iterator[Result]:
-    for case in ElementTree.parse(report).iter("testcase"):
-        name = f"{case.get('classname')}.{case.get('name')}"
+    cases = ElementTree.parse(report).iter("testcase")
+    last_tries = {f"{case.get('classname')}.{case.get('name')}": case for case in cases}
+    for name, case in last_tries.items():
         skipped = case.find("skipped")
         if skipped is not None:
             yield "skipped", f"{name}: {skipped.get('message')}"
@@ -28,6 +30,8 @@ def results(build: Path) -> Iterator[Result]:
         report = build / "results" / f"{Path(test['command'][-1]).name}.xml"
         if "end-to-end" in test["name"] and report.exists():
             yield from pytest_results(report)
+            for name in re.findall(r"^RERUN (\S+)", test.get("stdout", ""), re.M):
+                yield "tried again", name
         else:
             yield {"OK": "passed", "SKIP": "skipped"}.get(test["result"], "failed"), test["name"]
 

@@ -7,6 +7,7 @@
 
 #include "lifecycle/attach.h"
 #include "lifecycle/events.h"
+#include "platform/clock.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
 
@@ -74,6 +75,8 @@ static struct start *start_take(void *routine, void *argument)
 {
     if (!agent_active())
         return NULL;
+    /* Later, its descriptor could take the number that another thread expects. */
+    clock_trusts_counter();
     for (struct start_block *block = block_at(&start_blocks); block;
          block = block_at(&block->next)) {
         for (struct start *start = block->starts; start < block->starts + STARTS_PER_BLOCK;

@@ -79,13 +79,18 @@ static bool claim(enum stage from)
                                        __ATOMIC_RELAXED);
 }
 
-static bool kernel_trusts_counter(void)
+bool clock_trusts_counter(void)
 {
+    static int8_t answer; /* 0 until the kernel has been asked */
     char source[32];
 
-    kernel_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
-                     sizeof(source));
-    return strcmp(source, CPU_CLOCK_SOURCE "\n") == 0;
+    if (!__atomic_load_n(&answer, __ATOMIC_RELAXED)) {
+        kernel_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                         sizeof(source));
+        __atomic_store_n(&answer, strcmp(source, CPU_CLOCK_SOURCE "\n") == 0 ? 1 : -1,
+                         __ATOMIC_RELAXED);
+    }
+    return __atomic_load_n(&answer, __ATOMIC_RELAXED) > 0;
 }
 
 static void set_counter(struct reading now)
@@ -107,7 +112,7 @@ static void calibrate(struct reading now)
         __atomic_store_n(&stage, HAS_ORIGIN, __ATOMIC_RELEASE);
         return;
     }
-    if (!kernel_trusts_counter())
+    if (!clock_trusts_counter())
         return;
     set_counter(now);
     __atomic_store_n(&clock_state.good_for, ((uint64_t)GOOD_FOR_NS << 32) / clock_state.scale,

@@ -26,6 +26,9 @@ extern INTERNAL struct clock clock_state;
 uint64_t clock_exact(void);
 uint64_t clock_synchronize(void);
 
+/* Whether the kernel does. The first call opens a file. */
+bool clock_trusts_counter(void);
+
 ALWAYS_INLINE uint64_t clock_scaled(uint64_t cycles)
 {
     return (uint64_t)((unsigned __int128)cycles * clock_state.scale >> 32);
