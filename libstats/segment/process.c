@@ -42,6 +42,20 @@ struct ais_usage decode_usage(const struct rprof_usage *usage)
     };
 }
 
+/* Two readings split the same CPU time differently, so only the growth of its sum may be added. */
+static void continue_cpu_time(struct ais_usage *usage, const struct ais_usage *earlier,
+                              const struct ais_usage *other)
+{
+    uint64_t growth_ns =
+        time_between(earlier->user_ns + earlier->system_ns, other->user_ns + other->system_ns);
+    uint64_t system_ns = time_between(earlier->system_ns, other->system_ns);
+
+    if (system_ns > growth_ns)
+        system_ns = growth_ns;
+    usage->system_ns = earlier->system_ns + system_ns;
+    usage->user_ns = earlier->user_ns + growth_ns - system_ns;
+}
+
 /* Two readings of one process give the larger of each count; two processes give the sum. */
 static void combine_usage(struct ais_usage *into, const struct ais_usage *other, bool same_process)
 {
@@ -59,6 +73,8 @@ static void combine_usage(struct ais_usage *into, const struct ais_usage *other,
         else if (!largest)
             to[i] += from[i];
     }
+    if (same_process && before.user_ns != AIS_UNKNOWN && other->user_ns != AIS_UNKNOWN)
+        continue_cpu_time(into, &before, other);
     into->resident_bytes =
         other->resident_bytes != AIS_UNKNOWN ? other->resident_bytes : before.resident_bytes;
 }

@@ -267,8 +267,10 @@ def test_a_killed_child_keeps_the_cpu_time_of_its_last_sample():
 
 
 def test_one_thread_has_no_more_cpu_time_than_elapsed_time():
-    totals = report("true")["totals"]
-    assert totals["cpu_ns"] <= totals["elapsed_ns"]
+    # The agent and the reader may split so short a time differently, between user and system.
+    for _ in range(50):
+        totals = report("true")["totals"]
+        assert totals["cpu_ns"] <= totals["elapsed_ns"]
 
 
 def test_sampling_a_gpu_that_is_not_used_is_remarked_on():

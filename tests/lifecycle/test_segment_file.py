@@ -202,6 +202,9 @@ def test_the_program_outlives_its_launcher_and_cleans_up(start, segments):
     launcher = waiting(start, AIS_STATS)
     launcher.send_signal(signal.SIGKILL)
     launcher.wait()
+    # If the launcher had only just forked its witness, that holds the lock a moment longer.
+    with open(next(segments.glob("rprof-run.*"))) as run_file:
+        fcntl.lockf(run_file, fcntl.LOCK_SH, 1)
     let_go(launcher)
     assert (os.path.getsize("after"), names(segments)) == (6, [])
 
