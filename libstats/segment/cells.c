@@ -1,6 +1,7 @@
 /* Adding each writer's counts to the rows of its file, its thread and its process. */
 #include <string.h>
 
+#include "profile/counts.h"
 #include "rprof/folded.h"
 #include "segment/parts.h"
 
@@ -14,19 +15,9 @@ struct calls {
     struct ais_pattern pattern;
 };
 
-static void add_io(struct ais_io *to, const struct ais_io *io)
-{
-    to->ops += io->ops;
-    to->bytes += io->bytes;
-    to->errors += io->errors;
-    to->time_ns += io->time_ns;
-}
-
 static void add_metadata(struct ais_metadata *to, const struct ais_io *io)
 {
-    to->ops += io->ops;
-    to->errors += io->errors;
-    to->time_ns += io->time_ns;
+    metadata_add(to, &(struct ais_metadata){io->ops, io->errors, io->time_ns});
 }
 
 static bool thread_waits_for(unsigned interface)
@@ -42,7 +33,7 @@ static void add_transfer(struct decoder *decoder, const struct calls *calls, str
     bool read = calls->op == AIS_OP_READ;
     struct ais_pattern *pattern = read ? &file->read_pattern : &file->write_pattern;
 
-    add_io(read ? &file->read : &file->write, &calls->io);
+    io_add(read ? &file->read : &file->write, &calls->io);
     pattern->sequential += calls->pattern.sequential;
     pattern->unaligned += calls->pattern.unaligned;
     *(read ? &transfer.read : &transfer.write) = calls->io;
@@ -51,9 +42,9 @@ static void add_transfer(struct decoder *decoder, const struct calls *calls, str
 
     if (file->kind != AIS_KIND_FILE && file->kind != AIS_KIND_BLOCK)
         return;
-    add_io(read ? &process->read : &process->write, &calls->io);
+    io_add(read ? &process->read : &process->write, &calls->io);
     if (thread)
-        add_io(read ? &thread->read : &thread->write, &calls->io);
+        io_add(read ? &thread->read : &thread->write, &calls->io);
 }
 
 static void add_calls(struct decoder *decoder, const struct calls *calls)
