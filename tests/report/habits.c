@@ -117,9 +117,10 @@ static void polling(bool bad)
         must(stat("data", &status));
 }
 
+/* Long enough that a sample is sure to fall on a read, and so name the line. */
 static void reopening(bool bad)
 {
-    for (int i = 0; i < (bad ? 1000 : 1); i++) {
+    for (int i = 0; i < (bad ? 20000 : 1); i++) {
         int fd = must(open("set/0/0", O_RDONLY));
 
         must(read(fd, buffer, sizeof(buffer)));

@@ -20,7 +20,7 @@ CASES = [
     ("direct_reads", "misaligned-direct-io", "data", "direct_reads", "128"),
     ("failed_lookups", "failed-lookups", "set/", "failed_lookups", "10,000 opens and stats"),
     ("polling", "repeated-stats", "data", "polling", "10,000 stats"),
-    ("reopening", "repeated-reads", "set/0/0", "reopening", "1,000 times"),
+    ("reopening", "repeated-reads", "set/0/0", "reopening", "20,000 times"),
     ("queue", "queue-depth-1", "data", "queue", "1,024 requests"),
     ("uneven_processes", "straggler", None, "work", "Worker"),
     ("uneven_threads", "straggler", None, "work", "Thread"),
