@@ -8,42 +8,43 @@ enum {
     VERY_BUSY_OPS = 1024,
 };
 
+/* A writer's cells for one file. */
+struct cell_list {
+    rprof_ref file;
+    rprof_ref *head; /* NULL if there is no room for the list */
+};
+
 static bool has_histogram(const struct outcome *outcome)
 {
     return outcome_moved_data(outcome) || (outcome->op == RPROF_OP_SYNC && !outcome->error);
 }
 
-static uint32_t cell_bytes(const struct outcome *outcome)
-{
-    return has_histogram(outcome) ? sizeof(struct rprof_cell) : RPROF_SHORT_CELL_BYTES;
-}
-
 /* A new cell is published with its first call in it, which needs no seqlock. */
-static struct rprof_cell *add_cell(struct writer *writer, rprof_ref *list,
-                                   const struct outcome *outcome)
+ALWAYS_INLINE struct rprof_cell *add_cell(struct writer *writer, unsigned type, uint32_t bytes,
+                                          struct cell_list list, const struct outcome *outcome)
 {
-    unsigned type = has_histogram(outcome) ? RPROF_CELLS : RPROF_SHORT_CELLS;
-    struct rprof_cell *cell =
-        writer_append(writer, type, RPROF_SEQLOCKED, cell_bytes(outcome), NEED_SUMMARY);
+    struct rprof_cell *cell = writer_append(writer, type, RPROF_SEQLOCKED, bytes, NEED_SUMMARY);
 
     if (!cell)
         return NULL;
-    cell->file = outcome->file;
+    cell->file = list.file;
     cell->op = outcome->op;
     cell->interface = outcome->interface;
     cell->error = outcome->error;
-    cell->next = *list;
+    cell->next = *list.head;
     cell->ops = 1;
     cell->time_ns = outcome->time_ns;
-    if (outcome_moved_data(outcome)) {
+    if (type == RPROF_CELLS && outcome_moved_data(outcome)) {
         cell->bytes = outcome->bytes;
         cell->sequential = outcome->sequential;
         cell->unaligned = outcome->unaligned;
         writer_add_bytes(writer, outcome);
     }
-    writer_publish(writer, type);
+
+    rprof_ref ref = writer_publish(writer, type);
+
     signal_fence();
-    *list = segment_ref(cell);
+    *list.head = ref;
     return cell;
 }
 
@@ -52,7 +53,7 @@ static struct rprof_cell *search_list(rprof_ref head, const struct outcome *outc
     while (head && !(head & FILE_ENDS_LIST)) {
         struct rprof_cell *cell = segment_at(head);
 
-        if (cell_is_for(cell, outcome))
+        if (cell_is_of_sort(cell, outcome))
             return cell;
         head = cell->next;
     }
@@ -64,14 +65,16 @@ static bool is_latest(const struct writer *writer, rprof_ref file)
     return file && file == writer->latest.file;
 }
 
-static rprof_ref *list_for(struct writer *writer, struct outcome *outcome)
+static struct cell_list list_for(struct writer *writer, const struct outcome *outcome)
 {
     if (is_latest(writer, outcome->file))
-        return writer->latest.cells;
+        return (struct cell_list){outcome->file, writer->latest.cells};
     if (!outcome->file && outcome->op == RPROF_OP_WAIT)
-        return &writer->wait_cells;
-    outcome->file = file_of_kind(writer, outcome->file, outcome->kind);
-    return outcome->file ? file_cells(writer, outcome->file) : NULL;
+        return (struct cell_list){0, &writer->wait_cells};
+
+    rprof_ref file = file_of_kind(writer, outcome->file, outcome->kind);
+
+    return (struct cell_list){file, file ? file_cells(writer, file) : NULL};
 }
 
 static void cell_add_call(struct writer *writer, struct rprof_cell *cell,
@@ -94,13 +97,15 @@ static struct rprof_cell *count_in_cell(struct writer *writer, const struct outc
     struct rprof_cell *cell = is_latest(writer, outcome->file) ? NULL : *recent;
 
     if (!cell || !cell_is_for(cell, outcome)) {
-        struct outcome filed = *outcome;
-        rprof_ref *list = list_for(writer, &filed);
+        struct cell_list list = list_for(writer, outcome);
 
-        if (!list)
+        if (!list.head)
             return NULL;
-        if (!(cell = search_list(*list, &filed)))
-            return *recent = add_cell(writer, list, &filed);
+        if (!(cell = search_list(*list.head, outcome)))
+            return *recent = has_histogram(outcome)
+                                 ? add_cell(writer, RPROF_CELLS, sizeof(*cell), list, outcome)
+                                 : add_cell(writer, RPROF_SHORT_CELLS, RPROF_SHORT_CELL_BYTES, list,
+                                            outcome);
         *recent = cell;
     }
     if (outcome_moved_data(outcome))
@@ -110,8 +115,8 @@ static struct rprof_cell *count_in_cell(struct writer *writer, const struct outc
     return cell;
 }
 
-static struct rprof_histogram *add_histogram(struct writer *writer, rprof_ref file,
-                                             const struct outcome *outcome, enum need need)
+static COLD struct rprof_histogram *add_histogram(struct writer *writer, rprof_ref file,
+                                                  const struct outcome *outcome, enum need need)
 {
     struct rprof_histogram *histogram =
         writer_append(writer, RPROF_HISTOGRAMS, 0, sizeof(*histogram), need);

@@ -24,10 +24,15 @@ ALWAYS_INLINE unsigned cell_cache_slot(rprof_ref file, unsigned op)
     return (file / 8 + op * 32 + op / 2) % WRITER_RECENT_CELLS;
 }
 
+ALWAYS_INLINE bool cell_is_of_sort(const struct rprof_cell *cell, const struct outcome *outcome)
+{
+    return cell->op == outcome->op && cell->interface == outcome->interface &&
+           cell->error == outcome->error;
+}
+
 ALWAYS_INLINE bool cell_is_for(const struct rprof_cell *cell, const struct outcome *outcome)
 {
-    return cell->file == outcome->file && cell->op == outcome->op &&
-           cell->interface == outcome->interface && cell->error == outcome->error;
+    return cell->file == outcome->file && cell_is_of_sort(cell, outcome);
 }
 
 ALWAYS_INLINE bool outcome_moved_data(const struct outcome *outcome)

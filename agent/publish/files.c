@@ -58,8 +58,7 @@ static rprof_ref add_file(struct writer *writer, const struct name *name, uint32
     file->kind = name->kind;
     file->flags = name->folded;
     file->path_hash = hash;
-    writer_publish(writer, RPROF_FILES);
-    return segment_ref(file);
+    return writer_publish(writer, RPROF_FILES);
 }
 
 static void set_latest(struct writer *writer, rprof_ref file, rprof_ref *cells)

@@ -69,14 +69,18 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 
 uint32_t hash_bytes(const void *bytes, uint64_t length)
 {
-    const unsigned char *at = bytes;
-    uint64_t hash = length, word;
+    const unsigned char *at = bytes, *end = at + length;
+    uint64_t hash = length, word = 0;
 
-    for (; length >= sizeof(word); at += sizeof(word), length -= sizeof(word)) {
+    if (length < sizeof(word)) {
+        while (at < end)
+            word = word << 8 | *at++;
+        return hash_word(mix(hash, word));
+    }
+    for (; end - at > (long)sizeof(word); at += sizeof(word)) {
         memcpy(&word, at, sizeof(word));
         hash = mix(hash, word);
     }
-    for (word = 0; length; length--)
-        word = word << 8 | *at++;
+    memcpy(&word, end - sizeof(word), sizeof(word)); /* may overlap the one before */
     return hash_word(mix(hash, word));
 }

@@ -25,8 +25,8 @@ enum writer_part {
 
 enum {
     WRITER_RECENT_CELLS = 64,
-    WRITER_OPEN_CHUNKS = 32,
     WRITER_UNINDEXED_FILES = 16,
+    WRITER_AHEAD_BYTES = 64, /* what the next append writes is fetched during the next call */
 };
 
 /* Calls come in runs on one file, and new files come in runs too: see files.c. */
@@ -50,7 +50,7 @@ struct writer {
     struct index files;
     struct latest_files latest;
     rprof_ref wait_cells; /* the list of those that are on no file */
-    struct rprof_chunk *open_chunks[WRITER_OPEN_CHUNKS];
+    rprof_ref open_chunks[RPROF_TYPE_LIMIT];
     struct writer *nested;
     struct writer *next; /* in the list of all */
     uint32_t in_use;
@@ -91,10 +91,48 @@ ALWAYS_INLINE void writer_leave(struct writer *writer)
 
 /* The rest needs a writer that is held. */
 
+struct rprof_chunk *writer_open_chunk(struct writer *writer, unsigned type, unsigned flags,
+                                      uint32_t stride, uint32_t count, enum need need);
+
+/* The chunk in which the next `count` records of a type go, or NULL. */
+ALWAYS_INLINE struct rprof_chunk *writer_chunk(struct writer *writer, unsigned type, unsigned flags,
+                                               uint32_t stride, uint32_t count, enum need need)
+{
+    rprof_ref open = writer->open_chunks[type];
+    struct rprof_chunk *chunk = segment_at(open);
+
+    if (likely(open && chunk->stride == stride &&
+               chunk->first + ((uint64_t)chunk->count + count) * stride <= chunk->bytes))
+        return chunk;
+    return writer_open_chunk(writer, type, flags, stride, count, need);
+}
+
 /* The next record of a type, zeroed, or NULL. Readers see it after writer_publish(). */
-void *writer_append(struct writer *writer, unsigned type, unsigned flags, uint32_t stride,
-                    enum need need);
-void writer_publish(struct writer *writer, unsigned type);
+ALWAYS_INLINE void *writer_append(struct writer *writer, unsigned type, unsigned flags,
+                                  uint32_t stride, enum need need)
+{
+    struct rprof_chunk *chunk = writer_chunk(writer, type, flags, stride, 1, need);
+
+    /* An earlier append may have been left unpublished. */
+    return chunk ? __builtin_memset(chunk_record(chunk, chunk->count), 0, stride) : NULL;
+}
+
+/* Returns the first of them. */
+ALWAYS_INLINE rprof_ref writer_publish_many(struct writer *writer, unsigned type, uint32_t count)
+{
+    rprof_ref open = writer->open_chunks[type];
+    struct rprof_chunk *chunk = segment_at(open);
+    rprof_ref first = open + chunk->first + chunk->count * chunk->stride;
+
+    rprof_release(&chunk->count, chunk->count + count);
+    __builtin_prefetch((char *)chunk_record(chunk, chunk->count) + WRITER_AHEAD_BYTES, 1);
+    return first;
+}
+
+ALWAYS_INLINE rprof_ref writer_publish(struct writer *writer, unsigned type)
+{
+    return writer_publish_many(writer, type, 1);
+}
 
 /* Publishes `length` bytes and a NUL. 0 if there is no room. */
 rprof_ref writer_text(struct writer *writer, const char *bytes, size_t length, enum need need);

@@ -33,8 +33,7 @@ static void count_mapping(struct writer *writer, struct index *index, struct rpr
         rprof_add(&record->bytes, mapping.bytes);
     } else if ((record = writer_append(writer, RPROF_MAPPINGS, 0, sizeof(mapping), NEED_SUMMARY))) {
         *record = mapping;
-        writer_publish(writer, RPROF_MAPPINGS);
-        index_insert(index, hash, segment_ref(record));
+        index_insert(index, hash, writer_publish(writer, RPROF_MAPPINGS));
     }
 }
 
