@@ -16,6 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cpu.h"
 #include "rounds.h"
 
 enum {
@@ -103,6 +104,31 @@ static void bench_pread(const char *path, unsigned threads)
                              : "cached 4 KiB pread, 1 thread",
                 &first.result, "at most 35 ns and 1.05 x");
     close(first.fd);
+}
+
+static volatile uint64_t timed_cycles;
+
+static __attribute__((noinline)) ssize_t only_timed_pread(int fd, void *buffer, size_t size,
+                                                          off_t offset)
+{
+    uint64_t start = cpu_cycles();
+    ssize_t result = sides[false].pread(fd, buffer, size, offset);
+
+    timed_cycles += cpu_cycles() - start;
+    return result;
+}
+
+/* The least that any tool adds, if it times every call. */
+static void bench_floor(const char *path)
+{
+    struct reader reader = {open(path, O_RDONLY)};
+    __auto_type wrapped = sides[true].pread;
+
+    sides[true].pread = only_timed_pread;
+    reader.result = compare(read_block, &reader, 2000, PREADS);
+    sides[true].pread = wrapped;
+    print_added("the same, with only two readings of the cycle counter", &reader.result, "none");
+    close(reader.fd);
 }
 
 static void get_block(bool measured, size_t round, void *streams)
@@ -221,8 +247,11 @@ int main(int argc, char **argv)
         bench_stdio(path);
     if (wanted(argv + 1, "files"))
         bench_files();
-    for (unsigned threads = 1; threads <= 2 && wanted(argv + 1, "pread"); threads++)
-        bench_pread(path, threads);
+    if (wanted(argv + 1, "pread")) {
+        bench_pread(path, 1);
+        bench_floor(path);
+        bench_pread(path, 2);
+    }
     unlink(path);
     rmdir(folder);
     return 0;

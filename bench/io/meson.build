@@ -2,7 +2,13 @@ bench_rounds = declare_dependency(sources: files('rounds.c'), include_directorie
 
 benchmark(
   'io',
-  executable('calls', 'calls.c', dependencies: [bench_rounds, threads], override_options: ['b_sanitize=none']),
+  executable(
+    'calls',
+    'calls.c',
+    include_directories: agent_includes,
+    dependencies: [bench_rounds, threads],
+    override_options: ['b_sanitize=none'],
+  ),
   env: {'LD_PRELOAD': agent.full_path()},
   depends: agent,
   timeout: 600,
