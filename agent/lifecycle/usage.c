@@ -1,8 +1,10 @@
 #include "lifecycle/usage.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "lifecycle/handoff.h"
 #include "platform/clock.h"
@@ -38,11 +40,24 @@ static uint64_t labelled(const char *text, const char *label)
     return text_parse_number(&at, 10) + 1;
 }
 
+/* The folder has two links, and one for each thread. */
+static bool is_only_thread(void)
+{
+    struct stat threads = {0};
+
+    kernel(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &threads, 0);
+    return threads.st_nlink == 3;
+}
+
+/*
+ * Another thread may be about to open a file and expect the lowest free descriptor, or to dup2 over
+ * the one that this would take. A reader then supplies the resident size.
+ */
 static void read_resident(struct rprof_usage *usage)
 {
     char text[128];
 
-    if (kernel_read_file("/proc/self/statm", text, sizeof(text)) <= 0)
+    if (!is_only_thread() || kernel_read_file("/proc/self/statm", text, sizeof(text)) <= 0)
         return;
 
     uint64_t pages = labelled(text, " ");

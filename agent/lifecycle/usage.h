@@ -7,7 +7,7 @@
 
 enum usage_detail {
     USAGE_CHEAP = 0,         /* one getrusage */
-    USAGE_RESIDENT = 1 << 0, /* and /proc/self/statm */
+    USAGE_RESIDENT = 1 << 0, /* and /proc/self/statm, unless there is another thread */
     USAGE_SYSCALLS = 1 << 1, /* and /proc/self/io */
 };
 

@@ -67,6 +67,7 @@ enum ais_status decode_snapshot(struct decoder *decoder)
 {
     struct latest_mount latest_mount = {.directory = ""};
     size_t records = snapshot_header(decoder->snapshot)->used_bytes / RECORD_ALIGNMENT;
+    ais_id first_point = (ais_id)ais_profile_count(decoder->profile, AIS_POINTS) + 1;
     enum ais_status status;
 
     memset(decoder->wait_ns, 0, sizeof(decoder->wait_ns));
@@ -81,6 +82,7 @@ enum ais_status decode_snapshot(struct decoder *decoder)
         decode_mappings(decoder);
         decode_calls(decoder);
         sampling_decode(decoder);
+        trail_supply_resident(decoder->owner->trail, decoder->profile, first_point);
         async_decode(decoder);
         gpu_decode(decoder);
         counters_decode(decoder);

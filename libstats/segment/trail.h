@@ -1,9 +1,9 @@
-/* What a reader saw of a process in /proc now and then, for the stretches in which it was idle. */
+/* What a reader saw of a process in /proc now and then, for what its agent could not publish. */
 #pragma once
 
 #include <stdbool.h>
 
-#include <ais-stats/rows.h>
+#include <ais-stats/profile.h>
 
 struct trail {
     struct ais_point *points; /* in the order of their times; only those and `usage` are set */
@@ -15,4 +15,11 @@ struct trail {
 /* The first call only starts the clock, so a short process costs nothing. */
 bool trail_is_due(struct trail *trail, uint64_t now_ns);
 void trail_add(struct trail *trail, uint64_t now_ns, const struct ais_usage *usage);
+
+/*
+ * An agent does not read the resident size of a process with threads. This gives one to the points
+ * from `first` on, which are of that process and in order. `trail` may be NULL.
+ */
+void trail_supply_resident(const struct trail *trail, struct ais_profile *profile, ais_id first);
+
 void trail_free(struct trail *trail);
