@@ -73,7 +73,11 @@ bool parse_size(const char *text, uint64_t *bytes)
 bool switch_is_on(const char *variable, bool otherwise)
 {
     const char *value = getenv(variable);
-    unsigned position;
+    unsigned number;
 
-    return value && *value ? !parse_choice(value, "0|no|off|false", &position) : otherwise;
+    if (value && parse_number(value, &number))
+        return number != 0;
+    if (value && parse_choice(value, "no|yes|off|on|false|true", &number))
+        return number % 2;
+    return otherwise;
 }

@@ -67,6 +67,7 @@ enum rprof_obstacle {
     RPROF_OTHER_LIBC,
     RPROF_AGENT_UNREACHABLE, /* after chroot, or under another user */
     RPROF_CHILDREN_EXCLUDED,
+    RPROF_VFORK_WITHOUT_EXEC,
 };
 
 /* A program that the process ran. Write-once. */

@@ -129,10 +129,10 @@ static void note_unreadable(struct ais_target *target, const struct entry *entry
 /* Naming functions needs descriptors too, and an ended process soon gives its own back. */
 static bool has_room_for(const struct ais_target *target, struct segment *segment)
 {
-    long spare = target->descriptor_limit - segment_fd(segment);
+    long limit = target->descriptor_limit, spare = limit - segment_fd(segment);
+    long wanted = limit / 3 < SPARE_DESCRIPTORS ? limit / 3 : SPARE_DESCRIPTORS;
 
-    return spare > SPARE_DESCRIPTORS ||
-           (spare > SPARE_DESCRIPTORS / 2 && !segment_is_locked(segment));
+    return spare > wanted || (spare > wanted / 2 && !segment_is_locked(segment));
 }
 
 static void examine(struct ais_target *target, struct folder *folder, struct entry *entry)

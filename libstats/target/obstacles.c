@@ -1,5 +1,6 @@
 #include "target/obstacles.h"
 
+#include <errno.h>
 #include <string.h>
 
 static const struct {
@@ -24,6 +25,8 @@ static const struct {
     [RPROF_AGENT_UNREACHABLE] = {"agent-unreachable",
                                  "could not read the agent after a change of root or user",
                                  "install ais-stats where that program can read it"},
+    [RPROF_VFORK_WITHOUT_EXEC] = {"vfork-child", "was made by vfork and ran no program",
+                                  "use fork for a child that does work of its own"},
 };
 
 void gap_for_obstacle(struct ais_profile *profile, unsigned obstacle, const char *program)
@@ -43,12 +46,32 @@ void gap_for_silent_exec(struct ais_profile *profile, const char *earlier_progra
                      profile_format(profile, "a program that %s executed", earlier_program));
 }
 
+static const char *remedy_for(int error)
+{
+    switch (error) {
+    case EFBIG:
+        return "raise ulimit -f";
+    case EMFILE:
+        return "raise ulimit -n";
+    case ENOMEM:
+        return "raise ulimit -v";
+    case EDQUOT:
+        return "run ais-stats --clean, or name a larger file system with --dir";
+    case ENOSPC:
+        return "make room there, or name another directory with --dir";
+    default:
+        return "name a writable directory with --dir";
+    }
+}
+
 void gap_for_no_segment(struct ais_profile *profile, const char *directory, int error)
 {
+    const char *cause =
+        error == EDQUOT ? "your segments have taken their share of it" : strerror(error);
+
     profile_gap(profile, "no-segment", 1,
-                "no segment could be made in %s (%s), so some processes are not counted; make "
-                "room there, or name a writable directory with --dir",
-                directory, strerror(error));
+                "no segment could be made in %s (%s), so some processes are not counted; %s",
+                directory, cause, remedy_for(error));
 }
 
 void gap_for_damage(struct ais_profile *profile)

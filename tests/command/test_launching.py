@@ -295,6 +295,17 @@ def test_without_a_directory_the_program_runs_and_the_report_says_why():
     assert "/no/such/place" in gap(result, "no-segment") and "no-agent" not in result.ids("gaps")
 
 
+def test_the_remedy_for_a_missing_segment_fits_its_cause():
+    result = report("sh", "-c", f"ulimit -f 0; {ACTOR}; :")
+    assert "raise ulimit -f" in gap(result, "no-segment")
+
+
+def test_a_launcher_with_16_descriptors_still_measures():
+    result = report(ACTOR, "fork", "write", "a", 5, "end", "reap", "write", "a", 2,
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (16, 16)))
+    assert result["totals"]["write"]["bytes"] == 7 and "reader-limit" not in result.ids("gaps")
+
+
 def test_past_the_limit_ended_processes_share_rows_and_totals_stay_exact():
     loop = f"for i in $(seq 60); do {ACTOR} write data 100; done"
     result = report("--max-ended", 10, "sh", "-c", loop)

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
 
@@ -72,12 +73,32 @@ static void numbers(void **state)
     assert_false(parse_number("", &number));
 }
 
+static void switches(void **state)
+{
+    static const struct {
+        const char *text;
+        bool if_on;
+        bool if_off;
+    } examples[] = {
+        {"1", true, true},     {"Yes", true, true}, {"00", false, false},
+        {"off", false, false}, {"", true, false},   {"maybe", true, false},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < sizeof(examples) / sizeof(*examples); i++) {
+        setenv("SWITCH", examples[i].text, 1);
+        assert_int_equal(switch_is_on("SWITCH", true), examples[i].if_on);
+        assert_int_equal(switch_is_on("SWITCH", false), examples[i].if_off);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(durations),
         cmocka_unit_test(sizes),
         cmocka_unit_test(numbers),
+        cmocka_unit_test(switches),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
