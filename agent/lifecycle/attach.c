@@ -192,6 +192,9 @@ bool attach_is_borrower(void)
     if (local.lending == LENT_TO_NOBODY || state->phase == UNSTARTED ||
         kernel(SYS_gettid) == this_thread.tid)
         return false;
+    /* An exec will replace this note. */
+    if (local.lending == LENT_UNTIL_EXEC && !local.borrower_seen && settings.children)
+        children_leave_note("", RPROF_VFORK_WITHOUT_EXEC);
     local.borrower_seen = true;
     return true;
 }

@@ -120,7 +120,7 @@ static int replace_image(const struct plan *plan)
     struct writer *writer;
 
     image_ends();
-    if (plan->obstacle && (writer = agent_writer())) {
+    if (plan->obstacle && strings_are_readable(launch->arguments) && (writer = agent_writer())) {
         image_publish_unmeasured(writer, plan->executable, launch->arguments, plan->obstacle);
         writer_leave(writer);
     }
@@ -182,8 +182,8 @@ static int launch_from(const struct launch *launch, const char *path)
 
 static bool is_well_formed(const struct launch *launch)
 {
-    return launch->path && is_readable(launch->arguments) &&
-           (launch->environment == environ || is_readable(launch->environment));
+    return launch->path &&
+           (launch->environment == environ || strings_are_readable(launch->environment));
 }
 
 int launch_program(const struct launch *launch)

@@ -1,12 +1,10 @@
-/* A bad pointer is for the kernel to refuse, not for a wrapper to crash on. */
+/* A bad pointer is for the kernel to refuse, not for a wrapper to crash on. Safe in a handler. */
 #pragma once
 
-#include <errno.h>
+#include <stdbool.h>
 
-#include "platform/kernel.h"
+/* Whether its page can be read. */
+bool is_readable(const void *address);
 
-/* True of NULL too. The kernel reads eight bytes before it finds that the request is senseless. */
-static inline bool is_readable(const void *address)
-{
-    return kernel(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != -EFAULT;
-}
+/* The same for an array that ends at NULL, and the start of each string in it. True of NULL. */
+bool strings_are_readable(char *const strings[]);

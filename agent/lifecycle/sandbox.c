@@ -12,6 +12,7 @@
 #include "lifecycle/exit.h"
 #include "lifecycle/ownership.h"
 #include "lifecycle/readable.h"
+#include "platform/kernel.h"
 #include "platform/next.h"
 #include "publish/gaps.h"
 
@@ -128,8 +129,8 @@ static bool may_be_fatal(const struct sock_fprog *filter, uint32_t call)
 /* A filter that the kernel will refuse is how programs ask whether it has seccomp at all. */
 static bool threatens_agent(const struct sock_fprog *filter)
 {
-    if (!filter || !is_readable(filter) || !filter->len || filter->len > LONGEST_FILTER ||
-        !filter->filter || !is_readable(filter->filter))
+    if (!is_readable(filter) || !filter->len || filter->len > LONGEST_FILTER ||
+        !is_readable(filter->filter))
         return false;
     for (size_t i = 0; i < countof(agent_calls); i++) {
         if (may_be_fatal(filter, agent_calls[i]))

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "lifecycle/attach.h"
+#include "lifecycle/children.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/events.h"
 #include "lifecycle/inspection.h"
@@ -187,4 +188,22 @@ EXPORT FILE *popen(const char *command, const char *mode)
     sampling_after_exec();
     errno = error;
     return stream;
+}
+
+/* How glibc's stream of a command begins. Any other stream has a lock there, which reads as 0. */
+struct command_stream {
+    char stream[sizeof(FILE)];
+    const void *methods;
+    pid_t child;
+};
+
+/* libc waits for the child out of our sight. */
+EXPORT int pclose(FILE *stream)
+{
+    pid_t child = ((const struct command_stream *)stream)->child;
+    int status = NEXT(pclose)(stream);
+
+    if (child > 0 && status != -1)
+        children_reaped(child, status);
+    return status;
 }

@@ -11,8 +11,32 @@
 #include "lifecycle/exec.h"
 #include "lifecycle/exit.h"
 #include "lifecycle/fork.h"
+#include "lifecycle/readable.h"
 #include "lifecycle/sandbox.h"
 #include "platform/kernel.h"
+
+#ifndef SYS_clone3
+#define SYS_clone3 435
+#endif
+
+/* The start of the kernel's struct clone_args. */
+struct clone_request {
+    uint64_t flags;
+    uint64_t unused[4];
+    uint64_t stack;
+};
+
+/* Whether the child returns from the call, as from fork, with a copy of the memory. */
+static bool clones_like_fork(uint64_t flags, uint64_t stack)
+{
+    return !(flags & (CLONE_VM | CLONE_SETTLS)) && !stack;
+}
+
+static bool asks_for_fork(const struct clone_request *request)
+{
+    return is_readable(request) && is_readable(&request->stack) &&
+           clones_like_fork(request->flags, request->stack);
+}
 
 static long fork_by_number(long number, const long arguments[6])
 {
@@ -38,7 +62,9 @@ bool lifecycle_syscall(long number, const long arguments[6], long *result)
                           (char **)arguments[3], (int)arguments[4]);
         return true;
     case SYS_clone:
-        if ((arguments[0] & (CLONE_VM | CLONE_SETTLS)) || arguments[1])
+    case SYS_clone3:
+        if (number == SYS_clone ? !clones_like_fork(arguments[0], arguments[1])
+                                : !asks_for_fork((void *)arguments[0]))
             return false;
 #ifdef SYS_fork
         /* fall through */

@@ -86,7 +86,8 @@ void children_note(struct children *children, const struct decoder *decoder)
         const char *executable = snapshot_text(snapshot, child.executable);
         bool started = child.event == RPROF_CHILD_STARTED;
 
-        if (started && child.obstacle)
+        /* A vfork child may yet have run a program by its own instruction, and have a row. */
+        if (started && child.obstacle && child.obstacle != RPROF_VFORK_WITHOUT_EXEC)
             gap_for_obstacle(decoder->profile, child.obstacle, executable);
         if (!children || (!started && child.event != RPROF_CHILD_REAPED))
             continue;
@@ -247,10 +248,10 @@ static void account_for_unseen(struct ais_profile *profile, const struct sightin
     /* Had it been alive at its parent's end, it would have a row. */
     if (killed_at_birth || (newborn && parent && parent->state != AIS_RUNNING)) {
         add_row(profile, child);
-    } else if (!newborn && child->executable) {
+    } else if (!newborn && (child->executable || child->obstacle)) {
         add_row(profile, child);
-        if (!child->obstacle && !span->explained)
-            gap_for_obstacle(profile, RPROF_NO_OBSTACLE, child->executable);
+        if (child->obstacle ? child->obstacle == RPROF_VFORK_WITHOUT_EXEC : !span->explained)
+            gap_for_obstacle(profile, child->obstacle, child->executable);
     } else if (!newborn && child->started_ns && parent && !span->explained && !span->other_pids) {
         profile_gap(profile, "unseen-fork", 1,
                     "forked children of %s left no segment and are not counted; keep the "

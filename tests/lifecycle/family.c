@@ -1,8 +1,10 @@
 /* Parents and children whose bytes are easy to miscount. */
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <threads.h>
@@ -183,6 +185,41 @@ static void many_threads(char **arguments)
         pthread_exit(NULL);
 }
 
+static int append_and_end(void *unused)
+{
+    (void)unused;
+    append("child", 777);
+    return 3;
+}
+
+static void vfork_without_exec(char **arguments)
+{
+    static _Alignas(16) char stack[64 * 1024];
+
+    (void)arguments;
+    status_of(clone(append_and_end, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, NULL));
+}
+
+static void killed_command(char **arguments)
+{
+    (void)arguments;
+    printf("%d\n", pclose(popen("kill -KILL $$", "r"))); // NOLINT(cert-env33-c)
+}
+
+/* The child makes no wrapped call. */
+static void by_clone3(char **arguments)
+{
+    uint64_t request[8] = {[4] = SIGCHLD};
+    long child = syscall(435, request, sizeof(request));
+
+    (void)arguments;
+    if (child < 0)
+        exit(77);
+    if (child == 0)
+        must(raise(SIGKILL), "raise");
+    status_of((pid_t)child);
+}
+
 int main(int count, char **arguments)
 {
     static const struct mode modes[] = {
@@ -192,6 +229,9 @@ int main(int count, char **arguments)
         {"fork-while-busy", fork_while_busy},
         {"fork-from-handler", fork_from_handler},
         {"many-threads", many_threads},
+        {"vfork-without-exec", vfork_without_exec},
+        {"killed-command", killed_command},
+        {"clone3", by_clone3},
         {0},
     };
 

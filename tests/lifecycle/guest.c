@@ -47,6 +47,37 @@ static void descriptors(char **arguments)
     exit(status_of(child));
 }
 
+static long reads_so_far(void)
+{
+    char text[256] = "";
+    int fd = open("/proc/thread-self/io", O_RDONLY);
+    const char *count = read(fd, text, sizeof(text) - 1) > 0 ? strstr(text, "syscr:") : NULL;
+
+    close(fd);
+    return count ? strtol(count + strlen("syscr:"), NULL, 10) : 0;
+}
+
+/* Whatever the agent opened on this thread, it would read. */
+static void *grow_and_compute(void *unused)
+{
+    long before = reads_so_far();
+
+    must((long)mmap(NULL, 64 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
+         "mmap");
+    burn(900);
+    printf("%ld reads\n", reads_so_far() - before);
+    return unused;
+}
+
+static void second_thread(char **arguments)
+{
+    pthread_t thread;
+
+    (void)arguments;
+    pthread_create(&thread, NULL, grow_and_compute, NULL);
+    pthread_join(thread, NULL);
+}
+
 static void sibling(char **arguments)
 {
     (void)arguments;
@@ -88,6 +119,7 @@ static void print_result(const char *what, int result)
 static void failing_execs(char **arguments)
 {
     char **volatile bad = (char **)8, *plain[] = {"x", NULL};
+    char *unmeasured[] = {"LD_TRACE_LOADED_OBJECTS=1", NULL};
     char *huge = calloc(1, 1 << 20);
     pid_t child;
 
@@ -104,6 +136,8 @@ static void failing_execs(char **arguments)
     print_result("bad path", execve((char *)bad, plain, environ));
     print_result("bad arguments", execve("/bin/true", bad, environ));
     print_result("bad environment", execve("/bin/true", plain, bad));
+    print_result("bad variable", execve("/bin/true", plain, (char *[]){"A=", (char *)bad, NULL}));
+    print_result("bad word", execve("/bin/true", (char *[]){"x", (char *)bad, NULL}, unmeasured));
     print_result("too long", execv("/bin/true", (char *[]){huge, NULL}));
     print_result("bad descriptor", fexecve(999, plain, environ));
     print_result("spawn", posix_spawn(&child, "/nonexistent", NULL, NULL, plain, environ));
@@ -211,6 +245,7 @@ int main(int count, char **arguments)
 {
     static const struct mode modes[] = {
         {"descriptors", descriptors},
+        {"second-thread", second_thread},
         {"sibling", sibling},
         {"signals", print_signals},
         {"burn-then-exec", burn_then_exec},

@@ -52,6 +52,12 @@ def test_no_descriptor_or_thread_is_the_agents():
     assert written(profile, "after") == 500
 
 
+def test_beside_another_thread_the_timeline_takes_no_descriptor_and_still_has_memory():
+    profile = same_as_bare(GUEST, "second-thread")
+    resident = [point["usage"]["resident_bytes"] or 0 for point in profile["timeline"]]
+    assert sum(64 << 20 <= each < 80 << 20 for each in resident) >= 3
+
+
 def test_execs_fail_as_they_would_and_measuring_goes_on():
     profile = same_as_bare(GUEST, "failing-execs")
     assert written(profile, "after") == 500

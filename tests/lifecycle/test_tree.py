@@ -145,6 +145,27 @@ def test_workers_that_a_pool_terminates(method, tmp_path):
     assert {int(path.name[7:]) for path in files} <= {row["pid"] for row in profile["processes"]}
 
 
+def test_a_vfork_child_that_runs_no_program_is_a_row_and_a_gap():
+    profile = same_as_bare(FAMILY, "vfork-without-exec")
+    parent, child = profile["processes"]
+    assert (parent["write"]["bytes"], child["write"]["bytes"], child["exit_code"]) == (0, None, 3)
+    assert profile.ids("gaps") == {"vfork-child"}
+
+
+def test_a_vfork_child_whose_exec_fails_is_no_gap():
+    script = "import subprocess\ntry: subprocess.run(['/no/such'])\nexcept OSError: pass"
+    assert "vfork-child" not in report(PYTHON, "-c", script).ids("gaps")
+
+
+@pytest.mark.parametrize("mode", ["killed-command", "clone3"])
+def test_a_child_that_libc_hides_has_a_segment_and_its_signal(mode):
+    profile = same_as_bare(FAMILY, mode)
+    if profile.result.returncode == 77:
+        pytest.skip("clone3 is refused here")
+    _, child = profile["processes"]
+    assert (child["state"], child["signal"], child["write"]["bytes"]) == ("killed", 9, 0)
+
+
 def test_idle_children_inherit_no_counts():
     profile = report(FAMILY, "idle-children")
     assert [row["write"]["bytes"] for row in profile["processes"]] == [1 << 20, 0, 0, 0, 0]
