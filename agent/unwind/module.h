@@ -43,10 +43,16 @@ struct module {
     int32_t fences[MODULE_FENCES]; /* the first steps of the binary search, once they are known */
 };
 
+/* An entry of the loader's list. */
+struct loader_entry {
+    uintptr_t address;
+    struct link_map link; /* a copy of its public part */
+};
+
 /* Each `buffer` is MODULE_BUFFER_BYTES of room to work in. */
 
-/* Fills a zeroed module from a copy of the loader's entry. False if it is not there. */
-bool module_describe(struct module *module, const struct link_map *link, void *buffer);
+/* Fills a zeroed module. False if it is not there. */
+bool module_describe(struct module *module, const struct loader_entry *entry, void *buffer);
 
 /* Whether that very object is at that address now. */
 bool module_is_loaded(const struct module *module, void *buffer);

@@ -57,7 +57,7 @@ bool modules_confirm(struct module_search *search, struct module *module)
 }
 
 /* Two threads may add the same object, which does no harm. */
-static struct module *add_module(struct module_search *search, const struct link_map *link,
+static struct module *add_module(struct module_search *search, const struct loader_entry *entry,
                                  bool permanent)
 {
     struct modules *modules = search->modules;
@@ -70,7 +70,7 @@ static struct module *add_module(struct module_search *search, const struct link
     struct module *module = search->spare ? search->spare : scratch_take(sizeof(*module));
 
     search->spare = module;
-    if (!module || !module_describe(module, link, search->buffer))
+    if (!module || !module_describe(module, entry, search->buffer))
         return NULL;
     search->spare = NULL;
 
@@ -84,9 +84,11 @@ static struct module *add_module(struct module_search *search, const struct link
     return module;
 }
 
-static struct module *module_of_link(struct module_search *search, const struct link_map *link,
+static struct module *module_of_entry(struct module_search *search, const struct loader_entry *entry,
                                      bool permanent)
 {
+    const struct link_map *link = &entry->link;
+
     for (unsigned i = module_count(search->modules); i-- > 0;) {
         struct module *module = rprof_acquire(&search->modules->numbered[i]);
 
@@ -94,7 +96,7 @@ static struct module *module_of_link(struct module_search *search, const struct 
             modules_confirm(search, module))
             return module;
     }
-    return add_module(search, link, permanent);
+    return add_module(search, entry, permanent);
 }
 
 /* The loader is in its own list before anything from dlopen is. */
@@ -107,22 +109,22 @@ static bool next_is_permanent(bool permanent, uintptr_t bias)
 static struct module *scan(struct module_search *search, uintptr_t address, bool permanent,
                            uintptr_t pc, struct module **last_scanned)
 {
-    struct link_map link;
+    struct loader_entry entry = {address};
 
-    for (unsigned i = 0; address && i < MODULE_LIMIT; i++) {
-        if (!memory_read(&link, address, sizeof(link)))
+    for (unsigned i = 0; entry.address && i < MODULE_LIMIT; i++) {
+        if (!memory_read(&entry.link, entry.address, sizeof(entry.link)))
             break;
 
-        struct module *module = module_of_link(search, &link, permanent);
+        struct module *module = module_of_entry(search, &entry, permanent);
 
         if (module) {
-            rprof_store(&module->link, address);
+            rprof_store(&module->link, entry.address);
             rprof_release(last_scanned, module);
         }
         if (contains(module, pc))
             return module;
-        permanent = next_is_permanent(permanent, link.l_addr);
-        address = (uintptr_t)link.l_next;
+        permanent = next_is_permanent(permanent, entry.link.l_addr);
+        entry.address = (uintptr_t)entry.link.l_next;
     }
     return NULL;
 }
