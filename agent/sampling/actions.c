@@ -24,6 +24,9 @@ static struct loan {
 static uint32_t added_to_mask[NSIG];
 static const uint32_t borrowable = 1 << (SIGURG - 1) | 1 << (SIGWINCH - 1);
 
+/* A handler may have removed itself by the time that the call which it interrupted returns. */
+static uint64_t ever_handled;
+
 static struct loan *loan_of(int signal)
 {
     struct loan *loan = &loans[signal == SIGWINCH];
@@ -34,6 +37,12 @@ static struct loan *loan_of(int signal)
 static bool is_handler(sighandler_t handler)
 {
     return handler != SIG_DFL && handler != SIG_IGN;
+}
+
+static void note_handler(int signal, sighandler_t handler)
+{
+    if (signal > 0 && signal < NSIG && is_handler(handler))
+        __atomic_fetch_or(&ever_handled, signal_bit(signal), __ATOMIC_RELAXED);
 }
 
 /* The program's own signals must interrupt calls, and choose their stack, as it asked. */
@@ -58,6 +67,7 @@ void actions_borrow(int signal)
     if (previous.sa_sigaction == hidden_handler)
         return;
     loan->program = previous;
+    note_handler(signal, previous.sa_handler);
     rprof_release(&loan->borrowed, true);
     if (is_handler(previous.sa_handler))
         install(signal, &previous, NULL);
@@ -88,6 +98,29 @@ bool actions_program_handles(int signal)
     const struct loan *loan = loan_of(signal);
 
     return loan && is_handler(loan->program.sa_handler);
+}
+
+/* A runtime may have installed one with its own system call. */
+static bool kernel_has_handler(int signal)
+{
+    struct {
+        sighandler_t handler;
+        uint64_t rest[3];
+    } action = {SIG_DFL};
+
+    kernel(SYS_rt_sigaction, signal, NULL, &action, sizeof(uint64_t));
+    return is_handler(action.handler) && (uintptr_t)action.handler != (uintptr_t)hidden_handler;
+}
+
+bool actions_program_may_handle(uint64_t signals)
+{
+    if (signals & rprof_load(&ever_handled))
+        return true;
+    for (int signal = 1; signal < NSIG; signal++) {
+        if (signals & signal_bit(signal) && kernel_has_handler(signal))
+            return true;
+    }
+    return false;
 }
 
 static bool ignored_by_program(int signal)
@@ -168,6 +201,8 @@ EXPORT int sigaction(int signal, const struct sigaction *action, struct sigactio
 
     if (signal <= 0 || signal >= NSIG)
         return NEXT(sigaction)(signal, action, previous);
+    if (action)
+        note_handler(signal, action->sa_handler);
     if (!loan)
         return set_other_action(signal, action, previous);
 
@@ -206,6 +241,7 @@ static sighandler_t set_handler(int signal, sighandler_t handler, int flags, uin
 
 EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
+    note_handler(number, handler);
     if (!is_borrowed(number) || handler == SIG_ERR)
         return NEXT(signal)(number, handler);
     return set_handler(number, handler, loan_of(number)->interrupts ? 0 : SA_RESTART,
@@ -225,6 +261,7 @@ EXPORT sighandler_t ssignal(int number, sighandler_t handler)
 /* What signal() stands for in a program built as strict ISO C. */
 EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
+    note_handler(number, handler);
     if (!is_borrowed(number) || handler == SIG_ERR)
         return NEXT(__sysv_signal)(number, handler);
     return set_handler(number, handler, SA_RESETHAND | SA_NODEFER, 0);
@@ -260,6 +297,7 @@ EXPORT sighandler_t sigset(int number, sighandler_t handler)
 {
     sigset_t set = {0}, before;
 
+    note_handler(number, handler);
     if (!is_borrowed(number) || handler == SIG_ERR)
         return NEXT(sigset)(number, handler);
 

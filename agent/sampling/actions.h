@@ -3,11 +3,14 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Installs the agent's handler, once, and keeps the action that was there as the program's. */
 void actions_borrow(int signal);
 
 bool actions_program_handles(int signal);
+/* Whether it has, or has had, a handler for any of these. That takes a system call for each. */
+bool actions_program_may_handle(uint64_t signals);
 
 /* Does what the program asked to have done on that signal. */
 void actions_forward(int signal, siginfo_t *info, void *context);

@@ -10,8 +10,8 @@
 #include "sampling/ticks.h"
 #include "sampling/timeline.h"
 
-/* SIGKILL, SIGSTOP and glibc's own two, which a program can ask to block but never does. */
-static const uint64_t never_blocked = 1 << (SIGKILL - 1) | 1 << (SIGSTOP - 1) | 3ULL << 31;
+/* A program can ask to block these, but never does. */
+static const uint64_t never_blocked = 1 << (SIGKILL - 1) | 1 << (SIGSTOP - 1) | GLIBC_SIGNALS;
 
 static bool moved;
 __thread struct hidden this_hidden;
@@ -180,6 +180,7 @@ CPU_SIGNAL_HANDLER void hidden_handler(int signal, siginfo_t *info, void *contex
     uint64_t *mask = signal_word(&((ucontext_t *)context)->uc_sigmask);
     enum tick_source source = sampler_source(info);
 
+    this_hidden.intrusions++;
     if (source != TICK_NONE) {
         if (agent_active() && this_ticker.signal) {
             ticks_take(source, context);

@@ -21,6 +21,7 @@ struct hidden {
      * mask unseen, so this is believed only while the rest of it is still blocked.
      */
     uint64_t believed;
+    uint32_t intrusions; /* how often the agent's handler has run */
 };
 
 extern INTERNAL __thread struct hidden this_hidden;

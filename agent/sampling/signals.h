@@ -6,6 +6,9 @@
 
 #include "platform/kernel.h"
 
+/* The two with which glibc cancels threads and changes their ids. */
+#define GLIBC_SIGNALS (3ULL << 31)
+
 static inline uint64_t signal_bit(int signal)
 {
     return signal ? 1ULL << (signal - 1) : 0;

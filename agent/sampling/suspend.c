@@ -11,6 +11,7 @@
 #include "lifecycle/agent.h"
 #include "platform/next.h"
 #include "sampling/hidden.h"
+#include "sampling/retry.h"
 #include "sampling/sampler.h"
 
 int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
@@ -20,61 +21,84 @@ int epoll_pwait2(int fd, struct epoll_event *events, int capacity, const struct 
                  const sigset_t *mask);
 #endif
 
-/* Meanwhile a signal that gets through is one that the program has let through. */
-static uint64_t set_belief_aside(const sigset_t *mask)
-{
-    uint64_t believed = mask && agent_active() ? this_hidden.believed : 0;
+struct suspension {
+    struct retry retry;
+    uint64_t believed;
+};
 
-    if (believed)
+/* Meanwhile a signal that gets through is one that the program has let through. */
+static struct suspension suspend(const sigset_t *mask, bool timed)
+{
+    struct suspension suspension = {retry_begin(mask, timed),
+                                    mask && agent_active() ? this_hidden.believed : 0};
+
+    if (suspension.believed)
         this_hidden.believed = 0;
-    return believed;
+    return suspension;
 }
 
-static int believe_again(uint64_t believed, int result)
+static int resume(const struct suspension *suspension, int result)
 {
-    if (believed && agent_active())
-        hidden_believe(believed);
+    if (suspension->believed && agent_active())
+        hidden_believe(suspension->believed);
     return result;
 }
 
 EXPORT int sigsuspend(const sigset_t *mask)
 {
-    uint64_t believed = set_belief_aside(mask);
+    struct suspension call = suspend(mask, false);
+    int result;
 
-    return believe_again(believed, NEXT(sigsuspend)(mask));
+    do
+        result = NEXT(sigsuspend)(mask);
+    while (retry_after(&call.retry, result));
+    return resume(&call, result);
 }
 
 EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
                  const sigset_t *mask)
 {
-    uint64_t believed = set_belief_aside(mask);
+    struct suspension call = suspend(mask, timeout);
+    int result;
 
-    return believe_again(believed, NEXT(ppoll)(fds, count, timeout, mask));
+    do
+        result = NEXT(ppoll)(fds, count, retry_time_left(&call.retry, timeout), mask);
+    while (retry_after(&call.retry, result));
+    return resume(&call, result);
 }
 
 EXPORT int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
                        const sigset_t *mask, size_t bytes)
 {
-    uint64_t believed = set_belief_aside(mask);
-
-    return believe_again(believed, NEXT(__ppoll_chk)(fds, count, timeout, mask, bytes));
+    if (bytes / sizeof(*fds) < count)
+        return NEXT(__ppoll_chk)(fds, count, timeout, mask, bytes);
+    return ppoll(fds, count, timeout, mask);
 }
 
 EXPORT int pselect(int count, fd_set *readable, fd_set *writable, fd_set *exceptional,
                    const struct timespec *timeout, const sigset_t *mask)
 {
-    uint64_t believed = set_belief_aside(mask);
+    struct suspension call = suspend(mask, timeout);
+    int result;
 
-    return believe_again(believed,
-                         NEXT(pselect)(count, readable, writable, exceptional, timeout, mask));
+    do
+        result = NEXT(pselect)(count, readable, writable, exceptional,
+                               retry_time_left(&call.retry, timeout), mask);
+    while (retry_after(&call.retry, result));
+    return resume(&call, result);
 }
 
-EXPORT int epoll_pwait(int fd, struct epoll_event *events, int capacity, int timeout,
+EXPORT int epoll_pwait(int fd, struct epoll_event *events, int capacity, int timeout_ms,
                        const sigset_t *mask)
 {
-    uint64_t believed = set_belief_aside(mask);
+    struct suspension call = suspend(mask, timeout_ms > 0);
+    int result;
 
-    return believe_again(believed, NEXT(epoll_pwait)(fd, events, capacity, timeout, mask));
+    do
+        result =
+            NEXT(epoll_pwait)(fd, events, capacity, retry_ms_left(&call.retry, timeout_ms), mask);
+    while (retry_after(&call.retry, result));
+    return resume(&call, result);
 }
 
 EXPORT int epoll_pwait2(int fd, struct epoll_event *events, int capacity,
@@ -87,22 +111,32 @@ EXPORT int epoll_pwait2(int fd, struct epoll_event *events, int capacity,
         return -1;
     }
 
-    uint64_t believed = set_belief_aside(mask);
+    struct suspension call = suspend(mask, timeout);
+    int result;
 
-    return believe_again(believed, next(fd, events, capacity, timeout, mask));
+    do
+        result = next(fd, events, capacity, retry_time_left(&call.retry, timeout), mask);
+    while (retry_after(&call.retry, result));
+    return resume(&call, result);
 }
 
-/* A tick can only have been waiting already, so trying again does not stretch the timeout. */
+static bool is_tick(int signal, const siginfo_t *info)
+{
+    return (signal == SIGURG || signal == SIGWINCH) && sampler_source(info) != TICK_NONE;
+}
+
+/* A tick can only have been waiting already, so skipping it does not stretch the timeout. */
 EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
 {
+    struct retry retry = retry_begin(NULL, timeout);
     siginfo_t own;
     int signal;
 
     if (!info)
         info = &own;
     do
-        signal = NEXT(sigtimedwait)(set, info, timeout);
-    while ((signal == SIGURG || signal == SIGWINCH) && sampler_source(info) != TICK_NONE);
+        signal = NEXT(sigtimedwait)(set, info, retry_time_left(&retry, timeout));
+    while (is_tick(signal, info) || retry_after(&retry, signal));
     if (signal > 0 && agent_active())
         hidden_resume();
     return signal;

@@ -1,4 +1,4 @@
-foreach name : ['computing', 'waiting', 'handlers', 'masks', 'no_perf']
+foreach name : ['computing', 'waiting', 'handlers', 'masks', 'sleeping', 'no_perf']
   executable(
     name,
     name + '.c',

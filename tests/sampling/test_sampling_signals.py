@@ -26,6 +26,14 @@ def test_same_as_bare_and_still_sampled(program, scenario):
         assert profile.function("busy")["total_cpu_ns"] > BUSY_NS / 3, interval
 
 
+@pytest.mark.parametrize("scenario", ["no-handlers", "all-blocked", "one-shot-handler"])
+def test_an_ignored_signal_from_outside_ends_no_wait(scenario):
+    command = built("sampling/sleeping"), scenario
+    bare = run(*command)
+    assert bare.returncode == 0 and bare.stdout
+    assert report(*command).result.stdout.decode() == bare.stdout.decode()
+
+
 def test_sort_survives_and_is_sampled():
     """It ends on SIGPROF, and so on any profiler that uses that."""
     lines = b"".join(b"%d\n" % (i * 7919 % 400009) for i in range(400000))
