@@ -16,10 +16,12 @@ static enum thread_past first_past;
 
 void sampling_process_starts(bool forked)
 {
-    if (forked)
+    if (forked) {
         first_past = PAST_NONE;
-    else
+    } else {
         first_past = segment_find(RPROF_DEVICES) ? PAST_COUNTED : PAST_UNCOUNTED;
+        ticks_image_starts();
+    }
     stacks_process_starts();
     places_process_starts();
     timeline_process_starts(clock_now());
@@ -48,10 +50,13 @@ void sampling_thread_ends(void)
         hidden_thread_ends();
     altstack_thread_ends();
     ticks_settle(true);
+    ticks_close_account();
 }
 
 void sampling_image_ends(void)
 {
-    if (this_thread.writer)
-        ticks_settle(false);
+    if (!this_thread.writer)
+        return;
+    ticks_settle(false);
+    ticks_close_account();
 }

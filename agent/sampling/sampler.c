@@ -15,6 +15,9 @@
 
 enum {
     RING_SLOTS = 8192,
+    /* A process that is over by then would spend longer on its first stack walk than on its work.
+     */
+    TRIVIAL_PROCESS_NS = 250 * 1000,
     SECOND_NS = 1000 * 1000 * 1000,
 };
 
@@ -105,15 +108,14 @@ static struct timespec timespec_of(uint64_t ns)
 
 /*
  * The first expiry is random, so that threads shorter than the interval have their chance. The wait
- * for the kernel's next tick is random already, and counts towards it; but not on the first thread,
- * where it would make a tenth of all short processes pay for a cold stack walk.
+ * for the kernel's next tick is random already, and counts towards it.
  */
 static void set_timer(uint64_t interval_ns)
 {
     bool first_thread = this_thread.tid == segment.header->owner.pid;
-    uint64_t spread_ns = clock_between(first_thread ? 0 : sampler_jiffy_ns(), interval_ns);
-    struct itimerspec times = {.it_interval = timespec_of(interval_ns),
-                               .it_value = timespec_of(1000 + random_below(spread_ns))};
+    uint64_t expiry_ns = (first_thread ? TRIVIAL_PROCESS_NS : 1000) +
+                         random_below(clock_between(sampler_jiffy_ns(), interval_ns));
+    struct itimerspec times = {timespec_of(interval_ns), timespec_of(expiry_ns)};
 
     kernel(SYS_timer_settime, this_ticker.timer, 0, &times, NULL);
 }

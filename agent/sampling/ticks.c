@@ -11,6 +11,7 @@
 #include "platform/kernel.h"
 #include "sampling/altstack.h"
 #include "sampling/places.h"
+#include "sampling/signals.h"
 #include "sampling/stacks.h"
 #include "sampling/timeline.h"
 
@@ -26,6 +27,7 @@ static __thread struct account {
     uint64_t weighed_ns; /* and up to here it is in samples, or written off */
     uint64_t system_ns;  /* the thread's time in the kernel, at the last long gap */
     uint32_t ticks;
+    struct rprof_sample first; /* with no cpu_samples until there has been one */
 } account;
 
 struct tick {
@@ -35,17 +37,28 @@ struct tick {
     uint64_t weight_ns;
 };
 
-static uint64_t thread_cpu_ns(void)
+static uint64_t cpu_clock_ns(clockid_t clock)
 {
     struct timespec time = {0};
 
-    kernel(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
+    kernel(SYS_clock_gettime, clock, &time);
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+void ticks_image_starts(void)
+{
+    struct rprof_process *process = segment.process;
+    uint64_t before_exec_ns = process->usage.user_ns + process->usage.system_ns;
+    uint64_t loading_us =
+        process->loading_us +
+        clock_between(before_exec_ns, cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID)) / 1000;
+
+    rprof_store(&process->loading_us, loading_us < UINT32_MAX ? loading_us : UINT32_MAX);
 }
 
 void ticks_thread_starts(enum thread_past past)
 {
-    uint64_t cpu_ns = past == PAST_NONE ? 0 : thread_cpu_ns();
+    uint64_t cpu_ns = past == PAST_NONE ? 0 : cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
     account =
         (struct account){.settled_ns = past == PAST_COUNTED ? cpu_ns : 0, .weighed_ns = cpu_ns};
@@ -54,13 +67,46 @@ void ticks_thread_starts(enum thread_past past)
 void ticks_settle(bool name)
 {
     struct rprof_writer *slot = this_thread.writer->slot;
-    uint64_t cpu_ns = thread_cpu_ns();
+    uint64_t cpu_ns = cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     uint64_t settled_ns = __atomic_exchange_n(&account.settled_ns, cpu_ns, __ATOMIC_RELAXED);
 
     /* Modular, so that it comes out right even if a tick has got in between. */
     rprof_add_shared(&slot->cpu_ns, cpu_ns - settled_ns);
     if (name)
         kernel(SYS_prctl, PR_GET_NAME, slot->name);
+}
+
+/* The most CPU time that passes between two ticks of a thread that has a CPU to itself. */
+static uint64_t longest_tick_ns(void)
+{
+    bool timed = this_ticker.in_effect.unit == RPROF_NANOSECONDS;
+
+    return sampler_jiffy_ns() + (timed ? this_ticker.in_effect.interval : 0);
+}
+
+/*
+ * A sample weighs the time before it. So a thread's first is short by as much, on average, as is
+ * left over after its last, and is given that.
+ */
+void ticks_close_account(void)
+{
+    if (!account.first.cpu_samples)
+        return;
+
+    uint64_t mask = signals_block_all();
+    struct rprof_sample rest = account.first;
+    struct writer *writer;
+
+    rest.cpu_samples = 0;
+    rest.cpu_ns = clock_between(account.weighed_ns, account.settled_ns);
+    if (rest.cpu_ns <= longest_tick_ns() && (writer = agent_writer())) {
+        account.weighed_ns += rest.cpu_ns;
+        stack_weigh(writer, rest);
+        places_add(rest.cpu_ns, 0);
+        writer_leave(writer);
+    }
+    account.first.cpu_samples = 0;
+    signals_set_mask(mask);
 }
 
 /*
@@ -92,7 +138,7 @@ static uint64_t weigh(enum tick_source source, const ucontext_t *context)
     uint64_t owed_ns = clock_between(account.weighed_ns, account.settled_ns);
     uint64_t interval = this_ticker.in_effect.interval;
     bool timed = this_ticker.in_effect.unit == RPROF_NANOSECONDS;
-    uint64_t tick_ns = sampler_jiffy_ns() + (timed ? interval : 0);
+    uint64_t tick_ns = longest_tick_ns();
 
     if (source == TICK_PERF && timed && owed_ns > interval)
         owed_ns = interval;
@@ -115,6 +161,8 @@ static void record(void *argument)
         sample.file = slot->call_file;
     }
     stack_weigh(tick->writer, sample);
+    if (!account.first.cpu_samples)
+        account.first = sample;
 
     struct rprof_record streamed = {
         .time_ns = tick->now_ns,

@@ -84,8 +84,8 @@ static struct module *add_module(struct module_search *search, const struct load
     return module;
 }
 
-static struct module *module_of_entry(struct module_search *search, const struct loader_entry *entry,
-                                     bool permanent)
+static struct module *module_of_entry(struct module_search *search,
+                                      const struct loader_entry *entry, bool permanent)
 {
     const struct link_map *link = &entry->link;
 

@@ -54,7 +54,7 @@ struct rprof_process {
     uint64_t start_ns;
     uint64_t end_ns;
     uint32_t uid;
-    uint32_t reserved;
+    uint32_t loading_us;      /* the CPU time that its images took until the agent ran in them */
     struct rprof_usage usage; /* the latest known */
 };
 

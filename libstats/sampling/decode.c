@@ -5,6 +5,8 @@
 #include "segment/parts.h"
 #include "symbols/symbolizer.h"
 
+#define UNSAMPLED "[unsampled]"
+
 enum {
     NOTABLE_UNSAMPLED_NS = 100 * 1000 * 1000,
 };
@@ -97,16 +99,33 @@ static void add_calls_in_flight(struct decoder *decoder, struct coverage *covera
     }
 }
 
-static struct ais_sample *unsampled_row(struct decoder *decoder, unsigned op)
+static struct ais_sample *marker_row(struct decoder *decoder, const char *marker, unsigned op)
 {
     struct ais_sample key = {
         .process = decoder->process,
-        .stack = symbolizer_push_marker(decoder->profile, 0, "[unsampled]"),
+        .stack = symbolizer_push_marker(decoder->profile, 0, marker),
         .op = op,
     };
 
     return profile_edit(decoder->profile, AIS_SAMPLES,
                         profile_intern(decoder->profile, AIS_SAMPLES, &key));
+}
+
+/* Adds what this segment's images took to load, up to `most_ns`. Returns the row's whole time. */
+static uint64_t add_loading(struct decoder *decoder, uint64_t most_ns)
+{
+    struct rprof_process process = {0};
+
+    snapshot_next(decoder->snapshot, RPROF_PROCESS, &(struct cursor){0}, &process, sizeof(process));
+    if (!(process.loading_us && most_ns) && !decoder->owner->shared_key)
+        return 0;
+
+    struct ais_sample *row = marker_row(decoder, "[exec and loading]", AIS_OP_NONE);
+
+    row->cpu_ns += process.loading_us * UINT64_C(1000);
+    if (row->cpu_ns > most_ns)
+        row->cpu_ns = most_ns;
+    return row->cpu_ns;
 }
 
 /* The row may stand for several segments, so this replaces what an earlier one worked out. */
@@ -121,8 +140,9 @@ static void add_unsampled_cpu(struct decoder *decoder)
     uint64_t cpu_ns = process->usage.user_ns + process->usage.system_ns;
     uint64_t unsampled_ns = time_between(process->sampled_cpu_ns, cpu_ns);
 
+    unsampled_ns -= add_loading(decoder, unsampled_ns);
     if (unsampled_ns || decoder->owner->shared_key)
-        unsampled_row(decoder, AIS_OP_NONE)->cpu_ns = unsampled_ns;
+        marker_row(decoder, UNSAMPLED, AIS_OP_NONE)->cpu_ns = unsampled_ns;
     if (unsampled_ns > NOTABLE_UNSAMPLED_NS && unsampled_ns > cpu_ns / 4 &&
         !decoder->owner->shared_key &&
         snapshot_next(decoder->snapshot, RPROF_DEVICES, &(struct cursor){0}, &device,
@@ -149,7 +169,7 @@ static void add_unsampled_io(struct decoder *decoder, const struct coverage *cov
                             time_between(coverage->io_ns[op], decoder->wait_ns[op]) / short_ns;
 
         if (share_ns)
-            unsampled_row(decoder, op)->io_ns += share_ns;
+            marker_row(decoder, UNSAMPLED, op)->io_ns += share_ns;
     }
 }
 
