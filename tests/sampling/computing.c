@@ -115,15 +115,31 @@ static void then_exec(void)
     execl("/proc/self/exe", "computing", "forked", NULL);
 }
 
+/* Prints the CPU time of 50 images, but for the 2 ms that each spends in main(). */
+static void exec_often(void)
+{
+    const char *earlier = getenv("IMAGES_AND_WORK");
+    char *rest = NULL, text[64];
+    uint64_t images = earlier ? strtoull(earlier, &rest, 10) + 1 : 1;
+    uint64_t work = (rest ? strtoull(rest, NULL, 10) : 0) + spend(2 * MS);
+
+    if (images == 50) {
+        printf("loading %lu\n", clock_ns(CLOCK_PROCESS_CPUTIME_ID) - work);
+        return;
+    }
+    snprintf(text, sizeof(text), "%lu %lu", images, work);
+    setenv("IMAGES_AND_WORK", text, 1);
+    execl("/proc/self/exe", "computing", "exec-often", NULL);
+}
+
 NAMED uint64_t in_kernel(int zero)
 {
     static char block[4 << 20];
-    uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID), spent;
+    struct stretch stretch = stretch_of(60 * MS);
 
-    do
+    while (stretch_lasts(&stretch))
         require(read(zero, block, sizeof(block)) == sizeof(block), "read");
-    while ((spent = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start) < 60 * MS);
-    return spent;
+    return stretch.spent_ns;
 }
 
 static void half_in_kernel(void)
@@ -170,6 +186,7 @@ int main(int argc, char **argv)
         {"short-threads", short_threads},
         {"forked", forked},
         {"then-exec", then_exec},
+        {"exec-often", exec_often},
         {"half-in-kernel", half_in_kernel},
         {"blocked-unseen", blocked_unseen},
         {"forever", forever},

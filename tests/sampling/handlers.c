@@ -13,7 +13,7 @@
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 static volatile sig_atomic_t calls, last_code;
-static volatile int done;
+static volatile int computing, done;
 static int zeros;
 
 static void count(int signal)
@@ -130,6 +130,7 @@ static void sleep_beside_work(void)
 
 static void *compute(void *unused)
 {
+    computing = 1;
     busy(400);
     done = 1;
     return unused;
@@ -141,6 +142,9 @@ static void lowest_descriptor(void)
     pthread_t thread;
 
     pthread_create(&thread, NULL, compute, NULL);
+    /* Opening a perf event, as a new thread does for a short interval, takes a descriptor. */
+    while (!computing)
+        usleep(1000);
     for (int fd = lowest; !done; surprises += fd != lowest) {
         close(fd);
         fd = open("/dev/null", O_RDONLY);

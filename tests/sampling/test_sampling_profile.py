@@ -12,14 +12,14 @@ MS = 1_000_000
 
 def measured(profile):
     lines = profile.result.stdout.decode().splitlines()
-    return {name: int(time) for name, time in map(str.split, lines)}
+    return {name: int(ns) for name, ns in map(str.split, lines)}
 
 
 def assert_shares(profile, column):
     """Each function's part of what the program measured is right within 5 points."""
     truth = measured(profile)
-    for name, time in truth.items():
-        assert abs(profile.function(name)[column] - time) < 0.05 * sum(truth.values()), name
+    for name, ns in truth.items():
+        assert abs(profile.function(name)[column] - ns) < 0.05 * sum(truth.values()), name
 
 
 def self_cpu(profile):
@@ -82,6 +82,21 @@ def test_short_threads_are_sampled_and_the_rest_is_shown():
     assert profile.function("[unsampled]")["self_cpu_ns"] > 0
     assert self_cpu(profile) == pytest.approx(profile["totals"]["cpu_ns"], rel=0.01)
     assert sum(row["cpu_ns"] for row in profile["threads"]) >= spent
+
+
+def test_a_short_thread_that_is_sampled_is_weighed_whole():
+    """It runs for 3 ms, so a sample that weighed only the time before it would have half."""
+    profile = report(COMPUTING, "short-threads")
+    brief = profile.function("brief")
+    samples = profile["processes"][0]["samples"]
+    assert brief["total_cpu_ns"] > 0.75 * samples * 3 * MS
+
+
+def test_the_time_before_the_agent_starts_has_its_own_name():
+    profile = report(COMPUTING, "exec-often")
+    truth = measured(profile)["loading"]
+    assert 0.5 * truth < profile.function("[exec and loading]")["self_cpu_ns"] <= truth
+    assert self_cpu(profile) == pytest.approx(profile["totals"]["cpu_ns"], rel=0.01)
 
 
 def test_cpu_time_across_exec_and_fork_is_counted_once():

@@ -1,13 +1,12 @@
-/* What the workloads share: clocks, and CPU time spent where a test can find it. */
+/* What the workloads share: scenarios, and CPU time spent where a test can find it. */
 #pragma once
 
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#define MS 1000000ULL
+#include "stretch.h"
+
 /* A function that keeps its name and its frame. */
 #define NAMED static __attribute__((noinline, used))
 
@@ -16,24 +15,16 @@ struct scenario {
     void (*run)(void);
 };
 
-static inline uint64_t clock_ns(clockid_t clock)
-{
-    struct timespec now;
-
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* Spends that much of the thread's CPU time, nearly all in the caller, and returns how much. */
 static inline __attribute__((always_inline)) uint64_t spend(uint64_t cpu_ns)
 {
-    uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID), spent;
+    struct stretch stretch = stretch_of(cpu_ns);
 
-    do {
+    while (stretch_lasts(&stretch)) {
         for (volatile unsigned i = 0; i < 50000; i++)
             continue;
-    } while ((spent = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start) < cpu_ns);
-    return spent;
+    }
+    return stretch.spent_ns;
 }
 
 static inline void require(int condition, const char *what)

@@ -7,6 +7,7 @@ from pathlib import Path
 import harness
 
 HERE = Path(__file__).resolve().parent
+UNSAMPLED = {"[unsampled]", "[exec and loading]"}
 
 
 class Stacks(harness.Report):
@@ -20,7 +21,7 @@ class Stacks(harness.Report):
             rest = iter(stack)
             return all(name in rest for name in names)
 
-        sampled = {stack: us for stack, us in self.weights.items() if "[unsampled]" not in stack}
+        sampled = {stack: us for stack, us in self.weights.items() if UNSAMPLED.isdisjoint(stack)}
         return sum(us for stack, us in sampled.items() if holds(stack)) / sum(sampled.values())
 
     def names(self):

@@ -13,7 +13,7 @@
 #include "spin.h"
 
 enum {
-    MS = 200,
+    SPIN_MS = 200,
     STACK_BYTES = 64 * 1024,
 };
 
@@ -38,7 +38,7 @@ __asm__(".pushsection .text\n"
 
 static KEPT void leaf(void)
 {
-    spin(MS);
+    spin(SPIN_MS);
 }
 
 static KEPT void recurse(int depth) /* NOLINT(misc-no-recursion) */
@@ -94,7 +94,7 @@ static void coroutines(void)
 {
     static ucontext_t outer, inner;
 
-    for (int i = 0; i < MS / 2; i++) {
+    for (int i = 0; i < SPIN_MS / 2; i++) {
         getcontext(&inner);
         inner.uc_stack = map_stack();
         inner.uc_link = &outer;
@@ -126,7 +126,7 @@ static void in_vdso(void)
 {
     struct timespec now;
 
-    for (long end = cpu_ms() + MS; cpu_ms() < end;) {
+    for (struct stretch stretch = stretch_of(SPIN_MS * MS); stretch_lasts(&stretch);) {
         for (int i = 0; i < 10000; i++)
             clock_gettime(CLOCK_MONOTONIC, &now);
     }
@@ -151,7 +151,7 @@ static void compiled(void)
 
 static void forked(void)
 {
-    spin(MS / 4);
+    spin(SPIN_MS / 4);
     if (fork() == 0)
         leaf();
     wait(NULL);

@@ -1,21 +1,13 @@
 /* Burning CPU time in the calling function, by the thread's own clock. */
 #pragma once
 
-#include <time.h>
+#include "../sampling/stretch.h"
 
 #define KEPT __attribute__((noinline))
 
-static inline __attribute__((always_inline)) long cpu_ms(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static inline __attribute__((always_inline)) void spin(long ms)
 {
-    for (long end = cpu_ms() + ms; cpu_ms() < end;) {
+    for (struct stretch stretch = stretch_of(ms * MS); stretch_lasts(&stretch);) {
         for (volatile int i = 0; i < 100000; i++)
             continue;
     }

@@ -6,14 +6,16 @@ import threading
 import time
 import zlib
 
+from stretch import stretch
 
-def heavy(end_ns):
-    while time.thread_time_ns() < end_ns:
+
+def heavy(ms):
+    for _ in stretch(ms):
         for i in range(20000): i * i % 7  # noqa: E701 heavy's line
 
 
-def léger(end_ns):
-    while time.thread_time_ns() < end_ns:
+def léger(ms):
+    for _ in stretch(ms):
         [str(i) for i in range(10)] and zlib.crc32(DATA)  # light's line, without the GIL
 
 
@@ -28,7 +30,7 @@ def timed(clock, function, argument):
 
 
 def compute(function, ms):
-    timed(time.thread_time_ns, function, time.thread_time_ns() + ms * 1000000)
+    timed(time.thread_time_ns, function, ms)
 
 
 DATA = bytes(1 << 20)

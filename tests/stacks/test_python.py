@@ -12,6 +12,12 @@ SPLIT = HERE / "split.py"
 EACH_VERSION = pytest.mark.parametrize("minor", SUPPORTED)
 
 
+@pytest.fixture(autouse=True)
+def scripts_import_from_here(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(HERE))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+
+
 def check_split(report):
     truth = printed_json(report)
     whole = sum(truth.values())
@@ -47,9 +53,10 @@ def test_an_interpreter_that_is_a_library(minor):
 @EACH_VERSION
 def test_native_frames_keep_their_place_between_python_s(minor):
     script = """
-import ctypes, time
+import ctypes
+from stretch import stretch
 def inner(a, b):
-    while time.process_time() < 0.4: 2 ** 999
+    for _ in stretch(400): 2 ** 999
     return 0
 def numbers():
     compare = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(inner)
@@ -87,14 +94,14 @@ def test_a_hung_call_has_its_line_before_and_after_sigkill(minor, start):
 @EACH_VERSION
 def test_code_that_is_compiled_and_freed_keeps_its_own_name(minor):
     script = """
-import os, time
+import os
+from stretch import stretch
 def deep(n): return deep(n - 1) if n else sum(range(100))
 for name, ms in [("first", 100), ("again", 200), ("third", 100)]:
-    end = time.process_time() + ms / 1000
-    while time.process_time() < end:
+    for _ in stretch(ms):
         exec(f"def {name}():\\n  for i in range(30000): pass\\n{name}()", {})
 if os.fork() == 0:
-    while time.process_time() < 0.1: deep(500)
+    for _ in stretch(100): deep(500)
     os._exit(0)
 os.wait()
 """

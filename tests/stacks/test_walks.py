@@ -1,4 +1,6 @@
 """Native stacks: complete, in order, and harmless to the program."""
+from struct import pack_into, unpack_from
+
 import pytest
 
 import harness
@@ -91,6 +93,17 @@ def test_a_new_library_at_an_old_address(build_id):
         row = report.function(f"{name}_spin")
         assert row["module"] == str(harness.built(f"stacks/{name}-{build_id}.so"))
         assert row["total_cpu_ns"] / 1e6 == pytest.approx(ms, abs=35)
+
+
+def test_a_library_whose_program_headers_were_moved(tmp_path):
+    """To the end of the file, as BOLT and patchelf do."""
+    image = bytearray(harness.built("stacks/alpha-sha1.so").read_bytes())
+    (offset,), (size, count) = unpack_from("Q", image, 32), unpack_from("HH", image, 54)
+    image += bytes(-len(image) % 8)
+    pack_into("Q", image, 32, len(image))
+    (tmp_path / "moved.so").write_bytes(image + image[offset:offset + size * count])
+    report = stacks(harness.built("stacks/plugins"), "dlopen", 200, tmp_path / "moved.so")
+    assert report.share("main", "run", "alpha_spin") > 0.8
 
 
 def test_a_library_in_another_namespace():

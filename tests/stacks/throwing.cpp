@@ -43,8 +43,9 @@ static std::atomic<long> uncaught;
 static void throw_for(long ms)
 {
     shop::Ledger<int> ledger;
+    stretch time = stretch_of(ms * MS);
 
-    for (unsigned round = 0; cpu_ms() < ms; round++) {
+    for (unsigned round = 0; stretch_lasts(&time); round++) {
         uncaught++;
         try {
             ledger.settle(round);
@@ -56,10 +57,13 @@ static void throw_for(long ms)
 
 static void load_for(long ms, const char *path)
 {
-    for (long round = 0; cpu_ms() < ms; round++) {
+    stretch time = stretch_of(ms * MS);
+
+    for (long round = 0; stretch_lasts(&time); round++) {
         void *library = dlopen(path, RTLD_NOW);
 
-        reinterpret_cast<void (*)(long)>(dlsym(library, "run"))(round % 16 == 0);
+        if (round % 16 == 0)
+            reinterpret_cast<void (*)(long)>(dlsym(library, "run"))(1);
         dlclose(library);
     }
 }
