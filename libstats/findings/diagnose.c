@@ -11,6 +11,7 @@ enum {
 // clang-format off
 static void (*const rules[])(struct diagnosis *) = {
     diagnose_files,
+    diagnose_streams,
     diagnose_lookups,
     diagnose_queues,
     diagnose_stragglers,

@@ -85,6 +85,8 @@ static void judge(struct diagnosis *diagnosis, const struct pattern *pattern, ui
     struct suspect suspect = {pattern->ops, folder, tally->worst_file};
     uint64_t time_ns = tally->worst.time_ns;
 
+    if (pattern->usual_in_tools && made_by_file_tools(profile, pattern->op, tally->all.ops))
+        return;
     if (time_ns >= tally->all.time_ns / 4 * 3)
         message = pattern->explain(profile, pattern->op, path, &tally->worst);
     if (!message && tally->all.files > 1) {
@@ -118,7 +120,7 @@ static void find_refused_direct_io(struct diagnosis *diagnosis)
 
         struct suspect suspect = {1 << failure->op, NO_FOLDER, failure->file};
         const char *message =
-            profile_format(profile, "The kernel refused %s direct %s%s of %s with EINVAL.",
+            profile_format(profile, "The kernel refused %s direct %s%s on %s with EINVAL.",
                            ais_count(failure->count).text, ais_op_name(failure->op),
                            failure->count == 1 ? "" : "s", file->path);
 

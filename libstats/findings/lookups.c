@@ -35,26 +35,39 @@ static void add_failure(struct storm *storm, const struct ais_failure *failure)
         storm->worst = failure;
 }
 
-static void report_storm(struct diagnosis *diagnosis, const struct storm *all,
-                         const struct storm *worst)
+/* Names a path or a folder that has most of the failures, or else an example. */
+static const char *place_of_storm(struct diagnosis *diagnosis, const struct storm *all,
+                                  const struct storm *in_folder, const char **path)
 {
-    struct ais_profile *profile = diagnosis->profile;
     const struct survey *survey = &diagnosis->survey;
-    const struct ais_file *file = ais_profile_row(profile, AIS_FILES, worst->worst->file);
-    bool one_path = worst->worst->count > worst->failed.ops / 2;
-    const char *path =
-        one_path
-            ? file->path
-            : profile_text(profile, survey->folders[survey->folder_of[worst->worst->file]].path);
+    const struct ais_failure *worst = in_folder->worst;
+    const struct ais_file *file = ais_profile_row(survey->profile, AIS_FILES, worst->file);
+    bool one_path = worst->count > all->failed.ops / 2;
+    uint64_t there = one_path ? worst->count : in_folder->failed.ops;
+
+    *path = file->path;
+    if (there <= all->failed.ops / 2)
+        return "in many places, for example on";
+    if (!one_path)
+        *path =
+            profile_text(diagnosis->profile, survey->folders[survey->folder_of[worst->file]].path);
+    return profile_format(diagnosis->profile, "%s of them %s",
+                          there == all->failed.ops ? "all" : ais_count(there).text,
+                          one_path ? "on" : "in");
+}
+
+static void report_storm(struct diagnosis *diagnosis, const struct storm *all,
+                         const struct storm *in_folder)
+{
+    const char *path, *place = place_of_storm(diagnosis, all, in_folder, &path);
 
     diagnosis_add(
         diagnosis,
         (struct ais_finding){
             "failed-lookups",
-            profile_format(profile, "%s opens and stats failed, %s of them %s %s (%s).",
-                           ais_count(all->failed.ops).text,
-                           ais_count(one_path ? worst->worst->count : worst->failed.ops).text,
-                           one_path ? "on" : "in", path, ais_errno_name(worst->worst->error)),
+            profile_format(diagnosis->profile, "%s opens and stats failed, %s %s (%s).",
+                           ais_count(all->failed.ops).text, place, path,
+                           ais_errno_name(in_folder->worst->error)),
             "Shorten the search path, or list the directory once and remember what is there.", path,
             diagnosis_site(diagnosis, is_failed_lookup, NULL), all->failed.time_ns});
 }
@@ -97,8 +110,7 @@ static void find_storm(struct diagnosis *diagnosis)
     free(by_folder);
 }
 
-/* Imports are left out of every other rule, but on a network file system they can be the problem.
- */
+/* Every other rule leaves imports out, but on a network file system they can be the problem. */
 static void find_slow_imports(struct diagnosis *diagnosis)
 {
     const struct survey *survey = &diagnosis->survey;
@@ -119,7 +131,7 @@ static void find_slow_imports(struct diagnosis *diagnosis)
                   (struct ais_finding){
                       "slow-imports",
                       profile_format(diagnosis->profile,
-                                     "Python waited for %s calls on %s paths of its modules.",
+                                     "Importing modules took Python %s slow calls on %s paths.",
                                      ais_count(calls.ops).text, ais_count(modules->files).text),
                       "Put the environment on a local disk or in a container image.", "", 0,
                       calls.time_ns});

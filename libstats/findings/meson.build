@@ -12,6 +12,8 @@ stats_sources += files(
   'queues.c',
   'sites.c',
   'stragglers.c',
+  'streams.c',
   'stuck.c',
   'survey.c',
+  'tools.c',
 )

@@ -1,14 +1,16 @@
 #include "findings/patterns.h"
 
 enum {
-    SMALL_CALL_BYTES = 2 * 1024,
     SMALL_FILE_BYTES = 128 * 1024,
     SMALL_JUMP_BYTES = 128 * 1024,
     SMALL_COMMIT_BYTES = 1024 * 1024,
     MANY_CALLS = 500,
     MANY_FILES = 200,
     MANY_SYNCS = 32,
+    MANY_OPENS = 100,
+    MANY_MISALIGNED = 32,
     MANY_STATS = 2000,
+    MOST_STEPS = 16,
     STATS_PER_USE = 16,
     WRITES_PER_SYNC = 8,
     CALLS_PER_OPEN = 4, /* a small file takes a few small calls, whatever the buffer */
@@ -34,6 +36,17 @@ static struct evidence evidence_of(const struct ais_io *io, uint64_t faults)
     return (struct evidence){1, io->ops, io->bytes, io->time_ns, faults};
 }
 
+static void add_open_time(struct evidence *evidence, const struct ais_file *file)
+{
+    count_add(&evidence->time_ns, calls_of(file, AIS_OP_OPEN)->time_ns);
+    count_add(&evidence->time_ns, calls_of(file, AIS_OP_CLOSE)->time_ns);
+}
+
+static const char *calls_words(enum ais_op op)
+{
+    return op == AIS_OP_READ ? "reads from" : "writes to";
+}
+
 static uint64_t average(uint64_t sum, uint64_t count)
 {
     return count ? sum / count : 0;
@@ -53,15 +66,45 @@ static bool shows_small_calls(const struct ais_file *file, enum ais_op op,
     return is_busy(file, io) && average(io->bytes, io->ops) < SMALL_CALL_BYTES;
 }
 
-static const char *explain_small_calls(struct ais_profile *profile, enum ais_op op,
-                                       const char *subject, const struct evidence *evidence)
+const char *explain_small_calls(struct ais_profile *profile, enum ais_op op, const char *subject,
+                                const struct evidence *evidence)
 {
     if (evidence->ops < MANY_CALLS)
         return NULL;
     return profile_format(
-        profile, "%s %ss of %s moved %s each on average.", ais_count(evidence->ops).text,
-        ais_op_name(op), subject,
+        profile, "%s %s %s moved only %s each on average.", ais_count(evidence->ops).text,
+        calls_words(op), subject,
         ais_bytes(average(evidence->bytes + evidence->ops / 2, evidence->ops)).text);
+}
+
+/* To read a small file whole, time after time, is rereading instead. */
+static bool shows_reopening(const struct ais_file *file, enum ais_op op, struct evidence *evidence)
+{
+    const struct ais_io *io = io_of(file, op);
+    uint64_t opens = calls_of(file, AIS_OP_OPEN)->ops;
+
+    if (opens < MANY_OPENS || io->ops < opens / 2 || !io->bytes || is_busy(file, io) ||
+        io->bytes / io->ops >= SMALL_CALL_BYTES ||
+        (op == AIS_OP_READ && io->bytes / 2 >= count_or_zero(file->size)))
+        return false;
+    *evidence = evidence_of(io, opens);
+    add_open_time(evidence, file);
+    return true;
+}
+
+static const char *explain_opens(struct ais_profile *profile, enum ais_op op, const char *subject,
+                                 const struct evidence *evidence)
+{
+    return profile_format(profile, "%s %s opened %s times, to %s only %s each time on average.",
+                          subject, evidence->files > 1 ? "were" : "was",
+                          ais_count(evidence->faults).text, ais_op_name(op),
+                          ais_bytes(average(evidence->bytes, evidence->faults)).text);
+}
+
+static const char *explain_reopening(struct ais_profile *profile, enum ais_op op,
+                                     const char *subject, const struct evidence *evidence)
+{
+    return evidence->ops < MANY_CALLS ? NULL : explain_opens(profile, op, subject, evidence);
 }
 
 static bool shows_small_file(const struct ais_file *file, enum ais_op op, struct evidence *evidence)
@@ -74,22 +117,14 @@ static bool shows_small_file(const struct ais_file *file, enum ais_op op, struct
     if (!io->bytes || !opens || bytes / opens >= SMALL_FILE_BYTES ||
         (file->read.bytes >= file->write.bytes) != (op == AIS_OP_READ))
         return false;
-
-    struct ais_io all = file_activity(file);
-
-    *evidence = (struct evidence){1, all.ops, bytes, all.time_ns, opens};
+    *evidence = (struct evidence){1, io->ops, io->bytes, file_activity(file).time_ns, opens};
     return true;
 }
 
 static const char *explain_small_files(struct ais_profile *profile, enum ais_op op,
                                        const char *subject, const struct evidence *evidence)
 {
-    if (evidence->files < MANY_FILES)
-        return NULL;
-    return profile_format(
-        profile, "%s were opened %s times, mainly to %s, for %s each time and %s calls in all.",
-        subject, ais_count(evidence->faults).text, ais_op_name(op),
-        ais_bytes(average(evidence->bytes, evidence->faults)).text, ais_count(evidence->ops).text);
+    return evidence->files < MANY_FILES ? NULL : explain_opens(profile, op, subject, evidence);
 }
 
 static bool shows_rereading(const struct ais_file *file, enum ais_op op, struct evidence *evidence)
@@ -101,24 +136,45 @@ static bool shows_rereading(const struct ais_file *file, enum ais_op op, struct 
         return false;
     *evidence = evidence_of(io, io->bytes - file->size);
     /* A small file that is opened for every pass costs more to open than to read. */
-    count_add(&evidence->time_ns, calls_of(file, AIS_OP_OPEN)->time_ns);
-    count_add(&evidence->time_ns, calls_of(file, AIS_OP_CLOSE)->time_ns);
+    add_open_time(evidence, file);
     evidence->time_ns -=
         (uint64_t)((double)evidence->time_ns * (double)file->size / (double)io->bytes);
     return true;
+}
+
+/* How many different programs read so much, counting no further than a script is likely to have. */
+static uint64_t programs_that_read(const struct ais_profile *profile, uint64_t bytes)
+{
+    const char *programs[MOST_STEPS];
+    size_t count = 0;
+
+    for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id && count < MOST_STEPS; id--) {
+        const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+        size_t i = 0;
+
+        while (i < count && programs[i] != process->executable)
+            i++;
+        if (i == count && count_or_zero(process->read.bytes) >= bytes)
+            programs[count++] = process->executable;
+    }
+    return count;
 }
 
 static const char *explain_rereading(struct ais_profile *profile, enum ais_op op,
                                      const char *subject, const struct evidence *evidence)
 {
     uint64_t distinct = evidence->bytes - evidence->faults;
+    uint64_t passes = average(evidence->bytes + distinct / 2, distinct);
 
     (void)op;
+    /* The steps of a script each have to read their input. */
+    if (passes <= programs_that_read(profile, distinct))
+        return NULL;
     if (evidence->faults < SMALL_COMMIT_BYTES && evidence->ops < MANY_CALLS)
         return NULL;
-    return profile_format(profile, "%s was read from %s, of %s: the same data %s times over.",
-                          ais_bytes(evidence->bytes).text, subject, ais_bytes(distinct).text,
-                          ais_count(average(evidence->bytes + distinct / 2, distinct)).text);
+    return profile_format(profile, "The same %s in %s was read %s times over, %s in all.",
+                          ais_bytes(distinct).text, subject, ais_count(passes).text,
+                          ais_bytes(evidence->bytes).text);
 }
 
 static bool shows_syncing(const struct ais_file *file, enum ais_op op, struct evidence *evidence)
@@ -162,10 +218,10 @@ static const char *explain_jumping(struct ais_profile *profile, enum ais_op op, 
 {
     if (evidence->ops < MANY_CALLS)
         return NULL;
-    return profile_format(profile, "%s of the %s %ss of %s jumped elsewhere, to move %s each.",
-                          ais_percent(evidence->faults, evidence->ops).text,
-                          ais_count(evidence->ops).text, ais_op_name(op), subject,
-                          ais_bytes(average(evidence->bytes, evidence->ops)).text);
+    return profile_format(
+        profile, "%s of the %s %s %s were out of sequence, and moved %s each on average.",
+        ais_percent(evidence->faults, evidence->ops).text, ais_count(evidence->ops).text,
+        calls_words(op), subject, ais_bytes(average(evidence->bytes, evidence->ops)).text);
 }
 
 static bool shows_misalignment(const struct ais_file *file, enum ais_op op,
@@ -182,14 +238,24 @@ static bool shows_misalignment(const struct ais_file *file, enum ais_op op,
     return true;
 }
 
+/* A file is marked as direct by any open. Another process may have read it from the page cache. */
+static bool came_from_cache(const struct ais_profile *profile, uint64_t bytes)
+{
+    uint64_t from_devices = count_or_zero(ais_profile_totals(profile)->usage.storage_read_bytes);
+
+    return ais_profile_count(profile, AIS_PROCESSES) > 1 && from_devices &&
+           from_devices < bytes / 4 * 3;
+}
+
 static const char *explain_misalignment(struct ais_profile *profile, enum ais_op op,
                                         const char *subject, const struct evidence *evidence)
 {
-    if (evidence->faults < MANY_SYNCS)
+    if (evidence->faults < MANY_MISALIGNED ||
+        (op == AIS_OP_READ && came_from_cache(profile, evidence->bytes)))
         return NULL;
-    return profile_format(profile, "%s of the %s direct %ss of %s were not aligned to 4 KiB.",
+    return profile_format(profile, "%s of the %s direct %s %s were not aligned to 4 KiB.",
                           ais_count(evidence->faults).text, ais_count(evidence->ops).text,
-                          ais_op_name(op), subject);
+                          calls_words(op), subject);
 }
 
 static bool shows_polling(const struct ais_file *file, enum ais_op op, struct evidence *evidence)
@@ -209,8 +275,8 @@ static const char *explain_polling(struct ais_profile *profile, enum ais_op op, 
     if (evidence->ops < MANY_STATS)
         return NULL;
     return profile_format(
-        profile, "%s stats asked about %s again and again, with little else done to %s.",
-        ais_count(evidence->ops).text, subject, evidence->files > 1 ? "them" : "it");
+        profile, "%s %s checked with stat %s times, but seldom opened, read or written.", subject,
+        evidence->files > 1 ? "were" : "was", ais_count(evidence->ops).text);
 }
 
 enum {
@@ -221,16 +287,20 @@ enum {
 };
 
 const struct pattern patterns[] = {
-    {"small-io", READS, AIS_OP_READ, shows_small_calls, explain_small_calls,
-     "Read 64 KiB or more at a time, or put a buffer in front of the file."},
-    {"small-io", WRITES, AIS_OP_WRITE, shows_small_calls, explain_small_calls,
-     "Gather the writes in a buffer of 64 KiB or more, and flush it less often."},
+    {"small-io", READS, AIS_OP_READ, shows_small_calls, explain_small_calls, SMALL_READS_REMEDY},
+    {"small-io", WRITES, AIS_OP_WRITE, shows_small_calls, explain_small_calls, SMALL_WRITES_REMEDY},
+    {"small-io", READS | LOOKUPS, AIS_OP_READ, shows_reopening, explain_reopening,
+     "Keep the file open, and read more at a time.", .usual_in_tools = true},
+    {"small-io", WRITES | LOOKUPS, AIS_OP_WRITE, shows_reopening, explain_reopening,
+     "Keep the file open, and gather the writes in a buffer.", .usual_in_tools = true},
     {"many-small-files", READS | LOOKUPS, AIS_OP_READ, shows_small_file, explain_small_files,
-     "Pack them into a few large files, such as tar shards, and keep those open."},
+     "Pack them into a few large files, such as tar shards, and keep those open.",
+     .usual_in_tools = true},
     {"many-small-files", WRITES | LOOKUPS, AIS_OP_WRITE, shows_small_file, explain_small_files,
-     "Append the records to a few large files, and keep those open."},
+     "Append the records to a few large files, and keep those open.", .usual_in_tools = true},
     {"repeated-reads", READS, AIS_OP_READ, shows_rereading, explain_rereading,
-     "Read it once and keep it in memory, or map it and share it between processes."},
+     "Read it once and keep it in memory, or map it and share it between processes.",
+     .usual_in_tools = true},
     {"sync-per-write", WRITES | SYNCS, AIS_OP_WRITE, shows_syncing, explain_syncing,
      "Sync once for a batch of writes; in a database, put many changes in one transaction."},
     {"random-access", READS, AIS_OP_READ, shows_jumping, explain_jumping,

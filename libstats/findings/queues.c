@@ -37,14 +37,15 @@ static void diagnose_interface(struct diagnosis *diagnosis, unsigned interface)
 
     const struct ais_file *file = ais_profile_row(profile, AIS_FILES, worst->file);
 
-    diagnosis_add(
-        diagnosis,
-        (struct ais_finding){
-            "queue-depth-1",
-            profile_format(profile, "%s requests through %s, as on %s, went one at a time.",
-                           ais_count(requests).text, ais_interface_name(interface), file->path),
-            "Submit 16 or more before waiting for one, so that the device has work.", file->path,
-            diagnosis_site(diagnosis, is_wait_of, worst), time_ns});
+    diagnosis_add(diagnosis,
+                  (struct ais_finding){
+                      "queue-depth-1",
+                      profile_format(profile, "%s requests on %s%s went through %s one at a time.",
+                                     ais_count(requests).text, file->path,
+                                     requests > worst->completed ? " and elsewhere" : "",
+                                     ais_interface_name(interface)),
+                      "Submit 16 or more before waiting for one, so that the device has work.",
+                      file->path, diagnosis_site(diagnosis, is_wait_of, worst), time_ns});
 }
 
 void diagnose_queues(struct diagnosis *diagnosis)

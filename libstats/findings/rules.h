@@ -28,6 +28,7 @@ bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns);
 ais_id diagnosis_site(struct diagnosis *diagnosis, sample_filter *wanted, const void *context);
 
 void diagnose_files(struct diagnosis *diagnosis);
+void diagnose_streams(struct diagnosis *diagnosis);
 void diagnose_lookups(struct diagnosis *diagnosis);
 void diagnose_queues(struct diagnosis *diagnosis);
 void diagnose_stragglers(struct diagnosis *diagnosis);

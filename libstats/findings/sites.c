@@ -1,5 +1,4 @@
-/* Nobody can fix read() or PyObject_Call(): blame goes to the nearest line that the user can edit.
- */
+/* Nobody can fix read() or PyObject_Call(): blame goes to the nearest line of the user's own. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +7,7 @@
 
 enum rank {
     MARKER,
+    NAMELESS_RUNTIME,
     RUNTIME, /* libc, the interpreter and the like */
     NAMELESS,
     NATIVE_LIBRARY,
@@ -54,7 +54,7 @@ static enum rank rank_of(const struct ais_location *location, const struct ais_f
                    : OWN_CODE;
     if (starts_with_any(base_name(function->module), runtimes) ||
         starts_with_any(location->source, foreign_sources) || strcmp(function->name, "_start") == 0)
-        return RUNTIME;
+        return function_is_nameless(function) ? NAMELESS_RUNTIME : RUNTIME;
     if (location->line && !is_python_library(function->module) &&
         !starts_with_any(function->module, system_folders))
         return OWN_CODE;

@@ -70,13 +70,16 @@ static bool thread_peer(const struct ais_profile *profile, ais_id id, struct pee
     const struct ais_thread *thread = ais_profile_row(profile, AIS_THREADS, id);
     const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, thread->process);
     uint64_t storage_ns = count_sum(thread->read.time_ns, thread->write.time_ns);
+    uint64_t bytes = count_sum(thread->read.bytes, thread->write.bytes);
 
     *peer = (struct peer){.team = thread->process,
                           .role = thread->name,
                           .number = thread->tid,
                           .process = thread->process,
+                          /* A timer or a watchdog outlives the workers, but moves no data. */
+                          .lifetime_ns = bytes ? thread->thread_ns : 0,
                           .cpu_ns = thread->cpu_ns,
-                          .bytes = count_sum(thread->read.bytes, thread->write.bytes),
+                          .bytes = bytes,
                           .busy_ns = count_or_zero(thread->cpu_ns) > storage_ns ? thread->cpu_ns
                                                                                 : storage_ns};
     return process && thread->threads == 1 && thread->tid != process->pid;
@@ -122,18 +125,25 @@ static bool is_next_to_idle(const struct peer *peer, const struct peer *slowest)
            !(peer->bytes && peer->lifetime_ns < slowest->lifetime_ns / 2);
 }
 
-/* Peers that began far apart, or that are next to idle, have other jobs than the slowest. */
+/* Such as a stage of a pipeline, which computes while others read and write for it. */
+static bool has_another_job(const struct peer *slowest, const struct peer *median)
+{
+    uint64_t apart_ns = count_difference(slowest->start_ns, median->start_ns) +
+                        count_difference(median->start_ns, slowest->start_ns);
+
+    return is_next_to_idle(median, slowest) || apart_ns > slowest->lifetime_ns / 4 ||
+           (!slowest->run && !slowest->bytes && median->bytes);
+}
+
 static bool judge_team(struct diagnosis *diagnosis, const struct sort *sort,
                        const struct peer *team, size_t count, const char *verb)
 {
     const struct peer *slowest = &team[0], *median = &team[count / 2];
     uint64_t delay_ns = slowest->time_ns - median->time_ns;
-    uint64_t apart_ns = count_difference(slowest->start_ns, median->start_ns) +
-                        count_difference(median->start_ns, slowest->start_ns);
 
     if (count < sort->fewest || slowest->time_ns / 2 < median->time_ns ||
-        slowest->time_ns / 4 * 3 < team[1].time_ns || is_next_to_idle(median, slowest) ||
-        apart_ns > slowest->lifetime_ns / 4 || delay_ns < least_delay_ns(slowest, median) ||
+        slowest->time_ns / 4 * 3 < team[1].time_ns || has_another_job(slowest, median) ||
+        delay_ns < least_delay_ns(slowest, median) ||
         delay_ns < ais_profile_totals(diagnosis->profile)->elapsed_ns / 10)
         return false;
 
@@ -148,10 +158,10 @@ static bool judge_team(struct diagnosis *diagnosis, const struct sort *sort,
         diagnosis,
         (struct ais_finding){
             "straggler",
-            profile_format(diagnosis->profile, "%s %d %s %s; the median of %zu is %s.", sort->name,
-                           slowest->number, verb, ais_duration(slowest->time_ns).text, count,
-                           ais_duration(median->time_ns).text),
-            "Split the work evenly, or hand it out in small pieces as each becomes free.",
+            profile_format(diagnosis->profile, "%s %d %s %s, where the median of all %zu is %s.",
+                           sort->name, slowest->number, verb, ais_duration(slowest->time_ns).text,
+                           count, ais_duration(median->time_ns).text),
+            "Split the work evenly, or hand it out in small pieces to whichever is free.",
             file ? file->path : "", top.site, delay_ns});
     return true;
 }

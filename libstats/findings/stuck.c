@@ -66,7 +66,7 @@ static void report(struct diagnosis *diagnosis, const struct ais_call *call, boo
         diagnosis,
         (struct ais_finding){
             "stuck-call",
-            profile_format(profile, "Thread %d of process %d %s been in %s on %s for %s%s.",
+            profile_format(profile, "Thread %d of process %d %s been waiting in %s on %s for %s%s.",
                            call->tid, process ? process->pid : 0,
                            process && process->state == AIS_RUNNING ? "has" : "had",
                            ais_op_name(call->op), file ? file->path : "its queue",

@@ -85,5 +85,8 @@ struct time_split process_time(const struct ais_process *process);
 /* A process's share of survey.busy_ns, imports included. */
 uint64_t process_busy_ns(const struct ais_process *process);
 
+/* Whether so many reads, or writes, can only have come from tar, git, a compiler or the like. */
+bool made_by_file_tools(const struct ais_profile *profile, enum ais_op op, uint64_t calls);
+
 /* A child that runs its parent's program, as the workers of a loader or a server do. */
 bool process_is_worker(const struct ais_profile *profile, const struct ais_process *process);

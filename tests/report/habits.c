@@ -45,6 +45,36 @@ static void small_writes(bool bad)
         left -= must(write(fd, buffer, bad ? 64 : 256 * KIB));
 }
 
+static void appending(bool bad)
+{
+    for (long left = MIB; left > 0;) {
+        int fd = must(open("log", O_WRONLY | O_CREAT | O_APPEND, 0600));
+
+        left -= must(write(fd, buffer, bad ? 64 : 256 * KIB));
+        close(fd);
+    }
+}
+
+static void device_reads(bool bad)
+{
+    int fd = must(open("/dev/urandom", O_RDONLY));
+
+    for (long left = MIB; left > 0;)
+        left -= must(read(fd, buffer, bad ? 8 : 64 * KIB));
+}
+
+static void pipe_writes(bool bad)
+{
+    int ends[2];
+
+    must(pipe(ends));
+    for (int i = 0; i < 100; i++) {
+        for (long left = 4 * KIB; left > 0;)
+            left -= must(write(ends[1], buffer, bad ? 4 : 4 * KIB));
+        must(read(ends[0], buffer, 4 * KIB));
+    }
+}
+
 static void small_files(bool bad)
 {
     char name[32];
@@ -215,6 +245,9 @@ int main(int argc, char **argv)
     } habits[] = {
         {"small_reads", small_reads},
         {"small_writes", small_writes},
+        {"appending", appending},
+        {"device_reads", device_reads},
+        {"pipe_writes", pipe_writes},
         {"small_files", small_files},
         {"reread", reread},
         {"sync_writes", sync_writes},

@@ -13,13 +13,16 @@ HABITS = built("report/habits")
 CASES = [
     ("small_reads", "small-io", "data", "small_reads", "32,768 reads"),
     ("small_writes", "small-io", "output", "small_writes", "64 B each"),
+    ("appending", "small-io", "log", "appending", "opened 16,384 times"),
+    ("device_reads", "small-io", None, "device_reads", "131,072 reads from /dev/urandom"),
+    ("pipe_writes", "small-io", None, "pipe_writes", "102,400 writes"),
     ("small_files", "many-small-files", "set/", "small_files", "2,000 files"),
     ("reread", "repeated-reads", "data", "reread", "8 times"),
     ("sync_writes", "sync-per-write", "output", "sync_writes", "synced 200 times"),
     ("random_reads", "random-access", "data", "random_reads", "4,096 reads"),
     ("direct_reads", "misaligned-direct-io", "data", "direct_reads", "128"),
     ("failed_lookups", "failed-lookups", "set/", "failed_lookups", "10,000 opens and stats"),
-    ("polling", "repeated-stats", "data", "polling", "10,000 stats"),
+    ("polling", "repeated-stats", "data", "polling", "stat 10,000 times"),
     ("reopening", "repeated-reads", "set/0/0", "reopening", "20,000 times"),
     ("queue", "queue-depth-1", "data", "queue", "1,024 requests"),
     ("uneven_processes", "straggler", None, "work", "Worker"),
@@ -62,6 +65,19 @@ def test_a_fault_is_found_with_its_evidence(folder, habit, name, path, function,
 @pytest.mark.parametrize("habit", [case[0] for case in CASES])
 def test_a_healthy_run_has_none(folder, habit):
     assert findings_of(habit, "good", folder) == []
+
+
+@pytest.mark.parametrize("script", [
+    "tar cf set.tar set", "grep -r needle set", "cp -r set copy; diff -r set copy; rm -r copy",
+    "sha256sum set/*/*", "cat data; sha256sum data; cksum data", "dd if=data of=output bs=1M",
+])
+def test_ordinary_tools_are_healthy(folder, script):
+    assert report("sh", "-c", f"({script}) > /dev/null; true", cwd=folder)["findings"] == []
+
+
+def test_a_tool_does_not_excuse_the_program_after_it(folder):
+    script = f"tar cf set.tar set; {HABITS} small_files bad {folder}"
+    assert "many-small-files" in report("sh", "-c", script, cwd=folder).ids("findings")
 
 
 def test_findings_lead_the_report_by_the_time_at_stake(folder):
@@ -130,6 +146,34 @@ def test_a_search_path_among_much_other_work_is_no_storm(tmp_path, other_calls, 
     missing = profile.file("/usr/local/include/stdio.h", ops=0, moved=0, time_ns=0)
     profile.add("failures", file=missing, op=3, error=Signed(2), count=1000, time_ns=90 * MS)
     assert ("failed-lookups" in judged(tmp_path, profile)) == storm
+
+
+@pytest.mark.parametrize("path, place", [("/opt/lib/{}.so", "all of them in /opt/lib/"),
+                                         ("/opt/{}/lib.so", "many places, for example on /opt/")])
+def test_a_storm_says_where_it_is(tmp_path, path, place):
+    profile = Profile()
+    for number in range(600):
+        missing = profile.file(path.format(number), ops=0, moved=0, time_ns=0)
+        profile.add("failures", file=missing, op=3, error=Signed(2), count=1, time_ns=MS)
+    assert place in judged(tmp_path, profile)["failed-lookups"]["message"]
+
+
+@pytest.mark.parametrize("clock", ["thread_ns", "cpu_ns"])
+@pytest.mark.parametrize("slow_bytes, straggles", [(1000, True), (0, False)])
+def test_a_slow_thread_straggles_unless_it_has_another_job(tmp_path, clock, slow_bytes, straggles):
+    profile = Profile()
+    for slot, (life_ms, moved) in enumerate([(100, 1000)] * 3 + [(900, slow_bytes)]):
+        profile.add("threads", process=profile.process, slot=slot, tid=Signed(5000 + slot),
+                    name="app", threads=1, **{clock: life_ms * MS}, **io("read", 1, moved))
+    assert ("straggler" in judged(tmp_path, profile)) == straggles
+
+
+@pytest.mark.parametrize("from_disk, misaligned", [(3 << 20, False), (9 << 20, True)])
+def test_reads_from_the_cache_were_not_direct(tmp_path, from_disk, misaligned):
+    reader = Profile(**{"usage.storage_read_bytes": from_disk})
+    reader.file("/data/records", ops=1000, moved=9 << 20, time_ns=500 * MS, flags=1)
+    reader.tables["files"][0]["read_pattern.unaligned"] = 600
+    assert ("misaligned-direct-io" in judged(tmp_path, reader, Profile(pid=1))) == misaligned
 
 
 def test_a_stake_is_what_threads_waited_and_not_the_sum_of_latencies(tmp_path):
