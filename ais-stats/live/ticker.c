@@ -38,8 +38,8 @@ static bool print_line(const struct options *options, const struct interval *int
     list_gaps(interval->whole, gaps, sizeof(gaps));
     ais_printable(path, sizeof(path), busiest_file(options, interval->change), 0);
     return dprintf(STDOUT_FILENO,
-                   "%s  procs %-3u cpu %3.0f%%  wait %3.0f%%  read %8s/s %7s op/s  "
-                   "write %8s/s %7s op/s%s%s%s%s\n",
+                   "%s  procs %-3u cpu %3.0f%%  wait %3.0f%%  read %8s/s %9s op/s  "
+                   "write %8s/s %9s op/s%s%s%s%s\n",
                    clock, count_running(interval->whole), percent_of(totals->cpu_ns, seconds),
                    percent_of(totals->storage_wait_ns, seconds),
                    ais_bytes(per_second(totals->read.bytes, io_seconds)).text,

@@ -25,7 +25,17 @@ function tickStep(most, write) {
   return Math.max(step, write === percent ? 0.01 : 1);
 }
 
-function chartSettings({ labels, series, write, isHistogram }) {
+// An axis of equal bins over `span` nanoseconds, marked at round times rather than at every nth bin.
+function markRoundTimes(axis, bins, span) {
+  const unit = span > 3 * 3600e9 ? 3600e9 : span > 600e9 ? 60e9 : 1;
+  const step = unit * tickStep(span / unit / 3, duration);
+  const times = new Map();
+  for (let ns = 0; ns < span; ns += step) times.set(Math.floor((ns / span) * bins), ns);
+  axis.afterBuildTicks = (scale) => (scale.ticks = [...times.keys()].map((value) => ({ value })));
+  axis.ticks.callback = (bin) => (bin ? duration(times.get(bin)) : '0');
+}
+
+function chartSettings({ labels, series, write, isHistogram, span }) {
   const dim = themeValue('dim');
   const most = largest(labels.map((_, i) => sum(series.map(({ values }) => values[i]))));
   const datasets = series.map(({ label, values, colour }, i) => ({
@@ -38,6 +48,7 @@ function chartSettings({ labels, series, write, isHistogram }) {
       : { fill: i ? '-1' : 'origin', stepped: 'middle', borderWidth: 0, pointRadius: 0 }),
   }));
   const x = { stacked: true, grid: { display: false }, ticks: { color: dim, maxRotation: 0, maxTicksLimit: isHistogram ? 7 : 10, align: isHistogram ? 'center' : 'inner' } };
+  if (span) markRoundTimes(x, labels.length, span);
   const y = {
     stacked: true,
     beginAtZero: true,
@@ -59,7 +70,8 @@ function chartSettings({ labels, series, write, isHistogram }) {
   };
 }
 
-// `spec` has a title, a note, labels, write(value), and series of {label, values, colour}.
+// `spec` has a title, a note, labels, write(value), series of {label, values, colour}, and on a
+// timeline its span.
 function chart(spec) {
   const entries = spec.series.map(({ label, colour }) => [label, `var(--${colour})`]);
   const caption = element('div.caption', heading('h3', spec.title, spec.note), entries.length > 1 && legend(entries));

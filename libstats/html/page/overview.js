@@ -12,7 +12,7 @@ const card = (label, value, detail) =>
 function ioCard(label, io, noun) {
   const rate = ratio(io.bytes, totals.elapsed_ns / 1e9);
   if (io.ops === null) return card(label, bytes(io.bytes), 'not measured');
-  return card(label, bytes(io.bytes), io.ops ? `${counted(io.ops, noun)}, ${bytes(rate)}/s of elapsed` : `no ${noun}s`);
+  return card(label, bytes(io.bytes), io.ops ? `${counted(io.ops, noun)}, ${bytes(rate)}/s` : `no ${noun}s`);
 }
 
 function threadTime() {
@@ -21,9 +21,9 @@ function threadTime() {
   const storage = Math.min(totals.storage_wait_ns, io);
   const parts = [
     ['computing', computing, 'cpu'],
-    ['storage I/O', storage, 'read'],
+    ['file I/O', storage, 'read'],
     ['pipes, sockets and devices', io - storage, 'write'],
-    ['other waiting', other, 'other'],
+    ['idle or waiting', other, 'other'],
   ].filter(([, ns]) => ns);
   const whole = sum(parts.map(([, ns]) => ns));
   return element('div.card',

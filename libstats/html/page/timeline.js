@@ -25,6 +25,7 @@ function timelineChart(title, parts) {
     title,
     note: PLOT_NOTES[title],
     labels: thousandths.map((_, bin) => (bin ? duration(bin * binNs) : '0')),
+    span: totals.elapsed_ns,
     write: isShare ? percent : level ? unitOf(column) : perSecond(unitOf(column)),
     series: parts.map(({ source, label, colour }) =>
       ({ label, colour, values: source.thousandths.map((value) => value / divisor) })),
