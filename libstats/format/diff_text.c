@@ -18,11 +18,11 @@ static const struct total {
 } totals[] = {
     {"elapsed_ns", "elapsed"},
     {"cpu_ns", "CPU time"},
-    {"storage_wait_ns", "storage I/O time"},
+    {"storage_wait_ns", "file I/O time"},
     {"io_wait_ns", "all I/O time"},
     {"usage.peak_resident_bytes", "peak memory"},
     {"read.bytes", "bytes read"},
-    {"usage.storage_read_bytes", "  from devices"},
+    {"usage.storage_read_bytes", "  from disk"},
     {"read.ops", "reads"},
     {"read.errors", "failed reads"},
     {"write.bytes", "bytes written"},

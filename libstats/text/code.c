@@ -36,7 +36,7 @@ const char *site_words(struct page *page, ais_id id)
     return page_format(page, "%s (%s)", function->name, where);
 }
 
-const char *activity_words(struct page *page, const struct activity *activity)
+const char *subject_words(struct page *page, const struct activity *activity)
 {
     const struct ais_location *site = ais_profile_row(page->profile, AIS_LOCATIONS, activity->site);
     const struct ais_function *function =
@@ -46,14 +46,14 @@ const char *activity_words(struct page *page, const struct activity *activity)
     const char *part =
         activity->leading_ns >= activity->time_ns / 10 * 9
             ? ""
-            : page_format(page, ", %s", ais_percent(activity->leading_ns, activity->time_ns).text);
+            : page_format(page, " (%s)", ais_percent(activity->leading_ns, activity->time_ns).text);
 
     if (activity->op)
-        return *path ? page_format(page, "%s%s on %s", ais_op_name(activity->op), part, path)
+        return *path ? page_format(page, "%s %s%s", ais_op_name(activity->op), path, part)
                      : ais_op_name(activity->op);
     if (!function || (site && site->function == activity->function))
-        return "CPU";
-    return page_format(page, "CPU%s in %s", part, function->name);
+        return "";
+    return page_format(page, "calls %s%s", function->name, part);
 }
 
 static bool is_negligible(const struct page *page, uint64_t time_ns, uint64_t whole_ns)
@@ -79,26 +79,48 @@ static bool pipes_are_idleness(const struct page *page)
                      page->totals->kind_write[AIS_KIND_PIPE].ops);
 }
 
-static const char *lines_note(struct page *page, bool without_pipes)
+static const char *lines_note(struct page *page, bool without_pipes, uint64_t whole_ns)
 {
     uint64_t import_ns = page->survey.import_ns;
-    const char *imports =
-        import_ns ? page_format(page, "%s of Python's imports", ais_duration(import_ns).text) : "";
+    const char *imports = import_ns > whole_ns / 100 ? page_format(page, "%s of Python imports",
+                                                                   ais_duration(import_ns).text)
+                                                     : "";
 
-    return page_format(page, "sampled CPU and I/O time%s%s%s%s",
-                       without_pipes || import_ns ? ", without " : "", without_pipes ? "pipes" : "",
-                       without_pipes && import_ns ? " or " : "", imports);
+    return page_format(page, "sampled%s%s%s%s", without_pipes || *imports ? "; leaves out " : "",
+                       without_pipes ? "waits on pipes" : "",
+                       without_pipes && *imports ? ", and " : "", imports);
+}
+
+/* Without source lines, the time that a function computes by itself is in their own table. */
+static bool adds_to_functions(struct page *page, const struct activity *line)
+{
+    const struct ais_location *site = ais_profile_row(page->profile, AIS_LOCATIONS, line->site);
+
+    return page->view->options.top || line->op || (site && site->line) ||
+           *subject_words(page, line);
+}
+
+static void add_line(struct table *table, const struct activity *line, uint64_t whole_ns)
+{
+    struct page *page = table->page;
+    const char *subject = subject_words(page, line);
+
+    table_row(table, ais_percent(line->time_ns, whole_ns).text, ais_duration(line->time_ns).text,
+              site_words(page, line->site),
+              line->op ? subject : page_format(page, "CPU%s%s", *subject ? ", " : "", subject));
 }
 
 void write_lines(struct page *page)
 {
     static const struct heading headings[] = {
-        {"share"}, {"time"}, {"line", NAME}, {"what", NAME}, {0}};
+        {"share"}, {"time"}, {"line", NAME}, {"spent on", NAME}, {0}};
     bool without_pipes = pipes_are_idleness(page);
     struct activity *lines =
         survey_activities(&page->survey, without_pipes ? is_not_pipe : NULL, NULL);
     struct table table = table_begin(page, headings);
     uint64_t whole_ns = 0;
+    unsigned shown = 0;
+    bool is_news = false;
 
     if (!lines) {
         output_fail(page->output, ENOMEM);
@@ -106,17 +128,13 @@ void write_lines(struct page *page)
     }
     for (const struct activity *line = lines; line->time_ns; line++)
         count_add(&whole_ns, line->time_ns);
-    for (const struct activity *line = lines; line->time_ns && whole_ns >= SHORTEST_RUN_NS;
-         line++) {
-        if (table.rows == page_rows_that_fit(page, USUAL_LINES) ||
-            is_negligible(page, line->time_ns, whole_ns))
-            break;
-        table_row(&table, ais_percent(line->time_ns, whole_ns).text,
-                  ais_duration(line->time_ns).text, site_words(page, line->site),
-                  activity_words(page, line));
-    }
+    while (lines[shown].time_ns && shown < page_rows(page, USUAL_LINES) &&
+           !is_negligible(page, lines[shown].time_ns, whole_ns))
+        is_news |= adds_to_functions(page, &lines[shown++]);
+    for (unsigned i = 0; i < shown && is_news && whole_ns >= SHORTEST_RUN_NS; i++)
+        add_line(&table, &lines[i], whole_ns);
     free(lines);
-    table_end(&table, "Lines", lines_note(page, without_pipes));
+    table_end(&table, "Time by line of code", lines_note(page, without_pipes, whole_ns));
 }
 
 static int most_cpu_first(const void *left, const void *right)
@@ -128,6 +146,12 @@ static int most_cpu_first(const void *left, const void *right)
         return a->self_cpu_ns > b->self_cpu_ns ? -1 : 1;
     return a->total_cpu_ns != b->total_cpu_ns ? (a->total_cpu_ns > b->total_cpu_ns ? -1 : 1)
                                               : strcmp(a->name, b->name);
+}
+
+static bool is_entry_point(const struct ais_function *function)
+{
+    return starts_with(function->name, "__libc_start_") ||
+           strcmp(function->name, "start_thread") == 0;
 }
 
 /* For stripped code: the nearest caller that has a name, on the stack where it spent most time. */
@@ -148,10 +172,23 @@ static const char *named_caller(const struct page *page, const struct ais_functi
         const struct ais_function *caller = frame_function(profile, stack);
 
         if (caller && !function_is_nameless(caller))
-            return caller->name;
+            return is_entry_point(caller) ? NULL : caller->name;
         stack = frame->caller;
     }
     return NULL;
+}
+
+static const char *place_words(struct page *page, const struct ais_function *function)
+{
+    if (strcmp(function->name, "[unsampled]") == 0)
+        return "time that no sample covers";
+
+    const char *caller = function_is_nameless(function) ? named_caller(page, function) : NULL;
+
+    if (caller)
+        return page_format(page, "called under %s", caller);
+    return where_words(page, ais_profile_row(page->profile, AIS_LOCATIONS, function->hottest),
+                       function);
 }
 
 static const char *sampling_words(struct page *page)
@@ -159,8 +196,8 @@ static const char *sampling_words(struct page *page)
     const struct ais_totals *totals = page->totals;
 
     if (totals->samples < 2 || !totals->sampled_cpu_ns)
-        return "share of CPU time; 1 sample";
-    return page_format(page, "share of CPU time; %s samples, one every %s",
+        return "share of CPU time, from 1 sample";
+    return page_format(page, "share of CPU time, from %s samples, one every %s",
                        ais_count(totals->samples).text,
                        ais_duration(totals->sampled_cpu_ns / totals->samples).text);
 }
@@ -187,23 +224,18 @@ void write_functions(struct page *page)
     }
     if (page->view->options.sort != AIS_SORT_NAME)
         qsort(rows, count, sizeof(*rows), most_cpu_first);
-    for (ais_id place = 0; place < count && table.rows < page_rows_that_fit(page, USUAL_FUNCTIONS);
+    for (ais_id place = 0; place < count && table.rows < page_rows(page, USUAL_FUNCTIONS);
          place++) {
         const struct ais_function *function = rows[place];
-        const struct ais_location *hottest =
-            ais_profile_row(page->profile, AIS_LOCATIONS, function->hottest);
 
         if (!page->totals->samples || !function->total_cpu_ns ||
             is_negligible(page, function->self_cpu_ns, whole_ns))
             continue;
 
-        const char *caller = function_is_nameless(function) ? named_caller(page, function) : NULL;
-
         table_row(&table, ais_percent(function->self_cpu_ns, whole_ns).text,
                   ais_percent(function->total_cpu_ns, whole_ns).text,
                   ais_duration(function->total_io_ns).text, function->name,
-                  caller ? page_format(page, "under %s", caller)
-                         : where_words(page, hottest, function));
+                  place_words(page, function));
     }
     free(rows);
     table_end(&table, "Functions", sampling_words(page));

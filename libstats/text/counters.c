@@ -125,7 +125,7 @@ static const struct section sections[] = {
 static void write_section(struct page *page, const struct section *section)
 {
     ais_id count = view_count(page->view, section->table);
-    ais_id shown = count < page_rows(page, USUAL_ROWS) ? count : page_rows(page, USUAL_ROWS);
+    ais_id shown = page_top(page, section->table, USUAL_ROWS);
 
     if (!count)
         return;

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "findings/paths.h"
 #include "text/sections.h"
 #include "text/table.h"
 
@@ -66,7 +67,7 @@ static const char *note_of(struct page *page, const struct entry *entry)
                                              : 0;
 
     if (members)
-        return page_format(page, "%s path%s", ais_count(members).text, members == 1 ? "" : "s");
+        return page_counted(page, members, "path");
     if (!file)
         return NULL;
     if (file->flags & AIS_FILE_FOLDED)
@@ -123,11 +124,21 @@ static uint64_t gather(const struct page *page, struct entry *entries, size_t si
     return listed;
 }
 
+/* Next to no time, and either no data or the system's own, such as /etc/locale.alias. */
+static bool is_trifle(const struct page *page, const struct entry *entry)
+{
+    bool is_systems = starts_with(entry->path, "/etc/") || starts_with(entry->path, "/proc/") ||
+                      starts_with(entry->path, "/sys/") || starts_with(entry->path, "/usr/");
+
+    return entry->all.time_ns < page->totals->storage_wait_ns / 100 &&
+           (is_systems || !entry->all.bytes);
+}
+
 void write_files(struct page *page)
 {
     const struct ais_report_options *options = &page->view->options;
     bool fold = !options->top && !options->group_by_directory && options->sort == AIS_SORT_TIME;
-    size_t rows = view_top(page->view, AIS_FILES, page_rows_that_fit(page, USUAL_FILES));
+    size_t rows = page_top(page, AIS_FILES, USUAL_FILES);
     size_t count = page->survey.folder_count + rows;
     struct entry *entries = calloc(count, sizeof(*entries));
     struct table table = table_begin(page, cost_headings);
@@ -143,37 +154,58 @@ void write_files(struct page *page)
         qsort(entries, count, sizeof(*entries), longest_first);
     for (size_t i = 0; i < count && table.rows < rows; i++) {
         const struct entry *entry = &entries[i];
-        bool trifle = fold && !entry->read.bytes && !entry->write.bytes &&
-                      entry->all.time_ns < page->totals->storage_wait_ns / 100;
 
-        if (entry->members && !trifle) {
+        if (entry->members && !(fold && is_trifle(page, entry))) {
             add_entry(&table, entry, note_of(page, entry));
             shown += entry->members;
         }
     }
     free(entries);
-    table_end(&table, "Files", page_shown(page, shown, listed));
+    table_end(&table, "Files",
+              shown < listed ? page_format(page, "%s paths", page_shown(page, shown, listed))
+                             : NULL);
 }
 
+static struct entry entry_of_mount(const struct ais_mount *mount)
+{
+    struct entry entry = {mount->path, .read = mount->read, .write = mount->write,
+                          .all = {.ops = mount->metadata.ops, .time_ns = mount->metadata.time_ns}};
+
+    io_add(&entry.all, &mount->read);
+    io_add(&entry.all, &mount->write);
+    return entry;
+}
+
+static const char *device_words(struct page *page, const struct ais_mount *mount)
+{
+    return strcmp(mount->type, mount->source) == 0
+               ? mount->type
+               : page_format(page, "%s on %s", mount->type, mount->source);
+}
+
+/* A table; or, for one mount or on a full screen, a line under the files. */
 void write_mounts(struct page *page)
 {
     struct table table = table_begin(page, cost_headings);
-    ais_id count = view_top(page->view, AIS_MOUNTS, USUAL_MOUNTS);
+    const char *line = "";
+    bool is_whole = page->view->options.top;
 
-    for (ais_id place = 0; place < count; place++) {
+    for (ais_id place = 0; place < view_top(page->view, AIS_MOUNTS, USUAL_MOUNTS); place++) {
         const struct ais_mount *mount = view_row(page->view, AIS_MOUNTS, place);
-        struct entry entry = {
-            mount->path, .read = mount->read, .write = mount->write,
-            .all = {.ops = mount->metadata.ops, .time_ns = mount->metadata.time_ns}};
+        struct entry entry = entry_of_mount(mount);
 
-        io_add(&entry.all, &mount->read);
-        io_add(&entry.all, &mount->write);
-        if (entry.all.ops && (page->view->options.top || !place ||
-                              entry.all.time_ns >= page->totals->storage_wait_ns / 100))
-            add_entry(&table, &entry,
-                      strcmp(mount->type, mount->source) == 0
-                          ? mount->type
-                          : page_format(page, "%s on %s", mount->type, mount->source));
+        if (!entry.all.ops ||
+            (!is_whole && place && entry.all.time_ns < page->totals->storage_wait_ns / 100))
+            continue;
+        add_entry(&table, &entry, device_words(page, mount));
+        if (!is_whole)
+            line = page_format(page, "%s%s%s in %s (%s)", line, *line ? ", " : "",
+                               ais_duration(entry.all.time_ns).text, mount->path,
+                               device_words(page, mount));
+    }
+    if (*line && (table.rows == 1 || page->most_rows)) {
+        page_paragraph(page, PLAIN, 4, "  Mounts: %s.", line);
+        table_discard(&table);
     }
     table_end(&table, "Mounts", NULL);
 }

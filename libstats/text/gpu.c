@@ -121,7 +121,7 @@ static void write_kernels(struct page *page, bool several)
         {"GPU", OPTIONAL}, {"kernel", NAME}, {0},
     };
     struct table table = table_begin(page, headings);
-    ais_id count = view_top(page->view, AIS_GPU_KERNELS, USUAL_KERNELS);
+    ais_id count = page_top(page, AIS_GPU_KERNELS, USUAL_KERNELS);
 
     for (ais_id place = 0; place < count; place++) {
         const struct ais_gpu_kernel *kernel = view_row(page->view, AIS_GPU_KERNELS, place);
@@ -165,7 +165,7 @@ static void write_hot_lines(struct page *page, bool several)
     for (ais_id place = 0; place < all; place++)
         lines[place] = *(const struct ais_gpu_line *)view_row(page->view, AIS_GPU_LINES, place);
     qsort(lines, all, sizeof(*lines), most_samples_first);
-    for (ais_id place = 0; place < view_top(page->view, AIS_GPU_LINES, USUAL_LINES); place++) {
+    for (ais_id place = 0; place < page_top(page, AIS_GPU_LINES, USUAL_LINES); place++) {
         const struct ais_gpu_line *line = &lines[place];
         const struct ais_gpu_kernel *kernel =
             ais_profile_row(page->profile, AIS_GPU_KERNELS, line->kernel);
@@ -189,7 +189,7 @@ static void write_copies(struct page *page, bool several)
         {"GPU", OPTIONAL}, {"direction", NAME}, {0},
     };
     struct table table = table_begin(page, headings);
-    ais_id count = view_top(page->view, AIS_GPU_COPIES, USUAL_COPIES);
+    ais_id count = page_top(page, AIS_GPU_COPIES, USUAL_COPIES);
 
     for (ais_id place = 0; place < count; place++) {
         const struct ais_gpu_copies *copies = view_row(page->view, AIS_GPU_COPIES, place);

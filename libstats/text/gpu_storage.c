@@ -34,7 +34,7 @@ static void write_routes(struct page *page)
         {"p99"},   {"errors", OPTIONAL}, {"unaligned", OPTIONAL}, {"route", NAME}, {0},
     };
     struct table table = table_begin(page, headings);
-    ais_id count = view_top(page->view, AIS_GPU_ROUTES, USUAL_ROUTES);
+    ais_id count = page_top(page, AIS_GPU_ROUTES, USUAL_ROUTES);
 
     for (ais_id place = 0; place < count; place++) {
         const struct ais_gpu_route *route = view_row(page->view, AIS_GPU_ROUTES, place);
@@ -75,7 +75,7 @@ static void write_sizes(struct page *page)
         {"route", NAME}, {0},
     };
     struct table table = table_begin(page, headings);
-    ais_id count = view_top(page->view, AIS_GPU_SIZES, USUAL_SIZES);
+    ais_id count = page_top(page, AIS_GPU_SIZES, USUAL_SIZES);
 
     for (ais_id place = 0; place < count; place++) {
         const struct ais_gpu_size *size = view_row(page->view, AIS_GPU_SIZES, place);

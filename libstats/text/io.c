@@ -1,5 +1,7 @@
 /* Throughput and latency, by kind of descriptor and by queue. */
 #include <ais-stats/async.h>
+#include <limits.h>
+#include <stdlib.h>
 
 #include "text/sections.h"
 #include "text/table.h"
@@ -7,8 +9,22 @@
 enum {
     USUAL_QUEUES = 4,
     SHOWN_ERRORS = 4,
+    BRIEF_ROWS = 2, /* cut to so few, the section also goes without its notes */
     ERRNO_LIMIT = 256,
 };
+
+struct stream {
+    enum ais_op op;
+    enum ais_kind kind;
+    const struct ais_io *io;
+};
+
+static int longest_first(const void *left, const void *right)
+{
+    const struct stream *a = left, *b = right;
+
+    return (a->io->time_ns < b->io->time_ns) - (a->io->time_ns > b->io->time_ns);
+}
 
 static uint64_t quantile(const struct ais_distribution *distribution, bool size, double fraction)
 {
@@ -31,7 +47,7 @@ static void add_direction(struct table *table, enum ais_op op, enum ais_kind kin
         io->time_ns < page->totals->io_wait_ns / 100 &&
         io->bytes <= count_sum(page->totals->read.bytes, page->totals->write.bytes) / 100;
 
-    if (!io->ops || negligible)
+    if (!io->ops || negligible || table->rows >= page_rows(page, UINT_MAX))
         return;
     table_row(table, page_format(page, "%s %s", ais_op_name(op), kinds[kind]),
               ais_count(io->ops).text, ais_bytes(io->bytes).text, ais_duration(io->time_ns).text,
@@ -39,6 +55,21 @@ static void add_direction(struct table *table, enum ais_op op, enum ais_kind kin
               ais_bytes(quantile(spread, true, 0.5)).text,
               ais_duration(quantile(spread, false, 0.5)).text,
               ais_duration(quantile(spread, false, 0.99)).text, ais_count(io->errors).text);
+}
+
+/* Pipes, sockets and the rest, the longest first. */
+static void add_streams(struct table *table)
+{
+    const struct ais_totals *totals = table->page->totals;
+    struct stream streams[2 * (AIS_KIND_OTHER - AIS_KIND_PIPE + 1)], *end = streams;
+
+    for (unsigned kind = AIS_KIND_PIPE; kind <= AIS_KIND_OTHER; kind++) {
+        *end++ = (struct stream){AIS_OP_READ, kind, &totals->kind_read[kind]};
+        *end++ = (struct stream){AIS_OP_WRITE, kind, &totals->kind_write[kind]};
+    }
+    qsort(streams, end - streams, sizeof(*streams), longest_first);
+    for (const struct stream *stream = streams; stream < end; stream++)
+        add_direction(table, stream->op, stream->kind, stream->io);
 }
 
 static void write_metadata(struct page *page)
@@ -54,7 +85,7 @@ static void write_metadata(struct page *page)
                                ais_duration(calls->time_ns).text);
     }
     if (*list)
-        page_paragraph(page, PLAIN, 4, "  Metadata: %s.", list);
+        page_paragraph(page, PLAIN, 4, "  Metadata calls: %s.", list);
 }
 
 static void write_errors(struct page *page)
@@ -88,45 +119,44 @@ static void write_errors(struct page *page)
 static void write_kernel_counts(struct page *page)
 {
     const struct ais_usage *usage = &page->totals->usage;
-    const char *calls = page->totals->outside
-                            ? page_format(page, "%s read and %s written by system calls; ",
-                                          ais_bytes(usage->syscall_read_bytes).text,
-                                          ais_bytes(usage->syscall_write_bytes).text)
-                            : "";
 
-    if (usage->storage_read_bytes == AIS_UNKNOWN && !*calls)
-        return;
-    page_paragraph(
-        page, PLAIN, 4,
-        "  Kernel: %s%s read past the page cache, %s bound for storage, major faults: %s.", calls,
-        ais_bytes(usage->storage_read_bytes).text, ais_bytes(usage->storage_write_bytes).text,
-        ais_count(usage->major_faults).text);
+    if (page->totals->outside)
+        page_paragraph(
+            page, PLAIN, 4, "  By the kernel's count: %s read and %s written by system calls.",
+            ais_bytes(usage->syscall_read_bytes).text, ais_bytes(usage->syscall_write_bytes).text);
+    if (usage->storage_read_bytes != AIS_UNKNOWN)
+        page_paragraph(
+            page, PLAIN, 4, "  Disk traffic, past the page cache: %s read, %s written; %s.",
+            ais_bytes(usage->storage_read_bytes).text, ais_bytes(usage->storage_write_bytes).text,
+            page_counted(page, usage->major_faults, "major page fault"));
 }
 
 void write_io(struct page *page)
 {
     static const struct heading headings[] = {
-        {"", NAME},   {"calls"},       {"bytes"}, {"in calls"},         {"per elapsed"},
-        {"size p50"}, {"latency p50"}, {"p99"},   {"errors", OPTIONAL}, {0}};
+        {"", NAME},           {"calls"},    {"bytes"},       {"time"},
+        {"throughput"},       {"size p50"}, {"latency p50"}, {"p99"},
+        {"errors", OPTIONAL}, {0}};
     const struct ais_totals *totals = page->totals;
     struct table table = table_begin(page, headings);
 
     add_direction(&table, AIS_OP_READ, AIS_KIND_FILE, &totals->read);
     add_direction(&table, AIS_OP_WRITE, AIS_KIND_FILE, &totals->write);
-    for (unsigned kind = AIS_KIND_PIPE; kind <= AIS_KIND_OTHER; kind++) {
-        add_direction(&table, AIS_OP_READ, kind, &totals->kind_read[kind]);
-        add_direction(&table, AIS_OP_WRITE, kind, &totals->kind_write[kind]);
-    }
+    add_streams(&table);
     if (!table.rows && !totals->outside && !ais_profile_count(page->profile, AIS_FILES))
         return;
-    page_heading(page, "I/O", NULL);
+    page_heading(page, "I/O",
+                 table.rows ? "time is summed over threads; throughput is over the elapsed time"
+                            : NULL);
     table_end(&table, NULL, NULL);
     if (count_sum(totals->read.time_ns, totals->write.time_ns) > totals->storage_wait_ns &&
         ais_profile_count(page->profile, AIS_QUEUES))
         page_paragraph(page, PLAIN, 4,
-                       "  Asynchronous requests overlap: here and by file their latencies are "
-                       "summed. Threads waited %s for storage.",
+                       "  Asynchronous requests overlap, so their times add up to more than the %s "
+                       "that threads waited for storage.",
                        ais_duration(totals->storage_wait_ns).text);
+    if (page->most_rows && page->most_rows <= BRIEF_ROWS && !totals->outside)
+        return;
     write_metadata(page);
     write_errors(page);
     write_kernel_counts(page);

@@ -9,6 +9,7 @@ stats_sources += files(
   'page.c',
   'printable.c',
   'processes.c',
+  'programs.c',
   'summary.c',
   'table.c',
   'text.c',

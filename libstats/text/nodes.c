@@ -23,10 +23,10 @@ static const char *mounts_on(struct page *page, int32_t node)
 
 void write_nodes(struct page *page)
 {
-    static const struct heading headings[] = {
-        {"node"},  {"CPU"},    {"storage I/O"},
-        {"bytes"}, {"memory"}, {"its devices hold", NAME | OPTIONAL},
-        {0}};
+    static const struct heading headings[] = {{"node"},     {"CPU"},
+                                              {"file I/O"}, {"bytes"},
+                                              {"memory"},   {"its devices hold", NAME | OPTIONAL},
+                                              {0}};
     struct table table = table_begin(page, headings);
     ais_id count = view_count(page->view, AIS_NODES);
 

@@ -86,18 +86,18 @@ void page_heading(struct page *page, const char *title, const char *note)
     output_char(page->output, '\n');
 }
 
-/* Breaks only at spaces, so that a long path stays whole. */
+/* Breaks only at spaces, so that a long path stays whole, and not between "64" and "KiB". */
 static size_t line_length(const char *text, size_t room)
 {
     size_t length = strlen(text);
 
     if (length <= room)
         return length;
-
-    size_t indent = strspn(text, " ");
-    const char *space = indent < room ? memrchr(text + indent, ' ', room + 1 - indent) : NULL;
-
-    return space ? (size_t)(space - text) : room + strcspn(text + room, " ");
+    for (size_t at = room, indent = strspn(text, " "); at > indent; at--) {
+        if (text[at] == ' ' && !(text[at - 1] >= '0' && text[at - 1] <= '9'))
+            return at;
+    }
+    return room + strcspn(text + room, " ");
 }
 
 void page_paragraph(struct page *page, enum style style, unsigned hanging, const char *format, ...)
@@ -128,12 +128,24 @@ void page_paragraph(struct page *page, enum style style, unsigned hanging, const
 
 unsigned page_rows(const struct page *page, unsigned usual)
 {
-    return page->view->options.top ? page->view->options.top : usual;
+    if (page->view->options.top)
+        return page->view->options.top;
+    return page->most_rows && page->most_rows < usual ? page->most_rows : usual;
 }
 
-unsigned page_rows_that_fit(const struct page *page, unsigned usual)
+ais_id page_top(const struct page *page, unsigned table, unsigned usual)
 {
-    return page_rows(page, page->most_rows && page->most_rows < usual ? page->most_rows : usual);
+    return view_top(page->view, table, page_rows(page, usual));
+}
+
+const char *page_counted(struct page *page, uint64_t count, const char *noun)
+{
+    return page_format(page, "%s %s%s", ais_count(count).text, noun, count == 1 ? "" : "s");
+}
+
+const char *page_share(struct page *page, uint64_t part, uint64_t whole)
+{
+    return part ? page_format(page, "%s", ais_percent(part, whole).text) : "0%";
 }
 
 const char *page_shown(struct page *page, uint64_t shown, uint64_t all)

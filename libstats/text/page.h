@@ -15,7 +15,7 @@ struct page {
     const struct ais_totals *totals;
     struct survey survey;
     struct kept_text *kept;
-    unsigned most_rows; /* 0, or what page_rows_that_fit() cuts to */
+    unsigned most_rows; /* of the section being written, if it has to give way; else 0 */
 };
 
 enum style {
@@ -31,6 +31,12 @@ enum style {
 const char *page_format(struct page *page, const char *format, ...) PRINTS(2);
 void page_close(struct page *page);
 
+/* "1 sample", "1,204 samples". */
+const char *page_counted(struct page *page, uint64_t count, const char *noun);
+
+/* A percentage within a sentence, where nothing is "0%". */
+const char *page_share(struct page *page, uint64_t part, uint64_t whole);
+
 /* A blank line and a title. `note` may be NULL. */
 void page_heading(struct page *page, const char *title, const char *note);
 
@@ -42,11 +48,11 @@ void page_paragraph(struct page *page, enum style style, unsigned hanging, const
 unsigned page_write(struct page *page, enum style style, const char *text, unsigned columns);
 void page_spaces(struct page *page, unsigned count);
 
-/* How many rows a table shows: --top, or else `usual`. */
+/* How many rows a table shows: --top, or else `usual`, or fewer if the screen is full. */
 unsigned page_rows(const struct page *page, unsigned usual);
 
-/* The same, for a table that gives way when the report is longer than a screen. */
-unsigned page_rows_that_fit(const struct page *page, unsigned usual);
+/* The same, but no more than a table of the profile has. */
+ais_id page_top(const struct page *page, unsigned table, unsigned usual);
 
 /* "5 of 1,204", or NULL if all are shown. */
 const char *page_shown(struct page *page, uint64_t shown, uint64_t all);

@@ -7,8 +7,10 @@
 
 enum {
     USUAL_PROCESSES = 10,
+    FEWEST_PROCESSES = 2,
     USUAL_RANKS = 8,
     DEEPEST_INDENT = 12,
+    LONGEST_COMMAND = 70,
 };
 
 struct weighed {
@@ -33,11 +35,11 @@ static const struct ais_process *process_at(const struct page *page, ais_id id)
 /* Marks the busiest processes with their ancestors, so that what is shown is still a tree. */
 static void choose(const struct page *page, struct weighed *order, bool *chosen, ais_id count)
 {
-    /* A tree that is small enough to be shown whole stays so. */
-    unsigned wanted =
-        (count > USUAL_PROCESSES ? page_rows_that_fit : page_rows)(page, USUAL_PROCESSES);
-    unsigned marked = 0;
+    unsigned wanted = page_rows(page, USUAL_PROCESSES), marked = 0;
 
+    /* A small tree is cut only as a last resort. */
+    if (count <= USUAL_PROCESSES && page->most_rows > FEWEST_PROCESSES)
+        wanted = count;
     for (ais_id id = 1; id <= count; id++)
         order[id - 1] = (struct weighed){process_busy_ns(process_at(page, id)), id};
     qsort(order, count, sizeof(*order), heaviest_first);
@@ -49,6 +51,21 @@ static void choose(const struct page *page, struct weighed *order, bool *chosen,
     }
 }
 
+/* Without the program's directory, and with only the first arguments of a long command. */
+static const char *short_command(struct page *page, const char *command)
+{
+    const char *slash = *command == '/' ? memrchr(command, '/', strcspn(command, " ")) : NULL;
+    const char *rest = slash ? slash + 1 : command;
+    size_t length = strnlen(rest, LONGEST_COMMAND + 1);
+
+    if (length <= LONGEST_COMMAND || page->view->options.top)
+        return rest;
+
+    const char *space = memrchr(rest, ' ', LONGEST_COMMAND);
+
+    return page_format(page, "%.*s ...", space ? (int)(space - rest) : LONGEST_COMMAND, rest);
+}
+
 static void add_process(struct table *table, ais_id id, uint64_t busy_ns)
 {
     struct page *page = table->page;
@@ -57,14 +74,14 @@ static void add_process(struct table *table, ais_id id, uint64_t busy_ns)
     uint32_t depth = page->view->depths[id];
     bool seen = !process->outside;
 
-    table_row(
-        table, process->pid > 0 ? page_format(page, "%d", process->pid) : "",
-        ais_percent(process_busy_ns(process), busy_ns).text, ais_duration(split.cpu_ns).text,
-        seen ? ais_duration(split.io_ns).text : "?", seen ? ais_duration(split.other_ns).text : "?",
-        seen ? ais_bytes(process->read.bytes).text : "?",
-        seen ? ais_bytes(process->write.bytes).text : "?", state_words(page, process),
-        page_format(page, "%*s%.200s", 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT),
-                    "", process->command));
+    table_row(table, process->pid > 0 ? page_format(page, "%d", process->pid) : "",
+              ais_percent(process_busy_ns(process), busy_ns).text, ais_duration(split.cpu_ns).text,
+              seen ? ais_duration(split.io_ns).text : "?",
+              seen ? ais_duration(split.other_ns).text : "?",
+              seen ? ais_bytes(process->read.bytes).text : "?",
+              seen ? ais_bytes(process->write.bytes).text : "?", state_words(page, process),
+              page_format(page, "%*s%s", 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT),
+                          "", short_command(page, process->command)));
 }
 
 void write_processes(struct page *page)
@@ -101,7 +118,15 @@ void write_processes(struct page *page)
     }
     free(order);
     free(chosen);
-    table_end(&table, "Processes", page_shown(page, table.rows, count));
+
+    size_t shown = table.rows;
+
+    table_end(&table, "Processes",
+              page_format(page, "%s%sshare of all time spent computing or in file I/O",
+                          shown < count ? page_shown(page, shown, count) : "",
+                          shown < count ? "; " : ""));
+    if (shown < count)
+        write_programs(page);
 }
 
 static void write_imbalance(struct page *page, ais_id count)
@@ -120,21 +145,20 @@ static void write_imbalance(struct page *page, ais_id count)
                 all[i]->most = values[i];
         }
     }
-    page_paragraph(
-        page, PLAIN, 4,
-        "  Imbalance, as the largest's excess over the mean: elapsed %s, CPU %s, storage I/O %s.",
-        ais_percent(elapsed.most - elapsed.sum / count, elapsed.sum / count).text,
-        ais_percent(cpu.most - cpu.sum / count, cpu.sum / count).text,
-        ais_percent(storage.most - storage.sum / count, storage.sum / count).text);
+    page_paragraph(page, PLAIN, 4,
+                   "  Imbalance: the largest is above the mean by %s in elapsed time, %s in CPU "
+                   "and %s in file I/O.",
+                   page_share(page, elapsed.most - elapsed.sum / count, elapsed.sum / count),
+                   page_share(page, cpu.most - cpu.sum / count, cpu.sum / count),
+                   page_share(page, storage.most - storage.sum / count, storage.sum / count));
 }
 
 void write_ranks(struct page *page)
 {
     static const struct heading headings[] = {
-        {"rank"},    {"elapsed"},     {"CPU"},        {"storage I/O"},   {"read"},
+        {"rank"},    {"elapsed"},     {"CPU"},        {"file I/O"},      {"read"},
         {"written"}, {"state", NAME}, {"host", NAME}, {"command", NAME}, {0}};
-    ais_id count = view_count(page->view, AIS_RUNS),
-           shown = view_top(page->view, AIS_RUNS, USUAL_RANKS);
+    ais_id count = view_count(page->view, AIS_RUNS), shown = page_top(page, AIS_RUNS, USUAL_RANKS);
     struct weighed *order = count > 1 ? calloc(count, sizeof(*order)) : NULL;
     struct table table = table_begin(page, headings);
 
@@ -157,7 +181,7 @@ void write_ranks(struct page *page)
                   ais_duration(run->elapsed_ns).text, ais_duration(run->cpu_ns).text,
                   ais_duration(run->storage_wait_ns).text, ais_bytes(run->read.bytes).text,
                   ais_bytes(run->write.bytes).text, process ? state_words(page, process) : "",
-                  run->host, page_format(page, "%.200s", run->command));
+                  run->host, short_command(page, run->command));
     }
     free(order);
     table_end(&table, "Runs",

@@ -20,6 +20,7 @@ void write_functions(struct page *page);
 void write_counters(struct page *page);
 void write_ranks(struct page *page);
 void write_processes(struct page *page);
+void write_programs(struct page *page);
 void write_nodes(struct page *page);
 void write_gaps(struct page *page);
 
@@ -32,5 +33,5 @@ const char *gpu_words(struct page *page, ais_id gpu);
 /* "exited with 7", "killed by SIGKILL". */
 const char *state_words(struct page *page, const struct ais_process *process);
 
-/* What the activity is: "read on /data/shard-7.tar", "CPU, mostly in decode". */
-const char *activity_words(struct page *page, const struct activity *activity);
+/* What a line's time went to: "read /data/shard-7.tar", "inflate (41%)", or "" for itself. */
+const char *subject_words(struct page *page, const struct activity *activity);

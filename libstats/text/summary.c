@@ -52,11 +52,6 @@ static const char *outcome_words(struct page *page, const struct ais_process *fi
                        first->state == AIS_RUNNING ? "for" : "after", elapsed.text);
 }
 
-static const char *share_words(struct page *page, uint64_t part, uint64_t whole)
-{
-    return part ? page_format(page, "%s", ais_percent(part, whole).text) : "0%";
-}
-
 static void write_thread_time(struct page *page)
 {
     struct time_split sum = {0};
@@ -80,16 +75,15 @@ static void write_thread_time(struct page *page)
     const char *channels =
         channel_ns < whole_ns / 200
             ? ""
-            : page_format(page, "%s in other I/O, ", share_words(page, channel_ns, whole_ns));
+            : page_format(page, "%s in other I/O, ", page_share(page, channel_ns, whole_ns));
 
     if (whole_ns && threads)
         page_paragraph(page, PLAIN, 2,
-                       "Thread time %s in %s thread%s: %s computing, %s in storage I/O, %s%s "
-                       "waiting otherwise.",
-                       ais_duration(whole_ns).text, ais_count(threads).text,
-                       threads == 1 ? "" : "s", share_words(page, sum.cpu_ns, whole_ns),
-                       share_words(page, storage_ns, whole_ns), channels,
-                       share_words(page, sum.other_ns, whole_ns));
+                       "%s spent %s%s: %s computing, %s in file I/O, %s%s idle or waiting.",
+                       page_counted(page, threads, "thread"), ais_duration(whole_ns).text,
+                       threads == 1 ? "" : " in total", page_share(page, sum.cpu_ns, whole_ns),
+                       page_share(page, storage_ns, whole_ns), channels,
+                       page_share(page, sum.other_ns, whole_ns));
 }
 
 void write_summary(struct page *page)
@@ -115,8 +109,10 @@ void write_summary(struct page *page)
                    ais_duration(totals->usage.user_ns).text,
                    ais_duration(totals->usage.system_ns).text,
                    peak == AIS_UNKNOWN ? "unknown" : ais_bytes(peak).text,
-                   peak != AIS_UNKNOWN && processes > 1 ? " in one process" : "");
+                   peak != AIS_UNKNOWN && processes > 1 ? " (largest process)" : "");
     write_thread_time(page);
     if (totals->outside)
-        page_paragraph(page, WARNING, 2, "This is an outside view, taken without the agent.");
+        page_paragraph(
+            page, WARNING, 2,
+            "This is an outside view, taken without the agent: I/O per file is unknown.");
 }

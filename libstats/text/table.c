@@ -37,6 +37,13 @@ void table_row(struct table *table, ...)
     table->rows++;
 }
 
+void table_discard(struct table *table)
+{
+    free(table->cells);
+    table->cells = NULL;
+    table->rows = 0;
+}
+
 static unsigned width_of(const char *text)
 {
     char safe[4 * 4096];
@@ -127,7 +134,5 @@ void table_end(struct table *table, const char *title, const char *note)
     write_row(table, widths, NULL);
     for (size_t row = 0; row < table->rows; row++)
         write_row(table, widths, &table->cells[row * table->columns]);
-    free(table->cells);
-    table->cells = NULL;
-    table->rows = 0;
+    table_discard(table);
 }

@@ -31,6 +31,7 @@ struct table table_begin(struct page *page, const struct heading *headings);
 /* One string for each heading. They are copied. */
 void table_row(struct table *table, ...);
 
-/* Writes the table under a page_heading(), unless it has no rows. A NULL title goes on from above.
- */
+void table_discard(struct table *table);
+
+/* Writes and discards the rows, if there are any, under a page_heading() unless `title` is NULL. */
 void table_end(struct table *table, const char *title, const char *note);

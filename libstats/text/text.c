@@ -6,12 +6,12 @@
 
 enum {
     SCREEN_LINES = 50,
-    FEWER_ROWS = 4,
-    FEWEST_ROWS = 3,
 };
 
+typedef void section_writer(struct page *page);
+
 // clang-format off
-static void (*const sections[])(struct page *) = {
+static section_writer *const sections[] = {
     write_summary,
     write_workers,
     write_findings,
@@ -32,58 +32,99 @@ static void (*const sections[])(struct page *) = {
     write_nodes,
     write_gaps,
 };
+
+/* While the report is longer than a screen, these sections are cut to so many rows, in turn. */
+static const struct cut {
+    section_writer *section;
+    unsigned most_rows;
+} cuts[] = {
+    {write_processes, 6}, {write_functions, 4}, {write_lines, 4}, {write_files, 4},
+    {write_gaps, 2}, {write_calls, 4}, {write_mappings, 2}, {write_mounts, 1}, {write_ranks, 6},
+
+    {write_processes, 3}, {write_functions, 3}, {write_lines, 3}, {write_files, 3},
+    {write_findings, 3}, {write_io, 3}, {write_gaps, 1}, {write_queues, 2}, {write_open_files, 5},
+    {write_gpus, 4}, {write_gpu_storage, 4}, {write_counters, 6},
+
+    {write_mappings, 1}, {write_calls, 3}, {write_ranks, 4}, {write_io, 2}, {write_findings, 2},
+    {write_lines, 2}, {write_files, 2}, {write_functions, 2}, {write_processes, 2},
+    {write_findings, 1},
+};
 // clang-format on
+
+enum {
+    SECTIONS = sizeof(sections) / sizeof(sections[0]),
+    CUTS = sizeof(cuts) / sizeof(cuts[0]),
+};
+
+struct draft {
+    const char *text; /* NULL if the section has yet to be written */
+    unsigned lines;
+};
+
+/* The output has no descriptor, so this fails if the section does not fit its buffer. */
+static struct draft draft_of(struct page *page, section_writer *section, unsigned most_rows)
+{
+    struct output *output = page->output, paper;
+    struct draft draft = {0};
+
+    if (output_open(&paper, -1) != AIS_OK)
+        return draft;
+    page->output = &paper;
+    page->most_rows = most_rows;
+    section(page);
+    page->output = output;
+    page->most_rows = 0;
+    if (!paper.error) {
+        draft.text = page_format(page, "%.*s", (int)(paper.next - paper.buffer), paper.buffer);
+        for (const char *at = draft.text; *at; at++)
+            draft.lines += *at == '\n';
+    }
+    paper.next = paper.buffer;
+    output_close(&paper);
+    return draft;
+}
+
+static void cut_to_one_screen(struct page *page, struct draft *drafts)
+{
+    unsigned lines = 0;
+
+    for (size_t i = 0; i < SECTIONS; i++) {
+        drafts[i] = draft_of(page, sections[i], 0);
+        lines += drafts[i].lines;
+    }
+    for (const struct cut *cut = cuts; cut < cuts + CUTS && lines > SCREEN_LINES; cut++) {
+        size_t i = 0;
+
+        while (sections[i] != cut->section)
+            i++;
+        lines -= drafts[i].lines;
+        drafts[i] = draft_of(page, cut->section, cut->most_rows);
+        lines += drafts[i].lines;
+    }
+}
 
 static void write_sections(struct page *page)
 {
-    for (size_t i = 0; i < sizeof(sections) / sizeof(sections[0]); i++)
-        sections[i](page);
-}
+    struct draft drafts[SECTIONS] = {0};
 
-/* Writes a draft that never leaves its buffer, and copies it if it fits a screen. */
-static bool write_if_short(struct page *page)
-{
-    struct output *output = page->output, draft;
-    unsigned lines = 0;
-
-    if (output_open(&draft, -1) != AIS_OK)
-        return false;
-    page->output = &draft;
-    write_sections(page);
-    page->output = output;
-    for (const char *at = draft.buffer; at < draft.next; at++)
-        lines += *at == '\n';
-
-    bool fits = !draft.error && lines <= SCREEN_LINES;
-
-    if (fits)
-        output_bytes(output, draft.buffer, draft.next - draft.buffer);
-    draft.next = draft.buffer;
-    output_close(&draft);
-    return fits;
-}
-
-static void write_one_screen(struct page *page)
-{
-    if (write_if_short(page))
-        return;
-    page->most_rows = FEWER_ROWS;
-    if (write_if_short(page))
-        return;
-    page->most_rows = FEWEST_ROWS;
-    write_sections(page);
+    if (!page->view->options.top)
+        cut_to_one_screen(page, drafts);
+    for (size_t i = 0; i < SECTIONS; i++) {
+        if (drafts[i].text)
+            output_text(page->output, drafts[i].text);
+        else
+            sections[i](page);
+    }
 }
 
 void text_write(struct output *output, const struct view *view)
 {
     struct page page = {output, view, view->profile, view->totals};
 
-    if (!survey_open(&page.survey, view->profile))
-        output_fail(output, ENOMEM);
-    else if (view->options.top)
+    if (survey_open(&page.survey, view->profile))
         write_sections(&page);
     else
-        write_one_screen(&page);
+        output_fail(output, ENOMEM);
     survey_close(&page.survey);
     page_close(&page);
 }

@@ -32,7 +32,7 @@ static const struct ais_mapping *largest_mapping_after(const struct page *page,
 void write_mappings(struct page *page)
 {
     static const struct heading headings[] = {
-        {"length"}, {"times"}, {"access", NAME}, {"path", NAME}, {0}};
+        {"length"}, {"mappings"}, {"access", NAME}, {"path", NAME}, {0}};
     struct table table = table_begin(page, headings);
     const struct ais_mapping *mapping = NULL;
 

@@ -10,32 +10,58 @@ enum {
     GAPS_OF_ONE_SORT = 3,
 };
 
+static const struct ais_finding *finding_at(const struct page *page, ais_id place)
+{
+    return view_row(page->view, AIS_FINDINGS, place);
+}
+
+static bool repeats_an_id(const struct page *page, ais_id place)
+{
+    for (ais_id earlier = 0; earlier < place; earlier++) {
+        if (finding_at(page, earlier)->id == finding_at(page, place)->id)
+            return true;
+    }
+    return false;
+}
+
+static void write_finding(struct page *page, unsigned number, const struct ais_finding *finding)
+{
+    page_paragraph(page, WARNING, 5, "  %u. %s, %s at stake%s%s", number, finding->id,
+                   ais_duration(finding->time_ns).text, finding->location ? ", in " : "",
+                   finding->location ? site_words(page, finding->location) : "");
+    page_paragraph(page, PLAIN, 5, "     %s", finding->message);
+    if (!strstr(finding->message, finding->path))
+        page_paragraph(page, PLAIN, 5, "     Mostly on %s", finding->path);
+    page_paragraph(page, PLAIN, 5, "     Fix: %s", finding->remedy);
+}
+
+/* Where not all fit, a second finding of one sort gives way to the first of another. */
 void write_findings(struct page *page)
 {
-    ais_id count = view_top(page->view, AIS_FINDINGS, USUAL_FINDINGS);
+    ais_id count = view_count(page->view, AIS_FINDINGS);
+    ais_id wanted = page_top(page, AIS_FINDINGS, USUAL_FINDINGS), repeats = wanted, shown = 0;
 
+    for (ais_id place = 0; place < count && repeats; place++)
+        repeats -= !repeats_an_id(page, place);
     if (count)
-        page_heading(page, "Findings",
-                     page_shown(page, count, view_count(page->view, AIS_FINDINGS)));
-    for (ais_id place = 0; place < count; place++) {
-        const struct ais_finding *finding = view_row(page->view, AIS_FINDINGS, place);
+        page_heading(page, "Findings", page_shown(page, wanted, count));
+    for (ais_id place = 0; shown < wanted; place++) {
+        bool is_repeat = repeats_an_id(page, place);
 
-        page_paragraph(page, WARNING, 5, "  %u. %s, %s at stake%s%s", place + 1, finding->id,
-                       ais_duration(finding->time_ns).text, finding->location ? ", in " : "",
-                       finding->location ? site_words(page, finding->location) : "");
-        page_paragraph(page, PLAIN, 5, "     %s", finding->message);
-        if (!strstr(finding->message, finding->path))
-            page_paragraph(page, PLAIN, 5, "     Above all on %s", finding->path);
-        page_paragraph(page, PLAIN, 5, "     %s", finding->remedy);
+        if (is_repeat && !repeats)
+            continue;
+        repeats -= is_repeat;
+        write_finding(page, ++shown, finding_at(page, place));
     }
 }
 
 void write_calls(struct page *page)
 {
     static const struct heading headings[] = {
-        {"for"}, {"pid"}, {"tid"}, {"call", NAME}, {"from", NAME | OPTIONAL}, {"path", NAME}, {0}};
+        {"waited"},     {"pid"}, {"tid"}, {"call", NAME}, {"called from", NAME | OPTIONAL},
+        {"path", NAME}, {0}};
     struct table table = table_begin(page, headings);
-    ais_id count = view_top(page->view, AIS_CALLS, USUAL_CALLS);
+    ais_id count = page_top(page, AIS_CALLS, USUAL_CALLS);
 
     for (ais_id place = 0; place < count; place++) {
         const struct ais_call *call = view_row(page->view, AIS_CALLS, place);
@@ -59,23 +85,29 @@ static const struct ais_gap *gap_at(const struct page *page, ais_id place)
     return view_row(page->view, AIS_GAPS, place);
 }
 
+/* The gaps with one id. Those about mapped files differ only by what that table shows. */
 static void write_gaps_like(struct page *page, ais_id first)
 {
     const char *id = gap_at(page, first)->id;
-    unsigned alike = 0, shown = page_rows(page, GAPS_OF_ONE_SORT);
+    unsigned wanted = page_rows(page, strcmp(id, "mapped-file") == 0 ? 1 : GAPS_OF_ONE_SORT);
+    unsigned alike = 0, shown = 0;
 
-    for (ais_id place = first; place < view_count(page->view, AIS_GAPS); place++) {
+    for (ais_id place = first; place < view_count(page->view, AIS_GAPS); place++)
+        alike += gap_at(page, place)->id == id;
+    for (ais_id place = first; shown < alike && shown < wanted; place++) {
         const struct ais_gap *gap = gap_at(page, place);
 
-        if (gap->id == id && ++alike <= shown)
-            page_paragraph(page, PLAIN, 4, "  %s%s: %s", id,
-                           gap->count > 1 ? page_format(page, " (%s)", ais_count(gap->count).text)
-                                          : "",
-                           gap->message);
+        if (gap->id != id)
+            continue;
+        shown++;
+        page_paragraph(
+            page, PLAIN, 4, "  %s%s: %s%s", id,
+            gap->count > 1 ? page_format(page, " (%s times)", ais_count(gap->count).text) : "",
+            gap->message,
+            shown == wanted && alike > shown
+                ? page_format(page, " (--top %u shows %u more like this.)", alike, alike - shown)
+                : "");
     }
-    if (alike > shown)
-        page_paragraph(page, PLAIN, 4, "  %s: and %u more, which --top or JSON shows.", id,
-                       alike - shown);
 }
 
 void write_gaps(struct page *page)
@@ -83,7 +115,7 @@ void write_gaps(struct page *page)
     ais_id count = view_count(page->view, AIS_GAPS);
 
     if (count)
-        page_heading(page, "Gaps", "not measured");
+        page_heading(page, "Gaps", "what was not measured");
     for (ais_id place = 0; place < count; place++) {
         ais_id first = 0;
 

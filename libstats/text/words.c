@@ -7,13 +7,13 @@
 static const struct ais_words unknown = {"?"};
 static const struct ais_words zero = {"0"};
 
-/* Three significant digits, in the first unit that needs no more than that before the point. */
+/* Three significant digits, in the largest unit of which there is at least one. */
 static struct ais_words scaled(double value, double step, const char *const *unit)
 {
     struct ais_words words;
-    bool exact = value < 999.5;
+    bool exact = value < step - 0.5;
 
-    for (; value >= 999.5 && unit[1]; unit++)
+    for (; value >= step - 0.5 && unit[1]; unit++)
         value /= step;
 
     uint64_t hundredths = (uint64_t)(value * 100 + 0.5), tenths = (uint64_t)(value * 10 + 0.5);

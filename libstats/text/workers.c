@@ -56,10 +56,12 @@ static struct load measure(struct page *page, const char *name, sample_filter *w
 
 static void write_load(struct page *page, const struct load *load, uint64_t whole_ns)
 {
+    const char *subject = subject_words(page, &load->top);
+
     if (load->time_ns)
-        page_paragraph(page, PLAIN, 7, "  %4s %s, most at %s: %s",
+        page_paragraph(page, PLAIN, 7, "  %4s %s, most of all in %s%s%s",
                        ais_percent(load->time_ns, whole_ns).text, load->name,
-                       site_words(page, load->top.site), activity_words(page, &load->top));
+                       site_words(page, load->top.site), *subject ? ": " : "", subject);
 }
 
 /* Workers that sleep, or wait to be given work, are not held back by the little that they do. */
@@ -81,7 +83,7 @@ static bool are_mostly_idle(const struct ais_profile *profile)
 void write_workers(struct page *page)
 {
     struct load cpu = measure(page, "computing", is_workers_cpu);
-    struct load storage = measure(page, "storage", is_workers_storage);
+    struct load storage = measure(page, "file I/O", is_workers_storage);
     uint64_t whole_ns = count_sum(cpu.time_ns, storage.time_ns);
     bool by_storage = storage.time_ns > cpu.time_ns;
 
@@ -91,7 +93,7 @@ void write_workers(struct page *page)
                  page_format(page, "The workers are %sbound by %s",
                              are_mostly_idle(page->profile) ? "mostly idle, and otherwise " : "",
                              by_storage ? "I/O" : "the CPU"),
-                 page_format(page, "of %s of work", ais_duration(whole_ns).text));
+                 page_format(page, "they worked for %s in total", ais_duration(whole_ns).text));
     write_load(page, by_storage ? &storage : &cpu, whole_ns);
     write_load(page, by_storage ? &cpu : &storage, whole_ns);
 }

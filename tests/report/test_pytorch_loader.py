@@ -46,5 +46,5 @@ def test_the_first_screen_names_the_dataset_the_line_and_the_bound(dataset, tmp_
     from_disk = sum(row["usage"]["storage_read_bytes"] or 0 for row in report["processes"][1:])
     assert f"The workers are bound by {'' if from_disk else 'the CPU'}" in screen
     assert f"{dataset}/images/" in screen
-    line = re.search(r"computing, most at Images\.__getitem__ \(train\.py:(\d+)\)", screen)
+    line = re.search(r"computing, most of all in Images\.__getitem__ \(train\.py:(\d+)\)", screen)
     assert line and int(line[1]) in lines_of_getitem(), screen

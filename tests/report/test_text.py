@@ -4,7 +4,7 @@ import re
 
 import pytest
 from harness import AIS_STATS, PYTHON, built, run
-from saved_profile import MS, Profile
+from saved_profile import MS, Profile, loader
 
 
 def text_of(*arguments, **options):
@@ -21,7 +21,7 @@ def test_one_screen_has_the_status_the_rates_the_file_and_the_line(tmp_path):
     assert re.search(r"read files +32,768 +2\.00 MiB .* [KM]iB/s +64 B", text)
     assert re.search(rf"2\.00 MiB +32,768 .* {tmp_path}/data$", text, re.M)
     assert re.search(r"small_reads \(habits\.c:\d+\)", text)
-    assert "\nMounts\n" in text
+    assert re.search(r"^  Mounts: .* in /.*\(\w+", text, re.M)
 
 
 def test_a_signal_is_named():
@@ -55,7 +55,21 @@ def test_a_busy_tree_still_fits_one_screen(tmp_path):
     text = text_of("sh", "-c", script, cwd=tmp_path)
 
     assert "\nProcesses (" in text and "\nFunctions (" in text and "[unknown]" not in text
+    assert re.search(r"By program: .*% sort \(12 processes\)", text)
     assert len(text.splitlines()) <= 50
+
+
+def test_a_run_with_everything_fits_one_screen_and_names_every_gap(tmp_path):
+    ranks = [loader(pid=100 + rank, rank=rank) for rank in range(12)]
+    for number, profile in enumerate(ranks):
+        profile.file(f"/data{number}/records", ops=5000, moved=5000, time_ns=900 * MS)
+        profile.sample("main", f"step{number}", cpu_ms=500)
+        profile.add("gaps", id=f"gap-{number % 3}", message=f"Number {number}.", count=1)
+    paths = [profile.save(tmp_path / f"{rank}.rprof") for rank, profile in enumerate(ranks)]
+    text = text_of("--read", *paths)
+
+    assert len(text.splitlines()) <= 50
+    assert all(word in text for word in ("small-io", "gap-0", "gap-1", "gap-2", "mapped-file"))
 
 
 @pytest.mark.parametrize("work_ms, verdict", [(100, "mostly idle"), (9000, "bound by the CPU")])

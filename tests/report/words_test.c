@@ -7,6 +7,7 @@ static void numbers_keep_three_digits(void **state)
     (void)state;
     assert_string_equal(ais_bytes(999).text, "999 B");
     assert_string_equal(ais_bytes(1536).text, "1.50 KiB");
+    assert_string_equal(ais_bytes(1000).text, "1000 B");
     assert_string_equal(ais_bytes(10239).text, "10.0 KiB");
     assert_string_equal(ais_bytes((1 << 20) - 1).text, "1.00 MiB");
     assert_string_equal(ais_bytes(AIS_UNKNOWN - 1).text, "16.0 EiB");
