@@ -1,6 +1,7 @@
 #include "io/lane.h"
 
 #include "io/claim.h"
+#include "lifecycle/events.h"
 
 enum {
     CROWD_CALLS = 256, /* in one lease */
@@ -26,6 +27,11 @@ static bool returns_by_jump(void)
     if (unlikely(rprof_load(&answer) == UNASKED))
         rprof_store(&answer, return_by_jump_pays() ? YES : NO);
     return rprof_load(&answer) == YES;
+}
+
+void io_before_thread(void)
+{
+    returns_by_jump();
 }
 
 static void put_off(uint64_t *due_ns, uint64_t until_ns)

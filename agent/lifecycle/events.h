@@ -19,6 +19,9 @@ void counters_process_starts(bool forked);
 void sampling_thread_starts(void);
 void sampling_thread_ends(void);
 
+/* Before pthread_create: the last chance to open a file with no other thread about. */
+void io_before_thread(void);
+
 /* The thread has just lost its writer. */
 void io_thread_ends(void);
 
