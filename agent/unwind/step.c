@@ -68,6 +68,7 @@ void step_from_saved(struct walker *walker, struct position *position)
         .frame = saved_register(&walker->saved, REGISTER_FRAME),
         .base = saved_register(&walker->saved, REGISTER_BASE),
         .interrupted = true,
+        .has_registers = true,
     };
     stack_memory_enter(&walker->memory, position->stack);
 }

@@ -8,8 +8,9 @@ struct position {
     uint64_t stack;
     uint64_t frame;
     uint64_t base;
-    bool interrupted; /* the walker's saved registers are this frame's */
-    bool guessed;     /* it was reached through a frame pointer */
+    bool interrupted;   /* by a signal, rather than waiting in a call */
+    bool has_registers; /* the walker's saved registers are this frame's */
+    bool guessed;       /* it was reached through a frame pointer */
 };
 
 enum step {
@@ -54,7 +55,7 @@ ALWAYS_INLINE bool register_value(const struct walker *walker, const struct posi
         *value = position->frame;
     else if (number == REGISTER_BASE)
         *value = position->base;
-    else if (position->interrupted && number < REGISTER_PC)
+    else if (position->has_registers && number < REGISTER_PC)
         *value = saved_register(&walker->saved, number);
     else
         return false;
@@ -86,6 +87,8 @@ ALWAYS_INLINE bool follow_rule(struct walker *walker, const struct position *pos
     if (unlikely(rule->kind == RULE_INDIRECT) && !stack_memory_read(&walker->memory, cfa, &cfa))
         return false;
     caller->stack = cfa += rule->cfa_addend;
+    /* A function that has saved nothing has kept what its caller needs. Assembly counts on that. */
+    caller->has_registers = position->interrupted && cfa - position->stack <= sizeof(uint64_t);
     /* Either may stay unknown, and 0: that matters only if a frame further out needs it. */
     callers_value(walker, position, rule, COLUMN_FRAME, cfa, &caller->frame);
     callers_value(walker, position, rule, COLUMN_BASE, cfa, &caller->base);

@@ -36,6 +36,23 @@ __asm__(".pushsection .text\n"
         ".size without_tables, . - without_tables\n"
         ".popsection");
 
+/* Counts its argument down in a leaf, called with the frame's address in a scratch register. */
+void scratch_frame(uint64_t count);
+
+__asm__(".pushsection .text\n"
+        "scratch_frame: .cfi_startproc\n"
+#if defined(__x86_64__)
+        "mov %rsp, %rax; .cfi_def_cfa_register %rax; sub $72, %rsp; call 1f\n"
+        "mov %rax, %rsp; ret; .cfi_endproc\n"
+        "1: .cfi_startproc; 2: dec %rdi; jnz 2b; ret; .cfi_endproc\n"
+#else
+        "mov x9, sp; .cfi_def_cfa_register x9; str x30, [sp, #-16]!; .cfi_offset x30, -16; bl 1f\n"
+        "ldr x30, [sp], #16; ret; .cfi_endproc\n"
+        "1: .cfi_startproc; 2: subs x0, x0, #1; b.ne 2b; ret; .cfi_endproc\n"
+#endif
+        ".size scratch_frame, . - scratch_frame\n"
+        ".popsection");
+
 static KEPT void leaf(void)
 {
     spin(SPIN_MS);
@@ -137,6 +154,12 @@ static void no_tables(void)
     without_tables(leaf);
 }
 
+static void in_assembly(void)
+{
+    for (struct stretch stretch = stretch_of(SPIN_MS * MS); stretch_lasts(&stretch);)
+        scratch_frame(1000000);
+}
+
 static void compiled(void)
 {
     size_t bytes = framed_code_end - framed_code;
@@ -170,6 +193,7 @@ int main(int argc, char **argv)
         {"tiny_thread", tiny_thread},
         {"in_vdso", in_vdso},
         {"no_tables", no_tables},
+        {"in_assembly", in_assembly},
         {"compiled", compiled},
         {"forked", forked},
     };

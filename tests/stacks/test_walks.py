@@ -45,6 +45,7 @@ def test_real_programs_have_complete_stacks(program):
     ("coroutines", ["coroutine"]),
     ("tiny_thread", ["in_thread", "leaf"]),
     ("in_vdso", ["main", "in_vdso", "clock_gettime"]),
+    ("in_assembly", ["main", "in_assembly", "scratch_frame"]),
     ("compiled", ["main", "compiled", "[unnamed JIT code]", "leaf"]),
     ("forked", ["main", "forked"]),
 ])
