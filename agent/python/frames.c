@@ -86,7 +86,11 @@ static bool follow(struct python_reader *reader, struct chain *chain, struct lin
     }
     if (!code_read(reader, word_at(frame, layout->frame_code)))
         return false;
-    reader->peek.wary = false;
+    if (reader->peek.wary) {
+        reader->peek.wary = false;
+        peek_note(&reader->peek, address, sizeof(frame));
+        peek_note(&reader->peek, reader->code_address, sizeof(reader->code));
+    }
 
     int64_t index = instruction_index(reader, frame);
 
@@ -110,7 +114,7 @@ void python_take_stack(struct writer *writer, struct python_stack *stack, bool i
     if (!reader)
         return;
     if (in_signal)
-        peek_forget(&reader->peek);
+        peek_doubt_all(&reader->peek);
 
     struct chain chain = chain_of_thread(reader, true);
 

@@ -5,7 +5,8 @@
  * No page can go between its probe and the read. A thread that does not hold the GIL has whole
  * frames, which keep what they refer to alive; while it does, no other thread frees Python's
  * memory. That leaves the newest frame, which a signal may find before it is set up, pointing
- * anywhere: it is read warily, by the kernel.
+ * anywhere. It is read warily: by the kernel, unless it lies in a page known to be the
+ * interpreter's.
  */
 #pragma once
 
@@ -19,19 +20,24 @@
 
 struct peek {
     bool wary;
-    uintptr_t last_bytes[64]; /* of the pages that were probed; never 0 */
+    /* The last byte of each page that has been probed; its first, once that is in doubt. */
+    uintptr_t pages[64];
 };
 
 /* Pages stay known between wrapped calls, at which every frame is whole, but not into a signal. */
-static inline void peek_forget(struct peek *peek)
+static inline void peek_doubt_all(struct peek *peek)
 {
-    memset(peek->last_bytes, 0, sizeof(peek->last_bytes));
+    for (size_t i = 0; i < countof(peek->pages); i++)
+        peek->pages[i] = page_floor(peek->pages[i]);
 }
 
 ALWAYS_INLINE uintptr_t *peek_slot(struct peek *peek, uintptr_t address)
 {
-    return &peek->last_bytes[address / SMALLEST_PAGE % countof(peek->last_bytes)];
+    return &peek->pages[address / SMALLEST_PAGE % countof(peek->pages)];
 }
+
+/* What was read warily from there has proved to be the interpreter's. */
+void peek_note(struct peek *peek, uintptr_t address, size_t bytes);
 
 bool peek_slowly(struct peek *peek, void *to, uintptr_t address, size_t bytes);
 
@@ -40,7 +46,7 @@ ALWAYS_INLINE bool peek_bytes(struct peek *peek, void *to, uintptr_t address, si
 {
     uintptr_t last = (address + bytes - 1) | (SMALLEST_PAGE - 1);
 
-    if (unlikely(peek->wary || *peek_slot(peek, address) != last))
+    if (unlikely(*peek_slot(peek, address) != last))
         return peek_slowly(peek, to, address, bytes);
     memcpy(to, (const void *)address, bytes);
     return true;

@@ -27,8 +27,7 @@ void memory_copy_probed(void *to, uintptr_t address, size_t bytes)
         ((char *)to)[done] = *(const volatile char *)(address + done);
 }
 
-/* Unlike the kernel's copy, this could lose a race with munmap. */
-static size_t probe_and_copy(char *to, uintptr_t address, size_t bytes)
+size_t memory_probe_and_read(void *to, uintptr_t address, size_t bytes)
 {
     size_t done = 0;
 
@@ -36,7 +35,7 @@ static size_t probe_and_copy(char *to, uintptr_t address, size_t bytes)
         size_t in_page = SMALLEST_PAGE - (address + done) % SMALLEST_PAGE;
         size_t piece = in_page < bytes - done ? in_page : bytes - done;
 
-        memory_copy_probed(to + done, address + done, piece);
+        memory_copy_probed((char *)to + done, address + done, piece);
         done += piece;
     }
     return done;
@@ -54,7 +53,7 @@ size_t memory_read_some(void *to, uintptr_t address, size_t bytes)
             return result < 0 ? 0 : result;
         __atomic_store_n(&copying_refused, true, __ATOMIC_RELAXED);
     }
-    return probe_and_copy(to, address, bytes);
+    return memory_probe_and_read(to, address, bytes);
 }
 
 bool memory_read(void *to, uintptr_t address, size_t bytes)

@@ -24,6 +24,9 @@ bool memory_read(void *to, uintptr_t address, size_t bytes);
 /* Much cheaper than a copy, but the answer holds only while nobody unmaps the page. */
 bool page_is_readable(uintptr_t page);
 
+/* Like memory_read_some(), but by probing each page: for memory that no other thread unmaps. */
+size_t memory_probe_and_read(void *to, uintptr_t address, size_t bytes);
+
 /* From pages that are readable. Not memcpy, with which a sanitizer would check the bounds. */
 void memory_copy_probed(void *to, uintptr_t address, size_t bytes);
 

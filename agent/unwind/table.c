@@ -15,15 +15,26 @@ struct row {
     int32_t entry;
 };
 
-static struct bytes copy_of(void *buffer, uintptr_t address, size_t bytes)
+static struct bytes copy_of(const struct module *module, void *buffer, uintptr_t address,
+                            size_t bytes)
 {
-    return (struct bytes){buffer, memory_read_some(buffer, address, bytes), address};
+    size_t copied = module->permanent ? memory_probe_and_read(buffer, address, bytes)
+                                      : memory_read_some(buffer, address, bytes);
+
+    return (struct bytes){buffer, copied, address};
+}
+
+static bool read_rows(const struct module *module, struct row *rows, uint32_t first, uint32_t count)
+{
+    size_t bytes = count * sizeof(*rows);
+
+    return copy_of(module, rows, module->table_rows + first * sizeof(*rows), bytes).left == bytes;
 }
 
 void module_find_table(struct module *module, uintptr_t header, size_t bytes)
 {
     uint8_t buffer[20];
-    struct bytes fields = copy_of(buffer, header, sizeof(buffer));
+    struct bytes fields = copy_of(module, buffer, header, sizeof(buffer));
     unsigned version = bytes_unsigned(&fields, 1);
     unsigned section_encoding = bytes_unsigned(&fields, 1);
     unsigned count_encoding = bytes_unsigned(&fields, 1);
@@ -45,12 +56,14 @@ void module_find_table(struct module *module, uintptr_t header, size_t bytes)
 static bool function_of_row(struct module *module, uint32_t row, uint64_t fence, int32_t *function)
 {
     int32_t *known = fence < MODULE_FENCES ? &module->fences[fence] : NULL;
+    struct row copy;
 
     *function = known ? __atomic_load_n(known, __ATOMIC_RELAXED) : 0;
     if (*function)
         return true;
-    if (!memory_read(function, module->table_rows + row * sizeof(struct row), sizeof(*function)))
+    if (!read_rows(module, &copy, row, 1))
         return false;
+    *function = copy.function;
     if (known)
         __atomic_store_n(known, *function, __ATOMIC_RELAXED);
     return true;
@@ -72,7 +85,7 @@ static uintptr_t find_entry(struct module *module, uintptr_t pc, struct row *row
         first += function <= wanted ? half : 0;
         count = function <= wanted ? count - half : half;
     }
-    if (!memory_read(rows, module->table_rows + first * sizeof(*rows), count * sizeof(*rows)))
+    if (!read_rows(module, rows, first, count))
         return 0;
     while (count && rows[count - 1].function > wanted)
         count--;
@@ -87,14 +100,14 @@ struct rule module_rule(struct module *module, uintptr_t pc, void *buffer)
     if (!entry)
         return (struct rule){.kind = RULE_NONE};
 
-    struct bytes function = copy_of(buffer, entry, USUAL_ENTRY_BYTES);
+    struct bytes function = copy_of(module, buffer, entry, USUAL_ENTRY_BYTES);
     uint64_t length = cfi_entry_bytes(function);
 
     if (length > function.left)
-        function = copy_of(buffer, entry, length < room ? length : room);
+        function = copy_of(module, buffer, entry, length < room ? length : room);
 
     struct bytes common =
-        copy_of((uint8_t *)buffer + room, cfi_common_address(function), COMMON_ENTRY_BYTES);
+        copy_of(module, (uint8_t *)buffer + room, cfi_common_address(function), COMMON_ENTRY_BYTES);
 
     return cfi_rule(common, function, pc);
 }
