@@ -56,7 +56,7 @@ def test_native_frames_keep_their_place_between_python_s(minor):
 import ctypes
 from stretch import stretch
 def inner(a, b):
-    for _ in stretch(400): 2 ** 999
+    for _ in stretch(400): sum(range(100000))
     return 0
 def numbers():
     compare = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(inner)
