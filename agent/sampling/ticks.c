@@ -175,7 +175,7 @@ static void record(void *argument)
 
     if (device_is_streaming(&sampler.device))
         device_stream(&sampler.device, &streamed);
-    timeline_poll(this_thread.tid, tick->now_ns);
+    timeline_poll(tick->now_ns);
 }
 
 void ticks_take(enum tick_source source, ucontext_t *context)

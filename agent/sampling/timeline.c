@@ -15,9 +15,7 @@ enum {
 
 /* The points are linked from the oldest to the newest. */
 static struct timeline {
-    uint64_t due_ns;    /* UINT64_MAX while some thread is publishing */
-    uint64_t opened_ns; /* when `opener` was last seen to open or close something */
-    uint32_t opener;
+    uint64_t due_ns; /* UINT64_MAX while some thread is publishing */
     struct rprof_point *oldest;
     struct rprof_point *newest;
     struct rprof_point *unused;
@@ -145,33 +143,11 @@ static void publish_in_turn(uint64_t now_ns, uint64_t due_ns, enum usage_detail 
     signals_set_mask(mask);
 }
 
-void timeline_note_opener(uint32_t tid, uint64_t now_ns)
-{
-    /* Busy threads would otherwise fight over this cache line. */
-    if (rprof_load(&timeline.opener) &&
-        clock_between(rprof_load(&timeline.opened_ns), now_ns) < SHORTEST_PERIOD_NS)
-        return;
-    rprof_store(&timeline.opener, tid);
-    rprof_store(&timeline.opened_ns, now_ns);
-}
-
-/*
- * Reading the resident size takes a descriptor for a moment. A thread that opens files may count on
- * getting the lowest free one, so while there is such a thread the points are left to it.
- */
-static bool left_to_another(uint32_t tid, uint64_t now_ns)
-{
-    uint32_t opener = rprof_load(&timeline.opener);
-
-    return opener && opener != tid &&
-           clock_between(rprof_load(&timeline.opened_ns), now_ns) < USUAL_PERIOD_NS;
-}
-
-void timeline_poll(uint32_t tid, uint64_t now_ns)
+void timeline_poll(uint64_t now_ns)
 {
     uint64_t due_ns = rprof_load(&timeline.due_ns);
 
-    if (unlikely(now_ns >= due_ns) && !left_to_another(tid, now_ns))
+    if (unlikely(now_ns >= due_ns))
         publish_in_turn(now_ns, due_ns, USAGE_RESIDENT);
 }
 

@@ -75,7 +75,7 @@ static void publish(void *argument)
         stack_weigh(errand->writer, *sample);
         places_add(0, on_storage(sample->file) ? sample->io_ns : 0);
     }
-    timeline_poll(this_thread.tid, errand->now_ns);
+    timeline_poll(errand->now_ns);
 }
 
 /*
@@ -122,8 +122,6 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
     struct rprof_writer *slot = this_thread.writer ? this_thread.writer->slot : NULL;
     struct writer *writer;
 
-    if (slot && (slot->call_op == RPROF_OP_OPEN || slot->call_op == RPROF_OP_CLOSE))
-        timeline_note_opener(this_thread.tid, now_ns);
     if (!slot || too_young(kind, now_ns) || !(writer = agent_writer()))
         return now_ns;
 

@@ -75,7 +75,7 @@ static void run_until(uint64_t end_ns)
 {
     for (; now_ns < end_ns; now_ns += second) {
         writer.read_bytes++;
-        timeline_poll(1, now_ns);
+        timeline_poll(now_ns);
     }
 }
 
