@@ -8,6 +8,7 @@
 #include "async/unseen.h"
 #include "async/uring.h"
 #include "async/watch.h"
+#include "lifecycle/agent.h"
 
 bool rings_exist;
 
@@ -23,6 +24,12 @@ void async_process_starts(bool forked)
         libaio_forked();
         posix_aio_forked();
     }
+}
+
+void async_forking(void)
+{
+    if (rprof_load(&rings_exist) && agent_active())
+        uring_forking();
 }
 
 void async_tick(void)

@@ -7,8 +7,10 @@
 #include <errno.h>
 #include <linux/aio_abi.h>
 
-#include "async/account.h"
+#include "async/completions.h"
 #include "async/peek.h"
+#include "async/submissions.h"
+#include "async/wait.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
 
@@ -52,16 +54,31 @@ static void note_setup(aio_context_t id, unsigned entries)
     context->seen = 0;
     rprof_store(&context->queue.key, id);
     queue_unlock(&context->queue);
-    account_queue(RPROF_VIA_LIBAIO, entries);
+    tally_queue(RPROF_VIA_LIBAIO, entries);
 }
 
-ALWAYS_INLINE void note_event(struct context *context, const struct io_event *event,
-                              uint64_t now_ns)
+/* The kernel copies a block, so a program may submit one many times over, with different data. */
+static uint64_t key_of(uint64_t block, uint64_t data)
 {
-    struct request *request = requests_match(&context->queue.requests, event->obj, event->res);
+    return block + data * 0xff51afd7ed558ccd;
+}
 
-    if (likely(request))
-        account_in_run(&context->queue, request, event->res, now_ns);
+/* Those from `position` up to `end`, in a ring of `entries`. */
+ALWAYS_INLINE void note_events(struct queue *queue, const struct io_event *events,
+                               uint32_t position, uint32_t end, uint32_t entries, uint64_t now_ns)
+{
+    struct run run = {0};
+
+    for (; position != end; position = position + 1 == entries ? 0 : position + 1) {
+        const struct io_event *event = &events[position];
+        int64_t result = event->res;
+        struct request *request =
+            requests_match(&queue->requests, key_of(event->obj, event->data), result);
+
+        if (likely(request))
+            run_add(&run, queue, request, result, now_ns);
+    }
+    run_end(&run, queue, now_ns);
 }
 
 static bool has_news(const struct context *context)
@@ -73,13 +90,12 @@ static bool has_news(const struct context *context)
 static void catch_up(struct context *context, uint64_t now_ns)
 {
     uint32_t tail = context->ring ? rprof_acquire(&context->ring->tail) : 0;
-    uint32_t position = context->seen;
+    uint32_t seen = context->seen;
 
-    for (; position != tail && tail < context->entries;
-         position = position + 1 == context->entries ? 0 : position + 1)
-        note_event(context, &context->ring->events[position], now_ns);
-    account_run(&context->queue, now_ns);
-    rprof_store(&context->seen, position);
+    if (unlikely(!context->ring || tail >= context->entries))
+        return;
+    rprof_store(&context->seen, tail);
+    note_events(&context->queue, context->ring->events, seen, tail, context->entries, now_ns);
 }
 
 static uint32_t unreaped(const struct context *context)
@@ -123,11 +139,12 @@ static long note_requests(struct context *context, struct batch *batch, struct i
     for (; noted < count && peek_readable(&blocks[noted], sizeof(uintptr_t)) &&
            peek_readable(blocks[noted], sizeof(struct iocb));
          noted++) {
+        const struct iocb *block = blocks[noted];
         struct request *request =
-            queue_new_request(&context->queue, (uintptr_t)blocks[noted], now_ns);
+            queue_new_request(&context->queue, key_of((uintptr_t)block, block->aio_data), now_ns);
 
         if (likely(request)) {
-            describe(blocks[noted], request);
+            describe(block, request);
             batch_add(batch, &context->queue, request);
         }
     }
@@ -139,10 +156,11 @@ static void withdraw_refused(struct context *context, struct batch *batch, struc
                              long noted, long result, uint64_t now_ns)
 {
     for (long i = result > 0 ? result : 0; i < noted; i++) {
-        struct request *request = requests_match(&context->queue.requests, (uintptr_t)blocks[i], 0);
+        struct request *request = requests_match(
+            &context->queue.requests, key_of((uintptr_t)blocks[i], blocks[i]->aio_data), 0);
 
         if (request && i == 0 && result != -EAGAIN)
-            account_completion(&context->queue, request, result, now_ns);
+            completion_finish(&context->queue, request, result, now_ns);
         else if (request)
             batch_withdraw(batch, &context->queue, request);
     }
@@ -156,13 +174,14 @@ static long submit(struct context *context, const struct system_call *call)
     uint64_t now_ns = clock_now();
 
     if (!queue_lock(&context->queue)) {
-        long accepted = call->make(call);
+        long accepted = system_call_make(call);
 
         if (accepted > 0 && agent_active())
-            account_unobserved(RPROF_VIA_LIBAIO, accepted);
+            tally_unobserved(RPROF_VIA_LIBAIO, accepted);
         return accepted;
     }
-    catch_up(context, now_ns);
+    if (has_news(context))
+        catch_up(context, now_ns);
 
     long noted = note_requests(context, &batch, blocks, call->arguments[1], now_ns);
     uint32_t others = context->queue.in_flight + unreaped(context) - batch.requests;
@@ -170,7 +189,7 @@ static long submit(struct context *context, const struct system_call *call)
     queue_unlock(&context->queue);
     wait_begin(&wait, RPROF_VIA_LIBAIO, &context->queue, call->caller, now_ns);
 
-    long result = call->make(call);
+    long result = system_call_make(call);
 
     now_ns = wait_end(&wait);
     if (!now_ns)
@@ -181,6 +200,7 @@ static long submit(struct context *context, const struct system_call *call)
         queue_unlock(&context->queue);
     }
     batch_count(&batch, RPROF_VIA_LIBAIO, others + batch.requests);
+    wait_sample(&wait, &context->queue);
     return result;
 }
 
@@ -191,19 +211,21 @@ static long get_events(struct context *context, const struct system_call *call)
 
     wait_begin(&wait, RPROF_VIA_LIBAIO, &context->queue, call->caller, clock_now());
 
-    long result = call->make(call);
+    long result = system_call_make(call);
     uint64_t now_ns = wait_end(&wait);
 
-    /* Another thread may have destroyed the context to end this wait. */
-    if (!now_ns || result <= 0 || context->queue.key != (uintptr_t)call->arguments[0])
+    if (!now_ns)
         return result;
-    if ((!context->ring || has_news(context)) && queue_lock(&context->queue)) {
-        catch_up(context, now_ns);
-        for (long i = 0; !context->ring && i < result; i++)
-            note_event(context, &events[i], now_ns);
-        account_run(&context->queue, now_ns);
+    /* Another thread may have destroyed the context to end this wait. */
+    if (result > 0 && context->queue.key == (uintptr_t)call->arguments[0] &&
+        (!context->ring || has_news(context)) && queue_lock(&context->queue)) {
+        if (context->ring)
+            catch_up(context, now_ns);
+        else
+            note_events(&context->queue, events, 0, result, UINT32_MAX, now_ns);
         queue_unlock(&context->queue);
     }
+    wait_sample(&wait, &context->queue);
     return result;
 }
 
@@ -218,7 +240,7 @@ static void look_unasked(struct context *context)
 long libaio_syscall(const struct system_call *call)
 {
     if (call->number == SYS_io_setup) {
-        long result = call->make(call);
+        long result = system_call_make(call);
 
         if (result == 0 && agent_active())
             note_setup(*(const aio_context_t *)call->arguments[1], call->arguments[0]);
@@ -230,7 +252,7 @@ long libaio_syscall(const struct system_call *call)
     struct context *context = (struct context *)queue;
 
     if (!context)
-        return call->make(call);
+        return system_call_make(call);
     if (call->number != SYS_io_destroy)
         return call->number == SYS_io_submit ? submit(context, call) : get_events(context, call);
     if (queue_lock(queue)) {
@@ -238,7 +260,7 @@ long libaio_syscall(const struct system_call *call)
         context->ring = NULL;
         registry_release(queue);
     }
-    return call->make(call);
+    return system_call_make(call);
 }
 
 static void look_at_all(bool (*lock)(struct queue *queue))

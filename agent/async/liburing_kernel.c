@@ -1,20 +1,11 @@
 /* liburing's bare system calls, which return a negative errno and leave errno alone. */
 #include "async/liburing_binding.h"
 #include "async/uring.h"
-
-/* Any of the four, which take up to six words. */
-typedef int bare_call(long, long, long, long, long, long);
-
-static long call_library(const struct system_call *call)
-{
-    const long *a = call->arguments;
-
-    return ((bare_call *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5]);
-}
+#include "io/call.h"
 
 ALWAYS_INLINE int pass(const char *name, struct system_call call)
 {
-    call.make = call_library;
+    call.way = BY_LIBURING;
     call.function = binding_target(name, __builtin_return_address(0));
     call.caller = CALLER;
     return (int)uring_syscall(&call);

@@ -3,6 +3,7 @@
 
 #include "async/liburing_binding.h"
 #include "async/shield.h"
+#include "async/wait.h"
 #include "platform/clock.h"
 
 enum intent {
@@ -18,8 +19,8 @@ struct library_call {
     bool timed;
 };
 
-static void observe(struct ring *ring, const struct io_uring *uring, enum intent intent,
-                    uint64_t now_ns)
+ALWAYS_INLINE void observe(struct ring *ring, const struct io_uring *uring, enum intent intent,
+                           uint64_t now_ns)
 {
     if (!queue_lock(&ring->queue))
         return;
@@ -33,9 +34,9 @@ static void observe(struct ring *ring, const struct io_uring *uring, enum intent
     queue_unlock(&ring->queue);
 }
 
-/* The call waits for `count` completions under the signal mask `mask`. Returns the mask to pass. */
-ALWAYS_INLINE const void *begin(struct library_call *call, const struct io_uring *uring,
-                                enum intent intent, unsigned count, const void *mask)
+static const void *begin_for(uintptr_t caller, struct library_call *call,
+                             const struct io_uring *uring, enum intent intent, unsigned count,
+                             const void *mask)
 {
     call->ring = agent_active() ? ring_of(uring) : NULL;
     call->timed = intent != PEEKS;
@@ -49,8 +50,15 @@ ALWAYS_INLINE const void *begin(struct library_call *call, const struct io_uring
     if (looks)
         observe(call->ring, uring, intent, now_ns);
     if (call->timed)
-        wait_begin(&call->wait, RPROF_VIA_IO_URING, &call->ring->queue, CALLER, now_ns);
+        wait_begin(&call->wait, RPROF_VIA_IO_URING, &call->ring->queue, caller, now_ns);
     return count && ring_may_sleep(call->ring, count) ? shield_raise(&call->shield, mask) : mask;
+}
+
+/* The call waits for `count` completions under the signal mask `mask`. Returns the mask to pass. */
+ALWAYS_INLINE const void *begin(struct library_call *call, const struct io_uring *uring,
+                                enum intent intent, unsigned count, const void *mask)
+{
+    return begin_for(CALLER, call, uring, intent, count, mask);
 }
 
 static int end(struct library_call *call, int result)
@@ -61,8 +69,12 @@ static int end(struct library_call *call, int result)
 
     uint64_t now_ns = call->timed ? wait_end(&call->wait) : 0;
 
-    if ((call->timed ? now_ns != 0 : agent_active()) && ring_has_news(call->ring))
+    if (call->timed ? !now_ns : !agent_active())
+        return result;
+    if (ring_has_news(call->ring))
         ring_look(call->ring, now_ns ?: clock_now());
+    if (call->timed)
+        wait_sample(&call->wait, &call->ring->queue);
     return result;
 }
 

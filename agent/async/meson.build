@@ -6,7 +6,7 @@ endif
 
 agent_sources += redirect_arch_sources
 agent_sources += files(
-  'account.c',
+  'completions.c',
   'events.c',
   'functions.c',
   'libaio.c',
@@ -18,6 +18,7 @@ agent_sources += files(
   'requests.c',
   'shield.c',
   'syscall.c',
+  'tally.c',
   'unseen.c',
 )
 agent_exports += files('exports')

@@ -8,7 +8,7 @@
 
 long uring_syscall(const struct system_call *call)
 {
-    return call->make(call);
+    return system_call_make(call);
 }
 
 /* Every ring is thus an unseen one, whose requests the kernel counts. */
@@ -34,6 +34,10 @@ void uring_tick(void)
 }
 
 void uring_image_ends(void)
+{
+}
+
+void uring_forking(void)
 {
 }
 

@@ -8,7 +8,9 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "async/account.h"
+#include "async/completions.h"
+#include "async/submissions.h"
+#include "async/wait.h"
 #include "async/watch.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
@@ -60,7 +62,7 @@ static void collect(const struct aiocb *block)
         error != EINPROGRESS ? requests_match(&queue.requests, (uintptr_t)block, 0) : NULL;
 
     if (request)
-        account_completion(&queue, request, error ? -error : block->__return_value, clock_now());
+        completion_finish(&queue, request, error ? -error : block->__return_value, clock_now());
 }
 
 static void collect_all(const struct aiocb *const blocks[], int count)
@@ -111,7 +113,7 @@ static void note_requests(struct aiocb *const blocks[], int count, enum rprof_op
     if (!take(&hold))
         return;
     if (!queue.in_use)
-        account_queue(RPROF_VIA_POSIX_AIO, 0);
+        tally_queue(RPROF_VIA_POSIX_AIO, 0);
     queue.in_use = true;
     queue.interface = RPROF_VIA_POSIX_AIO;
     rprof_store(&rings_exist, true);
@@ -133,7 +135,7 @@ static int submitted(const struct aiocb *block, int result)
     struct request *request = requests_match(&queue.requests, (uintptr_t)block, 0);
 
     if (request)
-        account_completion(&queue, request, -errno, clock_now());
+        completion_finish(&queue, request, -errno, clock_now());
     release(&hold, true);
     return result;
 }
@@ -172,8 +174,10 @@ EXPORT int lio_listio(int mode, struct aiocb *const blocks[], int count, struct 
 
     int result = NEXT(lio_listio)(mode, blocks, count, event);
 
-    if (wait_end(&wait))
+    if (wait_end(&wait)) {
         collect_all((const struct aiocb *const *)blocks, count);
+        wait_sample(&wait, &queue);
+    }
     return result;
 }
 
@@ -186,8 +190,10 @@ EXPORT int aio_suspend(const struct aiocb *const blocks[], int count,
 
     int result = NEXT(aio_suspend)(blocks, count, timeout);
 
-    if (wait_end(&wait) && result == 0)
-        collect_all(blocks, count);
+    if (wait_end(&wait)) {
+        collect_all(blocks, result == 0 ? count : 0);
+        wait_sample(&wait, &queue);
+    }
     return result;
 }
 

@@ -19,6 +19,12 @@ static struct gap abandoned_gap = {
                "handler did not return to the code that observes it",
 };
 
+static struct gap untracked_gap = {
+    .id = "queue-too-deep",
+    .message = "requests were not counted because over a million were in flight on one queue, or "
+               "memory ran out",
+};
+
 struct queue *registry_claim(struct registry *registry, size_t bytes,
                              enum rprof_interface interface)
 {
@@ -69,12 +75,16 @@ struct queue *registry_search(struct registry *registry, uintptr_t key)
     return NULL;
 }
 
+COLD void queue_note_untracked(void)
+{
+    gap_add(&untracked_gap, 1);
+}
+
 void queue_clear(struct queue *queue)
 {
     requests_clear(&queue->requests);
     queue->in_flight = queue->on_storage = 0;
-    queue->sole_file = 0;
-    queue->run.count = 0;
+    queue->sole_file = queue->latest_file = 0;
 }
 
 void queue_inherit(struct queue *queue)

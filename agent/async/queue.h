@@ -7,15 +7,6 @@
 #include "async/requests.h"
 #include "lifecycle/agent.h"
 
-/* Completions that are alike in all but their offsets, which are counted together. */
-struct run {
-    struct request like;
-    int64_t result;
-    uint32_t count;
-    uint32_t sequential;
-    uint32_t unaligned;
-};
-
 struct queue {
     uint32_t holder; /* the thread that has the lock, or 0 */
     uint32_t in_use;
@@ -27,10 +18,10 @@ struct queue {
     uint32_t refusals; /* of the lock to its own holder, in a row */
 
     struct requests requests;
-    struct run run;      /* empty while the queue is not locked */
-    uint32_t in_flight;  /* those of them that are I/O */
-    uint32_t on_storage; /* and on a file or block device */
-    rprof_ref sole_file; /* of all that are in flight, or 0 */
+    uint32_t in_flight;    /* those of them that are I/O */
+    uint32_t on_storage;   /* and on a file or block device */
+    rprof_ref sole_file;   /* of all that are in flight, or 0 */
+    rprof_ref latest_file; /* of the request on storage that last began or ended */
 };
 
 enum {
@@ -65,8 +56,28 @@ ALWAYS_INLINE struct queue *registry_find(struct registry *registry, uintptr_t k
     return likely(queue && rprof_load(&queue->key) == key) ? queue : registry_search(registry, key);
 }
 
+void queue_note_untracked(void);
+
+/* A request to fill in and give to batch_add(), or NULL. These three need the lock. */
+ALWAYS_INLINE struct request *queue_new_request(struct queue *queue, uint64_t key, uint64_t now_ns)
+{
+    struct request *request = requests_new(&queue->requests, key, now_ns);
+
+    if (unlikely(!request))
+        queue_note_untracked();
+    return request;
+}
+
+static inline void queue_retire(struct queue *queue, struct request *request)
+{
+    queue->in_flight -= request->op != RPROF_OP_NONE;
+    queue->on_storage -= request_is_on_storage(request);
+    requests_remove(&queue->requests, request);
+}
+
 /* Forgets the requests in flight. */
 void queue_clear(struct queue *queue);
+
 /* In a forked child: they were the parent's, and so was the lock. */
 void queue_inherit(struct queue *queue);
 

@@ -31,16 +31,9 @@ static bool deep;
 static unsigned long long loads_seen, unloads_seen;
 static bool tried_once;
 
-static long make_directly(const struct system_call *call)
-{
-    const long *a = call->arguments;
-
-    return kernel(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
-}
-
 bool redirect_dispatch(long words[7], uintptr_t caller)
 {
-    struct system_call call = {.number = (int)words[0], .make = make_directly, .caller = caller};
+    struct system_call call = {.number = (int)words[0], .way = BY_INSTRUCTION, .caller = caller};
 
     memcpy(call.arguments, words + 1, sizeof(call.arguments));
     if (system_call_is_asynchronous(call.number)) {
@@ -48,7 +41,7 @@ bool redirect_dispatch(long words[7], uintptr_t caller)
         return true;
     }
     if (call.number == SYS_mmap && agent_active()) {
-        words[0] = make_directly(&call);
+        words[0] = system_call_make(&call);
         if (!kernel_failed(words[0]))
             async_mapped((void *)words[0], (int)words[5], words[6]);
         return true;

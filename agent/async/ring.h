@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "async/account.h"
+#include "async/submissions.h"
 #include "async/uring_abi.h"
 
 /* Where the shared memory is. */
@@ -35,6 +35,7 @@ struct ring {
     bool through_library;
     bool entered; /* by a system call that the agent saw */
     bool outran; /* more was submitted between two looks than the ring holds: see ring_estimate() */
+    bool shared; /* with a parent or a child, whose requests are its own to count */
     int fd;      /* -1 if it has none */
     uint32_t sq_seen;
     uint32_t cq_seen;
@@ -70,6 +71,13 @@ static inline const struct io_uring_cqe *ring_cqe(const struct ring *ring, uint3
     return &ring->view.cqes[index << !!(ring->params.flags & URING_SETUP_CQE32)];
 }
 
+/* Whether the process may submit to it by calls that the agent does not see, or by none. */
+static inline bool ring_may_have_unseen_requests(const struct ring *ring)
+{
+    return !ring->through_library &&
+           (!ring->entered || ring->outran || (ring->params.flags & IORING_SETUP_SQPOLL));
+}
+
 /* rings.c: the set of rings. */
 
 extern INTERNAL struct registry ring_registry;
@@ -98,6 +106,8 @@ void ring_observe(struct ring *ring, uint32_t sq_end, uint64_t now_ns);
 void ring_observe_rewound(struct ring *ring, uint32_t count, uint64_t now_ns);
 /* Counts what is new. */
 void ring_catch_up(struct ring *ring, uint64_t now_ns);
+/* The same for a ring that is not locked, and may not be visible. */
+void ring_look(struct ring *ring, uint64_t now_ns);
 
 /* ring_estimate.c: attributes completions up to `cq_end` by the entries that are still there. */
 void ring_estimate(struct ring *ring, uint32_t sq_end, uint32_t cq_end, uint64_t now_ns);
@@ -123,8 +133,6 @@ bool ring_files_has(const struct ring *ring, uint32_t slot);
 
 /* Setting a ring up gave `error`, an errno. */
 void ring_refused(int error);
-/* Locks the ring, and catches up if it is visible. */
-void ring_look(struct ring *ring, uint64_t now_ns);
 
 /*
  * Inside a call on the ring, and without its lock: whether a look could find anything. It spares

@@ -6,6 +6,7 @@
 #include "async/ring.h"
 #include "async/shield.h"
 #include "async/uring.h"
+#include "async/wait.h"
 #include "io/descriptors.h"
 #include "platform/clock.h"
 #include "publish/gaps.h"
@@ -46,7 +47,7 @@ static void note_setup(int fd, const struct io_uring_params *params)
 
 static long setup(const struct system_call *call)
 {
-    long fd = call->make(call);
+    long fd = system_call_make(call);
 
     if (!agent_active())
         return fd;
@@ -105,7 +106,7 @@ static long make_shielded(const struct system_call *call)
         shield_raise(&shield, NULL);
     }
 
-    long result = call->make(&shielded);
+    long result = system_call_make(&shielded);
 
     shield_lower(&shield);
     return result;
@@ -117,29 +118,24 @@ static long enter(const struct system_call *call)
     struct ring *ring = ring_named((int)call->arguments[0], flags & URING_ENTER_REGISTERED_RING);
     uint64_t now_ns = clock_now();
     bool observed = observe_entering(ring, call->arguments[1], now_ns);
+    const struct queue *queue = ring ? &ring->queue : NULL;
     struct queue_wait wait;
 
-    wait_begin(&wait, RPROF_VIA_IO_URING, ring ? &ring->queue : NULL, call->caller, now_ns);
+    wait_begin(&wait, RPROF_VIA_IO_URING, queue, call->caller, now_ns);
 
     bool may_sleep = (flags & URING_ENTER_SQ_WAIT) ||
                      ((flags & IORING_ENTER_GETEVENTS) && ring_may_sleep(ring, call->arguments[2]));
-    long result = may_sleep ? make_shielded(call) : call->make(call);
+    long result = may_sleep ? make_shielded(call) : system_call_make(call);
 
     now_ns = wait_end(&wait);
-    if (now_ns && observed && ring_has_news(ring))
+    if (!now_ns)
+        return result;
+    if (observed && ring_has_news(ring))
         ring_look(ring, now_ns);
-    if (now_ns && !observed && result > 0 && wait.outermost)
-        account_unobserved(RPROF_VIA_IO_URING, result);
+    if (!observed && result > 0 && !wait.nested)
+        tally_unobserved(RPROF_VIA_IO_URING, result);
+    wait_sample(&wait, queue);
     return result;
-}
-
-void ring_look(struct ring *ring, uint64_t now_ns)
-{
-    if (!queue_lock(&ring->queue))
-        return;
-    if (ring->visible)
-        ring_catch_up(ring, now_ns);
-    queue_unlock(&ring->queue);
 }
 
 static void note_files(struct ring *ring, unsigned opcode, const void *argument, unsigned count,
@@ -195,7 +191,7 @@ static long register_with(const struct system_call *call)
     if (ring && opcode == URING_REGISTER_RESIZE)
         ring_look(ring, clock_now());
 
-    long result = call->make(call);
+    long result = system_call_make(call);
 
     if (result < 0 || !agent_active())
         return result;
@@ -214,7 +210,7 @@ static long register_with(const struct system_call *call)
 long uring_syscall(const struct system_call *call)
 {
     if (!agent_active())
-        return call->make(call);
+        return system_call_make(call);
     if (call->number == SYSCALL_URING_ENTER)
         return enter(call);
     return call->number == SYSCALL_URING_SETUP ? setup(call) : register_with(call);

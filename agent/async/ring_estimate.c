@@ -2,6 +2,7 @@
  * A ring that is driven without any call that the agent sees. Its indices count the operations
  * exactly, and the entries that are still in its queues are a sample of what they were.
  */
+#include "async/completions.h"
 #include "async/ring.h"
 #include "platform/clock.h"
 #include "publish/gaps.h"
@@ -24,9 +25,16 @@ static uint32_t least(uint32_t a, uint32_t b)
     return a < b ? a : b;
 }
 
-/* Puts the latest submissions in the ring's table. */
-static void take_sample(struct ring *ring, uint32_t sq_end, uint64_t start_ns)
+static bool has_length(const struct request *request)
 {
+    return request_moves_data(request) && request_is_on_storage(request) && request->length &&
+           request->length != UINT32_MAX;
+}
+
+/* Puts the latest submissions in the ring's table. Returns the shortest transfer on storage. */
+static uint32_t take_sample(struct ring *ring, uint32_t sq_end, uint64_t start_ns)
+{
+    uint32_t shortest = UINT32_MAX;
     uint32_t count = least(least(sq_end, ring->params.sq_entries), SAMPLE_ENTRIES);
 
     for (uint32_t position = sq_end - count; position != sq_end; position++) {
@@ -39,12 +47,26 @@ static void take_sample(struct ring *ring, uint32_t sq_end, uint64_t start_ns)
         ring_describe(ring, sqe, false, request);
         request->flags |= REQUEST_ESTIMATED;
         requests_insert(&ring->queue.requests, request);
+        if (has_length(request))
+            shortest = least(shortest, request->length);
     }
+    return shortest;
+}
+
+/*
+ * A program that reuses its keys has often put a new request behind a completion's key already. So
+ * a result that another request may have asked for is taken to mean "in full".
+ */
+static int64_t likely_result(const struct request *request, int result, uint32_t shortest)
+{
+    return has_length(request) && result > 0 && (uint32_t)result >= shortest
+               ? (int64_t)request->length
+               : result;
 }
 
 /* Counts `count` operations like the `window` completions before `cq_end` that have a request. */
 static uint32_t count_like_sample(struct ring *ring, uint32_t cq_end, uint32_t window,
-                                  uint32_t count, uint64_t now_ns)
+                                  uint32_t count, uint32_t shortest, uint64_t now_ns)
 {
     struct batch batch = {0};
     uint32_t counted = 0;
@@ -61,7 +83,8 @@ static uint32_t count_like_sample(struct ring *ring, uint32_t cq_end, uint32_t w
         misses = 0;
         counted++;
         *(request->op == RPROF_OP_NONE ? &batch.others : &batch.requests) += 1;
-        account_result(RPROF_VIA_IO_URING, request, result, now_ns);
+        completion_count(RPROF_VIA_IO_URING, request, likely_result(request, result, shortest),
+                         now_ns);
     }
     batch_count(&batch, RPROF_VIA_IO_URING, 0);
     return counted;
@@ -71,7 +94,7 @@ void ring_estimate(struct ring *ring, uint32_t sq_end, uint32_t cq_end, uint64_t
 {
     uint32_t completed = cq_end - ring->cq_seen;
 
-    account_written_off(RPROF_VIA_IO_URING, ring->queue.on_storage);
+    tally_written_off(RPROF_VIA_IO_URING, ring->queue.on_storage);
     queue_clear(&ring->queue);
     ring->outran = true;
     ring->sq_seen = sq_end;
@@ -83,14 +106,12 @@ void ring_estimate(struct ring *ring, uint32_t sq_end, uint32_t cq_end, uint64_t
     uint32_t in_flight = least(sq_end - cq_end, ring->params.cq_entries);
     uint64_t apart_ns = clock_between(ring->seen_ns, now_ns) / completed;
     uint64_t latency_ns = apart_ns * least(in_flight ? in_flight : 1, completed);
-
-    take_sample(ring, sq_end, now_ns - latency_ns);
-
+    uint32_t shortest = take_sample(ring, sq_end, now_ns - latency_ns);
     uint32_t window = least(least(completed, ring->params.cq_entries), SAMPLE_ENTRIES);
     uint32_t counted =
-        count_like_sample(ring, cq_end, window, least(completed, MOST_COUNTED), now_ns);
+        count_like_sample(ring, cq_end, window, least(completed, MOST_COUNTED), shortest, now_ns);
 
     requests_clear(&ring->queue.requests);
-    account_unobserved(RPROF_VIA_IO_URING, completed - counted);
+    tally_unobserved(RPROF_VIA_IO_URING, completed - counted);
     gap_add(&estimated_gap, completed);
 }

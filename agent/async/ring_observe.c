@@ -1,4 +1,5 @@
 /* Matching the submissions of a ring with its completions. */
+#include "async/completions.h"
 #include "async/ring.h"
 #include "publish/gaps.h"
 
@@ -21,8 +22,8 @@ static COLD void assume_success(struct ring *ring, struct request *request)
     batch_count(&(struct batch){.requests = request->op != RPROF_OP_NONE,
                                 .others = request->op == RPROF_OP_NONE},
                 RPROF_VIA_IO_URING, 0);
-    account_result(RPROF_VIA_IO_URING, request, request_moves_data(request) ? request->length : 0,
-                   request->start_ns);
+    completion_count(RPROF_VIA_IO_URING, request, request_moves_data(request) ? request->length : 0,
+                     request->start_ns);
     if (request_moves_data(request))
         gap_add(&skipped_gap, 1);
     requests_discard(&ring->queue.requests, request);
@@ -34,7 +35,7 @@ static bool takes_two_entries(const struct ring *ring, const struct io_uring_sqe
            (sqe->opcode == URING_OP_NOP128 || sqe->opcode == URING_OP_COMMAND128);
 }
 
-static void note_submissions(struct ring *ring, uint32_t end, bool fresh, uint64_t start_ns)
+ALWAYS_INLINE void note_submissions(struct ring *ring, uint32_t end, bool fresh, uint64_t start_ns)
 {
     struct batch batch = {0};
     uint32_t position = ring->sq_seen;
@@ -68,8 +69,16 @@ static void note_submissions(struct ring *ring, uint32_t end, bool fresh, uint64
                       : 0);
 }
 
-ALWAYS_INLINE void note_completion(struct ring *ring, const struct io_uring_cqe *cqe,
-                                   uint32_t position, uint64_t now_ns)
+/* A zero-copy send is over with its first completion, though that says a notification follows. */
+static bool is_last(const struct request *request, const struct io_uring_cqe *cqe)
+{
+    return likely(!(cqe->flags & URING_CQE_MORE)) ||
+           (request->op == RPROF_OP_WRITE && !(cqe->flags & IORING_CQE_F_BUFFER));
+}
+
+ALWAYS_INLINE void note_completion(struct ring *ring, struct run *run,
+                                   const struct io_uring_cqe *cqe, uint32_t position,
+                                   uint64_t now_ns)
 {
     struct request *request = requests_match(&ring->queue.requests, cqe->user_data, cqe->res);
 
@@ -78,11 +87,10 @@ ALWAYS_INLINE void note_completion(struct ring *ring, const struct io_uring_cqe 
     if (unlikely(!request_moves_data(request)))
         ring_apply(ring, request, cqe->res,
                    (int32_t)(position - rprof_load(ring->view.cq_head)) >= 0);
-    /* A zero-copy send is over with its first completion, though a notification follows. */
-    if (likely(!(cqe->flags & URING_CQE_MORE)) || request->op == RPROF_OP_WRITE) {
-        account_in_run(&ring->queue, request, cqe->res, now_ns);
+    if (is_last(request, cqe)) {
+        run_add(run, &ring->queue, request, cqe->res, now_ns);
     } else {
-        account_result(RPROF_VIA_IO_URING, request, cqe->res, now_ns);
+        completion_count(RPROF_VIA_IO_URING, request, cqe->res, now_ns);
         request->start_ns = now_ns;
     }
 }
@@ -90,6 +98,7 @@ ALWAYS_INLINE void note_completion(struct ring *ring, const struct io_uring_cqe 
 static void note_completions(struct ring *ring, uint32_t end, uint64_t now_ns)
 {
     uint32_t entries = ring->params.cq_entries, position = ring->cq_seen, lost = 0;
+    struct run run = {0};
 
     if (unlikely(end - position > entries)) {
         lost = end - position - entries;
@@ -106,10 +115,10 @@ static void note_completions(struct ring *ring, uint32_t end, uint64_t now_ns)
         if (unlikely(rprof_load(ring->view.cq_tail) - position > entries))
             lost++;
         else if (likely(!(cqe.flags & (URING_CQE_PADDING | URING_CQE_NOTIFICATION))))
-            note_completion(ring, &cqe, position, now_ns);
+            note_completion(ring, &run, &cqe, position, now_ns);
         position += (ring->params.flags & URING_SETUP_CQE_MIXED) && (cqe.flags & URING_CQE_DOUBLE);
     }
-    account_run(&ring->queue, now_ns);
+    run_end(&run, &ring->queue, now_ns);
     ring->cq_seen = position;
     if (unlikely(lost) && ring->queue.in_flight)
         gap_add(&overwritten_gap, lost);
@@ -121,42 +130,78 @@ static COLD void take_over(struct ring *ring, uint64_t now_ns)
     ring->sq_seen = rprof_acquire(ring->view.sq_head);
     ring->cq_seen = rprof_acquire(ring->view.cq_tail);
     ring->seen_ns = now_ns;
-    account_queue(RPROF_VIA_IO_URING, ring->params.sq_entries);
+    tally_queue(RPROF_VIA_IO_URING, ring->params.sq_entries);
+}
+
+/* In this order, every completion's request lies before `sq`. */
+struct ends {
+    uint32_t cq;
+    uint32_t sq;
+};
+
+ALWAYS_INLINE struct ends ends_of(const struct ring *ring)
+{
+    struct ends ends = {.cq = rprof_acquire(ring->view.cq_tail)};
+
+    ends.sq = rprof_acquire(ring->params.flags & IORING_SETUP_SQPOLL ? ring->view.sq_tail
+                                                                     : ring->view.sq_head);
+    return ends;
+}
+
+/* For a ring that may have been given requests that no call announced. */
+static COLD void catch_up_on_unseen(struct ring *ring, uint64_t now_ns)
+{
+    if (ring->queue.inherited)
+        take_over(ring, now_ns);
+
+    struct ends ends = ends_of(ring);
+    int32_t unseen = ring->params.flags & URING_SETUP_SQ_REWIND ? 0 : ends.sq - ring->sq_seen;
+
+    if (unseen > 0 && ring->shared && !ring_may_have_unseen_requests(ring)) {
+        ring->sq_seen = ends.sq;
+    } else if (ring->outran || unseen > (int32_t)ring->params.sq_entries) {
+        ring_estimate(ring, ends.sq, ends.cq, now_ns);
+        return;
+    } else if (unseen > 0) {
+        note_submissions(ring, ends.sq, false, ring->seen_ns + (now_ns - ring->seen_ns) / 2);
+    }
+    note_completions(ring, ends.cq, now_ns);
+}
+
+ALWAYS_INLINE void catch_up(struct ring *ring, uint64_t now_ns)
+{
+    struct ends ends = ends_of(ring);
+
+    if (unlikely((int32_t)(ends.sq - ring->sq_seen) > 0 || ring->outran || ring->queue.inherited))
+        catch_up_on_unseen(ring, now_ns);
+    else if (ends.cq != ring->cq_seen)
+        note_completions(ring, ends.cq, now_ns);
+    ring->seen_ns = now_ns;
 }
 
 void ring_catch_up(struct ring *ring, uint64_t now_ns)
 {
-    if (unlikely(ring->queue.inherited))
-        take_over(ring, now_ns);
+    catch_up(ring, now_ns);
+}
 
-    /* In this order, every completion's request lies before sq_tail. */
-    uint32_t cq_tail = rprof_acquire(ring->view.cq_tail);
-    uint32_t sq_tail = rprof_acquire(ring->params.flags & IORING_SETUP_SQPOLL ? ring->view.sq_tail
-                                                                              : ring->view.sq_head);
-    int32_t unseen = ring->params.flags & URING_SETUP_SQ_REWIND ? 0 : sq_tail - ring->sq_seen;
-
-    if (unlikely(ring->outran || unseen > (int32_t)ring->params.sq_entries)) {
-        ring_estimate(ring, sq_tail, cq_tail, now_ns);
-    } else {
-        if (unlikely(unseen > 0))
-            note_submissions(ring, sq_tail, false, ring->seen_ns + (now_ns - ring->seen_ns) / 2);
-        if (cq_tail != ring->cq_seen)
-            note_completions(ring, cq_tail, now_ns);
-    }
-    ring->seen_ns = now_ns;
+void ring_look(struct ring *ring, uint64_t now_ns)
+{
+    if (!queue_lock(&ring->queue))
+        return;
+    if (likely(ring->visible))
+        catch_up(ring, now_ns);
+    queue_unlock(&ring->queue);
 }
 
 void ring_observe(struct ring *ring, uint32_t sq_end, uint64_t now_ns)
 {
-    ring_catch_up(ring, now_ns);
+    catch_up(ring, now_ns);
     if (likely(!ring->outran && sq_end - ring->sq_seen <= ring->params.sq_entries))
         note_submissions(ring, sq_end, true, now_ns);
 }
 
 void ring_observe_rewound(struct ring *ring, uint32_t count, uint64_t now_ns)
 {
-    ring_catch_up(ring, now_ns);
     ring->sq_seen = 0;
-    note_submissions(ring, count < ring->params.sq_entries ? count : ring->params.sq_entries, true,
-                     now_ns);
+    ring_observe(ring, count < ring->params.sq_entries ? count : ring->params.sq_entries, now_ns);
 }

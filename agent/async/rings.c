@@ -58,14 +58,14 @@ struct ring *ring_create(int fd, const struct io_uring_params *params)
 
     if (!ring)
         return NULL;
-    ring->through_library = ring->entered = ring->outran = false;
+    ring->through_library = ring->entered = ring->outran = ring->shared = false;
     ring->fd = fd;
     ring->sq_seen = ring->cq_seen = 0;
     ring->seen_ns = clock_now();
     ring->params = *params;
     ring->inode = inode_of(fd);
     ring->file_count = 0;
-    account_queue(RPROF_VIA_IO_URING, params->sq_entries);
+    tally_queue(RPROF_VIA_IO_URING, params->sq_entries);
     return ring;
 }
 
@@ -149,18 +149,12 @@ static bool still_mapped(const struct ring *ring)
            *view->sq_entries == ring->params.sq_entries;
 }
 
-static bool may_have_unseen_requests(const struct ring *ring)
-{
-    return !ring->through_library &&
-           (!ring->entered || ring->outran || (ring->params.flags & IORING_SETUP_SQPOLL));
-}
-
 void ring_look_unasked(struct ring *ring)
 {
     if (!ring->visible || ring->queue.inherited)
         return;
     /* Whatever else such a ring has been given came from a process that shares it. */
-    if (!may_have_unseen_requests(ring) && !ring->queue.requests.count)
+    if (!ring_may_have_unseen_requests(ring) && !ring->queue.requests.count)
         return;
     if (peek_probe(ring->view.cq_tail) && !ring->queue.requests.count &&
         rprof_load(ring->view.cq_tail) == ring->cq_seen)
@@ -196,6 +190,18 @@ void uring_image_ends(void)
     for (struct ring *ring = first_ring(); ring; ring = next_ring(ring)) {
         if (rprof_load(&ring->queue.in_use) && queue_lock(&ring->queue))
             look_and_unlock(ring);
+    }
+}
+
+/* The child may go on to overwrite what this process has not read yet. */
+void uring_forking(void)
+{
+    for (struct ring *ring = first_ring(); ring; ring = next_ring(ring)) {
+        if (rprof_load(&ring->queue.in_use) && queue_lock(&ring->queue)) {
+            ring_look_unasked(ring);
+            ring->shared = true;
+            queue_unlock(&ring->queue);
+        }
     }
 }
 
@@ -277,7 +283,7 @@ void rings_closing(unsigned first, unsigned last)
         int fd = rprof_load(&ring->fd);
         bool closes = fd >= 0 && (unsigned)fd >= first && (unsigned)fd <= last;
 
-        if (!(closes || (ring->visible && may_have_unseen_requests(ring))) ||
+        if (!(closes || (ring->visible && ring_may_have_unseen_requests(ring))) ||
             !queue_lock(&ring->queue))
             continue;
         if (closes)

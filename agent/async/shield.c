@@ -6,6 +6,7 @@
 #include "async/syscall.h"
 #include "async/unseen.h"
 #include "async/watch.h"
+#include "io/state.h"
 #include "restart.h"
 #include "sampling/actions.h"
 #include "sampling/hidden.h"
@@ -15,6 +16,14 @@ enum {
     ENTER_WAITS = 1 << 0,
     ENTER_REGISTERED = 1 << 4,
     ENTER_FLAGS = 0xff,
+};
+
+/* As rt_sigaction has it. */
+struct kernel_action {
+    uintptr_t handler;
+    uint64_t flags;
+    uintptr_t restorer;
+    uint64_t mask;
 };
 
 const void *shield_raise(struct shield *shield, const void *mask)
@@ -34,26 +43,45 @@ const void *shield_raise(struct shield *shield, const void *mask)
     return &shield->mask;
 }
 
-void shield_lower(const struct shield *shield)
+/*
+ * A tick that falls due in such a handler comes when it returns, and then looks just like one that
+ * ended the wait itself.
+ */
+static bool some_handler_blocks_ticks(void)
 {
-    if (shield->blocked)
-        signals_change(SIG_UNBLOCK, shield->blocked);
+    for (int signal = 1; signal <= 64; signal++) {
+        struct kernel_action action = {0};
+
+        kernel(SYS_rt_sigaction, signal, NULL, &action, sizeof(action.mask));
+        if (signal != this_hidden.signal && action.handler > (uintptr_t)SIG_IGN &&
+            (action.mask & signal_bit(this_hidden.signal)))
+            return true;
+    }
+    return false;
+}
+
+static bool program_signal_may_have_come(const ucontext_t *context)
+{
+    uint64_t pending = 0;
+
+    kernel(SYS_rt_sigpending, &pending, sizeof(pending));
+    return (pending & ~*signal_word(&context->uc_sigmask)) || some_handler_blocks_ticks();
 }
 
 /* A wait that no wrapper saw has no shield, so the tick that ended it makes the call again. */
 void async_resume_wait(ucontext_t *context)
 {
     long number, fd, flags, result;
-    uint64_t pending = 0;
 
     interrupted_call(context, &number, &fd, &flags, &result);
     if (result != -EINTR || !interrupted_system_call(context) ||
         ((unsigned)flags & (ENTER_WAITS | ENTER_REGISTERED | ~ENTER_FLAGS)) != ENTER_WAITS)
         return;
+    /* A wait that was seen had one, unless the program handles the signal too. */
+    if (this_io.call && !actions_program_handles(this_hidden.signal))
+        return;
     if (number == SYSCALL_URING_ENTER)
         fd = descriptor_of_only_ring();
-    /* One of the program's own signals may have ended the wait too. */
-    kernel(SYS_rt_sigpending, &pending, sizeof(pending));
-    if (fd >= 0 && descriptor_is_ring((int)fd) && !(pending & ~*signal_word(&context->uc_sigmask)))
+    if (fd >= 0 && descriptor_is_ring((int)fd) && !program_signal_may_have_come(context))
         interrupted_call_repeat(context, SYSCALL_URING_ENTER, fd);
 }

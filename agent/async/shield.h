@@ -8,6 +8,9 @@
 
 #include <stdint.h>
 
+#include "platform/compiler.h"
+#include "sampling/signals.h"
+
 struct shield {
     uint64_t blocked; /* what was blocked for the call, and is to be unblocked */
     uint64_t mask;
@@ -18,4 +21,9 @@ struct shield {
  * NULL; the result is the one to pass in its place. Needs agent_active().
  */
 const void *shield_raise(struct shield *shield, const void *mask);
-void shield_lower(const struct shield *shield);
+
+ALWAYS_INLINE void shield_lower(const struct shield *shield)
+{
+    if (shield->blocked)
+        signals_change(SIG_UNBLOCK, shield->blocked);
+}

@@ -1,7 +1,6 @@
 /* libc's syscall(), through which libaio and many users of io_uring reach the kernel. */
 #include "async/syscall.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <unistd.h>
 
@@ -29,31 +28,26 @@ long system_call_measure(const struct system_call *call)
     return is_uring(call->number) ? uring_syscall(call) : libaio_syscall(call);
 }
 
-static long call_libc(const struct system_call *call)
-{
-    const long *a = call->arguments;
-    long result = NEXT(syscall)(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
-
-    return result == -1 ? -errno : result;
-}
-
 EXPORT long syscall(long number, ...)
 {
-    struct system_call call = {.number = number, .make = call_libc, .caller = CALLER};
+    struct system_call call = {
+        .number = number, .way = BY_LIBC, .function = NEXT(syscall), .caller = CALLER};
     va_list arguments;
 
     va_start(arguments, number);
+#pragma GCC unroll 6
     for (size_t i = 0; i < countof(call.arguments); i++)
         call.arguments[i] = va_arg(arguments, long);
     va_end(arguments);
 
     long result;
 
+    if (system_call_is_asynchronous(number)) {
+        result = system_call_measure(&call);
+        /* errno is libc's already. */
+        return kernel_failed(result) ? -1 : result;
+    }
     if (lifecycle_syscall(number, call.arguments, &result))
         return result;
-    if (!system_call_is_asynchronous(number))
-        return io_syscall(NEXT(syscall), number, call.arguments, call.caller);
-    result = system_call_measure(&call);
-    /* errno is libc's already. */
-    return kernel_failed(result) ? -1 : result;
+    return io_syscall(call.function, number, call.arguments, call.caller);
 }

@@ -3,8 +3,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "async/account.h"
+#include "async/tally.h"
 #include "async/uring.h"
+#include "io/descriptors.h"
 #include "platform/kernel.h"
 #include "platform/text.h"
 
@@ -83,9 +84,9 @@ static void count_requests(int fd, struct unseen_ring *ring)
 
     /* One without a request may be a ring that a wrapper is about to report. */
     if (added && added == head)
-        account_queue(RPROF_VIA_IO_URING, 0);
+        tally_queue(RPROF_VIA_IO_URING, 0);
     if (added)
-        account_unobserved(RPROF_VIA_IO_URING, added);
+        tally_unobserved(RPROF_VIA_IO_URING, added);
     ring->counted = head;
 }
 

@@ -14,4 +14,5 @@ bool uring_knows(int fd);
 void uring_unmapping(void *address, size_t length);
 void uring_tick(void);
 void uring_image_ends(void);
+void uring_forking(void);
 void uring_forked(void);

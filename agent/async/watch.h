@@ -38,6 +38,9 @@ ALWAYS_INLINE void async_closing(unsigned first, unsigned last)
         rings_closing(first, last);
 }
 
+/* Before any kind of fork. Asks agent_active() itself. */
+void async_forking(void);
+
 /* At each tick of the sampler: looks at queues that no wrapped call has touched. */
 void async_tick(void);
 

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 
+#include "async/watch.h"
 #include "lifecycle/children.h"
 #include "lifecycle/events.h"
 #include "lifecycle/identity.h"
@@ -261,6 +262,7 @@ bool attach_has_begun(void)
 
 void attach_before_fork(void)
 {
+    async_forking();
     if (agent_enabled() && !attach_is_borrower())
         local.forked_at_ns = identity_boot_time();
 }

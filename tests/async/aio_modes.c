@@ -98,6 +98,25 @@ static void libaio_refused(void)
     CHECK(account("read", "a")->errors == 1);
 }
 
+/* The kernel copies a block, so one can stand for all that are in flight. */
+static void libaio_with_one_block(void)
+{
+    int a = open_file("a"), direct = open("b", O_RDONLY | O_DIRECT);
+    struct iocb *block = blocks;
+    void *aligned = aligned_alloc(BLOCK, BLOCK);
+
+    if (direct < 0 || io_setup(DEPTH, &context) != 0)
+        exit(UNSUPPORTED);
+    for (int i = 0; i < ROUNDS * DEPTH; i++) {
+        io_prep_pread(block, i % 2 ? a : direct, aligned, BLOCK, block_offset(i));
+        block->data = account("read", i % 2 ? "a" : "b");
+        CHECK(io_submit(context, 1, &block) == 1);
+        if (i % DEPTH == DEPTH - 1)
+            reap(DEPTH);
+    }
+    free(aligned);
+}
+
 static struct aiocb controls[DEPTH], *list[DEPTH];
 static struct account *owners[DEPTH];
 
@@ -200,6 +219,7 @@ int main(int count, char **arguments)
         {"libaio", libaio},
         {"libaio-reaping-itself", libaio_reaping_itself},
         {"libaio-refused", libaio_refused},
+        {"libaio-one-block", libaio_with_one_block},
         {"posix", posix},
         {"posix-lists", posix_lists},
         {"posix-signals", posix_signals},

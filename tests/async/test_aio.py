@@ -5,7 +5,7 @@ from ledgers import assert_exact, gap_count, measure, queue, workload
 
 
 @pytest.mark.parametrize("mode", ["libaio", "libaio-reaping-itself", "libaio-refused", "posix",
-                                  "posix-lists", "posix-signals"])
+                                  "libaio-one-block", "posix-lists", "posix-signals"])
 def test_equals_the_programs_own_count(tmp_path, mode):
     report = measure(tmp_path, workload("aio_modes"), mode)
     assert_exact(report, tmp_path)

@@ -55,3 +55,23 @@ def test_operations_are_exact_where_no_call_is_seen(tmp_path, options, settings)
         exact = all((row[op]["ops"], row[op]["bytes"]) ==
                     (job[op]["total_ios"], job[op]["io_bytes"]) for op in ops)
         assert exact or (row["estimated"] and "ring-estimated" in report.ids("gaps"))
+
+
+def test_an_estimate_gives_reads_and_writes_their_own_sizes(tmp_path):
+    report, _ = run_fio(tmp_path, "io_uring", "--bsrange=4k-4k,64k-64k", "--io_size=64m",
+                        AIS_STATS_DEEP="0")
+    row = report.file(tmp_path / "data0")
+    assert row["estimated"]
+    assert row["read"]["bytes"] == row["read"]["ops"] * 4096
+    assert row["write"]["bytes"] == row["write"]["ops"] * 65536
+
+
+@pytest.mark.parametrize("engine", ["io_uring", "libaio", "posixaio"])
+def test_a_wait_for_several_files_is_sampled_on_them(tmp_path, engine):
+    for name in "xy":
+        (tmp_path / name).write_bytes(bytes(1 << 20))
+    measure(tmp_path, workload("uring_modes"), "vectored")
+    report = measure(tmp_path, harness.need("fio"), "--name=job", "--filename=x:y", "--size=2m",
+                     "--io_size=200m", "--iodepth=8", "--iodepth_batch=8", f"--ioengine={engine}")
+    paths = {row["path"] for row in report["samples"] if row["op"] == "wait"}
+    assert paths - {None} and paths <= {None, str(tmp_path / "x"), str(tmp_path / "y")}

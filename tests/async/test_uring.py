@@ -24,7 +24,7 @@ def test_completions_after_the_last_call_are_drained(tmp_path, mode):
     assert_exact(measure(tmp_path, workload("uring_corners"), mode), tmp_path)
 
 
-@pytest.mark.parametrize("mode", ["forks", "two-threads", "repeated-on-one-file"])
+@pytest.mark.parametrize("mode", ["forks", "two-threads", "repeated-on-one-file", "sends-bundles"])
 def test_shared_rings_and_keys_stay_exact(tmp_path, mode):
     assert_exact(measure(tmp_path, workload("uring_corners"), mode), tmp_path)
 
@@ -32,6 +32,11 @@ def test_shared_rings_and_keys_stay_exact(tmp_path, mode):
 @pytest.mark.parametrize("mode", ["through-libc", "duplicated", "registered", "polled"])
 def test_syscall_equals_the_programs_own_count(tmp_path, mode):
     assert_exact(measure(tmp_path, workload("uring_raw"), mode), tmp_path)
+
+
+@pytest.mark.parametrize("mode", ["interrupted-inline", "interrupted-with-mask"])
+def test_the_programs_own_signal_ends_a_wait(tmp_path, mode):
+    assert not measure(tmp_path, "--no-deep", workload("uring_raw"), mode).result.stderr
 
 
 def test_sigkill_loses_no_completion_that_was_waited_for(tmp_path):

@@ -88,9 +88,10 @@ static void killed(void)
     raise(SIGKILL);
 }
 
+/* The child goes on with the ring, and overwrites the completions that the parent left there. */
 static void forks(void)
 {
-    read_and_write_with(0);
+    leave_completions();
     if (fork() == 0) {
         read_and_write(open_file("a"), open_file("b"), 0);
         print_accounts();
@@ -198,6 +199,30 @@ static void overwrites_completions(void)
     }
 }
 
+/* One request sends buffer after buffer, and completes for each. */
+static void sends_bundles(void)
+{
+    const unsigned bundle = 1 << 4, buffer_count = 5;
+    struct io_uring_sqe *sqe;
+    int ends[2];
+
+    set_up(0);
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    io_uring_prep_provide_buffers(sqe = next_sqe(), buffers, 100, buffer_count, 1, 0);
+    track(sqe, NULL);
+    complete(1);
+    io_uring_prep_send(sqe = next_sqe(), ends[0], NULL, 0, 0);
+    sqe->flags |= IOSQE_BUFFER_SELECT;
+    sqe->ioprio = bundle;
+    sqe->buf_group = 1;
+    track(sqe, account("write", "socket"));
+    if (complete(1) == -EINVAL)
+        exit(UNSUPPORTED);
+    while (io_uring_cq_ready(&ring))
+        reap(1);
+    CHECK(account("write", "socket")->bytes == 100 * buffer_count);
+}
+
 static void read_one_at_a_time(void)
 {
     int a = open_file("a");
@@ -248,6 +273,7 @@ int main(int count, char **arguments)
         {"short-threads", short_threads},
         {"skips-completions", skips_completions},
         {"overwrites-completions", overwrites_completions},
+        {"sends-bundles", sends_bundles},
         {"one-at-a-time", read_one_at_a_time},
         {"waits", wait_for_input},
         {"probes", probes},

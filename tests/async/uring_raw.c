@@ -1,7 +1,10 @@
 /* Drives a ring without liburing: through syscall(), or with an instruction of its own. */
 #include <linux/io_uring.h>
+#include <signal.h>
+#include <stdint.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "ledger.h"
 
@@ -14,6 +17,7 @@ static struct io_uring_params params;
 static char *queues;
 static struct io_uring_sqe *sqes;
 static int ring, files[2];
+static long to_submit = DEPTH;
 
 static unsigned *word(unsigned offset)
 {
@@ -55,12 +59,13 @@ static __attribute__((noinline)) long enter_inline(unsigned flags)
 
     __asm__ volatile("mov %[number], %%eax; syscall"
                      : "=a"(result), "+x"(kept), "+D"(fd)
-                     : [number] "i"(SYS_io_uring_enter), "S"(DEPTH), "d"(DEPTH), "r"(r10), "r"(r8),
-                       "r"(r9)
+                     : [number] "i"(SYS_io_uring_enter), "S"(to_submit), "d"(DEPTH), "r"(r10),
+                       "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
     CHECK(fd == ring);
 #else
-    register long result __asm__("x0") = ring, x1 __asm__("x1") = DEPTH, x2 __asm__("x2") = DEPTH;
+    register long result __asm__("x0") = ring, x1 __asm__("x1") = to_submit,
+                         x2 __asm__("x2") = DEPTH;
     register long x3 __asm__("x3") = flags, x4 __asm__("x4") = 0, x5 __asm__("x5") = 0;
 
     __asm__ volatile("mov x8, %[number]; svc 0"
@@ -150,12 +155,56 @@ static void with_own_instruction(void)
     drive(enter_inline, 0, 0);
 }
 
+/* Long enough for a tick to fall due. A wait that outlasts many of these is being restarted. */
+static void compute_in_handler(int signal)
+{
+    static int calls;
+    clock_t end = clock() + CLOCKS_PER_SEC / 40;
+
+    (void)signal;
+    CHECK(++calls < 20);
+    while (clock() < end)
+        ;
+}
+
+static void start_alarms(bool blocking_all)
+{
+    struct sigaction action = {.sa_handler = compute_in_handler};
+
+    set_up(0);
+    if (blocking_all)
+        sigfillset(&action.sa_mask);
+    sigaction(SIGALRM, &action, NULL);
+    ualarm(200000, 200000);
+}
+
+static void interrupted_inline(void)
+{
+    start_alarms(true);
+    to_submit = 0;
+    CHECK(enter_inline(IORING_ENTER_GETEVENTS) == -EINTR);
+}
+
+static void interrupted_with_mask(void)
+{
+    uint64_t mask = 0;
+
+    start_alarms(false);
+    CHECK(syscall(SYS_io_uring_enter, ring, 0, 1, IORING_ENTER_GETEVENTS, &mask, sizeof(mask)) < 0);
+    CHECK(errno == EINTR);
+}
+
 int main(int count, char **arguments)
 {
     static const struct mode modes[] = {
-        {"through-libc", through_libc},   {"duplicated", duplicated},
-        {"registered", registered},       {"polled", polled},
-        {"inline", with_own_instruction}, {0},
+        {"through-libc", through_libc},
+        {"duplicated", duplicated},
+        {"registered", registered},
+        {"polled", polled},
+        {"inline", with_own_instruction},
+        {"interrupted-inline", interrupted_inline},
+        {"interrupted-with-mask", interrupted_with_mask},
+        {0},
     };
 
     return run_mode(modes, count, arguments);
