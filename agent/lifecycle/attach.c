@@ -126,6 +126,7 @@ static bool start_segment(const struct handoff *handoff, bool forked)
         segment.process->start_ns = clock_between(identity_age(handoff), clock_now());
         segment_publish();
     }
+    threads_process_starts();
     children_process_starts();
     settings_report_faults();
     start_parts(inherited);

@@ -31,19 +31,33 @@ struct start_block {
 static struct start_block *start_blocks;
 static pthread_key_t end_key;
 static bool has_end_key;
+static int threads_alive; /* with those that are on their way */
 
-/* Waits for the last round of destructors: those of the program may do I/O. */
+static int count_threads(int change)
+{
+    return __atomic_add_fetch(&threads_alive, change, __ATOMIC_RELAXED);
+}
+
+/*
+ * Waits for the last round of destructors: those of the program may do I/O. The last thread stays
+ * measured, as it goes on to run the exit handlers and to flush the streams.
+ */
 static void thread_ends(void *round)
 {
     if ((uintptr_t)round < PTHREAD_DESTRUCTOR_ITERATIONS)
         pthread_setspecific(end_key, (void *)((uintptr_t)round + 1));
-    else
+    else if (count_threads(-1) > 0)
         attach_thread_ends();
 }
 
 void threads_prepare(void)
 {
     has_end_key = pthread_key_create(&end_key, thread_ends) == 0 && end_key < KEYS_WITHOUT_MALLOC;
+}
+
+void threads_process_starts(void)
+{
+    threads_alive = 0;
 }
 
 void threads_watch_for_end(void)
@@ -53,6 +67,7 @@ void threads_watch_for_end(void)
     if (has_end_key && !watching)
         pthread_setspecific(end_key, (void *)1);
     watching = true;
+    count_threads(1);
 }
 
 static struct start_block *block_at(struct start_block **link)
@@ -87,6 +102,7 @@ static struct start *start_take(void *routine, void *argument)
                 continue;
             start->routine = routine;
             start->argument = argument;
+            count_threads(1);
             return start;
         }
     }
@@ -95,6 +111,7 @@ static struct start *start_take(void *routine, void *argument)
 
 static void start_free(struct start *start)
 {
+    count_threads(-1);
     rprof_release(&start->taken, false);
 }
 
@@ -102,8 +119,8 @@ static struct start join(struct start *start)
 {
     struct start copy = {start->routine, start->argument};
 
-    start_free(start);
     agent_active();
+    start_free(start);
     return copy;
 }
 

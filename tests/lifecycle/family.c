@@ -185,6 +185,24 @@ static void many_threads(char **arguments)
         pthread_exit(NULL);
 }
 
+static void *outlive(void *first_thread)
+{
+    pthread_join(*(pthread_t *)first_thread, NULL);
+    return NULL;
+}
+
+/* The stream is flushed by the exit that the last thread makes after its own end. */
+static void unflushed(char **arguments)
+{
+    static pthread_t first_thread, other;
+
+    fputs("12345", fdopen(create("late"), "w"));
+    first_thread = pthread_self();
+    if (strcmp(arguments[0], "other") == 0)
+        pthread_create(&other, NULL, outlive, &first_thread);
+    pthread_exit(NULL);
+}
+
 static int append_and_end(void *unused)
 {
     (void)unused;
@@ -230,6 +248,7 @@ int main(int count, char **arguments)
         {"fork-from-handler", fork_from_handler},
         {"many-threads", many_threads},
         {"vfork-without-exec", vfork_without_exec},
+        {"unflushed", unflushed},
         {"killed-command", killed_command},
         {"clone3", by_clone3},
         {0},

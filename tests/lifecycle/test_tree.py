@@ -214,6 +214,12 @@ def test_threads_pass_their_slots_on(segments):
     assert segment.stat().st_blocks * 512 < 2000 * 256
 
 
+@pytest.mark.parametrize("last", ["first", "other"])
+def test_the_last_thread_is_measured_through_the_exit(last):
+    profile = same_as_bare(FAMILY, "unflushed", last)
+    assert written(profile, "late") == 5 and "segment-full" not in profile.ids("gaps")
+
+
 def test_the_briefest_program_has_a_peak_memory():
     assert 0 < report("true")["processes"][0]["usage"]["peak_resident_bytes"] < 30 << 20
 
