@@ -20,18 +20,19 @@ extern INTERNAL const Elf64_Ehdr __ehdr_start;
 
 /* What the agent may ask of the kernel under the default settings. */
 static const uint16_t agent_calls[] = {
-    SYS_clock_gettime, SYS_close,         SYS_faccessat,    SYS_fchmod,
-    SYS_fcntl,         SYS_fgetxattr,     SYS_fstat,        SYS_fstatfs,
-    SYS_ftruncate,     SYS_futex,         SYS_getcpu,       SYS_getcwd,
-    SYS_getdents64,    SYS_geteuid,       SYS_getresgid,    SYS_getresuid,
-    SYS_getpid,        SYS_getppid,       SYS_getrusage,    SYS_gettid,
-    SYS_ioctl,         SYS_linkat,        SYS_lseek,        SYS_madvise,
-    SYS_mknodat,       SYS_mmap,          SYS_mprotect,     SYS_mremap,
-    SYS_munmap,        SYS_nanosleep,     SYS_newfstatat,   SYS_openat,
-    SYS_prctl,         SYS_pread64,       SYS_prlimit64,    SYS_process_vm_readv,
-    SYS_read,          SYS_readlinkat,    SYS_rt_sigaction, SYS_rt_sigprocmask,
-    SYS_rt_sigreturn,  SYS_sigaltstack,   SYS_statfs,       SYS_timer_create,
-    SYS_timer_delete,  SYS_timer_settime, SYS_uname,        SYS_unlinkat,
+    SYS_clock_gettime, SYS_close,        SYS_faccessat,     SYS_fchmod,
+    SYS_fcntl,         SYS_fgetxattr,    SYS_fstat,         SYS_fstatfs,
+    SYS_ftruncate,     SYS_futex,        SYS_getcpu,        SYS_getcwd,
+    SYS_getdents64,    SYS_geteuid,      SYS_getresgid,     SYS_getresuid,
+    SYS_getpid,        SYS_getppid,      SYS_getrusage,     SYS_gettid,
+    SYS_ioctl,         SYS_linkat,       SYS_lseek,         SYS_madvise,
+    SYS_mknodat,       SYS_mmap,         SYS_mprotect,      SYS_mremap,
+    SYS_munmap,        SYS_nanosleep,    SYS_newfstatat,    SYS_openat,
+    SYS_prctl,         SYS_pread64,      SYS_prlimit64,     SYS_process_vm_readv,
+    SYS_read,          SYS_readlinkat,   SYS_rt_sigaction,  SYS_rt_sigprocmask,
+    SYS_rt_sigpending, SYS_rt_sigreturn, SYS_sigaltstack,   SYS_statfs,
+    SYS_timer_create,  SYS_timer_delete, SYS_timer_settime, SYS_uname,
+    SYS_unlinkat,
 };
 
 /* What the filter's accumulator may hold when an instruction is reached; each is a bit. */
