@@ -1,5 +1,6 @@
 #include "lifecycle/environment.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "lifecycle/agent.h"
@@ -84,14 +85,25 @@ static bool is_transient(const char *variable)
     return variable_value(variable, HANDOFF_VARIABLE) || variable_value(variable, PATHS_VARIABLE);
 }
 
+/* Not strcmp, which each forked child would look up afresh, at the cost of three page faults. */
+static bool is_same(const char *a, const char *b)
+{
+    return strncmp(a, b, PATH_MAX) == 0;
+}
+
+/* Whether it is the segments' directory, by the relative name that this image was given. */
+static bool is_relative_directory(const char *value)
+{
+    return settings.relative_directory && is_same(value, settings.relative_directory);
+}
+
 static bool lacks_setting(char *const environment[], const char *setting)
 {
     const char *value = environment_find(environment, setting);
 
     if (!value)
         return !is_transient(setting);
-    return variable_value(setting, SETTING_DIRECTORY) && settings.relative_directory &&
-           strcmp(value, settings.relative_directory) == 0;
+    return variable_value(setting, SETTING_DIRECTORY) && is_relative_directory(value);
 }
 
 bool environment_is_intact(char *const original[])
@@ -111,9 +123,8 @@ bool environment_leaves_segment(char *const original[])
         const char *theirs = environment_find(original, deciding[i]);
         const char *ours = agent_setting(deciding[i]);
 
-        if (theirs && strcmp(theirs, ours ? ours : "") != 0 &&
-            !(i == 0 && settings.relative_directory &&
-              strcmp(theirs, settings.relative_directory) == 0))
+        if (theirs && !is_same(theirs, ours ? ours : "") &&
+            !(i == 0 && is_relative_directory(theirs)))
             return true;
     }
     return false;

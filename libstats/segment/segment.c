@@ -10,20 +10,25 @@
 #include <unistd.h>
 
 #include "profile/failure.h"
+#include "rprof/process.h"
 #include "segment/guard.h"
 
 enum {
     SMALLEST_MAPPING_BYTES = 64 * 1024,
+    LARGEST_COPY_BYTES = 64 * 1024, /* up to here, reading a file costs less than mapping it */
     KEPT_RESIDENT_BYTES = 4 * 1024 * 1024,
 };
 
 struct segment {
     int fd;
-    uid_t uid;
-    gid_t gid;
+    struct stat file;
     struct rprof_header header;
+    off_t process_offset; /* 0 until it is known */
+    bool final;
     char *base;
     size_t mapped_bytes;
+    char *copy; /* of a small segment that is final */
+    size_t copied_bytes;
     char path[];
 };
 
@@ -59,15 +64,11 @@ static enum ais_status check_header(const struct rprof_header *header, size_t le
 
 static enum ais_status check_length(struct segment *segment)
 {
-    struct stat status;
-
-    if (fstat(segment->fd, &status) != 0)
+    if (fstat(segment->fd, &segment->file) != 0)
         return fail_errno(errno, "cannot read %s", segment->path);
-    segment->uid = status.st_uid;
-    segment->gid = status.st_gid;
-    if ((uint64_t)status.st_size < segment->header.used_bytes)
+    if ((uint64_t)segment->file.st_size < segment->header.used_bytes)
         return fail(AIS_DAMAGED, "%s is cut short: it has %jd of its %" PRIu64 " bytes",
-                    segment->path, (intmax_t)status.st_size, segment->header.used_bytes);
+                    segment->path, (intmax_t)segment->file.st_size, segment->header.used_bytes);
     return AIS_OK;
 }
 
@@ -86,12 +87,16 @@ static enum ais_status read_header(struct segment *segment)
 
     header.host[sizeof(header.host) - 1] = '\0';
     segment->header = header;
-    return status == AIS_OK ? check_length(segment) : status;
+    /* The size may be from before the owner set it. */
+    if (status == AIS_OK && (uint64_t)segment->file.st_size < header.used_bytes)
+        return check_length(segment);
+    return status;
 }
 
-static enum ais_status open_regular(int directory_fd, const char *path, int *fd)
+static enum ais_status open_regular(struct segment *segment, int directory_fd)
 {
-    struct stat named, opened;
+    const char *path = segment->path;
+    struct stat named;
 
     /* Merely opening a device or a FIFO has effects. */
     if (fstatat(directory_fd, path, &named, AT_SYMLINK_NOFOLLOW) != 0)
@@ -101,10 +106,11 @@ static enum ais_status open_regular(int directory_fd, const char *path, int *fd)
                     S_ISLNK(named.st_mode)   ? "a symbolic link"
                     : S_ISDIR(named.st_mode) ? "a directory"
                                              : "not a regular file");
-    *fd = openat(directory_fd, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (*fd < 0 || fstat(*fd, &opened) != 0)
+    segment->fd =
+        openat(directory_fd, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (segment->fd < 0 || fstat(segment->fd, &segment->file) != 0)
         return fail_errno(errno, "cannot open %s", path);
-    if (!S_ISREG(opened.st_mode))
+    if (!S_ISREG(segment->file.st_mode))
         return fail(AIS_DAMAGED, "%s is not a segment: it is not a regular file", path);
     return AIS_OK;
 }
@@ -120,7 +126,7 @@ enum ais_status segment_open(int directory_fd, const char *path, struct segment 
     memcpy(segment->path, path, path_bytes);
     segment->fd = -1;
 
-    enum ais_status status = open_regular(directory_fd, path, &segment->fd);
+    enum ais_status status = open_regular(segment, directory_fd);
 
     if (status == AIS_OK)
         status = read_header(segment);
@@ -139,6 +145,7 @@ void segment_close(struct segment *segment)
         munmap(segment->base, segment->mapped_bytes);
     if (segment->fd >= 0)
         close(segment->fd);
+    free(segment->copy);
     free(segment);
 }
 
@@ -157,17 +164,45 @@ const char *segment_path(const struct segment *segment)
     return segment->path;
 }
 
-void segment_user(const struct segment *segment, uid_t *uid, gid_t *gid)
+const struct stat *segment_file(const struct segment *segment)
 {
-    *uid = segment->uid;
-    *gid = segment->gid;
+    return &segment->file;
 }
 
 bool segment_is_locked(const struct segment *segment)
 {
     struct flock lock = {.l_type = F_RDLCK, .l_start = RPROF_LOCK_OWNER, .l_len = 1};
 
-    return fcntl(segment->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    return !segment->final && fcntl(segment->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+off_t segment_process_offset(struct segment *segment)
+{
+    off_t first = segment->header.header_bytes;
+    struct rprof_chunk chunk;
+
+    if (!segment->process_offset &&
+        pread(segment->fd, &chunk, sizeof(chunk), first) == sizeof(chunk) &&
+        chunk.type == RPROF_PROCESS)
+        segment->process_offset = first + chunk.first;
+    return segment->process_offset;
+}
+
+uint32_t segment_state(struct segment *segment)
+{
+    off_t process = segment_process_offset(segment);
+    off_t at = process + (off_t)offsetof(struct rprof_process, state);
+    uint32_t state;
+
+    if (segment->final)
+        return RPROF_EXITED;
+    return process && pread(segment->fd, &state, sizeof(state), at) == sizeof(state) ? state : 0;
+}
+
+/* In this order: the lock is also free during an exec, and the next image may exit at any time. */
+bool segment_is_final(struct segment *segment)
+{
+    return segment->final = segment_state(segment) == RPROF_EXITED && !segment_is_locked(segment);
 }
 
 static enum ais_status map_used_bytes(struct segment *segment)
@@ -216,17 +251,49 @@ static enum ais_status read_used_bytes(const char *base, size_t mapped_bytes, vo
     return live->outgrown ? AIS_OK : live->read(base, header.used_bytes, live->context);
 }
 
+static enum ais_status was_cut(const struct segment *segment)
+{
+    return fail(AIS_DAMAGED, "%s was cut short while it was read", segment->path);
+}
+
+static enum ais_status read_mapping(struct segment *segment, struct live_read *live)
+{
+    enum ais_status status = map_used_bytes(segment);
+
+    if (status == AIS_OK &&
+        !guarded_read(segment->base, segment->mapped_bytes, read_used_bytes, live, &status))
+        return was_cut(segment);
+    /* A cut within a page raises no signal. */
+    return status == AIS_OK ? check_length(segment) : status;
+}
+
+static enum ais_status read_copy(struct segment *segment, struct live_read *live)
+{
+    size_t bytes = segment->header.used_bytes;
+
+    if (segment->copied_bytes < bytes) {
+        free(segment->copy);
+        segment->copied_bytes = 0;
+        if (!(segment->copy = malloc(bytes)))
+            return fail_errno(ENOMEM, "cannot copy %s", segment->path);
+        if (pread(segment->fd, segment->copy, bytes, 0) != (ssize_t)bytes)
+            return was_cut(segment);
+        segment->copied_bytes = bytes;
+    }
+    return read_used_bytes(segment->copy, bytes, live);
+}
+
 enum ais_status segment_read_live(struct segment *segment, segment_reader *read, void *context)
 {
     struct live_read live = {segment, read, context, .outgrown = true};
     enum ais_status status = AIS_OK;
 
-    while (status == AIS_OK && live.outgrown && (status = map_used_bytes(segment)) == AIS_OK) {
-        if (!guarded_read(segment->base, segment->mapped_bytes, read_used_bytes, &live, &status))
-            return fail(AIS_DAMAGED, "%s was cut short while it was read", segment->path);
+    while (status == AIS_OK && live.outgrown) {
+        bool copied = segment->final && segment->header.used_bytes <= LARGEST_COPY_BYTES;
+
+        status = copied ? read_copy(segment, &live) : read_mapping(segment, &live);
     }
-    /* A cut within a page raises no signal. */
-    return status == AIS_OK ? check_length(segment) : status;
+    return status;
 }
 
 void segment_rest(struct segment *segment)

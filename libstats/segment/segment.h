@@ -3,7 +3,7 @@
 
 #include <ais-stats/base.h>
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "rprof/segment.h"
 
@@ -19,13 +19,20 @@ void segment_close(struct segment *segment);
 
 /* As of the opening or the latest snapshot. */
 const struct rprof_header *segment_header(const struct segment *segment);
-/* Read-only, for locks and fstat. */
+/* Read-only. */
 int segment_fd(const struct segment *segment);
 const char *segment_path(const struct segment *segment);
-void segment_user(const struct segment *segment, uid_t *uid, gid_t *gid);
+const struct stat *segment_file(const struct segment *segment);
 
 /* Whether the owner's lock is held. It is also free for a moment during an exec. */
 bool segment_is_locked(const struct segment *segment);
+
+/* Where the process record is; and one of enum rprof_process_state. 0 if the segment is damaged. */
+off_t segment_process_offset(struct segment *segment);
+uint32_t segment_state(struct segment *segment);
+
+/* Whether the owner has exited and written its last. From then on, reading costs less. */
+bool segment_is_final(struct segment *segment);
 
 /*
  * Calls `read` on the live mapping, of which `bytes` are in use, and returns its status; or
@@ -39,6 +46,9 @@ void segment_rest(struct segment *segment);
 
 /* Never waits for a writer. */
 enum ais_status snapshot_take(struct segment *segment, struct snapshot **snapshot);
+/* The same with the records of one type alone, and nothing that they refer to. */
+enum ais_status snapshot_take_only(struct segment *segment, unsigned type,
+                                   struct snapshot **snapshot);
 void snapshot_free(struct snapshot *snapshot);
 
 const struct rprof_header *snapshot_header(const struct snapshot *snapshot);

@@ -22,6 +22,7 @@ enum {
 struct copier {
     struct snapshot *snapshot;
     const char *path;
+    unsigned only_type; /* 0 for all */
     size_t capacity;
     unsigned retries;
     bool second_pass;
@@ -154,7 +155,7 @@ static enum ais_status copy_chunk(struct copier *copier, const char *live,
 
     if (count < copied)
         return damaged(copier, chunk->ref, "has lost records");
-    if (!count)
+    if (!count || (copier->only_type && rprof_load(&source->type) != copier->only_type))
         return AIS_OK;
     if (!copied) {
         uint32_t bytes = chunk->header.bytes;
@@ -206,22 +207,23 @@ static void note_time(struct snapshot *snapshot)
         snapshot->monotonic_ns = monotonic_ns;
 }
 
-enum ais_status snapshot_take(struct segment *segment, struct snapshot **result)
+enum ais_status snapshot_take_only(struct segment *segment, unsigned type, struct snapshot **result)
 {
     struct snapshot *snapshot = calloc(1, sizeof(*snapshot));
-    struct copier copier = {snapshot, segment_path(segment)};
+    struct copier copier = {snapshot, segment_path(segment), type};
 
     *result = NULL;
     if (!snapshot)
         return fail_errno(ENOMEM, "cannot copy %s", copier.path);
     snapshot->header = *segment_header(segment);
-    segment_user(segment, &snapshot->uid, &snapshot->gid);
+    snapshot->uid = segment_file(segment)->st_uid;
+    snapshot->gid = segment_file(segment)->st_gid;
     note_time(snapshot);
 
     enum ais_status status = segment_read_live(segment, copy_pass, &copier);
 
     copier.second_pass = true;
-    if (status == AIS_OK)
+    if (status == AIS_OK && !type)
         status = segment_read_live(segment, copy_pass, &copier);
     segment_rest(segment);
     snapshot->header.used_bytes = snapshot->length;
@@ -230,6 +232,11 @@ enum ais_status snapshot_take(struct segment *segment, struct snapshot **result)
     else
         snapshot_free(snapshot);
     return status;
+}
+
+enum ais_status snapshot_take(struct segment *segment, struct snapshot **result)
+{
+    return snapshot_take_only(segment, 0, result);
 }
 
 void snapshot_free(struct snapshot *snapshot)

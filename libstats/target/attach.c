@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "profile/failure.h"
@@ -41,10 +40,7 @@ static enum ais_status attach_to_remains(struct ais_target *target, struct folde
     }
     if (!newest)
         return status == AIS_TIMED_OUT ? AIS_DAMAGED : status;
-
-    struct stat file;
-    if (fstat(segment_fd(newest), &file) == 0)
-        target->user = file.st_uid;
+    target->user = segment_file(newest)->st_uid;
     member_adopt(target, newest, folder, name);
     target->root = target->members;
     return target->root ? AIS_OK : fail(AIS_NO_MEMORY, "out of memory");

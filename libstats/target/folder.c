@@ -269,7 +269,7 @@ static void sweep_segment(struct ais_target *target, struct folder *folder, cons
 
     if (segment_open(folder_fd(folder), name, &segment) != AIS_OK)
         return;
-    if (source_state(segment) == RPROF_EXITED)
+    if (segment_state(segment) == RPROF_EXITED)
         folder_collect(target, folder, segment, name);
     segment_close(segment);
 }

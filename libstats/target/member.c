@@ -222,9 +222,9 @@ void member_check(struct ais_target *target, struct member *member)
         member->outside = NULL;
         return;
     }
-    uint32_t state = source ? source_state(source->segment) : 0;
+    uint32_t state = source ? segment_state(source->segment) : 0;
     /* The target's own process is followed to its very end, for its status and its last counts. */
-    if (state == RPROF_EXITED && member != target->root)
+    if (state == RPROF_EXITED && member != target->root && segment_is_final(source->segment))
         member->state = AIS_GONE;
     else
         check_agentless(member, state);

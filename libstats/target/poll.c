@@ -16,9 +16,11 @@
 #endif
 
 enum {
-    BUSY_PAUSE_MS = 10, /* while processes come and go, so that their segments do not pile up */
+    BUSY_PAUSE_MS = 10, /* while many processes come and go, lest their segments pile up */
+    BUSY_ARRIVALS = 48, /* in one pause; fewer are cheaper to collect together, a little later */
     IDLE_PAUSE_MS = 50,
     MOST_ROUNDS = 1000,
+    LARGE_SEGMENT_BYTES = 4 << 20,
     POLL_SHARE = 50, /* checking many idle members takes at most one part in this many */
 };
 
@@ -45,7 +47,6 @@ void target_open_pidfd(struct ais_target *target)
 static void take_last_usage(struct member *member, const struct rusage *last)
 {
     struct proc_stat stat;
-    struct rusage own;
 
     if (!proc_stat(member->pid, &stat) || stat.has_reaped)
         return;
@@ -53,7 +54,7 @@ static void take_last_usage(struct member *member, const struct rusage *last)
     member->usage.involuntary_switches = (uint64_t)last->ru_nivcsw;
     member->usage.storage_read_bytes = (uint64_t)last->ru_inblock * 512;
     member->usage.storage_write_bytes = (uint64_t)last->ru_oublock * 512;
-    if (getrusage(RUSAGE_SELF, &own) == 0 && last->ru_maxrss > own.ru_maxrss)
+    if ((uint64_t)last->ru_maxrss * 1024 > proc_own_peak_bytes())
         member->usage.peak_resident_bytes = (uint64_t)last->ru_maxrss * 1024;
 }
 
@@ -135,6 +136,20 @@ static void check_members(struct ais_target *target)
     }
 }
 
+/*
+ * A snapshot copies all that was folded. So once the target has ended, and only its report is to
+ * come, a large segment is left to be decoded straight into that.
+ */
+static bool is_to_fold(const struct ais_target *target, const struct member *member)
+{
+    const struct source *source = member_source(member);
+    bool over = target->root && target->root->state != AIS_RUNNING && !target->options.wait_all;
+
+    return member->state != AIS_RUNNING && member != target->root &&
+           !(over && source && !target->deferred &&
+             segment_header(source->segment)->used_bytes >= LARGE_SEGMENT_BYTES);
+}
+
 static void fold_ended(struct ais_target *target)
 {
     struct member **link = &target->members;
@@ -142,7 +157,7 @@ static void fold_ended(struct ais_target *target)
     while (*link) {
         struct member *member = *link;
 
-        if (member->state == AIS_RUNNING || member == target->root) {
+        if (!is_to_fold(target, member)) {
             link = &member->next;
         } else {
             *link = member->next;
@@ -186,12 +201,12 @@ static bool take_in_and_fold(struct ais_target *target)
     return target->deferred && target->folds != folds;
 }
 
-static void choose_pause(struct ais_target *target, bool busy, uint64_t cost_ns)
+static void choose_pause(struct ais_target *target, uint64_t arrivals, uint64_t cost_ns)
 {
-    uint64_t longest = cost_ns * POLL_SHARE / MILLISECOND;
+    uint64_t longest = arrivals ? 0 : cost_ns * POLL_SHARE / MILLISECOND;
 
     longest = longest < IDLE_PAUSE_MS ? IDLE_PAUSE_MS : longest;
-    target->pause_ms = (busy ? 0 : target->pause_ms) + BUSY_PAUSE_MS;
+    target->pause_ms = (arrivals >= BUSY_ARRIVALS ? 0 : target->pause_ms) + BUSY_PAUSE_MS;
     if (target->pause_ms > longest)
         target->pause_ms = (unsigned)longest;
 }
@@ -212,10 +227,9 @@ bool target_refresh(struct ais_target *target)
     for (int round = 0; round < MOST_ROUNDS && take_in_and_fold(target); round++)
         continue;
 
-    bool busy = target->arrivals != arrivals;
-    choose_pause(target, busy, cpu_ns);
+    choose_pause(target, target->arrivals - arrivals, cpu_ns);
     target->polls++;
-    return target->options.wait_all ? alone && !busy : root_ended;
+    return target->options.wait_all ? alone && target->arrivals == arrivals : root_ended;
 }
 
 /* Asks the agents for the segments of descendants that end between two scans. */

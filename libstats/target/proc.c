@@ -271,6 +271,16 @@ void proc_usage(int pid, const struct proc_stat *stat, struct ais_usage *usage)
     take(text, "\nwrite_bytes:", 1, &usage->storage_write_bytes);
 }
 
+uint64_t proc_own_peak_bytes(void)
+{
+    char text[STATUS_BYTES];
+    uint64_t bytes = AIS_UNKNOWN;
+
+    proc_read(getpid(), "status", text, sizeof(text));
+    take(text, "\nVmHWM:", 1024, &bytes);
+    return bytes;
+}
+
 static void children_by_search(int pid, proc_visitor *visit, void *context)
 {
     DIR *all = opendir("/proc");

@@ -45,6 +45,9 @@ int proc_find(const struct rprof_identity *identity);
 /* Its own counts, without its children's. A field that cannot be read keeps its value. */
 void proc_usage(int pid, const struct proc_stat *stat, struct ais_usage *usage);
 
+/* Of the caller's present image, unlike getrusage's; or AIS_UNKNOWN. */
+uint64_t proc_own_peak_bytes(void);
+
 typedef void proc_visitor(int pid, void *context);
 void proc_children(int pid, proc_visitor *visit, void *context);
 

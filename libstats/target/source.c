@@ -29,61 +29,37 @@ const char *source_directory(const char *given)
     return directory && *directory ? directory : RPROF_DEFAULT_DIR;
 }
 
-/* Where the process record is, or 0. */
-static off_t process_offset(struct segment *segment)
-{
-    off_t first = segment_header(segment)->header_bytes;
-    struct rprof_chunk chunk;
-
-    if (pread(segment_fd(segment), &chunk, sizeof(chunk), first) != sizeof(chunk) ||
-        chunk.type != RPROF_PROCESS)
-        return 0;
-    return first + chunk.first;
-}
-
-uint32_t source_state(struct segment *segment)
-{
-    off_t process = process_offset(segment);
-    uint32_t state = 0;
-
-    if (!process || pread(segment_fd(segment), &state, sizeof(state),
-                          process + (off_t)offsetof(struct rprof_process, state)) != sizeof(state))
-        return 0;
-    return state;
-}
-
 bool source_is_dead(struct segment *segment, int *pid)
 {
     struct proc_stat stat;
-    bool locked = segment_is_locked(segment);
 
     *pid = 0;
-    if (!locked && source_state(segment) == RPROF_EXITED)
+    if (segment_is_final(segment))
         return true;
+
+    bool locked = segment_is_locked(segment);
+
     *pid = proc_find(&segment_header(segment)->owner);
     return !locked && (!*pid || (proc_stat(*pid, &stat) && stat.zombie));
 }
 
 bool source_is_believable(struct segment *segment, uid_t user)
 {
-    struct stat file;
-
-    return fstat(segment_fd(segment), &file) == 0 && (file.st_uid == user || file.st_uid == 0);
+    return segment_file(segment)->st_uid == user || segment_file(segment)->st_uid == 0;
 }
 
 static bool is_same_file(struct segment *segment, const struct stat *other)
 {
-    struct stat ours;
+    const struct stat *ours = segment_file(segment);
 
-    return fstat(segment_fd(segment), &ours) == 0 && ours.st_ino == other->st_ino &&
-           ours.st_dev == other->st_dev;
+    return ours->st_ino == other->st_ino && ours->st_dev == other->st_dev;
 }
 
 /* Sets bits of `collected`, under a lock, and returns all that are set. */
 static uint32_t set_collected(struct segment *segment, int directory_fd, const char *name,
                               uint32_t bits)
 {
-    off_t process = process_offset(segment);
+    off_t process = segment_process_offset(segment);
     off_t at = process + (off_t)offsetof(struct rprof_process, collected);
     int fd = openat(directory_fd, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     uint32_t before = 0;

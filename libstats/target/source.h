@@ -12,9 +12,6 @@ int source_name_pid(const char *name);
 /* The directory that holds the segments: `given`, else $AIS_STATS_DIR, else the default. */
 const char *source_directory(const char *given);
 
-/* One of enum rprof_process_state, or 0 if the segment is damaged. */
-uint32_t source_state(struct segment *segment);
-
 /*
  * Whether the owner will write no more. If it lives, `pid` becomes its pid in our namespace, or 0
  * if it is out of sight.

@@ -69,7 +69,7 @@ void target_meet_orphans(struct ais_target *target, struct member *parent)
 
     if (!source || target->files_only || !target->root || target->options.no_children ||
         !parent->seen_running || parent->identity.pid_namespace != proc_self()->pid_namespace ||
-        snapshot_take(source->segment, &snapshot) != AIS_OK)
+        snapshot_take_only(source->segment, RPROF_CHILDREN, &snapshot) != AIS_OK)
         return;
 
     uint64_t now = snapshot_monotonic_time(snapshot);

@@ -255,7 +255,9 @@ def test_a_static_child_has_one_row(shell):
 
 
 def test_a_killed_program_keeps_its_cpu_time_and_peak():
-    result = report("--interval", "off", ACTOR, "spin", 80, "touch", 64, "raise", 9, status=137)
+    """Even where the launcher itself has inherited a greater peak."""
+    result = report("--interval", "off", ACTOR, "spin", 80, "touch", 64, "raise", 9, status=137,
+                    preexec_fn=lambda: b"x" * (96 << 20))
     assert result["totals"]["cpu_ns"] >= 80e6
     assert result["processes"][0]["usage"]["peak_resident_bytes"] >= 64 << 20
 
@@ -312,6 +314,14 @@ def test_past_the_limit_ended_processes_share_rows_and_totals_stay_exact():
     assert result.file(Path("data").resolve())["write"]["bytes"] == 6000
     assert sum(row["write"]["bytes"] for row in result["processes"]) == 6000
     assert len(result["processes"]) == 12 and "many-processes" in result.ids("gaps")
+
+
+def test_a_large_child_that_ends_with_the_program_is_counted_once_and_removed(segments):
+    script = "import os\nfor n in range(40000): os.path.exists(f'missing-{n}')"
+    result = report("sh", "-c", f'{ACTOR} write a 5; {PYTHON} -c "{script}"; :')
+    assert ends(result) == [("exited", 0, None)] * 3 and not list(segments.iterdir())
+    rows = [row for row in result["files"] if "/missing-" in row["path"]]
+    assert len(rows) == 40000 and {row["metadata"]["stat"]["ops"] for row in rows} == {1}
 
 
 def test_launches_side_by_side_keep_apart(start, segments):
