@@ -44,8 +44,7 @@ void json_close(struct json *json, char bracket)
     json->has_member = true;
 }
 
-/* Most of a large report is keys, so they go straight into the buffer. Returns the rest of the
- * name. */
+/* Returns the rest of the name, from its first dot. */
 static const char *write_key(struct json *json, const char *name, const char *suffix)
 {
     begin_value(json);

@@ -7,6 +7,15 @@ enum {
     JSON_SCHEMA = 1 /* the version of the reports' layout */
 };
 
+/* What stands between the values of two fields, as in `},"write":{"ops":`. */
+struct json_joint {
+    const char *previous;
+    const char *name;
+    int8_t deepens_by;
+    uint8_t length;
+    char text[46];
+};
+
 /* Set the first three fields, and zero the rest. */
 struct json {
     struct output *output;
@@ -15,6 +24,7 @@ struct json {
     unsigned depth;
     bool has_member;
     bool has_key;
+    struct json_joint joints[256]; /* json_fields.c keeps the latest, by a hash of the names */
 };
 
 /* `bracket` is one of { [ and then one of } ]. */

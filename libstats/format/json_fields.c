@@ -1,5 +1,11 @@
 #include "format/json_fields.h"
 
+#include "profile/index.h"
+
+enum {
+    ROOM_FOR_KEYS = 1024,
+};
+
 static void write_histogram(struct json *json, const struct ais_histogram *histogram)
 {
     json_open(json, '{');
@@ -52,7 +58,9 @@ static void write_stack(struct json *json, const struct view *view, ais_id stack
 
 void json_field(struct json *json, const struct view *view, const struct field *field)
 {
-    if (field->type == FIELD_HISTOGRAM)
+    if (field->type == FIELD_UNSIGNED)
+        json_count(json, field->number);
+    else if (field->type == FIELD_HISTOGRAM)
         write_histogram(json, field->histogram);
     else if (field->type == FIELD_STACK)
         write_stack(json, view, field->number);
@@ -77,8 +85,7 @@ static const struct field *skip_zeros(const struct field *first, const struct fi
     return field;
 }
 
-/* Closes the groups of `previous` that `name` is not in, and returns what follows those it is in.
- */
+/* Closes the groups of `previous` that `name` is not in, and returns the rest of `name`. */
 static const char *leave_groups(struct json *json, const char *previous, const char *name)
 {
     const char *rest = name;
@@ -92,23 +99,52 @@ static const char *leave_groups(struct json *json, const char *previous, const c
     return rest;
 }
 
+/* Most of a large report is keys, and every row has the same ones, so each is worked out once. */
+static void write_joint(struct json *json, const char *previous, const char *name)
+{
+    size_t slots = sizeof json->joints / sizeof *json->joints;
+    struct json_joint *joint =
+        &json->joints[hash_mix((uintptr_t)previous << 20, (uintptr_t)name) % slots];
+    char *start = output_room(json->output, ROOM_FOR_KEYS);
+
+    if (joint->previous == previous && joint->name == name) {
+        memcpy(start, joint->text, sizeof joint->text);
+        json->output->next += joint->length;
+        json->depth += joint->deepens_by;
+        json->has_member = json->has_key = true;
+        return;
+    }
+
+    unsigned depth = json->depth;
+    json_key(json, leave_groups(json, previous, name));
+
+    size_t length = json->output->next - start;
+    if (length <= sizeof joint->text) {
+        *joint = (struct json_joint){previous, name, (int8_t)(json->depth - depth), length};
+        memcpy(joint->text, start, length);
+    }
+}
+
 void json_fields(struct json *json, const struct view *view, const struct fields *fields)
 {
     const struct field *end = fields->at + fields->count;
     const char *previous = "";
+    bool is_one_line = json->depth > json->broken_depth;
 
     for (const struct field *field = fields->at, *next; field < end; field = next) {
         if ((next = skip_zeros(field, end)) != field)
             continue;
         next++;
 
-        const char *name = leave_groups(json, previous, field->name);
-        if (field->type == FIELD_UNSIGNED)
-            json_count(json_key(json, name), field->number);
-        else if (field->type == FIELD_TEXT)
-            json_exact_string(json, name, field->text);
-        else
-            json_field(json_key(json, name), view, field);
+        if (field->type == FIELD_TEXT) {
+            json_exact_string(json, leave_groups(json, previous, field->name), field->text);
+        } else {
+            if (is_one_line && *previous)
+                write_joint(json, previous, field->name);
+            else
+                json_key(json, leave_groups(json, previous, field->name));
+            json_field(json, view, field);
+        }
         previous = field->name;
     }
     leave_groups(json, previous, "");

@@ -130,6 +130,19 @@ static bool is_nested(const struct report *report, const struct schema *schema, 
     return false;
 }
 
+static void prefetch_nested(const struct report *report, const struct schema *schema, ais_id id)
+{
+    for (const struct nesting *nesting = report->nestings; nesting < report->nestings_end;
+         nesting++) {
+        if (!nesting->first || nesting->column->refers_to != schema->table)
+            continue;
+
+        ais_id inner = nesting->first[id];
+        __builtin_prefetch(ais_profile_row(report->view->profile, nesting->schema->table, inner));
+        __builtin_prefetch(&nesting->next[inner]);
+    }
+}
+
 /* A table that nests in another appears here only for the rows that refer to none. */
 static void write_table(struct report *report, const struct schema *schema)
 {
@@ -145,6 +158,8 @@ static void write_table(struct report *report, const struct schema *schema)
             json_open(json_key(&report->json, schema->name), '[');
         is_open = true;
         view_prefetch(report->view, schema->table, i);
+        if (i + 1 < rows->count)
+            prefetch_nested(report, schema, rows->ids[i + 1]);
         write_row(report, schema, rows->ids[i]);
     }
     if (is_open)

@@ -43,8 +43,7 @@ static inline void output_bytes(struct output *output, const void *bytes, size_t
 
 void output_flush(struct output *output);
 
-/* Where up to `length` bytes, a few hundred at most, may be put. The caller then advances `next`.
- */
+/* Where up to `length` bytes, a KiB at most, may be put. The caller then advances `next`. */
 static inline char *output_room(struct output *output, size_t length)
 {
     if (length > (size_t)(output->end - output->next))

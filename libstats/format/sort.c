@@ -111,8 +111,7 @@ static struct standing of_call(const struct view *view, const void *row)
     return (struct standing){((const struct ais_call *)row)->elapsed_ns};
 }
 
-/* The rows of a timeline with one key but for the time: equal weights, unless that has many parts.
- */
+/* Equal for the rows of a timeline whose keys differ only in the time. */
 static uint64_t series_of(const struct schema *schema, const struct column *instant,
                           const void *row)
 {

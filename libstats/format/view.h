@@ -1,5 +1,4 @@
-/* A profile as a report's options shape it: filtered, grouped and sorted, the same for every
- * format. */
+/* A profile as the options shape it for every format: filtered, grouped and sorted. */
 #pragma once
 
 #include <ais-stats/report.h>

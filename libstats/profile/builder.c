@@ -1,4 +1,5 @@
 #include "profile/histogram.h"
+#include "profile/huge_pages.h"
 #include "profile/store.h"
 
 #include "profile/counts.h"
@@ -134,8 +135,11 @@ static void *append(struct table *table, uint32_t hash)
 
     if (block == TABLE_BLOCKS)
         return NULL;
-    if (!table->blocks[block])
-        table->blocks[block] = malloc(table->schema->row_bytes << (block + FIRST_BLOCK_SHIFT));
+    if (!table->blocks[block]) {
+        size_t bytes = table->schema->row_bytes << (block + FIRST_BLOCK_SHIFT);
+
+        table->blocks[block] = prefer_huge_pages(malloc(bytes), bytes);
+    }
     if (!table->blocks[block] || !index_add(&table->index, hash, table->count + 1))
         return NULL;
     return table_row(table, ++table->count);

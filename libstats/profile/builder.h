@@ -40,6 +40,9 @@ void profile_gap(struct ais_profile *profile, const char *id, uint64_t count, co
 /* Adds every row of `other`, which need not be sealed. */
 void profile_merge(struct ais_profile *profile, const struct ais_profile *other);
 
+/* The same, but it frees `other` as it goes, so that the rows are never all held twice. */
+void profile_absorb(struct ais_profile *profile, struct ais_profile *other);
+
 /* For a part whose own allocation failed: sealing will report it. */
 void profile_out_of_memory(struct ais_profile *profile);
 

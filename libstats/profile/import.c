@@ -131,6 +131,31 @@ void profile_merge(struct ais_profile *profile, const struct ais_profile *other)
     profile->out_of_memory |= other->out_of_memory;
 }
 
+static void absorb_table(struct import *import, struct table *table)
+{
+    struct any_row row;
+
+    index_free(&table->index);
+    for (ais_id id = 1; id <= table->count; id++) {
+        memcpy(&row, table_row(table, id), table->schema->row_bytes);
+        import_row(import, table->schema, &row);
+        if (id == table->count || block_of(id + 1) != block_of(id))
+            table_free_block(table, block_of(id));
+    }
+}
+
+void profile_absorb(struct ais_profile *profile, struct ais_profile *other)
+{
+    struct import import = {profile};
+
+    for (const struct schema *const *schema = schemas_in_order(); *schema; schema++)
+        if (other->tables[(*schema)->table])
+            absorb_table(&import, other->tables[(*schema)->table]);
+    import_finish(&import);
+    profile->out_of_memory |= other->out_of_memory;
+    ais_profile_free(other);
+}
+
 bool profile_seal_as(struct ais_profile *copy, const struct ais_profile *original)
 {
     copy->totals = original->totals;

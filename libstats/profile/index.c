@@ -1,5 +1,7 @@
 #include "profile/index.h"
 
+#include "profile/huge_pages.h"
+
 #include <stdlib.h>
 
 enum {
@@ -23,6 +25,7 @@ static bool grow(struct index *index)
 
     if (!larger.slots)
         return false;
+    prefer_huge_pages(larger.slots, ((size_t)mask + 1) * sizeof *larger.slots);
     for (size_t i = 0; index->slots && i <= index->mask; i++)
         if (index->slots[i].number)
             place(&larger, index->slots[i]);

@@ -142,8 +142,9 @@ static bool remember(struct merge *merge, struct sighting sighting)
 static void add_to_sum(struct merge *merge, struct ais_profile *profile)
 {
     if (profile && !merge->is_stale)
-        profile_merge(merge->sum, profile);
-    ais_profile_free(profile);
+        profile_absorb(merge->sum, profile);
+    else
+        ais_profile_free(profile);
 }
 
 static enum ais_status fetch(struct merge *merge, size_t input, struct ais_profile **profile)

@@ -8,13 +8,24 @@ struct ais_profile *profile_new(void)
     return calloc(1, sizeof(struct ais_profile));
 }
 
+void table_free_block(struct table *table, unsigned block)
+{
+    size_t last = rows_before(block + 1) < table->count ? rows_before(block + 1) : table->count;
+
+    if (!table->blocks[block])
+        return;
+    for (const struct column *column = table->schema->columns; column->name; column++)
+        for (size_t id = rows_before(block) + 1; column->type == COLUMN_HISTOGRAM && id <= last;
+             id++)
+            free(column_histogram(column, table_row(table, id))->counts);
+    free(table->blocks[block]);
+    table->blocks[block] = NULL;
+}
+
 static void free_table(struct table *table)
 {
-    for (const struct column *column = table->schema->columns; column->name; column++)
-        for (ais_id id = 1; column->type == COLUMN_HISTOGRAM && id <= table->count; id++)
-            free(column_histogram(column, table_row(table, id))->counts);
     for (unsigned block = 0; block < TABLE_BLOCKS; block++)
-        free(table->blocks[block]);
+        table_free_block(table, block);
     index_free(&table->index);
     free(table);
 }

@@ -27,15 +27,23 @@ struct ais_profile {
     struct any_row spare; /* stands in for a row that could not be made */
 };
 
+/* Frees a block with its rows' histograms. Those rows must not be used again. */
+void table_free_block(struct table *table, unsigned block);
+
 static inline unsigned block_of(ais_id id)
 {
     return 31 - __builtin_clz(((id - 1) >> FIRST_BLOCK_SHIFT) + 1);
 }
 
+/* The rows in the blocks before this one. */
+static inline size_t rows_before(unsigned block)
+{
+    return (((size_t)1 << block) - 1) << FIRST_BLOCK_SHIFT;
+}
+
 static inline void *table_row(const struct table *table, ais_id id)
 {
     unsigned block = block_of(id);
-    size_t before = (((size_t)1 << block) - 1) << FIRST_BLOCK_SHIFT;
 
-    return table->blocks[block] + (id - 1 - before) * table->schema->row_bytes;
+    return table->blocks[block] + (id - 1 - rows_before(block)) * table->schema->row_bytes;
 }

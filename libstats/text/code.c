@@ -12,6 +12,16 @@ enum {
     SHORTEST_RUN_NS = 10 * 1000 * 1000, /* with less, shares are noise */
 };
 
+/* What the time under a marker is, or "". */
+static const char *marker_words(const struct ais_function *function)
+{
+    if (!function || function->kind != AIS_FRAME_MARKER)
+        return "";
+    if (strcmp(function->name, "[unsampled]") == 0)
+        return "too brief to be sampled";
+    return strcmp(function->name, "[exec and loading]") == 0 ? "starting programs" : "";
+}
+
 static const char *where_words(struct page *page, const struct ais_location *location,
                                const struct ais_function *function)
 {
@@ -52,7 +62,7 @@ const char *subject_words(struct page *page, const struct activity *activity)
         return *path ? page_format(page, "%s %s%s", ais_op_name(activity->op), path, part)
                      : ais_op_name(activity->op);
     if (!function || (site && site->function == activity->function))
-        return "";
+        return marker_words(function);
     return page_format(page, "calls %s%s", function->name, part);
 }
 
@@ -92,12 +102,12 @@ static const char *lines_note(struct page *page, bool without_pipes, uint64_t wh
 }
 
 /* Without source lines, the time that a function computes by itself is in their own table. */
-static bool adds_to_functions(struct page *page, const struct activity *line)
+static bool adds_to_functions(const struct page *page, const struct activity *line)
 {
     const struct ais_location *site = ais_profile_row(page->profile, AIS_LOCATIONS, line->site);
 
-    return page->view->options.top || line->op || (site && site->line) ||
-           *subject_words(page, line);
+    return page->view->options.top || line->op ||
+           (site && (site->line || site->function != line->function));
 }
 
 static void add_line(struct table *table, const struct activity *line, uint64_t whole_ns)
@@ -180,8 +190,8 @@ static const char *named_caller(const struct page *page, const struct ais_functi
 
 static const char *place_words(struct page *page, const struct ais_function *function)
 {
-    if (strcmp(function->name, "[unsampled]") == 0)
-        return "time that no sample covers";
+    if (*marker_words(function))
+        return marker_words(function);
 
     const char *caller = function_is_nameless(function) ? named_caller(page, function) : NULL;
 

@@ -95,33 +95,56 @@ static int longest_first(const void *left, const void *right)
     return (a->all.time_ns < b->all.time_ns) - (a->all.time_ns > b->all.time_ns);
 }
 
-/* Fills one entry for each folder, and then at most `singles` for files. Returns the files seen. */
-static uint64_t gather(const struct page *page, struct entry *entries, size_t singles, bool fold)
+static bool is_in_crowd(const struct page *page, ais_id id, uint64_t time_ns)
+{
+    uint32_t number = page->survey.folder_of[id];
+    const struct folder *folder = &page->survey.folders[number];
+
+    return *folder->path && folder->files >= CROWDED_FOLDER_FILES &&
+           (number == PYTHON_MODULES || time_ns <= page->totals->storage_wait_ns / 5);
+}
+
+/*
+ * Adds each file to its folder's entry, or else marks it as `single`, and returns how many there
+ * are. It goes by id, the order in memory, which is several times as fast as the view's.
+ */
+static uint64_t sort_out(const struct page *page, struct entry *folders, bool *single, bool fold)
 {
     const struct survey *survey = &page->survey;
-    struct entry *next = entries + survey->folder_count, *end = next + singles;
     uint64_t listed = 0;
 
-    for (ais_id place = 0; place < view_count(page->view, AIS_FILES); place++) {
-        ais_id id = page->view->tables[AIS_FILES].ids[place];
-        const struct ais_file *file = view_row(page->view, AIS_FILES, place);
-        const struct folder *folder = &survey->folders[survey->folder_of[id]];
+    for (ais_id id = 1; id <= ais_profile_count(page->profile, AIS_FILES); id++) {
+        const struct ais_file *file = ais_profile_row(page->profile, AIS_FILES, id);
         struct ais_io all = file_activity(file);
 
-        if (!is_listed(file) || !all.ops)
+        if (!is_listed(file) || !all.ops || (page->view->excluded && page->view->excluded[id]))
             continue;
         listed++;
-        if (fold && *folder->path && folder->files >= CROWDED_FOLDER_FILES &&
-            (survey->folder_of[id] == PYTHON_MODULES ||
-             all.time_ns <= page->totals->storage_wait_ns / 5)) {
-            entries[survey->folder_of[id]].path = folder->path;
-            add_file(&entries[survey->folder_of[id]], file, &all);
-        } else if (next < end) {
-            *next = (struct entry){file->path, id};
-            add_file(next++, file, &all);
+        single[id] = !fold || !is_in_crowd(page, id, all.time_ns);
+        if (!single[id]) {
+            folders[survey->folder_of[id]].path = survey->folders[survey->folder_of[id]].path;
+            add_file(&folders[survey->folder_of[id]], file, &all);
         }
     }
     return listed;
+}
+
+static void take_singles(const struct page *page, const bool *single, struct entry *entries,
+                         size_t wanted)
+{
+    const struct listing *files = &page->view->tables[AIS_FILES];
+
+    for (const ais_id *id = files->ids; wanted && id < files->ids + files->count; id++) {
+        if (!single[*id])
+            continue;
+
+        const struct ais_file *file = ais_profile_row(page->profile, AIS_FILES, *id);
+        struct ais_io all = file_activity(file);
+
+        *entries = (struct entry){file->path, *id};
+        add_file(entries++, file, &all);
+        wanted--;
+    }
 }
 
 /* Next to no time, and either no data or the system's own, such as /etc/locale.alias. */
@@ -141,15 +164,20 @@ void write_files(struct page *page)
     size_t rows = page_top(page, AIS_FILES, USUAL_FILES);
     size_t count = page->survey.folder_count + rows;
     struct entry *entries = calloc(count, sizeof(*entries));
+    bool *single = calloc((size_t)ais_profile_count(page->profile, AIS_FILES) + 1, sizeof(*single));
     struct table table = table_begin(page, cost_headings);
 
-    if (!entries) {
+    if (!entries || !single) {
+        free(entries);
+        free(single);
         output_fail(page->output, ENOMEM);
         return;
     }
 
-    uint64_t listed = gather(page, entries, rows, fold), shown = 0;
+    uint64_t listed = sort_out(page, entries, single, fold), shown = 0;
 
+    take_singles(page, single, entries + page->survey.folder_count, rows);
+    free(single);
     if (fold)
         qsort(entries, count, sizeof(*entries), longest_first);
     for (size_t i = 0; i < count && table.rows < rows; i++) {

@@ -19,9 +19,8 @@ static struct ais_profile *sum_of(struct ais_profile *a, struct ais_profile *b)
     struct ais_profile *sum = profile_new();
 
     profile_merge(sum, a);
-    profile_merge(sum, b);
     ais_profile_free(a);
-    ais_profile_free(b);
+    profile_absorb(sum, b);
     return sum;
 }
 
