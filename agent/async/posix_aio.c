@@ -78,7 +78,7 @@ static void collect_all(const struct aiocb *const blocks[], int count)
 
 static enum rprof_op op_of(const struct aiocb *block)
 {
-    if (!block || (block->aio_lio_opcode != LIO_READ && block->aio_lio_opcode != LIO_WRITE))
+    if (block->aio_lio_opcode != LIO_READ && block->aio_lio_opcode != LIO_WRITE)
         return RPROF_OP_NONE;
     return block->aio_lio_opcode == LIO_READ ? RPROF_OP_READ : RPROF_OP_WRITE;
 }
@@ -118,7 +118,7 @@ static void note_requests(struct aiocb *const blocks[], int count, enum rprof_op
     queue.interface = RPROF_VIA_POSIX_AIO;
     rprof_store(&rings_exist, true);
     for (int i = 0; i < count; i++) {
-        if (op || op_of(blocks[i]))
+        if (blocks[i] && (op || op_of(blocks[i])))
             note_request(&batch, blocks[i], op ?: op_of(blocks[i]));
     }
     batch_count(&batch, RPROF_VIA_POSIX_AIO, queue.in_flight);
