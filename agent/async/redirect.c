@@ -85,13 +85,18 @@ static bool has_site(const struct functions *functions, const uint8_t *address)
 static void redirect_code(const struct functions *functions, const uint8_t *from, const uint8_t *to)
 {
     size_t around = deep ? NEIGHBOURHOOD_BYTES : 0;
+    const uint8_t *done = from;
     struct patch patch = {0};
 
-    for (const uint8_t *done = from, *at = from; (at = sites_next_mention(at, to)); at++) {
+    for (const uint8_t *at = from; (at = sites_next_mention(at, to)); at++) {
         if (at + around >= done && (at < done || has_site(functions, at)))
             done = redirect_functions(&patch, functions, at - around > done ? at - around : done,
                                       at + around + 1);
     }
+    patch_finish(&patch);
+    /* liburing's teardown is cold code, which the linker puts far from the rest. */
+    for (const uint8_t *at = from; deep && done != from && (at = sites_next_unmapping(at, to));)
+        at = has_site(functions, at) ? redirect_functions(&patch, functions, at, at + 1) : at + 1;
     patch_finish(&patch);
     if (deep && patch.missed)
         gap_add(&refused_gap, patch.missed);

@@ -16,11 +16,14 @@ enum {
 struct site {
     uint8_t *start; /* where the jump goes */
     uint8_t *call;
-    bool certain; /* the jump replaces one instruction, which loads the number of a ring's call */
+    bool certain; /* it makes a ring's call, and no other */
 };
 
 /* The next place in [from, end) that may load the number of one of io_uring's calls; or NULL. */
 const uint8_t *sites_next_mention(const uint8_t *from, const uint8_t *end);
+
+/* The same for munmap. */
+const uint8_t *sites_next_unmapping(const uint8_t *from, const uint8_t *end);
 
 /* Finds the sites of one function that can be redirected, and counts in `missed` those that not. */
 unsigned sites_find(uint8_t *function, const uint8_t *end, struct site sites[SITES_PER_FUNCTION],

@@ -20,6 +20,10 @@
 __asm__(".text\n" FUNCTION("constant", "mov $426, %eax\nmov %rsi, %rdi\n" CALL)
             FUNCTION("hoisted", "mov %edi, %r8d\nmov %rsi, %rdi\njmp 1f\n1: mov %r8d, %eax\n" CALL)
                 FUNCTION("cramped", "mov %edi, %eax\njmp 1f\n1: " CALL));
+__asm__(".text\n" FUNCTION("looped",
+                           "mov $426, %r9d\nmov %rsi, %rdi\njmp 1f\n1: mov %r9d, %eax\n" CALL));
+__asm__(".text\n" FUNCTION(
+    "either", "mov $426, %r9d\ntest %rdi, %rdi\njz 1f\nmov $39, %r9d\n1: mov %r9d, %eax\n" CALL));
 #define CRAMPED_SITES 0
 #else
 #define CALL "mov x0, x1\nsvc 0\nfcvtzs x2, d0\nadd x0, x0, x2\n"
@@ -29,7 +33,7 @@ __asm__(".text\n" FUNCTION("constant", "mov x8, 426\n" CALL)
 #endif
 
 typedef long caller(long number, long first, double kept);
-caller constant, hoisted, cramped;
+caller constant, hoisted, cramped, looped, either;
 
 static volatile double scratch = 1e9;
 
@@ -61,7 +65,7 @@ static unsigned redirect(caller *code, bool certain)
     assert_int_equal(dl_iterate_phdr(first_object, &functions), 1);
     assert_true(functions_next(&functions, (uint8_t *)code + 4, &function));
     assert_ptr_equal(function.start, code);
-    assert_int_equal(sites_next_mention(function.start, function.end) != NULL, certain);
+    assert_true(!certain || sites_next_mention(function.start, function.end));
 
     unsigned count = sites_find(function.start, function.end, sites, &missed);
 
@@ -90,6 +94,17 @@ static void any_other_call_reaches_the_kernel(void **state)
     assert_int_equal(hoisted(SYS_getpid, 0, 5), getpid() + 5);
 }
 
+#ifdef __x86_64__
+static void a_number_loaded_earlier_is_certain_if_it_is_the_only_one(void **state)
+{
+    (void)state;
+    assert_int_equal(redirect(looped, true), 1);
+    assert_int_equal(looped(0, 21, 100), 142);
+    assert_int_equal(redirect(either, false), 1);
+    assert_int_equal(either(1, 0, 0), getpid());
+}
+#endif
+
 static void a_branch_target_is_never_overwritten(void **state)
 {
     (void)state;
@@ -102,6 +117,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_constant_call_reaches_the_agent),
         cmocka_unit_test(any_other_call_reaches_the_kernel),
+#ifdef __x86_64__
+        cmocka_unit_test(a_number_loaded_earlier_is_certain_if_it_is_the_only_one),
+#endif
         cmocka_unit_test(a_branch_target_is_never_overwritten),
     };
 

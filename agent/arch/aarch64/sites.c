@@ -10,6 +10,7 @@
 #define BRANCH 0x14000000U
 #define MOVE_WIDE 0x52800000U /* movz, with no shift, to a register of either width */
 #define MOVE_WIDE_MASK 0x7fe00000U
+#define WIDE_REGISTER 0x80000000U
 
 enum {
     NUMBER_REGISTER = 8,
@@ -38,6 +39,15 @@ const uint8_t *sites_next_mention(const uint8_t *from, const uint8_t *end)
 {
     for (const uint8_t *at = from + (-(uintptr_t)from & 3); at + 4 <= end; at += 4) {
         if (loads_ring_call(word_at(at)))
+            return at;
+    }
+    return NULL;
+}
+
+const uint8_t *sites_next_unmapping(const uint8_t *from, const uint8_t *end)
+{
+    for (const uint8_t *at = from + (-(uintptr_t)from & 3); at + 4 <= end; at += 4) {
+        if ((word_at(at) & ~WIDE_REGISTER) == (MOVE_WIDE | SYS_munmap << 5 | NUMBER_REGISTER))
             return at;
     }
     return NULL;

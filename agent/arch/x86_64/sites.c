@@ -16,7 +16,11 @@ enum {
     SYSCALL_BYTES = 2,
     LEAD_INSTRUCTIONS = 12,
     LEAD_BYTES = 80,
-    MOV_TO_EAX = 0xb8,
+    MOV_TO_EAX = 0xb8, /* of a constant; the low bits name other registers */
+    MOV_REGISTER = 0x89,
+    REX = 0x40,
+    REX_R = 4,
+    REX_B = 1,
     LEGACY_SAVE_BYTES = 512,
     SAVE_HEADER_BYTES = 64,
     VECTOR_COMPONENTS = 0xe6, /* SSE, AVX and the three of AVX-512 */
@@ -44,6 +48,49 @@ const uint8_t *sites_next_mention(const uint8_t *from, const uint8_t *end)
             return at - 2;
     }
     return NULL;
+}
+
+const uint8_t *sites_next_unmapping(const uint8_t *from, const uint8_t *end)
+{
+    static const uint8_t load[] = {MOV_TO_EAX, SYS_munmap, 0, 0, 0};
+
+    return from < end ? memmem(from, end - from, load, sizeof(load)) : NULL;
+}
+
+/* The register that the instruction copies into eax or rax, or -1. */
+static int copied_to_eax(const uint8_t *code)
+{
+    unsigned rex = (*code & 0xf0) == REX ? *code++ : 0;
+
+    if (code[0] != MOV_REGISTER || (code[1] & 0xc7) != 0xc0 || (rex & REX_B))
+        return -1;
+    return (code[1] >> 3 & 7) | (rex & REX_R ? 8 : 0);
+}
+
+/* Whether the function loads constants into the register, and none but a ring's calls. */
+static bool holds_ring_call(const uint8_t *function, const uint8_t *end, int number_register)
+{
+    bool loaded = false;
+
+    for (const uint8_t *at = function; at < end; at += instruction_at(at, end).length) {
+        bool high = *at == (REX | REX_B);
+
+        if ((at[high] & 0xf8) != MOV_TO_EAX || ((at[high] & 7) | high << 3) != number_register)
+            continue;
+        if (!loads_ring_call(at + high))
+            return false;
+        loaded = true;
+    }
+    return loaded;
+}
+
+/* A compiler may load the number before a loop, and copy it to eax in each round. */
+static bool gives_ring_call(const uint8_t *function, const uint8_t *end, const uint8_t *code)
+{
+    int source = copied_to_eax(code);
+
+    return source < 0 ? *code == MOV_TO_EAX && loads_ring_call(code)
+                      : holds_ring_call(function, end, source);
 }
 
 /* The instructions that lead straight to the present one, and that would work elsewhere too. */
@@ -81,10 +128,9 @@ static bool place_jump(const uint8_t *function, const uint8_t *end, const struct
     *site = (struct site){.call = call};
     /* Best is to replace one instruction: whatever else runs, runs as before. */
     for (unsigned i = first; i + 1 < lead->count; i++) {
-        bool certain = *lead->starts[i] == MOV_TO_EAX && loads_ring_call(lead->starts[i]);
-
-        if (lead->starts[i + 1] - lead->starts[i] >= JUMP_BYTES && (certain || !site->certain))
-            *site = (struct site){lead->starts[i], call, certain};
+        if (lead->starts[i + 1] - lead->starts[i] >= JUMP_BYTES)
+            site->start = lead->starts[i];
+        site->certain |= gives_ring_call(function, end, lead->starts[i]);
     }
     /* Replacing several takes knowing that nothing jumps between them. */
     for (unsigned i = lead->count; !site->start && !computed && i-- > first;) {
