@@ -12,6 +12,11 @@
 #include "target/source.h"
 #include "target/target.h"
 
+enum {
+    STARTING_MS = 2000,
+    EXEC_MS = 250,
+};
+
 /* The directory's path is as the member sees it. */
 static enum ais_status try_file(struct ais_target *target, struct member *member,
                                 const char *directory, const char *name, bool mapped)
@@ -80,16 +85,25 @@ enum ais_status target_locate(struct ais_target *target, struct member *member)
     return status == AIS_BUSY || status == AIS_TIMED_OUT ? AIS_NOT_FOUND : status;
 }
 
+/* An exec frees the lock until the next image has started. */
+static bool is_locked_soon(const struct segment *segment)
+{
+    for (unsigned waited_ms = 0; waited_ms < EXEC_MS && !segment_is_locked(segment); waited_ms++)
+        usleep(1000);
+    return segment_is_locked(segment);
+}
+
 enum ais_status locate_segment(int pid, struct segment **segment, char *root, size_t root_size)
 {
-    struct ais_target_options options = {.size = sizeof(options), .no_stacks = true};
+    struct ais_target_options options = {
+        .size = sizeof(options), .no_stacks = true, .patience_ms = STARTING_MS};
     struct ais_target *target;
     enum ais_status status = target_attach(pid, &options, &target);
 
     if (status != AIS_OK)
         return status;
     struct source *source = member_source(target->root);
-    if (source && segment_is_locked(source->segment)) {
+    if (source && is_locked_soon(source->segment)) {
         *segment = source->segment;
         source->segment = NULL;
         root[0] = '\0';

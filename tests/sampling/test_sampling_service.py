@@ -255,6 +255,15 @@ def test_a_user_keeps_its_samples_across_exec(start):
         assert "heavy_caller" in context.names(buffer.samples[-1].stack)
 
 
+def test_a_target_that_is_still_starting_is_waited_for(start):
+    shell = start("sh", "-c", 'sleep 0.1; LD_PRELOAD=$1 exec "$0" forever',
+                  built("sampling/computing"), AGENT, stdout=subprocess.DEVNULL)
+    with Context(shell.pid) as context:
+        context.configure(10 * MS, buffer := Buffer(context))
+        context.start()
+        wait_for_more(buffer, 5)
+
+
 def test_a_truncated_segment_is_an_error_and_no_crash(spinning, segments):
     pid = spinning()
     with Context(pid) as context:

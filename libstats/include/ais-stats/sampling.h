@@ -60,7 +60,10 @@ struct ais_offer {
     bool power_of_two; /* the interval must be one */
 };
 
-/* AIS_NOT_FOUND if the process has no agent; AIS_NOT_PERMITTED if it is another user's. */
+/*
+ * AIS_NOT_FOUND if the process has no agent; AIS_NOT_PERMITTED if it is another user's. One that is
+ * less than two seconds old is given until then to start its agent.
+ */
 AIS_API enum ais_status ais_sampling_open(int pid, struct ais_sampling **context);
 
 /* Stops the context, destroys its buffers and gives up its configurations. Accepts NULL. */
