@@ -16,12 +16,11 @@ static enum thread_past first_past;
 
 void sampling_process_starts(bool forked)
 {
-    if (forked) {
+    if (forked)
         first_past = PAST_NONE;
-    } else {
+    else
         first_past = segment_find(RPROF_DEVICES) ? PAST_COUNTED : PAST_UNCOUNTED;
-        ticks_image_starts();
-    }
+    ticks_process_starts(forked);
     stacks_process_starts();
     places_process_starts();
     timeline_process_starts(clock_now());
@@ -49,14 +48,12 @@ void sampling_thread_ends(void)
     if (sampler_is_on())
         hidden_thread_ends();
     altstack_thread_ends();
-    ticks_settle(true);
-    ticks_close_account();
+    ticks_thread_ends();
+    waits_thread_ends();
 }
 
 void sampling_image_ends(void)
 {
-    if (!this_thread.writer)
-        return;
-    ticks_settle(false);
-    ticks_close_account();
+    if (this_thread.writer)
+        ticks_image_ends();
 }

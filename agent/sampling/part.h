@@ -2,6 +2,7 @@
 #pragma once
 
 #include "publish/writer.h"
+#include "sampling/waits.h"
 
 enum {
     REFUSED_FILES = 64,
@@ -13,6 +14,7 @@ struct sampling_part {
     uint32_t samples_with_files;
     rprof_ref refused_files[REFUSED_FILES]; /* the latest that were given no sample of their own */
     char *signal_stack;
+    struct waits waits; /* as the latest thread left them */
     uint64_t stack_budget_ns[RPROF_KINDS];
 };
 

@@ -101,6 +101,15 @@ static bool needs_perf(struct rprof_configuration wanted)
            (wanted.interval != by_default.interval && wanted.interval < sampler_jiffy_ns());
 }
 
+uint64_t sampler_timer_period_ns(void)
+{
+    struct rprof_configuration in_effect = this_ticker.in_effect;
+
+    if (in_effect.method != RPROF_HOST_TRAP || needs_perf(in_effect))
+        return 0;
+    return in_effect.interval > sampler_jiffy_ns() ? in_effect.interval : sampler_jiffy_ns();
+}
+
 static struct timespec timespec_of(uint64_t ns)
 {
     return (struct timespec){(time_t)(ns / SECOND_NS), (long)(ns % SECOND_NS)};

@@ -54,3 +54,6 @@ enum tick_source sampler_source(const siginfo_t *info);
 
 /* The period of the kernel's tick. */
 uint64_t sampler_jiffy_ns(void);
+
+/* The CPU time between the calling thread's samples, if its timer takes them all; else 0. */
+uint64_t sampler_timer_period_ns(void);

@@ -30,6 +30,9 @@ static __thread struct account {
     struct rprof_sample first; /* with no cpu_samples until there has been one */
 } account;
 
+/* Of the threads that were too short for a tick to meet them. */
+static uint64_t missed_threads_ns;
+
 struct tick {
     struct writer *writer;
     const ucontext_t *context;
@@ -45,7 +48,7 @@ static uint64_t cpu_clock_ns(clockid_t clock)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-void ticks_image_starts(void)
+static void publish_loading_time(void)
 {
     struct rprof_process *process = segment.process;
     uint64_t before_exec_ns = process->usage.user_ns + process->usage.system_ns;
@@ -56,6 +59,13 @@ void ticks_image_starts(void)
     rprof_store(&process->loading_us, loading_us < UINT32_MAX ? loading_us : UINT32_MAX);
 }
 
+void ticks_process_starts(bool forked)
+{
+    missed_threads_ns = 0;
+    if (!forked)
+        publish_loading_time();
+}
+
 void ticks_thread_starts(enum thread_past past)
 {
     uint64_t cpu_ns = past == PAST_NONE ? 0 : cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -64,7 +74,8 @@ void ticks_thread_starts(enum thread_past past)
         (struct account){.settled_ns = past == PAST_COUNTED ? cpu_ns : 0, .weighed_ns = cpu_ns};
 }
 
-void ticks_settle(bool name)
+/* Brings the CPU time and, if asked, the name in the thread's slot up to date. */
+static void settle(bool name)
 {
     struct rprof_writer *slot = this_thread.writer->slot;
     uint64_t cpu_ns = cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -85,28 +96,62 @@ static uint64_t longest_tick_ns(void)
 }
 
 /*
+ * A thread shorter than the period is met with a chance in proportion to its length, so one that is
+ * met stands for a whole period. That comes out of the time of those that were not.
+ */
+static uint64_t claim_missed(uint64_t most_ns)
+{
+    uint64_t missed_ns = __atomic_exchange_n(&missed_threads_ns, 0, __ATOMIC_RELAXED);
+    uint64_t claimed_ns = missed_ns < most_ns ? missed_ns : most_ns;
+
+    rprof_add_shared(&missed_threads_ns, missed_ns - claimed_ns);
+    return claimed_ns;
+}
+
+/*
  * A sample weighs the time before it. So a thread's first is short by as much, on average, as is
  * left over after its last, and is given that.
  */
-void ticks_close_account(void)
+static void top_up_first_sample(void)
 {
-    if (!account.first.cpu_samples)
-        return;
-
-    uint64_t mask = signals_block_all();
     struct rprof_sample rest = account.first;
     struct writer *writer;
 
     rest.cpu_samples = 0;
     rest.cpu_ns = clock_between(account.weighed_ns, account.settled_ns);
-    if (rest.cpu_ns <= longest_tick_ns() && (writer = agent_writer())) {
-        account.weighed_ns += rest.cpu_ns;
-        stack_weigh(writer, rest);
-        places_add(rest.cpu_ns, 0);
-        writer_leave(writer);
-    }
+    if (rest.cpu_ns > longest_tick_ns() || !(writer = agent_writer()))
+        return;
+    account.weighed_ns += rest.cpu_ns;
+    rest.cpu_ns += claim_missed(clock_between(account.settled_ns, sampler_timer_period_ns()));
+    stack_weigh(writer, rest);
+    places_add(rest.cpu_ns, 0);
+    writer_leave(writer);
+}
+
+static void close_account(void)
+{
+    if (!account.first.cpu_samples)
+        return;
+
+    uint64_t mask = signals_block_all();
+
+    top_up_first_sample();
     account.first.cpu_samples = 0;
     signals_set_mask(mask);
+}
+
+void ticks_thread_ends(void)
+{
+    settle(true);
+    if (!account.ticks && account.settled_ns < sampler_timer_period_ns())
+        rprof_add_shared(&missed_threads_ns, account.settled_ns - account.weighed_ns);
+    close_account();
+}
+
+void ticks_image_ends(void)
+{
+    settle(false);
+    close_account();
 }
 
 /*
@@ -180,7 +225,7 @@ static void record(void *argument)
 
 void ticks_take(enum tick_source source, ucontext_t *context)
 {
-    ticks_settle(account.ticks++ % TICKS_PER_NAME == 0);
+    settle(account.ticks++ % TICKS_PER_NAME == 0);
 
     struct tick tick = {NULL, context, clock_now(), weigh(source, context)};
 

@@ -12,16 +12,12 @@ enum thread_past {
     PAST_NONE,    /* just forked */
 };
 
-/* After an exec: publishes the CPU time that it and the loader took. */
-void ticks_image_starts(void);
-
+void ticks_process_starts(bool forked);
 void ticks_thread_starts(enum thread_past past);
 
-/* Brings the CPU time and, if asked, the name in the thread's slot up to date. */
-void ticks_settle(bool name);
-
-/* At the end of a thread or image, once it is settled: weighs the time since the last sample. */
-void ticks_close_account(void);
+/* These account for the calling thread's time since its last sample. */
+void ticks_thread_ends(void);
+void ticks_image_ends(void);
 
 /* From the signal handler, with every signal blocked. */
 void ticks_take(enum tick_source source, ucontext_t *context);

@@ -48,10 +48,27 @@ static void draw_stride(void)
     this_waits.countdown_ns += this_waits.stride_ns;
 }
 
+/* The draw passes to the next thread with the writer, or threads with little I/O would escape it.
+ */
 void waits_thread_starts(void)
 {
-    this_waits = (struct waits){0};
-    draw_stride();
+    const struct sampling_part *part =
+        this_thread.writer ? this_thread.writer->parts[PART_SAMPLING] : NULL;
+
+    this_waits = part ? part->waits : (struct waits){0};
+    if (!this_waits.stride_ns)
+        draw_stride();
+}
+
+void waits_thread_ends(void)
+{
+    struct sampling_part *part = sampling_part(this_thread.writer);
+
+    if (part)
+        part->waits = (struct waits){.countdown_ns = this_waits.countdown_ns,
+                                     .stride_ns = this_waits.stride_ns,
+                                     .unweighed_ns = this_waits.unweighed_ns,
+                                     .weighed_ns = this_waits.weighed_ns};
 }
 
 static bool on_storage(rprof_ref file)

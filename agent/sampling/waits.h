@@ -14,6 +14,7 @@ struct waits {
 extern INTERNAL __thread struct waits this_waits;
 
 void waits_thread_starts(void);
+void waits_thread_ends(void);
 uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns);
 void waits_take_sample(enum rprof_op op, rprof_ref file, uint64_t time_ns, uint64_t now_ns);
 

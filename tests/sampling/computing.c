@@ -87,16 +87,32 @@ NAMED void *brief(void *total)
     return NULL;
 }
 
-static void short_threads(void)
+NAMED void *tiny(void *total)
+{
+    *(uint64_t *)total += spend(4 * MS / 10);
+    return NULL;
+}
+
+static uint64_t one_after_another(int count, void *(*routine)(void *))
 {
     uint64_t total = 0;
     pthread_t thread;
 
-    for (int i = 0; i < 300; i++) {
-        pthread_create(&thread, NULL, brief, &total);
+    for (int i = 0; i < count; i++) {
+        pthread_create(&thread, NULL, routine, &total);
         pthread_join(thread, NULL);
     }
-    printf("brief %lu\n", total);
+    return total;
+}
+
+static void short_threads(void)
+{
+    printf("brief %lu\n", one_after_another(300, brief));
+}
+
+static void tiny_threads(void)
+{
+    printf("tiny %lu\n", one_after_another(2000, tiny));
 }
 
 static void forked(void)
@@ -184,6 +200,7 @@ int main(int argc, char **argv)
         {"callers", callers},
         {"spinners", spinners},
         {"short-threads", short_threads},
+        {"tiny-threads", tiny_threads},
         {"forked", forked},
         {"then-exec", then_exec},
         {"exec-often", exec_often},

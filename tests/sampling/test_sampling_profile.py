@@ -84,12 +84,19 @@ def test_short_threads_are_sampled_and_the_rest_is_shown():
     assert sum(row["cpu_ns"] for row in profile["threads"]) >= spent
 
 
-def test_a_short_thread_that_is_sampled_is_weighed_whole():
-    """It runs for 3 ms, so a sample that weighed only the time before it would have half."""
-    profile = report(COMPUTING, "short-threads")
-    brief = profile.function("brief")
-    samples = profile["processes"][0]["samples"]
-    assert brief["total_cpu_ns"] > 0.75 * samples * 3 * MS
+def test_threads_far_shorter_than_the_interval_stand_for_each_other():
+    """Each runs for 0.4 ms, which is all that a sample of it would weigh by itself."""
+    profile = report(COMPUTING, "tiny-threads")
+    process = profile["processes"][0]
+    assert process["sampled_cpu_ns"] > process["samples"] * 3 * MS
+    assert 0 < profile.function("tiny")["total_cpu_ns"] < 1.2 * measured(profile)["tiny"]
+    assert self_cpu(profile) == pytest.approx(profile["totals"]["cpu_ns"], rel=0.01)
+
+
+def test_threads_with_little_io_each_are_sampled_together(tmp_path):
+    profile = report(WAITING, "thread-per-read", cwd=tmp_path)
+    waited = profile["totals"]["read"]["time_ns"]
+    assert profile.function("serve_request")["total_io_ns"] == pytest.approx(waited, rel=0.1)
 
 
 def test_the_time_before_the_agent_starts_has_its_own_name():

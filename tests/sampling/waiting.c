@@ -73,6 +73,23 @@ static void callers(void)
     printf("many_short_reads %lu\nfew_longer_reads %lu\none_long_wait %lu\n", many, few, one);
 }
 
+NAMED void *serve_request(void *fd)
+{
+    timed_reads(*(int *)fd, 1 << 20, 1);
+    return NULL;
+}
+
+static void thread_per_read(void)
+{
+    int fd = make_file("large", 1 << 20);
+    pthread_t thread;
+
+    for (int i = 0; i < 1000; i++) {
+        pthread_create(&thread, NULL, serve_request, &fd);
+        pthread_join(thread, NULL);
+    }
+}
+
 NAMED void fetch_batch(int fd)
 {
     one_long_wait(fd);
@@ -154,6 +171,7 @@ int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         {"callers", callers},
+        {"thread-per-read", thread_per_read},
         {"hang", hang},
         {"hang-after-burst", hang_after_burst},
         {"jump-out-of-a-call", jump_out_of_a_call},
