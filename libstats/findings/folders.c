@@ -22,8 +22,23 @@ struct directory {
     uint32_t subdirectories;
     uint32_t crowded_subdirectories;
     uint32_t folder;
+    bool is_shared;
     bool absorbs;
 };
+
+/* Its subdirectories have nothing to do with each other, unlike those of a container's /data. */
+static bool is_shared(const char *directory)
+{
+    static const char *const shared[] = {"/",     "/dev/", "/etc/",  "/home/", "/lib/", "/media/",
+                                         "/mnt/", "/opt/", "/proc/", "/root/", "/run/", "/srv/",
+                                         "/sys/", "/tmp/", "/usr/",  "/var/"};
+
+    for (size_t i = 0; i < sizeof(shared) / sizeof(shared[0]); i++) {
+        if (strcmp(directory, shared[i]) == 0)
+            return true;
+    }
+    return false;
+}
 
 static bool runs_python(const struct ais_profile *profile)
 {
@@ -97,12 +112,11 @@ static void decide_absorption(struct directory *directories, ais_id count)
 {
     for (ais_id id = count; id; id--) {
         struct directory *directory = &directories[id], *parent = &directories[directory->parent];
-        bool near_root = !directory->parent || !parent->parent;
 
         if (directory->folder == PYTHON_MODULES)
             continue;
         directory->absorbs =
-            !near_root && (directory->subdirectories >= MANY_SUBDIRECTORIES ||
+            !directory->is_shared && (directory->subdirectories >= MANY_SUBDIRECTORIES ||
                            directory->crowded_subdirectories >= MANY_CROWDED_SUBDIRECTORIES);
         parent->files_below += directory->files + directory->files_below;
         if (directory->absorbs)
@@ -139,6 +153,7 @@ static void group_files(struct survey *survey, struct directory *directories, ai
         const struct ais_mount *name = ais_profile_row(survey->names, AIS_MOUNTS, id);
 
         directories[id].parent = name->numa_node;
+        directories[id].is_shared = is_shared(name->path);
         if (python && is_python_library(name->path))
             directories[id].folder = PYTHON_MODULES;
     }

@@ -176,6 +176,15 @@ def test_reads_from_the_cache_were_not_direct(tmp_path, from_disk, misaligned):
     assert ("misaligned-direct-io" in judged(tmp_path, reader, Profile(pid=1))) == misaligned
 
 
+@pytest.mark.parametrize("top, found", [("/data/", True), ("/tmp/", False)])
+def test_a_dataset_may_be_mounted_at_the_top(tmp_path, top, found):
+    profile = Profile()
+    for number in range(500):
+        profile.file(f"{top}class{number % 50}/{number}.jpg", moved=9000, time_ns=MS)
+    paths = [finding["path"] for finding in judged(tmp_path, profile).values()]
+    assert paths == ([top] if found else [])
+
+
 def test_a_stake_is_what_threads_waited_and_not_the_sum_of_latencies(tmp_path):
     profile = Profile(storage_wait_ns=500 * MS)
     tiny = {"ops": 5000, "moved": 5000 * 512, "time_ns": 16000 * MS}
