@@ -108,6 +108,8 @@ enum ais_status target_attach(int pid, const struct ais_target_options *options,
     status = proc_identify(pid, &identity, &target->user, &leader)
                  ? attach_to_process(target, &identity, leader)
                  : attach_to_remains(target, folder, pid);
+    if (status == AIS_OK)
+        target->run.key = identity_key(&target->root->identity);
     return close_unless_ok(status, result);
 }
 
@@ -119,7 +121,6 @@ enum ais_status ais_target_attach(int pid, const struct ais_target_options *opti
     if (status != AIS_OK)
         return status;
     struct ais_target *target = *result;
-    target->run.key = identity_key(&target->root->identity);
     if (!target->root->sources)
         member_look_from_outside(target->root);
     target_refresh(target);

@@ -223,7 +223,7 @@ static bool was_out_of_reach(struct ais_profile *profile, const struct sighting 
         profile_gap(profile, "unread-children", 1,
                     "children whose segments are not among the files are not counted; name theirs "
                     "too, or use -p PID");
-    else if (child->reaped_ns ? child->reaped_ns < span->from_ns : settled)
+    else if (child->reaped_ns ? first_seen(child) < span->from_ns : settled)
         profile_gap(profile, "earlier-children", 1,
                     "children that had already ended and removed their segments are not counted; "
                     "launch the program under ais-stats to count them all");

@@ -22,7 +22,7 @@ hipFileStatsError_t hipFileStatsCreateContext(hipFileStatsContext_t **context, i
         *context = NULL;
     if (!context || targetPid <= 0)
         return hipFileStatsInvalidArgument;
-    if (ais_target_attach(targetPid, NULL, &target) == AIS_NOT_FOUND)
+    if (target_attach(targetPid, NULL, &target) == AIS_NOT_FOUND)
         return hipFileStatsTargetProcessNotFound;
     *context = calloc(1, sizeof(**context));
     if (!*context) {

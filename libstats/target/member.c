@@ -56,6 +56,13 @@ struct member *member_with_pid(struct ais_target *target, int pid)
     return member;
 }
 
+static void close_outside(struct member *member)
+{
+    if (member->outside)
+        outside_close(member->outside);
+    member->outside = NULL;
+}
+
 static void insert_source(struct member *member, struct segment *segment, struct folder *folder,
                           const char *name)
 {
@@ -73,6 +80,7 @@ static void insert_source(struct member *member, struct segment *segment, struct
     *source = (struct source){.next = *link, .segment = segment, .folder = folder};
     snprintf(source->name, sizeof(source->name), "%s", name);
     *link = source;
+    close_outside(member); /* its agent may have come and gone since the last look */
 }
 
 void member_adopt(struct ais_target *target, struct segment *segment, struct folder *folder,
@@ -188,7 +196,7 @@ static void check_agentless(struct member *member, uint32_t state)
         }
     } else {
         member->seen_running = true;
-        if (member->outside || unlocked_ns >= AGENT_START_TIME)
+        if (state != RPROF_EXITED && (member->outside || unlocked_ns >= AGENT_START_TIME))
             member_look_from_outside(member);
     }
 }
@@ -217,12 +225,12 @@ void member_check(struct ais_target *target, struct member *member)
             look_now_and_then(member);
         member->seen_running = true;
         member->unlocked_since_ns = 0;
-        if (member->outside)
-            outside_close(member->outside);
-        member->outside = NULL;
+        close_outside(member);
         return;
     }
     uint32_t state = source ? segment_state(source->segment) : 0;
+    if (state == RPROF_EXITED)
+        close_outside(member);
     /* The target's own process is followed to its very end, for its status and its last counts. */
     if (state == RPROF_EXITED && member != target->root && segment_is_final(source->segment))
         member->state = AIS_GONE;
@@ -245,8 +253,7 @@ void member_free(struct ais_target *target, struct member *member)
         segment_close(source->segment);
         free(source);
     }
-    if (member->outside)
-        outside_close(member->outside);
+    close_outside(member);
     view_release(&target->view, member->view);
     trail_free(&member->trail);
     free(member->command);

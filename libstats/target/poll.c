@@ -241,6 +241,8 @@ static void announce(struct ais_target *target)
         if (folder->presence.name[0])
             continue;
         int error = presence_watch(&folder->presence, folder_fd(folder), target->user);
+        if (!error && !target->announced_ns)
+            target->announced_ns = now_on(CLOCK_REALTIME);
         if (error && target->root && target->root->sources)
             profile_gap(target->ended, "brief-children", 1,
                         "children that live under %d ms may be missed, as %s/%s cannot be locked; "

@@ -122,9 +122,13 @@ static enum ais_status take(struct ais_target *target, bool with_ended, struct a
         if (member != target->root)
             target_describe(target, member, profile, &children);
 
-    struct watched_span span = {target->attached_ns, target->scanned_ns,
-                                target->agent_failed || target->deferred, target->files_only,
-                                target->spans_namespaces};
+    struct watched_span span = {
+        .from_ns = target->announced_ns ? target->announced_ns : target->scanned_ns,
+        .until_ns = target->scanned_ns,
+        .explained = target->agent_failed || target->deferred,
+        .files_only = target->files_only,
+        .other_pids = target->spans_namespaces,
+    };
     bool every_row = with_ended && target->root && !target_is_summing(target);
     children_apply(&children, profile, every_row ? &span : NULL);
     children_free(&children);

@@ -55,8 +55,9 @@ struct ais_target {
     uint64_t arrivals;
     uint64_t deferred; /* segments that the latest scan left, for lack of descriptors */
     long descriptor_limit;
-    uint64_t attached_ns; /* on CLOCK_REALTIME, like the next */
+    uint64_t attached_ns; /* on CLOCK_REALTIME, like the next two */
     uint64_t scanned_ns;
+    uint64_t announced_ns; /* since when exiting agents leave it their segments; or 0 */
     uint64_t next_walk_ns; /* on CLOCK_MONOTONIC */
     unsigned pause_ms;     /* between the polls of a wait */
 };

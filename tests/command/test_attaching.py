@@ -1,4 +1,5 @@
 """-p on running, ending and dead processes."""
+import ctypes
 import os
 import signal
 import time
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 from acting import (ACTOR, PIPES, assert_refused, attached, ends, finished, gap, killed, measured,
                     proceed, ready, state)
-from harness import AIS_STATS, built, preloaded, report, run, wait_until
+from harness import AGENT, AIS_STATS, BUILD, built, preloaded, report, run, wait_until
 
 
 def test_now_with_descendants_and_without(start, segments):
@@ -138,6 +139,34 @@ def test_a_tree_without_the_agent_is_seen_from_outside(start):
                                                                              (child, True)]
     assert result["totals"]["cpu_ns"] >= 30e6
     target.stdin.close()
+
+
+def test_an_agent_that_comes_and_goes_between_two_looks_replaces_the_outside_view(start):
+    script = f"echo $$; read line; LD_PRELOAD={AGENT} exec {ACTOR} write a 5"
+    program = start("sh", "-c", script, **PIPES)
+    reader = attached(start, ready(program))
+    wait_until(lambda: state(reader.pid) == "S")
+    reader.send_signal(signal.SIGSTOP)
+    wait_until(lambda: state(reader.pid) == "T")
+    program.communicate(b"\n")
+    reader.send_signal(signal.SIGCONT)
+    result = finished(reader)
+    assert result["totals"]["write"]["bytes"] == 5 and "outside-view" not in result.ids("gaps")
+
+
+def test_a_child_that_ends_before_a_clients_first_poll_is_not_said_to_lack_the_agent(start):
+    library = ctypes.CDLL(str(BUILD / "libstats/libais-stats.so"))
+    target, profile = ctypes.c_void_p(), ctypes.c_void_p()
+    program = measured(start, "ready", "wait", "fork", "end", "reap", "ready", "wait")
+    assert library.ais_target_attach(program.pid, None, ctypes.byref(target)) == 0
+    proceed(program)
+    ready(program)
+    assert library.ais_target_snapshot(target, ctypes.byref(profile)) == 0
+    with open("report.txt", "w") as file:
+        assert library.ais_report_write(profile, file.fileno(), None) == 0
+    library.ais_profile_free(profile)
+    library.ais_target_close(target)
+    assert "earlier-children" in Path("report.txt").read_text()
 
 
 @pytest.mark.parametrize("pid, words", [
