@@ -217,12 +217,12 @@ static void find_runs(const char *list)
         add_run(received.run_ids[i]);
 }
 
-/* It would print the agent's probes of memory as errors of the program's. */
-static bool under_memcheck(void)
+/* Its tools would print the agent's probes of memory as errors of the program's. */
+static bool under_valgrind(void)
 {
     const char *preload = environment_find(startup_environment(), "LD_PRELOAD");
 
-    return preload && strstr(preload, "/vgpreload_memcheck");
+    return preload && strstr(preload, "/vgpreload_core");
 }
 
 void settings_load(void)
@@ -234,7 +234,7 @@ void settings_load(void)
 
     /* In a setuid program the settings would be someone else's. */
     settings.enabled =
-        !getauxval(AT_SECURE) && !under_memcheck() &&
+        !getauxval(AT_SECURE) && !under_valgrind() &&
         parse_switch(level && *level ? level : agent_setting("HIPFILE_STATS_LEVEL"), true);
     settings.keep = parse_switch(agent_setting("AIS_STATS_KEEP"), false);
     settings.children = parse_switch(agent_setting("AIS_STATS_CHILDREN"), true);

@@ -287,9 +287,11 @@ def test_the_timeline_goes_on_while_the_program_is_idle():
         assert counts == sorted(counts)
 
 
-def test_memcheck_finds_no_error_of_the_agents():
-    result = report(need("valgrind"), "-q", "--error-exitcode=1", ACTOR, "write", "a", 1, "spin", 9)
-    assert result.result.stderr == b"" and "memcheck" in gap(result, "static-binary")
+@pytest.mark.parametrize("tool", ["memcheck", "helgrind"])
+def test_valgrind_finds_no_error_of_the_agents(tool):
+    valgrind = need("valgrind"), "-q", "--error-exitcode=1", f"--tool={tool}"
+    result = report(*valgrind, ACTOR, "write", "a", 1, "spin", 9)
+    assert result.result.stderr == b"" and tool in gap(result, "static-binary")
 
 
 def test_without_a_directory_the_program_runs_and_the_report_says_why():
