@@ -9,6 +9,7 @@
 #include "platform/kernel.h"
 #include "platform/text.h"
 #include "publish/gaps.h"
+#include "rprof/names.h"
 
 static struct gap nameless = {
     .id = "unnamed-file",
@@ -117,11 +118,6 @@ bool facts_ask(int fd, struct facts *facts)
             __atomic_store_n(&refused, true, __ATOMIC_RELAXED);
     }
     return ask_with_fstat(fd, facts);
-}
-
-static bool starts_with(const char *string, const char *prefix)
-{
-    return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
 enum rprof_kind facts_kind(const struct facts *facts, const char *path)

@@ -48,8 +48,7 @@ static void draw_stride(void)
     this_waits.countdown_ns += this_waits.stride_ns;
 }
 
-/* The draw passes to the next thread with the writer, or threads with little I/O would escape it.
- */
+/* The draw passes on with the writer, or threads with little I/O would escape it. */
 void waits_thread_starts(void)
 {
     const struct sampling_part *part =

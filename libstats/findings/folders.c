@@ -115,9 +115,9 @@ static void decide_absorption(struct directory *directories, ais_id count)
 
         if (directory->folder == PYTHON_MODULES)
             continue;
-        directory->absorbs =
-            !directory->is_shared && (directory->subdirectories >= MANY_SUBDIRECTORIES ||
-                           directory->crowded_subdirectories >= MANY_CROWDED_SUBDIRECTORIES);
+        directory->absorbs = !directory->is_shared &&
+                             (directory->subdirectories >= MANY_SUBDIRECTORIES ||
+                              directory->crowded_subdirectories >= MANY_CROWDED_SUBDIRECTORIES);
         parent->files_below += directory->files + directory->files_below;
         if (directory->absorbs)
             directory->files += directory->files_below;

@@ -5,12 +5,7 @@
 
 #include <string.h>
 
-static inline const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash && slash[1] ? slash + 1 : path;
-}
+#include "rprof/names.h"
 
 /* A short name that all processes of one program share. */
 static inline const char *program_of(const struct ais_process *process)

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "target/clocks.h"
+#include "profile/clocks.h"
 
 enum {
     PACE_REST_FACTOR = 50,

@@ -7,10 +7,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "profile/failure.h"
 #include "rprof/seqlock.h"
+#include "profile/clocks.h"
 
 enum {
     /* No honest writer changes a record so often while it is being copied. */
@@ -183,23 +183,15 @@ static enum ais_status copy_pass(const char *live, size_t bytes, void *context)
     return status;
 }
 
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /*
  * The wall clock may have been stepped, or have run on through a suspension, and the reader's
  * monotonic clock may be another time namespace's. The earlier answer never overstates a wait.
  */
 static void note_time(struct snapshot *snapshot)
 {
-    uint64_t anchor_ns = snapshot->header.monotonic_ns, monotonic_ns = read_clock(CLOCK_MONOTONIC);
+    uint64_t anchor_ns = snapshot->header.monotonic_ns, monotonic_ns = now_on(CLOCK_MONOTONIC);
 
-    snapshot->realtime_ns = read_clock(CLOCK_REALTIME);
+    snapshot->realtime_ns = now_on(CLOCK_REALTIME);
     snapshot->monotonic_ns = anchor_ns;
     if (snapshot->realtime_ns > snapshot->header.realtime_ns)
         snapshot->monotonic_ns += snapshot->realtime_ns - snapshot->header.realtime_ns;

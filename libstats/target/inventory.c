@@ -13,7 +13,7 @@
 
 #include "profile/failure.h"
 #include "segment/parts.h"
-#include "target/clocks.h"
+#include "profile/clocks.h"
 #include "target/presence.h"
 #include "target/proc.h"
 #include "target/source.h"

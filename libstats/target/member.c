@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "outside/outside.h"
+#include "profile/clocks.h"
 #include "segment/parts.h"
-#include "target/clocks.h"
 #include "target/proc.h"
 #include "target/source.h"
 #include "target/target.h"

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "rprof/process.h"
+#include "rprof/names.h"
 
 enum {
     OPEN_FLAGS = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
@@ -109,11 +110,6 @@ int presence_watch(struct presence *presence, int directory_fd, uid_t user)
         return -slot;
     snprintf(presence->prefix, sizeof(presence->prefix), "%s.%d.", presence->name, slot);
     return 0;
-}
-
-static bool starts_with(const char *name, const char *prefix)
-{
-    return strncmp(name, prefix, strlen(prefix)) == 0;
 }
 
 bool presence_owns(const struct presence *presence, const char *name)

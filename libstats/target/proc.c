@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "target/clocks.h"
+#include "profile/clocks.h"
 
 static struct rprof_identity self;
 static bool usable;

@@ -6,8 +6,8 @@
 
 #include <ais-stats/target.h>
 
+#include "profile/clocks.h"
 #include "target/children.h"
-#include "target/clocks.h"
 #include "target/folder.h"
 #include "target/member.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "target/clocks.h"
+#include "profile/clocks.h"
 #include "target/proc.h"
 
 #define MOUNTS_GOOD_FOR (2 * SECOND)

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "findings/paths.h"
+#include "rprof/names.h"
 #include "text/sections.h"
 
 enum {
