@@ -2,8 +2,8 @@
  * Archivers, compilers and the like are given their files: the user can neither pack those nor have
  * them kept in memory, so visiting them is the job and no fault.
  */
-#include "rprof/names.h"
 #include "findings/survey.h"
+#include "rprof/names.h"
 
 static bool is_file_tool(const struct ais_process *process)
 {

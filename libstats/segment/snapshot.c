@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/clocks.h"
 #include "profile/failure.h"
 #include "rprof/seqlock.h"
-#include "profile/clocks.h"
 
 enum {
     /* No honest writer changes a record so often while it is being copied. */

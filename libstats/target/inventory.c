@@ -11,9 +11,9 @@
 
 #include <ais-stats/target.h>
 
+#include "profile/clocks.h"
 #include "profile/failure.h"
 #include "segment/parts.h"
-#include "profile/clocks.h"
 #include "target/presence.h"
 #include "target/proc.h"
 #include "target/source.h"

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "rprof/process.h"
 #include "rprof/names.h"
+#include "rprof/process.h"
 
 enum {
     OPEN_FLAGS = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
