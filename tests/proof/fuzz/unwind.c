@@ -33,6 +33,11 @@ size_t memory_read_some(void *to, uintptr_t address, size_t bytes)
     return bytes;
 }
 
+size_t memory_probe_and_read(void *to, uintptr_t address, size_t bytes)
+{
+    return memory_read_some(to, address, bytes);
+}
+
 bool memory_read(void *to, uintptr_t address, size_t bytes)
 {
     return memory_read_some(to, address, bytes) == bytes;
