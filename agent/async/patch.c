@@ -7,10 +7,26 @@
 #include "platform/kernel.h"
 
 enum {
-    TRAMPOLINES_BYTES = PATCH_SITES * TRAMPOLINE_BYTES,
     SEARCH_STEP = 1 << 20,
     STATUS_BYTES = 16 << 10,
 };
+
+/* One mapping, which stays for good. */
+struct trampolines {
+    uint8_t code[PATCH_SITES][TRAMPOLINE_BYTES];
+    const struct trampolines *earlier;
+};
+
+static const struct trampolines *latest;
+
+bool patch_is_trampoline(const uint8_t *address)
+{
+    for (const struct trampolines *each = latest; each; each = each->earlier) {
+        if ((uintptr_t)address - (uintptr_t)each->code < sizeof(each->code))
+            return true;
+    }
+    return false;
+}
 
 bool patch_is_unfiltered(void)
 {
@@ -29,7 +45,7 @@ static bool within_reach(uintptr_t a, uintptr_t b)
 }
 
 /* Below the code is tried first: above a program is where its heap grows. */
-static uint8_t *map_near(uintptr_t code)
+static struct trampolines *map_near(uintptr_t code)
 {
     uintptr_t base = code & -(uintptr_t)SEARCH_STEP;
 
@@ -37,14 +53,14 @@ static uint8_t *map_near(uintptr_t code)
         long below = TRAMPOLINE_REACH / SEARCH_STEP;
         uintptr_t hint =
             step < below ? base - step * SEARCH_STEP : base + (2 * below - step) * SEARCH_STEP;
-        long pages = kernel(SYS_mmap, hint, TRAMPOLINES_BYTES, PROT_READ | PROT_WRITE,
+        long pages = kernel(SYS_mmap, hint, sizeof(struct trampolines), PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
         if (kernel_failed(pages))
             return NULL;
         if (within_reach(pages, code))
-            return (uint8_t *)pages;
-        kernel_unmap((void *)pages, TRAMPOLINES_BYTES);
+            return (struct trampolines *)pages;
+        kernel_unmap((void *)pages, sizeof(struct trampolines));
     }
     return NULL;
 }
@@ -67,20 +83,23 @@ void patch_finish(struct patch *patch)
 {
     uint8_t jumps[PATCH_SITES][JUMP_BYTES_LIMIT];
     size_t lengths[PATCH_SITES] = {0};
-    uint8_t *trampolines = patch->count ? map_near((uintptr_t)patch->sites[0].start) : NULL;
+    struct trampolines *trampolines =
+        patch->count ? map_near((uintptr_t)patch->sites[0].start) : NULL;
     unsigned done = 0;
 
     if (trampolines) {
         for (unsigned i = 0; i < patch->count; i++)
-            lengths[i] =
-                site_prepare(&patch->sites[i], trampolines + i * TRAMPOLINE_BYTES, jumps[i]);
-        __builtin___clear_cache((char *)trampolines, (char *)trampolines + TRAMPOLINES_BYTES);
-        if (kernel(SYS_mprotect, trampolines, TRAMPOLINES_BYTES, PROT_READ | PROT_EXEC) == 0) {
+            lengths[i] = site_prepare(&patch->sites[i], trampolines->code[i], jumps[i]);
+        trampolines->earlier = latest;
+        __builtin___clear_cache((char *)trampolines, (char *)(trampolines + 1));
+        if (kernel(SYS_mprotect, trampolines, sizeof(*trampolines), PROT_READ | PROT_EXEC) == 0) {
             for (unsigned i = 0; i < patch->count; i++)
                 done += overwrite(patch->sites[i].start, jumps[i], lengths[i]);
         }
-        if (!done)
-            kernel_unmap(trampolines, TRAMPOLINES_BYTES);
+        if (done)
+            latest = trampolines;
+        else
+            kernel_unmap(trampolines, sizeof(*trampolines));
     }
     patch->missed += patch->count - done;
     patch->count = 0;

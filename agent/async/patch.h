@@ -4,7 +4,7 @@
 #include "async/sites.h"
 
 enum {
-    PATCH_SITES = 32,
+    PATCH_SITES = 31, /* their trampolines and a pointer fill a page */
 };
 
 /* Sites that wait for one page of trampolines. Starts zeroed. */
@@ -19,3 +19,6 @@ void patch_finish(struct patch *patch);
 
 /* False under a seccomp filter, which might kill a process that makes its code writable. */
 bool patch_is_unfiltered(void);
+
+/* Whether a jump to `address` is one that a patch wrote. */
+bool patch_is_trampoline(const uint8_t *address);

@@ -76,6 +76,10 @@ static unsigned redirect(caller *code, bool certain)
     }
     patch_finish(&patch);
     assert_int_equal(patch.missed, 0);
+    /* A second search, as after dlclose, must neither patch the site again nor call it missed. */
+    missed = 0;
+    assert_int_equal(sites_find(function.start, function.end, sites, &missed), 0);
+    assert_int_equal(missed, 1 - count);
     return count;
 }
 

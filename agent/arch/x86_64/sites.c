@@ -7,6 +7,7 @@
 #include <cpuid.h>
 #include <string.h>
 
+#include "async/patch.h"
 #include "async/syscall.h"
 #include "instruction.h"
 #include "platform/compiler.h"
@@ -140,14 +141,21 @@ static bool place_jump(const uint8_t *function, const uint8_t *end, const struct
     return site->start;
 }
 
-/* A function that does not decode to its last byte may hold data, and is left alone. */
-static bool decodes(const uint8_t *function, const uint8_t *end)
+/*
+ * A function that does not decode to its last byte may hold data, and one that was redirected holds
+ * what is left of the instructions under its jumps. Both are left alone.
+ */
+static bool is_plain_code(const uint8_t *function, const uint8_t *end)
 {
-    unsigned length = 1;
+    struct instruction instruction;
 
-    while (function < end && (length = instruction_at(function, end).length))
-        function += length;
-    return length;
+    for (const uint8_t *at = function; at < end; at += instruction.length) {
+        instruction = instruction_at(at, end);
+        if (!instruction.length ||
+            (instruction.flow == FLOW_BRANCH && patch_is_trampoline(instruction.target)))
+            return false;
+    }
+    return true;
 }
 
 unsigned sites_find(uint8_t *function, const uint8_t *end, struct site sites[SITES_PER_FUNCTION],
@@ -157,7 +165,8 @@ unsigned sites_find(uint8_t *function, const uint8_t *end, struct site sites[SIT
     struct lead lead = {0};
     unsigned count = 0;
 
-    if (!memmem(function, end - function, "\x0f\x05", SYSCALL_BYTES) || !decodes(function, end))
+    if (!memmem(function, end - function, "\x0f\x05", SYSCALL_BYTES) ||
+        !is_plain_code(function, end))
         return 0;
     for (uint8_t *at = function; at < end; at += instruction.length) {
         instruction = instruction_at(at, end);
@@ -170,7 +179,6 @@ unsigned sites_find(uint8_t *function, const uint8_t *end, struct site sites[SIT
             else
                 ++*missed;
         }
-        /* What is left of a site that was redirected before follows a jump, and never runs. */
         if (instruction.flow != FLOW_ONWARD)
             lead.count = 0;
     }
