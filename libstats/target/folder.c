@@ -102,13 +102,12 @@ static enum verdict judge(struct ais_target *target, struct segment *segment)
 
 void folder_remove_unfinished(struct folder *folder, int pid, uint64_t least_age_ns)
 {
-    struct rprof_identity owner = {.pid = (uint32_t)pid};
     struct segment *segment;
     struct stat file;
     char name[32];
 
     snprintf(name, sizeof(name), RPROF_FILE_PREFIX "%d", pid);
-    if (segment_open(folder_fd(folder), name, &segment) == AIS_TIMED_OUT && !proc_find(&owner) &&
+    if (segment_open(folder_fd(folder), name, &segment) == AIS_TIMED_OUT && proc_has_ended(pid) &&
         !presence_is_locked(folder_fd(folder), name, RPROF_LOCK_OWNER) &&
         fstatat(folder_fd(folder), name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
         file.st_uid == geteuid() && timespec_ns(file.st_ctim) >= folder->opened_ns &&

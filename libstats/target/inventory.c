@@ -69,11 +69,10 @@ static void visit_segment(const struct inventory *inventory, const char *name,
 static bool is_abandoned(const struct inventory *inventory, const char *name,
                          const struct stat *file)
 {
-    struct rprof_identity owner = {.pid = (uint32_t)source_name_pid(name)};
-
     return S_ISREG(file->st_mode) &&
            !presence_is_locked(inventory->directory_fd, name, RPROF_LOCK_OWNER) &&
-           !proc_find(&owner) && now_on(CLOCK_REALTIME) > timespec_ns(file->st_mtim) + SECOND;
+           proc_has_ended(source_name_pid(name)) &&
+           now_on(CLOCK_REALTIME) > timespec_ns(file->st_mtim) + SECOND;
 }
 
 static void visit_file(const struct inventory *inventory, const char *name)

@@ -229,6 +229,14 @@ int proc_find(const struct rprof_identity *identity)
     return pid;
 }
 
+bool proc_has_ended(int pid)
+{
+    struct proc_stat stat;
+
+    return !proc_find(&(struct rprof_identity){.pid = (uint32_t)pid}) ||
+           (proc_stat(pid, &stat) && stat.zombie);
+}
+
 /* The CPU clock is exact; the ticks only say how to split it. */
 static void read_cpu_time(int pid, const struct proc_stat *stat, struct ais_usage *usage)
 {

@@ -42,6 +42,9 @@ bool proc_identify(int pid, struct rprof_identity *identity, uid_t *user, int *l
 /* Our pid for a process of this or of a nested namespace; 0 if it is dead or out of sight. */
 int proc_find(const struct rprof_identity *identity);
 
+/* Whether nothing runs under this pid: it is free, or a zombie's. */
+bool proc_has_ended(int pid);
+
 /* Its own counts, without its children's. A field that cannot be read keeps its value. */
 void proc_usage(int pid, const struct proc_stat *stat, struct ais_usage *usage);
 

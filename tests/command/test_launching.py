@@ -387,9 +387,13 @@ for delay in range(200):
 
 def test_children_killed_as_they_start_have_rows_though_nobody_reaps_them(segments):
     storm = f"""
-import os
-for _ in range(20):
-    os.kill(os.posix_spawn("{ACTOR}", ["actor", "spin", "9999"], os.environ), 9)
+import os, time
+for delay in range(20):
+    child = os.posix_spawn("{ACTOR}", ["actor", "spin", "9999"], os.environ)
+    end = time.monotonic() + delay * 3e-5
+    while time.monotonic() < end:
+        pass
+    os.kill(child, 9)
 os._exit(0)
 """
     for _ in range(5):
