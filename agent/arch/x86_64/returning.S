@@ -1,7 +1,7 @@
 /* return_by_jump(result): see returning.h. */
 #include <cet.h>
 
-    .text
+    .section .text.hot, "ax", @progbits
     .globl return_by_jump
     .hidden return_by_jump
     .type return_by_jump, @function

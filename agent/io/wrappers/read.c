@@ -19,7 +19,7 @@ static __attribute__((noinline)) ssize_t read_generally(int fd, void *buffer, si
     return lane_prepare(&call, next(fd, buffer, size), size, AT_POSITION);
 }
 
-EXPORT ssize_t read(int fd, void *buffer, size_t size)
+EXPORT HOT ssize_t read(int fd, void *buffer, size_t size)
 {
     __auto_type next = NEXT(read);
     struct lane_call call;
@@ -51,12 +51,12 @@ ALWAYS_INLINE ssize_t pread_through(__typeof__(&pread) next, int fd, void *buffe
     return lane_finish(lane, &call, RPROF_OP_READ, true, next(fd, buffer, size, offset));
 }
 
-EXPORT ssize_t pread(int fd, void *buffer, size_t size, off_t offset)
+EXPORT HOT ssize_t pread(int fd, void *buffer, size_t size, off_t offset)
 {
     return pread_through(NEXT(pread), fd, buffer, size, offset);
 }
 
-EXPORT ssize_t pread64(int fd, void *buffer, size_t size, off_t offset)
+EXPORT HOT ssize_t pread64(int fd, void *buffer, size_t size, off_t offset)
 {
     return pread_through(NEXT(pread64), fd, buffer, size, offset);
 }

@@ -15,7 +15,7 @@ static __attribute__((noinline)) ssize_t write_generally(int fd, const void *buf
     return lane_prepare(&call, next(fd, buffer, size), size, AT_POSITION);
 }
 
-EXPORT ssize_t write(int fd, const void *buffer, size_t size)
+EXPORT HOT ssize_t write(int fd, const void *buffer, size_t size)
 {
     __auto_type next = NEXT(write);
     struct lane_call call;
@@ -47,12 +47,12 @@ ALWAYS_INLINE ssize_t pwrite_through(__typeof__(&pwrite) next, int fd, const voi
     return lane_finish(lane, &call, RPROF_OP_WRITE, true, next(fd, buffer, size, offset));
 }
 
-EXPORT ssize_t pwrite(int fd, const void *buffer, size_t size, off_t offset)
+EXPORT HOT ssize_t pwrite(int fd, const void *buffer, size_t size, off_t offset)
 {
     return pwrite_through(NEXT(pwrite), fd, buffer, size, offset);
 }
 
-EXPORT ssize_t pwrite64(int fd, const void *buffer, size_t size, off_t offset)
+EXPORT HOT ssize_t pwrite64(int fd, const void *buffer, size_t size, off_t offset)
 {
     return pwrite_through(NEXT(pwrite64), fd, buffer, size, offset);
 }
