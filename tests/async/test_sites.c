@@ -54,7 +54,7 @@ static int first_object(struct dl_phdr_info *info, size_t size, void *functions)
 }
 
 /* Returns how many sites were redirected. */
-static unsigned redirect(caller *code, bool certain)
+static unsigned redirect(caller *code, bool mentioned, bool certain)
 {
     struct site sites[SITES_PER_FUNCTION];
     struct functions functions;
@@ -65,7 +65,7 @@ static unsigned redirect(caller *code, bool certain)
     assert_int_equal(dl_iterate_phdr(first_object, &functions), 1);
     assert_true(functions_next(&functions, (uint8_t *)code + 4, &function));
     assert_ptr_equal(function.start, code);
-    assert_true(!certain || sites_next_mention(function.start, function.end));
+    assert_int_equal(sites_next_mention(function.start, function.end) != NULL, mentioned);
 
     unsigned count = sites_find(function.start, function.end, sites, &missed);
 
@@ -86,14 +86,14 @@ static unsigned redirect(caller *code, bool certain)
 static void a_constant_call_reaches_the_agent(void **state)
 {
     (void)state;
-    assert_int_equal(redirect(constant, true), 1);
+    assert_int_equal(redirect(constant, true, true), 1);
     assert_int_equal(constant(0, 21, 100), 142);
 }
 
 static void any_other_call_reaches_the_kernel(void **state)
 {
     (void)state;
-    assert_int_equal(redirect(hoisted, false), 1);
+    assert_int_equal(redirect(hoisted, false, false), 1);
     assert_int_equal(hoisted(426, 4, 1), 9);
     assert_int_equal(hoisted(SYS_getpid, 0, 5), getpid() + 5);
 }
@@ -102,9 +102,9 @@ static void any_other_call_reaches_the_kernel(void **state)
 static void a_number_loaded_earlier_is_certain_if_it_is_the_only_one(void **state)
 {
     (void)state;
-    assert_int_equal(redirect(looped, true), 1);
+    assert_int_equal(redirect(looped, true, true), 1);
     assert_int_equal(looped(0, 21, 100), 142);
-    assert_int_equal(redirect(either, false), 1);
+    assert_int_equal(redirect(either, true, false), 1);
     assert_int_equal(either(1, 0, 0), getpid());
 }
 #endif
@@ -112,7 +112,7 @@ static void a_number_loaded_earlier_is_certain_if_it_is_the_only_one(void **stat
 static void a_branch_target_is_never_overwritten(void **state)
 {
     (void)state;
-    assert_int_equal(redirect(cramped, false), CRAMPED_SITES);
+    assert_int_equal(redirect(cramped, false, false), CRAMPED_SITES);
     assert_int_equal(cramped(SYS_getpid, 0, 0), getpid());
 }
 
