@@ -18,14 +18,6 @@ enum {
     ENTER_FLAGS = 0xff,
 };
 
-/* As rt_sigaction has it. */
-struct kernel_action {
-    uintptr_t handler;
-    uint64_t flags;
-    uintptr_t restorer;
-    uint64_t mask;
-};
-
 const void *shield_raise(struct shield *shield, const void *mask)
 {
     uint64_t tick = signal_bit(this_hidden.signal);
@@ -50,10 +42,9 @@ const void *shield_raise(struct shield *shield, const void *mask)
 static bool some_handler_blocks_ticks(void)
 {
     for (int signal = 1; signal <= 64; signal++) {
-        struct kernel_action action = {0};
+        struct kernel_action action = signal_action(signal);
 
-        kernel(SYS_rt_sigaction, signal, NULL, &action, sizeof(action.mask));
-        if (signal != this_hidden.signal && action.handler > (uintptr_t)SIG_IGN &&
+        if (signal != this_hidden.signal && is_handler(action.handler) &&
             (action.mask & signal_bit(this_hidden.signal)))
             return true;
     }

@@ -4,17 +4,14 @@
 #include <stdint.h>
 
 #include "platform/kernel.h"
-
-enum {
-    SMALLEST_PAGE_BYTES = 4096,
-};
+#include "unwind/memory.h"
 
 static uintptr_t page_of(const void *address)
 {
-    return (uintptr_t)address & -(uintptr_t)SMALLEST_PAGE_BYTES;
+    return page_floor((uintptr_t)address);
 }
 
-/* The kernel reads eight bytes before it finds that the request is senseless. */
+/* Unlike page_is_readable(), it gives the benefit of the doubt where the probe is refused. */
 bool is_readable(const void *address)
 {
     return page_of(address) &&

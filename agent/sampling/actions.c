@@ -34,11 +34,6 @@ static struct loan *loan_of(int signal)
     return (signal == SIGURG || signal == SIGWINCH) && rprof_acquire(&loan->borrowed) ? loan : NULL;
 }
 
-static bool is_handler(sighandler_t handler)
-{
-    return handler != SIG_DFL && handler != SIG_IGN;
-}
-
 static void note_handler(int signal, sighandler_t handler)
 {
     if (signal > 0 && signal < NSIG && is_handler(handler))
@@ -103,13 +98,9 @@ bool actions_program_handles(int signal)
 /* A runtime may have installed one with its own system call. */
 static bool kernel_has_handler(int signal)
 {
-    struct {
-        sighandler_t handler;
-        uint64_t rest[3];
-    } action = {SIG_DFL};
+    sighandler_t handler = signal_action(signal).handler;
 
-    kernel(SYS_rt_sigaction, signal, NULL, &action, sizeof(uint64_t));
-    return is_handler(action.handler) && (uintptr_t)action.handler != (uintptr_t)hidden_handler;
+    return is_handler(handler) && (uintptr_t)handler != (uintptr_t)hidden_handler;
 }
 
 bool actions_program_may_handle(uint64_t signals)

@@ -1,7 +1,8 @@
-/* The thread's real signal mask, as the kernel has it. Safe in a signal handler. */
+/* The thread's real signal mask and actions, as the kernel has them. Safe in a signal handler. */
 #pragma once
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "platform/kernel.h"
@@ -37,4 +38,25 @@ static inline uint64_t signals_block_all(void)
 static inline uint64_t signals_set_mask(uint64_t mask)
 {
     return signals_change(SIG_SETMASK, mask);
+}
+
+struct kernel_action {
+    sighandler_t handler;
+    uint64_t flags;
+    uintptr_t restorer;
+    uint64_t mask;
+};
+
+/* SIG_DFL if the kernel does not say. */
+static inline struct kernel_action signal_action(int signal)
+{
+    struct kernel_action action = {SIG_DFL};
+
+    kernel(SYS_rt_sigaction, signal, NULL, &action, sizeof(action.mask));
+    return action;
+}
+
+static inline bool is_handler(sighandler_t handler)
+{
+    return handler != SIG_DFL && handler != SIG_IGN;
 }

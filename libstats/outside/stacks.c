@@ -95,7 +95,7 @@ static ais_id push(const struct stacks *stacks, const struct outside_frame *fram
 static void describe_unsampled(struct ais_profile *profile, ais_id id)
 {
     const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
-    struct ais_sample key = {id, symbolizer_push_marker(profile, 0, "[unsampled]")};
+    struct ais_sample key = {id, symbolizer_push_marker(profile, 0, MARKER_UNSAMPLED)};
     struct ais_sample *row =
         profile_edit(profile, AIS_SAMPLES, profile_intern(profile, AIS_SAMPLES, &key));
 

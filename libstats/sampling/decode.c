@@ -5,8 +5,6 @@
 #include "segment/parts.h"
 #include "symbols/symbolizer.h"
 
-#define UNSAMPLED "[unsampled]"
-
 enum {
     NOTABLE_UNSAMPLED_NS = 100 * 1000 * 1000,
 };
@@ -120,7 +118,7 @@ static uint64_t add_loading(struct decoder *decoder, uint64_t most_ns)
     if (!(process.loading_us && most_ns) && !decoder->owner->shared_key)
         return 0;
 
-    struct ais_sample *row = marker_row(decoder, "[exec and loading]", AIS_OP_NONE);
+    struct ais_sample *row = marker_row(decoder, MARKER_LOADING, AIS_OP_NONE);
 
     row->cpu_ns += process.loading_us * UINT64_C(1000);
     if (row->cpu_ns > most_ns)
@@ -142,7 +140,7 @@ static void add_unsampled_cpu(struct decoder *decoder)
 
     unsampled_ns -= add_loading(decoder, unsampled_ns);
     if (unsampled_ns || decoder->owner->shared_key)
-        marker_row(decoder, UNSAMPLED, AIS_OP_NONE)->cpu_ns = unsampled_ns;
+        marker_row(decoder, MARKER_UNSAMPLED, AIS_OP_NONE)->cpu_ns = unsampled_ns;
     if (unsampled_ns > NOTABLE_UNSAMPLED_NS && unsampled_ns > cpu_ns / 4 &&
         !decoder->owner->shared_key &&
         snapshot_next(decoder->snapshot, RPROF_DEVICES, &(struct cursor){0}, &device,
@@ -169,7 +167,7 @@ static void add_unsampled_io(struct decoder *decoder, const struct coverage *cov
                             time_between(coverage->io_ns[op], decoder->wait_ns[op]) / short_ns;
 
         if (share_ns)
-            marker_row(decoder, UNSAMPLED, op)->io_ns += share_ns;
+            marker_row(decoder, MARKER_UNSAMPLED, op)->io_ns += share_ns;
     }
 }
 

@@ -13,6 +13,9 @@ void symbolizer_free(struct symbolizer *symbolizer);
  */
 ais_id symbolizer_push(struct decoder *decoder, ais_id caller, rprof_ref origin, uint64_t address);
 
+#define MARKER_UNSAMPLED "[unsampled]"
+#define MARKER_LOADING "[exec and loading]"
+
 /* Pushes a frame that is no code, such as "[unsampled]". */
 ais_id symbolizer_push_marker(struct ais_profile *profile, ais_id caller, const char *name);
 

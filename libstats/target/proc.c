@@ -229,12 +229,16 @@ int proc_find(const struct rprof_identity *identity)
     return pid;
 }
 
-bool proc_has_ended(int pid)
+bool proc_is_zombie(int pid)
 {
     struct proc_stat stat;
 
-    return !proc_find(&(struct rprof_identity){.pid = (uint32_t)pid}) ||
-           (proc_stat(pid, &stat) && stat.zombie);
+    return proc_stat(pid, &stat) && stat.zombie;
+}
+
+bool proc_has_ended(int pid)
+{
+    return !proc_find(&(struct rprof_identity){.pid = (uint32_t)pid}) || proc_is_zombie(pid);
 }
 
 /* The CPU clock is exact; the ticks only say how to split it. */

@@ -42,6 +42,8 @@ bool proc_identify(int pid, struct rprof_identity *identity, uid_t *user, int *l
 /* Our pid for a process of this or of a nested namespace; 0 if it is dead or out of sight. */
 int proc_find(const struct rprof_identity *identity);
 
+bool proc_is_zombie(int pid);
+
 /* Whether nothing runs under this pid: it is free, or a zombie's. */
 bool proc_has_ended(int pid);
 

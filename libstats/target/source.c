@@ -31,8 +31,6 @@ const char *source_directory(const char *given)
 
 bool source_is_dead(struct segment *segment, int *pid)
 {
-    struct proc_stat stat;
-
     *pid = 0;
     if (segment_is_final(segment))
         return true;
@@ -40,7 +38,7 @@ bool source_is_dead(struct segment *segment, int *pid)
     bool locked = segment_is_locked(segment);
 
     *pid = proc_find(&segment_header(segment)->owner);
-    return !locked && (!*pid || (proc_stat(*pid, &stat) && stat.zombie));
+    return !locked && (!*pid || proc_is_zombie(*pid));
 }
 
 bool source_is_believable(struct segment *segment, uid_t user)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "rprof/names.h"
+#include "symbols/symbolizer.h"
 #include "text/sections.h"
 #include "text/table.h"
 
@@ -17,9 +18,9 @@ static const char *marker_words(const struct ais_function *function)
 {
     if (!function || function->kind != AIS_FRAME_MARKER)
         return "";
-    if (strcmp(function->name, "[unsampled]") == 0)
+    if (strcmp(function->name, MARKER_UNSAMPLED) == 0)
         return "too brief to be sampled";
-    return strcmp(function->name, "[exec and loading]") == 0 ? "starting programs" : "";
+    return strcmp(function->name, MARKER_LOADING) == 0 ? "starting programs" : "";
 }
 
 static const char *where_words(struct page *page, const struct ais_location *location,
