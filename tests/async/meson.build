@@ -1,5 +1,5 @@
 test(
-  'requests',
+  'async-requests',
   executable(
     'test_requests',
     'test_requests.c',
@@ -11,7 +11,7 @@ test(
 )
 
 test(
-  'sites',
+  'async-sites',
   executable(
     'test_sites',
     'test_sites.c',

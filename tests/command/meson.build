@@ -7,9 +7,9 @@ endif
 executable('without-pidfd', 'without_pidfd.c', override_options: unsanitized)
 
 test(
-  'option values',
+  'command-values',
   executable(
-    'test-values',
+    'test_values',
     'test_values.c',
     '../../ais-stats/values.c',
     include_directories: '../../ais-stats',
@@ -18,8 +18,8 @@ test(
   suite: 'unit',
 )
 test(
-  'reader locks',
-  executable('test-presence', 'test_presence.c', dependencies: [libstats_internals, cmocka]),
+  'command-presence',
+  executable('test_presence', 'test_presence.c', dependencies: [libstats_internals, cmocka]),
   suite: 'unit',
 )
 

@@ -7,7 +7,7 @@ foreach name : ['builder', 'seal', 'window', 'merge', 'properties', 'output', 'o
     link_args += '-Wl,--wrap=' + function
   endforeach
   test(
-    'profile-' + name,
+    'formats-' + name,
     executable(
       'test_' + name,
       'test_@0@.c'.format(name),

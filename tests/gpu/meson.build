@@ -1,8 +1,8 @@
 test(
-  'gpu-unit',
+  'gpu-parts',
   executable(
-    'unit_test',
-    'unit_test.c',
+    'test_parts',
+    'test_parts.c',
     '../../agent/gpu/busy.c',
     '../../agent/gpu/map.c',
     include_directories: agent_includes,

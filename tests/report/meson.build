@@ -1,4 +1,4 @@
 executable('habits', 'habits.c', dependencies: [threads, cc.find_library('aio')])
 
-words_test = executable('words_test', 'words_test.c', dependencies: [cmocka, libstats_internals])
-test('words', words_test, suite: 'unit')
+test_words = executable('test_words', 'test_words.c', dependencies: [cmocka, libstats_internals])
+test('report-words', test_words, suite: 'unit')

@@ -17,8 +17,8 @@ foreach name, sources : {
   test(
     'sampling-' + name,
     executable(
-      name + '_test',
-      [name + '_test.c', sources],
+      'test_' + name,
+      ['test_@0@.c'.format(name), sources],
       include_directories: agent_includes,
       dependencies: [cmocka, threads, libdl],
     ),

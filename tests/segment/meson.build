@@ -1,12 +1,12 @@
 executable('hot_writers', 'hot_writers.c', dependencies: threads)
 executable('snapshot_checker', 'snapshot_checker.c', dependencies: libstats_internals)
 
-publish_test = executable(
-  'publish_test',
-  ['publish_test.c', agent_platform_sources, agent_publish_sources],
+test_publish = executable(
+  'test_publish',
+  ['test_publish.c', agent_platform_sources, agent_publish_sources],
   include_directories: agent_includes,
   dependencies: [cmocka, threads],
 )
-reader_test = executable('reader_test', 'reader_test.c', dependencies: [cmocka, libstats_internals])
-test('publish', publish_test, suite: 'unit')
-test('reader', reader_test, suite: 'unit', timeout: 120)
+test_reader = executable('test_reader', 'test_reader.c', dependencies: [cmocka, libstats_internals])
+test('segment-publish', test_publish, suite: 'unit')
+test('segment-reader', test_reader, suite: 'unit', timeout: 120)

@@ -12,23 +12,23 @@ walker_alone = declare_dependency(
 )
 
 test(
-  'unwind tables',
+  'stacks-cfi',
   executable(
-    'cfi_test',
-    ['cfi_test.c', unwind_parser_sources],
+    'test_cfi',
+    ['test_cfi.c', unwind_parser_sources],
     include_directories: agent_includes,
     dependencies: cmocka,
   ),
   suite: 'unit',
 )
 test(
-  'stack walks',
-  executable('walk_test', 'walk_test.c', dependencies: [cmocka, walker_alone]),
+  'stacks-walk',
+  executable('test_walk', 'test_walk.c', dependencies: [cmocka, walker_alone]),
   suite: 'unit',
 )
 test(
-  'symbol names',
-  executable('names_test', 'names_test.c', dependencies: [cmocka, libstats_internals]),
+  'stacks-names',
+  executable('test_names', 'test_names.c', dependencies: [cmocka, libstats_internals]),
   suite: 'unit',
 )
 
