@@ -5,20 +5,24 @@ stats_args = []
 stats_public_includes = include_directories('include')
 stats_includes = [include_directories('.'), stats_public_includes, format_includes]
 
+# From the lowest layer to the highest.
 foreach folder : [
-  'segment',
+  'base',
+  'proc',
   'profile',
-  'target',
+  'segment',
   'symbols',
-  'sampling',
-  'async',
+  'decode',
   'outside',
-  'gpu',
-  'counters',
-  'findings',
-  'format',
+  'analysis',
+  'derive',
+  'target',
+  'service',
+  'view',
+  'export',
   'text',
   'html',
+  'report',
 ]
   subdir(folder)
 endforeach

@@ -1,4 +1,5 @@
 /* How the time and memory of reports and merges grow. Each is measured in a process of its own. */
+#include "analysis/seal.h"
 #include "profile/builder.h"
 
 #include <ais-stats/report.h>

@@ -1,7 +1,6 @@
 /* One page that needs no other file. Names reach it only as JSON, and the script sets them as text.
  */
-#include "format/formats.h"
-#include "html/data.h"
+#include "html/html.h"
 
 /* Made by the build, from page/ and from Chart.js; the last two are empty if it was not found. */
 extern const char html_body[], html_style[], html_script[], html_chart_script[],

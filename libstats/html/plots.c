@@ -1,9 +1,9 @@
 /* What the page draws: the call tree, the timelines summed into equal bins, and the spans. */
-#include "format/call_tree.h"
-#include "format/timeline.h"
-#include "html/data.h"
+#include "base/counts.h"
+#include "html/html.h"
 #include "profile/column.h"
-#include "profile/counts.h"
+#include "view/call_tree.h"
+#include "view/timeline.h"
 
 #include <errno.h>
 #include <math.h>

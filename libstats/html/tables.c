@@ -1,7 +1,7 @@
 /* The page's tables: each a list of columns, and rows that are lists of values. */
-#include "format/json_fields.h"
-#include "html/data.h"
-#include "profile/counts.h"
+#include "base/counts.h"
+#include "export/json_fields.h"
+#include "html/html.h"
 
 enum {
     DETAIL_ROWS = 5000, /* of a table other than the files, functions and processes */

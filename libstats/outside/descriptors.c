@@ -12,10 +12,9 @@
 
 #include <ais-stats/async.h>
 
-#include "outside/ending.h"
-#include "outside/pace.h"
+#include "base/clocks.h"
+#include "proc/proc.h"
 #include "profile/builder.h"
-#include "target/proc.h"
 
 enum {
     MOST_DESCRIPTORS = 16384,
@@ -172,7 +171,7 @@ static void look(struct descriptors *descriptors)
     if (!folder) {
         int error = errno;
 
-        descriptors->error = descriptors->looks || is_ending(descriptors->pid) ? 0 : error;
+        descriptors->error = descriptors->looks || proc_is_ending(descriptors->pid) ? 0 : error;
         return;
     }
     for (const struct dirent *entry; (entry = readdir(folder));) {

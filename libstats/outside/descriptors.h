@@ -3,7 +3,7 @@
 
 #include <ais-stats/outside.h>
 
-#include "profile/index.h"
+#include "base/index.h"
 
 struct watched;
 

@@ -1,18 +1,9 @@
 stats_sources += files(
-  'code.c',
-  'coverage.c',
+  'code_map.c',
   'descriptors.c',
-  'events.c',
   'node_memory.c',
-  'nodes.c',
   'outside.c',
   'own_rings.c',
+  'perf_events.c',
   'stacks.c',
-  'tables.c',
-  'topology.c',
 )
-
-if libnuma.found()
-  stats_dependencies += libnuma
-  stats_args += '-DHAVE_LIBNUMA'
-endif

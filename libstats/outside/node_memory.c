@@ -6,7 +6,7 @@
 
 #include <ais-stats/outside.h>
 
-#include "outside/pace.h"
+#include "base/clocks.h"
 
 enum {
     LEAST_REST_NS = 200 * 1000 * 1000,

@@ -1,7 +1,7 @@
 /* A process's memory on each NUMA node. On a machine with one node, none of this does anything. */
 #pragma once
 
-#include "outside/topology.h"
+#include "proc/topology.h"
 #include "profile/builder.h"
 
 /* Starts zeroed. It keeps the look at which the process was largest. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "outside/descriptors.h"
-#include "outside/events.h"
+#include "outside/perf_events.h"
 #include "outside/stacks.h"
 
 struct outside {

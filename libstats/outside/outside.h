@@ -1,7 +1,7 @@
 /* What can be learnt of a process from outside it, above all of one that has no agent. */
 #pragma once
 
-#include "segment/decode.h"
+#include "decode/decode.h"
 
 struct outside;
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "profile/counts.h"
+#include "base/counts.h"
 #include "symbols/symbolizer.h"
 
 enum {

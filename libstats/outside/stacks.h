@@ -1,9 +1,9 @@
 /* The samples of a process without the agent, as a tree of frames. Starts zeroed. */
 #pragma once
 
-#include "outside/code.h"
-#include "profile/index.h"
-#include "segment/decode.h"
+#include "base/index.h"
+#include "decode/decode.h"
+#include "outside/code_map.h"
 
 struct outside_frame;
 

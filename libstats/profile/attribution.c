@@ -4,8 +4,8 @@
  */
 #include "profile/attribution.h"
 
+#include "base/counts.h"
 #include "profile/builder.h"
-#include "profile/counts.h"
 
 #include <stdlib.h>
 

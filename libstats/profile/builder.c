@@ -1,8 +1,8 @@
+#include "base/huge_pages.h"
 #include "profile/histogram.h"
-#include "profile/huge_pages.h"
 #include "profile/store.h"
 
-#include "profile/counts.h"
+#include "base/counts.h"
 #include "rprof/buckets.h"
 
 #include <stdarg.h>

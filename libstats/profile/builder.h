@@ -49,11 +49,5 @@ void profile_out_of_memory(struct ais_profile *profile);
 /* Whether memory has sufficed so far. */
 bool profile_is_whole(const struct ais_profile *profile);
 
-/* Derives the totals, the functions' times and the findings. Nothing changes afterwards. */
-enum ais_status profile_seal(struct ais_profile *profile);
-
-/* Seals it into `result`, or frees it and leaves NULL there. It may be a failed profile_new(). */
-enum ais_status profile_deliver(struct ais_profile *profile, struct ais_profile **result);
-
-/* The last step of sealing: fills AIS_FINDINGS, best first. */
-void findings_diagnose(struct ais_profile *profile);
+/* The first step of sealing: derives the totals and the functions' times. */
+void profile_derive(struct ais_profile *profile);

@@ -1,6 +1,6 @@
 #include "profile/column.h"
 
-#include "profile/counts.h"
+#include "base/counts.h"
 
 static bool is_absent(const struct column *column, uint64_t value)
 {

@@ -1,6 +1,6 @@
 #include "profile/histogram.h"
 
-#include "profile/counts.h"
+#include "base/counts.h"
 #include "rprof/buckets.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The catalogue of tables. */
+#include "base/counts.h"
 #include "profile/column.h"
-#include "profile/columns.h"
-#include "profile/counts.h"
+#include "profile/tables/columns.h"
 
 #include <pthread.h>
 #include <string.h>

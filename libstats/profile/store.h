@@ -1,9 +1,9 @@
 /* How a profile keeps its rows. Only this folder looks inside. */
 #pragma once
 
+#include "base/pool.h"
 #include "profile/builder.h"
 #include "profile/column.h"
-#include "profile/pool.h"
 
 /* Rows lie in blocks that double in size, so that they never move and a small table is cheap. */
 enum {

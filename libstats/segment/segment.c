@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profile/failure.h"
+#include "base/failure.h"
 #include "rprof/process.h"
 #include "segment/guard.h"
 

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/clocks.h"
-#include "profile/failure.h"
+#include "base/clocks.h"
+#include "base/failure.h"
 #include "rprof/seqlock.h"
 
 enum {

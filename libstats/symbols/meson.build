@@ -10,7 +10,6 @@ stats_sources += files(
   'impersonate.c',
   'mapped.c',
   'naming.c',
-  'origins.c',
   'outline.c',
   'perf_map.c',
   'resolve.c',

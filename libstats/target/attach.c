@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "profile/failure.h"
-#include "target/proc.h"
+#include "base/failure.h"
+#include "proc/proc.h"
 #include "target/source.h"
 #include "target/target.h"
 

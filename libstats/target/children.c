@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "profile/clocks.h"
+#include "base/clocks.h"
 #include "target/obstacles.h"
 
 /* The kernel gives a process's start in ticks, and a parent notes it only after the fact. */

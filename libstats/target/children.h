@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "segment/decode.h"
+#include "decode/decode.h"
 
 struct children {
     struct sighting *sightings;

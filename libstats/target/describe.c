@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "outside/outside.h"
+#include "proc/proc.h"
 #include "target/obstacles.h"
-#include "target/proc.h"
 #include "target/target.h"
 
 /* The key of the row that the ended processes of one program share. */

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "proc/proc.h"
 #include "target/obstacles.h"
-#include "target/proc.h"
 #include "target/source.h"
 #include "target/target.h"
 

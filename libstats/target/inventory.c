@@ -11,11 +11,11 @@
 
 #include <ais-stats/target.h>
 
-#include "profile/clocks.h"
-#include "profile/failure.h"
-#include "segment/parts.h"
+#include "base/clocks.h"
+#include "base/failure.h"
+#include "decode/parts.h"
+#include "proc/proc.h"
 #include "target/presence.h"
-#include "target/proc.h"
 #include "target/source.h"
 
 struct inventory {

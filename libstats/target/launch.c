@@ -8,12 +8,12 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "base/failure.h"
+#include "decode/parts.h"
 #include "outside/outside.h"
-#include "profile/failure.h"
+#include "proc/proc.h"
 #include "rprof/program.h"
-#include "segment/parts.h"
 #include "target/obstacles.h"
-#include "target/proc.h"
 #include "target/target.h"
 
 #define AGENT_NAME "libais-agent.so"

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "profile/failure.h"
-#include "target/proc.h"
+#include "base/failure.h"
+#include "proc/proc.h"
 #include "target/source.h"
 #include "target/target.h"
 

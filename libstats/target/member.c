@@ -6,10 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clocks.h"
+#include "decode/parts.h"
 #include "outside/outside.h"
-#include "profile/clocks.h"
-#include "segment/parts.h"
-#include "target/proc.h"
+#include "proc/proc.h"
 #include "target/source.h"
 #include "target/target.h"
 

@@ -3,9 +3,9 @@
 
 #include <limits.h>
 
+#include "decode/decode.h"
 #include "outside/node_memory.h"
-#include "segment/decode.h"
-#include "target/view.h"
+#include "target/root.h"
 
 struct ais_target;
 struct folder;

@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "profile/failure.h"
-#include "target/proc.h"
+#include "base/failure.h"
+#include "proc/proc.h"
 #include "target/target.h"
 
 #ifndef SYS_pidfd_open

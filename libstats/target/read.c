@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "profile/failure.h"
+#include "base/failure.h"
 #include "target/obstacles.h"
 #include "target/source.h"
 #include "target/target.h"

@@ -2,7 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "profile/failure.h"
+#include "analysis/seal.h"
+#include "base/failure.h"
 #include "target/obstacles.h"
 #include "target/target.h"
 

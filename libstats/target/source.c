@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "proc/proc.h"
 #include "target/presence.h"
-#include "target/proc.h"
 
 int source_name_pid(const char *name)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "profile/failure.h"
+#include "base/failure.h"
 #include "symbols/symbolizer.h"
 #include "target/source.h"
 

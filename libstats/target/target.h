@@ -6,7 +6,7 @@
 
 #include <ais-stats/target.h>
 
-#include "profile/clocks.h"
+#include "base/clocks.h"
 #include "target/children.h"
 #include "target/folder.h"
 #include "target/member.h"

@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "segment/parts.h"
-#include "target/proc.h"
+#include "decode/parts.h"
+#include "proc/proc.h"
 #include "target/target.h"
 
 enum {

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "findings/paths.h"
+#include "analysis/paths.h"
 #include "text/sections.h"
 #include "text/table.h"
 

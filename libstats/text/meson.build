@@ -1,6 +1,7 @@
 stats_sources += files(
   'code.c',
   'counters.c',
+  'diff.c',
   'files.c',
   'gpu.c',
   'gpu_storage.c',
@@ -15,6 +16,5 @@ stats_sources += files(
   'text.c',
   'unseen.c',
   'verdicts.c',
-  'words.c',
   'workers.c',
 )

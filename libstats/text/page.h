@@ -3,10 +3,10 @@
 
 #include <ais-stats/words.h>
 
-#include "findings/survey.h"
-#include "format/output.h"
-#include "format/view.h"
-#include "profile/counts.h"
+#include "analysis/survey.h"
+#include "base/counts.h"
+#include "base/output.h"
+#include "view/view.h"
 
 struct page {
     struct output *output;

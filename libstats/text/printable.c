@@ -7,7 +7,7 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "format/utf8.h"
+#include "base/utf8.h"
 
 /* How one character, or one stray byte, is shown. */
 struct glyph {

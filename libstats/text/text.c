@@ -1,8 +1,8 @@
 /* The text report: the answers first, then the evidence, then what was not measured. */
 #include <errno.h>
 
-#include "format/formats.h"
 #include "text/sections.h"
+#include "text/text.h"
 
 enum {
     SCREEN_LINES = 50,

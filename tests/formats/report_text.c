@@ -1,3 +1,4 @@
+#include "analysis/seal.h"
 #include "support.h"
 
 #include <stdlib.h>

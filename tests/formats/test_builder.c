@@ -1,8 +1,8 @@
 #include "support.h"
 
-#include "format/fields.h"
 #include "profile/column.h"
 #include "rprof/buckets.h"
+#include "view/fields.h"
 
 #include <errno.h>
 #include <stdio.h>

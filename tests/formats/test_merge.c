@@ -1,6 +1,7 @@
 /* Before cmocka, which has a macro named fail. */
-#include "profile/failure.h"
+#include "base/failure.h"
 
+#include "analysis/seal.h"
 #include "support.h"
 
 struct input {

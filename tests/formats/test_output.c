@@ -1,7 +1,7 @@
 /* Descriptors that are slow, full or closed. */
 #include "support.h"
 
-#include "format/output.h"
+#include "base/output.h"
 
 #include <errno.h>
 #include <fcntl.h>

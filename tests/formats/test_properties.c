@@ -1,7 +1,7 @@
 /* What must hold of any profile, tried on seeded random ones. */
 #include "support.h"
 
-#include "format/saved.h"
+#include "derive/saved.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

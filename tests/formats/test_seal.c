@@ -1,7 +1,7 @@
 #include "support.h"
 
-#include "format/view.h"
-#include "profile/counts.h"
+#include "base/counts.h"
+#include "view/view.h"
 
 /* Each letter is a function, and the outermost comes first. A capital is its second line. */
 static void add_sample(struct ais_profile *profile, const char *letters, uint64_t cpu_ns,

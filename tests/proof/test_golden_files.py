@@ -74,6 +74,6 @@ def test_the_present_versions_have_golden_files():
     segments = [gzip.decompress((release / "segment.gz").read_bytes()) for release in RELEASES]
     profiles = [(release / "profile.rprof").read_bytes() for release in RELEASES]
     for files, present in ((segments, version("include_internal/rprof/segment.h", "RPROF")),
-                           (profiles, version("libstats/format/saved.h", "SAVED"))):
+                           (profiles, version("libstats/derive/saved.h", "SAVED"))):
         assert present in [struct.unpack_from("<HH", file, 8) for file in files], \
             "docs/testing.md tells how to add them"

@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 #include "../unit.h"
-#include "segment/decode.h"
+#include "analysis/seal.h"
+#include "decode/decode.h"
 
 struct image { // NOLINT(*Padding): the format fixes the order
     struct rprof_header header;

@@ -1,7 +1,7 @@
 /* Fuzzes the reader of saved profiles. zlib passes a body that is not compressed straight on. */
 #include <string.h>
 
-#include "format/saved.h"
+#include "derive/saved.h"
 #include "fuzzer.h"
 #include "reports.h"
 

@@ -1,5 +1,5 @@
 /*
- * The ring of samples: include_internal/rprof/ring.h and libstats/sampling/cursor.c.
+ * The ring of samples: include_internal/rprof/ring.h and libstats/service/cursor.c.
  *
  * Two threads and the first one's signal handler put records, and lap the ring. The first thread
  * may be cut off at any step, by a kill or by a jump out of its handler. Nobody may wait; a record

@@ -1,0 +1,108 @@
+/* Adding samples up by the line that is to blame for them. */
+#include <stdlib.h>
+
+#include "analysis/survey.h"
+#include "base/counts.h"
+
+static int compare(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_line(const struct activity *a, const struct activity *b)
+{
+    return a->site != b->site ? compare(a->site, b->site) : compare(a->op, b->op);
+}
+
+static int by_line_and_subject(const void *left, const void *right)
+{
+    const struct activity *a = left, *b = right;
+    int order = by_line(a, b);
+
+    if (order)
+        return order;
+    if (a->function != b->function)
+        return compare(a->function, b->function);
+    return a->folder != b->folder ? compare(a->folder, b->folder) : compare(a->file, b->file);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const struct activity *a = left, *b = right;
+
+    return a->time_ns != b->time_ns ? compare(b->time_ns, a->time_ns) : by_line(a, b);
+}
+
+static struct activity activity_of(const struct survey *survey, const struct ais_sample *sample)
+{
+    const struct ais_frame *frame = ais_profile_row(survey->profile, AIS_FRAMES, sample->stack);
+    const struct ais_location *leaf =
+        ais_profile_row(survey->profile, AIS_LOCATIONS, frame ? frame->location : 0);
+    struct activity activity = {survey->sites[sample->stack].location, sample->op,
+                                sample_time(sample)};
+
+    if (sample->op) {
+        activity.folder = survey->folder_of[sample->file];
+        activity.file = sample->file;
+    } else if (leaf) {
+        activity.function = leaf->function;
+    }
+    return activity;
+}
+
+/* Of the rows of one line, the file or function, and the folder, that took most time. */
+static struct activity sum_line(const struct survey *survey, const struct activity *rows,
+                                size_t count)
+{
+    struct activity line = {rows->site, rows->op};
+    uint64_t subject_ns = 0, folder_ns = 0, best_folder_ns = 0;
+    uint32_t best_folder = NO_FOLDER;
+
+    for (const struct activity *row = rows; row < rows + count; row++) {
+        subject_ns = row > rows && by_line_and_subject(row, row - 1) == 0 ? subject_ns : 0;
+        folder_ns = row > rows && row->folder == row[-1].folder ? folder_ns : 0;
+        count_add(&subject_ns, row->time_ns);
+        count_add(&folder_ns, row->time_ns);
+        count_add(&line.time_ns, row->time_ns);
+        if (subject_ns > line.leading_ns) {
+            line.leading_ns = subject_ns;
+            line.function = row->function;
+            line.file = row->file;
+        }
+        if (row->folder && folder_ns > best_folder_ns)
+            best_folder = row->folder, best_folder_ns = folder_ns;
+    }
+    if (best_folder_ns / 4 * 3 > line.leading_ns && survey->folders[best_folder].files > 1) {
+        line.folder = best_folder;
+        line.file = 0;
+        line.leading_ns = best_folder_ns;
+    }
+    return line;
+}
+
+struct activity *survey_activities(const struct survey *survey, sample_filter *wanted,
+                                   const void *context)
+{
+    ais_id samples = ais_profile_count(survey->profile, AIS_SAMPLES);
+    struct activity *rows = calloc((size_t)samples + 1, sizeof(*rows));
+    size_t count = 0, lines = 0;
+
+    if (!rows)
+        return NULL;
+    for (ais_id id = 1; id <= samples; id++) {
+        const struct ais_sample *sample = ais_profile_row(survey->profile, AIS_SAMPLES, id);
+
+        if (count_or_zero(sample_time(sample)) && !survey->sites[sample->stack].importing &&
+            (!wanted || wanted(survey, sample, context)))
+            rows[count++] = activity_of(survey, sample);
+    }
+    qsort(rows, count, sizeof(*rows), by_line_and_subject);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && by_line(&rows[start], &rows[end]) == 0)
+            end++;
+        rows[lines++] = sum_line(survey, &rows[start], end - start);
+    }
+    qsort(rows, lines, sizeof(*rows), longest_first);
+    rows[lines] = (struct activity){0};
+    return rows;
+}

@@ -1,0 +1,135 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/rules.h"
+#include "analysis/seal.h"
+#include "base/failure.h"
+
+enum {
+    LEAST_STAKE_NS = 100 * 1000,
+    LEAST_STAKE_PERCENT = 5,
+};
+
+// clang-format off
+static void (*const rules[])(struct diagnosis *) = {
+    diagnose_files,
+    diagnose_streams,
+    diagnose_lookups,
+    diagnose_queues,
+    diagnose_stragglers,
+    diagnose_remote_io,
+    diagnose_stuck_calls,
+    diagnose_idle_gpus,
+    diagnose_gpu_fallbacks,
+    diagnose_gpu_distance,
+};
+// clang-format on
+
+/* "[unsampled]" and its like are no call sites. */
+static bool is_marker(const struct ais_profile *profile, ais_id id)
+{
+    const struct ais_location *location = ais_profile_row(profile, AIS_LOCATIONS, id);
+    const struct ais_function *function =
+        location ? ais_profile_row(profile, AIS_FUNCTIONS, location->function) : NULL;
+
+    return function && function->kind == AIS_FRAME_MARKER;
+}
+
+void diagnosis_add(struct diagnosis *diagnosis, struct ais_finding finding)
+{
+    struct ais_finding *findings =
+        reallocarray(diagnosis->findings, diagnosis->count + 1, sizeof(finding));
+
+    if (!findings) {
+        profile_out_of_memory(diagnosis->profile);
+        return;
+    }
+    if (is_marker(diagnosis->profile, finding.location))
+        finding.location = 0;
+    diagnosis->findings = findings;
+    findings[diagnosis->count++] = finding;
+}
+
+bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns)
+{
+    return time_ns >= LEAST_STAKE_NS &&
+           time_ns >= diagnosis->survey.busy_ns / 100 * LEAST_STAKE_PERCENT;
+}
+
+ais_id diagnosis_site(struct diagnosis *diagnosis, sample_filter *wanted, const void *context)
+{
+    struct activity *activities = survey_activities(&diagnosis->survey, wanted, context);
+    const struct activity *top = activities;
+
+    if (!activities) {
+        profile_out_of_memory(diagnosis->profile);
+        return 0;
+    }
+    while (top->time_ns && is_marker(diagnosis->profile, top->site))
+        top++;
+
+    ais_id site = top->site;
+
+    free(activities);
+    return site;
+}
+
+static int most_at_stake_first(const void *left, const void *right)
+{
+    const struct ais_finding *a = left, *b = right;
+
+    if (a->time_ns != b->time_ns)
+        return a->time_ns > b->time_ns ? -1 : 1;
+    return strcmp(a->message, b->message);
+}
+
+static unsigned count_earlier_alike(const struct ais_finding *findings, size_t index)
+{
+    unsigned alike = 0;
+
+    for (size_t i = 0; i < index && alike < MOST_OF_ONE_SORT; i++)
+        alike += strcmp(findings[i].id, findings[index].id) == 0;
+    return alike;
+}
+
+/* Fills AIS_FINDINGS, best first. */
+static void diagnose(struct ais_profile *profile)
+{
+    struct diagnosis diagnosis = {profile};
+
+    if (survey_open(&diagnosis.survey, profile)) {
+        for (size_t i = 0; i < sizeof(rules) / sizeof(rules[0]); i++)
+            rules[i](&diagnosis);
+    } else {
+        profile_out_of_memory(profile);
+    }
+    if (diagnosis.count)
+        qsort(diagnosis.findings, diagnosis.count, sizeof(struct ais_finding), most_at_stake_first);
+    for (size_t i = 0; i < diagnosis.count; i++) {
+        if (count_earlier_alike(diagnosis.findings, i) < MOST_OF_ONE_SORT)
+            profile_add(profile, AIS_FINDINGS, &diagnosis.findings[i]);
+    }
+    free(diagnosis.findings);
+    survey_close(&diagnosis.survey);
+}
+
+enum ais_status profile_seal(struct ais_profile *profile)
+{
+    if (profile)
+        profile_derive(profile);
+    if (profile && profile_is_whole(profile))
+        diagnose(profile);
+    if (!profile || !profile_is_whole(profile))
+        return fail(AIS_NO_MEMORY, "out of memory while building the profile");
+    return AIS_OK;
+}
+
+enum ais_status profile_deliver(struct ais_profile *profile, struct ais_profile **result)
+{
+    enum ais_status status = profile_seal(profile);
+
+    if (status != AIS_OK)
+        ais_profile_free(profile);
+    *result = status == AIS_OK ? profile : NULL;
+    return status;
+}

@@ -1,0 +1,154 @@
+/* Trying every pattern on every file, and naming the files or folders where one costs time. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "analysis/overlap.h"
+#include "analysis/patterns.h"
+
+/* One pattern in one folder. */
+struct tally {
+    struct evidence all;
+    struct evidence worst;
+    ais_id worst_file;
+};
+
+struct suspect {
+    unsigned ops;
+    uint32_t folder;
+    ais_id file; /* 0 for the whole folder */
+};
+
+static void add_evidence(struct tally *tally, ais_id file, const struct evidence *evidence)
+{
+    count_add(&tally->all.files, evidence->files);
+    count_add(&tally->all.ops, evidence->ops);
+    count_add(&tally->all.bytes, evidence->bytes);
+    count_add(&tally->all.time_ns, evidence->time_ns);
+    count_add(&tally->all.faults, evidence->faults);
+    if (!tally->worst_file || evidence->time_ns > tally->worst.time_ns) {
+        tally->worst = *evidence;
+        tally->worst_file = file;
+    }
+}
+
+static bool try_pattern(const struct pattern *pattern, const struct ais_file *file,
+                        const file_overlap overlaps, struct evidence *evidence)
+{
+    const struct ais_io *io = pattern->op == AIS_OP_WRITE ? &file->write : &file->read;
+    const struct overlap *overlap = &overlaps[pattern->op == AIS_OP_WRITE];
+
+    if (pattern->op != AIS_OP_STAT &&
+        (!io->ops || (pattern->cured_by_depth && overlap->deep_ops > io->ops / 2)))
+        return false;
+    return pattern->shows(file, pattern->op, evidence);
+}
+
+/* `overlaps` makes the times those of threads, as every stake is. */
+static void gather(const struct survey *survey, file_overlap *overlaps, struct tally *tallies)
+{
+    for (ais_id id = ais_profile_count(survey->profile, AIS_FILES); id; id--) {
+        struct ais_file file =
+            *(const struct ais_file *)ais_profile_row(survey->profile, AIS_FILES, id);
+        uint32_t folder = survey->folder_of[id];
+        struct evidence evidence;
+
+        if (folder <= PYTHON_MODULES || file.kind == AIS_KIND_DIRECTORY)
+            continue;
+        file.read.time_ns = count_difference(file.read.time_ns, overlaps[id][0].hidden_ns);
+        file.write.time_ns = count_difference(file.write.time_ns, overlaps[id][1].hidden_ns);
+        for (size_t i = 0; i < pattern_count; i++) {
+            if (try_pattern(&patterns[i], &file, overlaps[id], &evidence))
+                add_evidence(&tallies[folder * pattern_count + i], id, &evidence);
+        }
+    }
+}
+
+/* A sample names no file once its line has used too many. */
+static bool is_suspect(const struct survey *survey, const struct ais_sample *sample,
+                       const void *context)
+{
+    const struct suspect *suspect = context;
+
+    if (sample->op > AIS_OP_WAIT || !(suspect->ops >> sample->op & 1))
+        return false;
+    if (suspect->file)
+        return sample->file == suspect->file || sample->op == AIS_OP_WAIT;
+    return !sample->file || survey->folder_of[sample->file] == suspect->folder;
+}
+
+static void judge(struct diagnosis *diagnosis, const struct pattern *pattern, uint32_t folder,
+                  const struct tally *tally)
+{
+    struct ais_profile *profile = diagnosis->profile;
+    const struct ais_file *worst = ais_profile_row(profile, AIS_FILES, tally->worst_file);
+    const char *path = worst->path, *message = NULL;
+    struct suspect suspect = {pattern->ops, folder, tally->worst_file};
+    uint64_t time_ns = tally->worst.time_ns;
+
+    if (pattern->usual_in_tools && made_by_file_tools(profile, pattern->op, tally->all.ops))
+        return;
+    if (time_ns >= tally->all.time_ns / 4 * 3)
+        message = pattern->explain(profile, pattern->op, path, &tally->worst);
+    if (!message && tally->all.files > 1) {
+        path = profile_text(profile, diagnosis->survey.folders[folder].path);
+        message = pattern->explain(
+            profile, pattern->op,
+            profile_format(profile, "%s files in %s", ais_count(tally->all.files).text, path),
+            &tally->all);
+        suspect.file = 0;
+        time_ns = tally->all.time_ns;
+    }
+    if (message)
+        diagnosis_add(diagnosis, (struct ais_finding){
+                                     pattern->id, message, pattern->remedy, path,
+                                     diagnosis_site(diagnosis, is_suspect, &suspect), time_ns});
+}
+
+/* A refusal takes no time, but the program did not get its data. */
+static void find_refused_direct_io(struct diagnosis *diagnosis)
+{
+    struct ais_profile *profile = diagnosis->profile;
+    unsigned left = MOST_OF_ONE_SORT;
+
+    for (ais_id id = ais_profile_count(profile, AIS_FAILURES); id && left; id--) {
+        const struct ais_failure *failure = ais_profile_row(profile, AIS_FAILURES, id);
+        const struct ais_file *file = ais_profile_row(profile, AIS_FILES, failure->file);
+
+        if (!file || !(file->flags & AIS_FILE_DIRECT) || failure->error != EINVAL ||
+            (failure->op != AIS_OP_READ && failure->op != AIS_OP_WRITE))
+            continue;
+
+        struct suspect suspect = {1 << failure->op, NO_FOLDER, failure->file};
+        const char *message =
+            profile_format(profile, "The kernel refused %s direct %s%s on %s with EINVAL.",
+                           ais_count(failure->count).text, ais_op_name(failure->op),
+                           failure->count == 1 ? "" : "s", file->path);
+
+        diagnosis_add(diagnosis,
+                      (struct ais_finding){
+                          "misaligned-direct-io", message, ALIGNMENT_REMEDY, file->path,
+                          diagnosis_site(diagnosis, is_suspect, &suspect), failure->time_ns});
+        left--;
+    }
+}
+
+void diagnose_files(struct diagnosis *diagnosis)
+{
+    size_t count = diagnosis->survey.folder_count * pattern_count;
+    struct tally *tallies = calloc(count, sizeof(*tallies));
+    file_overlap *overlaps = overlaps_of(diagnosis->profile);
+
+    if (tallies && overlaps) {
+        gather(&diagnosis->survey, overlaps, tallies);
+    } else {
+        profile_out_of_memory(diagnosis->profile);
+        count = 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (tallies[i].worst_file && diagnosis_matters(diagnosis, tallies[i].all.time_ns))
+            judge(diagnosis, &patterns[i % pattern_count], i / pattern_count, &tallies[i]);
+    }
+    free(tallies);
+    free(overlaps);
+    find_refused_direct_io(diagnosis);
+}

@@ -1,0 +1,39 @@
+/* The rules that turn a profile into findings, and what they share. */
+#pragma once
+
+#include <ais-stats/words.h>
+
+#include "analysis/survey.h"
+#include "base/counts.h"
+#include "profile/builder.h"
+
+enum {
+    MOST_OF_ONE_SORT = 3, /* findings with the same id */
+};
+
+struct diagnosis {
+    struct ais_profile *profile;
+    struct survey survey;
+    struct ais_finding *findings;
+    size_t count;
+};
+
+/* Its strings must be literals or the profile's. */
+void diagnosis_add(struct diagnosis *diagnosis, struct ais_finding finding);
+
+/* Whether so much thread time is worth a user's attention in this run. */
+bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns);
+
+/* The line that spent most time in the samples that `wanted` accepts; 0 if there are none. */
+ais_id diagnosis_site(struct diagnosis *diagnosis, sample_filter *wanted, const void *context);
+
+void diagnose_files(struct diagnosis *diagnosis);
+void diagnose_streams(struct diagnosis *diagnosis);
+void diagnose_lookups(struct diagnosis *diagnosis);
+void diagnose_queues(struct diagnosis *diagnosis);
+void diagnose_stragglers(struct diagnosis *diagnosis);
+void diagnose_remote_io(struct diagnosis *diagnosis);
+void diagnose_stuck_calls(struct diagnosis *diagnosis);
+void diagnose_idle_gpus(struct diagnosis *diagnosis);
+void diagnose_gpu_fallbacks(struct diagnosis *diagnosis);
+void diagnose_gpu_distance(struct diagnosis *diagnosis);

@@ -1,0 +1,216 @@
+/* One of several ranks, worker processes or threads that takes much longer than its peers. */
+#include <stdlib.h>
+
+#include "analysis/rules.h"
+
+enum {
+    LEAST_DELAY_NS = 50 * 1000 * 1000,
+    /* On a busy machine, a peer with no more work than the others can fall this far behind. */
+    SCHEDULING_DELAY_NS = 400 * 1000 * 1000,
+};
+
+struct peer {
+    /* Peers have the same team and role. */
+    ais_id team;
+    const char *role;
+    int32_t number;
+    ais_id run;
+    ais_id process;
+    uint64_t start_ns;
+    uint64_t lifetime_ns;
+    uint64_t busy_ns;
+    uint64_t time_ns; /* whichever of those two is being compared */
+    uint64_t cpu_ns;
+    uint64_t bytes; /* to and from storage */
+};
+
+struct sort {
+    const char *name;
+    unsigned table;
+    size_t fewest;
+    bool (*peer_of)(const struct ais_profile *profile, ais_id id, struct peer *peer);
+};
+
+static bool rank_peer(const struct ais_profile *profile, ais_id id, struct peer *peer)
+{
+    const struct ais_run *run = ais_profile_row(profile, AIS_RUNS, id);
+
+    *peer = (struct peer){.number = run->rank,
+                          .run = id,
+                          .start_ns = run->start_ns,
+                          .lifetime_ns = run->elapsed_ns,
+                          /* Ranks spin while they wait for each other, so CPU time says little. */
+                          .busy_ns = run->storage_wait_ns,
+                          .cpu_ns = run->cpu_ns,
+                          .bytes = count_sum(run->read.bytes, run->write.bytes)};
+    return run->rank >= 0;
+}
+
+static bool process_peer(const struct ais_profile *profile, ais_id id, struct peer *peer)
+{
+    const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+
+    *peer = (struct peer){
+        .team = process->parent,
+        /* The steps of a build run one program, but are not meant to be equal. */
+        .role = process_is_worker(profile, process) ? process->executable : process->command,
+        .number = process->pid,
+        .process = id,
+        .start_ns = process->start_ns,
+        .lifetime_ns = count_difference(process->end_ns, process->start_ns),
+        .busy_ns = process_busy_ns(process),
+        .cpu_ns = process_cpu_ns(process),
+        .bytes = count_sum(process->read.bytes, process->write.bytes),
+    };
+    return process->parent && process->pid > 0;
+}
+
+static bool thread_peer(const struct ais_profile *profile, ais_id id, struct peer *peer)
+{
+    const struct ais_thread *thread = ais_profile_row(profile, AIS_THREADS, id);
+    const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, thread->process);
+    uint64_t storage_ns = count_sum(thread->read.time_ns, thread->write.time_ns);
+    uint64_t bytes = count_sum(thread->read.bytes, thread->write.bytes);
+
+    *peer = (struct peer){.team = thread->process,
+                          .role = thread->name,
+                          .number = thread->tid,
+                          .process = thread->process,
+                          /* A timer or a watchdog outlives the workers, but moves no data. */
+                          .lifetime_ns = bytes ? thread->thread_ns : 0,
+                          .cpu_ns = thread->cpu_ns,
+                          .bytes = bytes,
+                          .busy_ns = count_or_zero(thread->cpu_ns) > storage_ns ? thread->cpu_ns
+                                                                                : storage_ns};
+    return process && thread->threads == 1 && thread->tid != process->pid;
+}
+
+static int by_team(const struct peer *a, const struct peer *b)
+{
+    if (a->team != b->team)
+        return a->team < b->team ? -1 : 1;
+    return (uintptr_t)a->role < (uintptr_t)b->role ? -1 : a->role != b->role;
+}
+
+static int by_team_then_slowest(const void *left, const void *right)
+{
+    const struct peer *a = left, *b = right;
+
+    return by_team(a, b) ? by_team(a, b) : (a->time_ns < b->time_ns) - (a->time_ns > b->time_ns);
+}
+
+static bool is_of_peer(const struct survey *survey, const struct ais_sample *sample,
+                       const void *context)
+{
+    const struct peer *peer = context;
+    const struct ais_process *process =
+        ais_profile_row(survey->profile, AIS_PROCESSES, sample->process);
+
+    return peer->run ? process && process->run == peer->run : sample->process == peer->process;
+}
+
+static uint64_t least_delay_ns(const struct peer *slowest, const struct peer *median)
+{
+    bool has_more_work = count_or_zero(slowest->cpu_ns) >
+                             count_sum(count_or_zero(median->cpu_ns), LEAST_DELAY_NS / 2) ||
+                         slowest->bytes / 3 * 2 > median->bytes;
+
+    return has_more_work ? LEAST_DELAY_NS : SCHEDULING_DELAY_NS;
+}
+
+/* One that did its I/O and ended was quick rather than idle. */
+static bool is_next_to_idle(const struct peer *peer, const struct peer *slowest)
+{
+    return peer->time_ns < slowest->time_ns / 50 &&
+           !(peer->bytes && peer->lifetime_ns < slowest->lifetime_ns / 2);
+}
+
+/* Such as a stage of a pipeline, which computes while others read and write for it. */
+static bool has_another_job(const struct peer *slowest, const struct peer *median)
+{
+    uint64_t apart_ns = count_difference(slowest->start_ns, median->start_ns) +
+                        count_difference(median->start_ns, slowest->start_ns);
+
+    return is_next_to_idle(median, slowest) || apart_ns > slowest->lifetime_ns / 4 ||
+           (!slowest->run && !slowest->bytes && median->bytes);
+}
+
+static bool judge_team(struct diagnosis *diagnosis, const struct sort *sort,
+                       const struct peer *team, size_t count, const char *verb)
+{
+    const struct peer *slowest = &team[0], *median = &team[count / 2];
+    uint64_t delay_ns = slowest->time_ns - median->time_ns;
+
+    if (count < sort->fewest || slowest->time_ns / 2 < median->time_ns ||
+        slowest->time_ns / 4 * 3 < team[1].time_ns || has_another_job(slowest, median) ||
+        delay_ns < least_delay_ns(slowest, median) ||
+        delay_ns < ais_profile_totals(diagnosis->profile)->elapsed_ns / 10)
+        return false;
+
+    struct activity *activities = survey_activities(&diagnosis->survey, is_of_peer, slowest);
+    struct activity top = activities ? activities[0] : (struct activity){0};
+    const struct ais_file *file = ais_profile_row(diagnosis->profile, AIS_FILES, top.file);
+
+    if (!activities)
+        profile_out_of_memory(diagnosis->profile);
+    free(activities);
+    diagnosis_add(
+        diagnosis,
+        (struct ais_finding){
+            "straggler",
+            profile_format(diagnosis->profile, "%s %d %s %s, where the median of all %zu is %s.",
+                           sort->name, slowest->number, verb, ais_duration(slowest->time_ns).text,
+                           count, ais_duration(median->time_ns).text),
+            "Split the work evenly, or hand it out in small pieces to whichever is free.",
+            file ? file->path : "", top.site, delay_ns});
+    return true;
+}
+
+static bool judge_teams(struct diagnosis *diagnosis, const struct sort *sort, struct peer *peers,
+                        size_t count, const char *verb)
+{
+    bool found = false;
+
+    qsort(peers, count, sizeof(*peers), by_team_then_slowest);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && by_team(&peers[start], &peers[end]) == 0)
+            end++;
+        found |= judge_team(diagnosis, sort, &peers[start], end - start, verb);
+    }
+    return found;
+}
+
+static void diagnose_sort(struct diagnosis *diagnosis, const struct sort *sort)
+{
+    ais_id rows = ais_profile_count(diagnosis->profile, sort->table);
+    struct peer *peers = calloc((size_t)rows + 1, sizeof(*peers));
+    size_t count = 0;
+
+    if (!peers) {
+        profile_out_of_memory(diagnosis->profile);
+        return;
+    }
+    for (ais_id id = 1; id <= rows; id++)
+        count += sort->peer_of(diagnosis->profile, id, &peers[count]);
+    for (size_t i = 0; i < count; i++)
+        peers[i].time_ns = count_or_zero(peers[i].busy_ns);
+    if (!judge_teams(diagnosis, sort, peers, count,
+                     sort->table == AIS_RUNS ? "waited for storage for" : "was busy for")) {
+        for (size_t i = 0; i < count; i++)
+            peers[i].time_ns = count_or_zero(peers[i].lifetime_ns);
+        judge_teams(diagnosis, sort, peers, count, "ran for");
+    }
+    free(peers);
+}
+
+void diagnose_stragglers(struct diagnosis *diagnosis)
+{
+    static const struct sort sorts[] = {
+        {"Rank", AIS_RUNS, 2, rank_peer},
+        {"Worker", AIS_PROCESSES, 3, process_peer},
+        {"Thread", AIS_THREADS, 3, thread_peer},
+    };
+
+    for (size_t i = 0; i < sizeof(sorts) / sizeof(sorts[0]); i++)
+        diagnose_sort(diagnosis, &sorts[i]);
+}

@@ -1,0 +1,92 @@
+/* A profile as a person thinks of it: datasets rather than files, and their own lines of code. */
+#pragma once
+
+#include <ais-stats/profile.h>
+
+#include "base/counts.h"
+
+/* Files that belong together: those of a directory, or of a tree such as an image dataset's. */
+struct folder {
+    const char *path; /* ends in a slash, unless it is a label in brackets */
+    uint32_t files;
+};
+
+enum {
+    NO_FOLDER,      /* for what is not storage */
+    PYTHON_MODULES, /* what an interpreter reads in order to start and import */
+    CROWDED_FOLDER_FILES = 16,
+};
+
+/* Where a stack is to blame. */
+struct site {
+    ais_id location; /* the innermost line of the user's own code, or else the nearest thing */
+    uint8_t rank;
+    bool importing;
+};
+
+struct survey {
+    const struct ais_profile *profile;
+    struct folder *folders;
+    uint32_t folder_count;
+    uint32_t *folder_of; /* by file */
+    struct site *sites;  /* by frame */
+    uint64_t import_ns;  /* CPU and I/O time in Python's imports */
+    uint64_t busy_ns;    /* on the CPU or waiting for storage, imports aside, summed over threads */
+    struct ais_profile *names;
+};
+
+/* False if memory ran out. Close it in either case. */
+bool survey_open(struct survey *survey, const struct ais_profile *profile);
+void survey_close(struct survey *survey);
+
+/* The two halves of survey_open(). */
+bool survey_folders(struct survey *survey);
+bool survey_sites(struct survey *survey);
+
+/* The time that one site spent on one operation, or with AIS_OP_NONE on the CPU. */
+struct activity {
+    ais_id site;
+    uint32_t op;
+    uint64_t time_ns;
+    /* What took most of that time: a function, a file, or a folder where no one file stands out. */
+    ais_id function;
+    uint32_t folder;
+    ais_id file;
+    uint64_t leading_ns;
+};
+
+typedef bool sample_filter(const struct survey *survey, const struct ais_sample *sample,
+                           const void *context);
+
+/*
+ * The activities of the samples that `wanted` accepts, or of all, the longest first and imports
+ * aside. The list ends at one with no time; the caller frees it. NULL if memory ran out.
+ */
+struct activity *survey_activities(const struct survey *survey, sample_filter *wanted,
+                                   const void *context);
+
+/* The function of a stack's innermost frame, or NULL. */
+const struct ais_function *frame_function(const struct ais_profile *profile, ais_id stack);
+
+/* Known only by its address, or no code at all. */
+bool function_is_nameless(const struct ais_function *function);
+
+/* A sample's time, in a view that counts the CPU time inside an I/O call once. */
+static inline uint64_t sample_time(const struct ais_sample *sample)
+{
+    return sample->op ? sample->io_ns : sample->cpu_ns;
+}
+
+/* Whether it waited for storage rather than for a pipe, a socket or a device. */
+bool sample_is_storage(const struct ais_profile *profile, const struct ais_sample *sample);
+
+struct time_split process_time(const struct ais_process *process);
+
+/* A process's share of survey.busy_ns, imports included. */
+uint64_t process_busy_ns(const struct ais_process *process);
+
+/* Whether so many reads, or writes, can only have come from tar, git, a compiler or the like. */
+bool made_by_file_tools(const struct ais_profile *profile, enum ais_op op, uint64_t calls);
+
+/* A child that runs its parent's program, as the workers of a loader or a server do. */
+bool process_is_worker(const struct ais_profile *profile, const struct ais_process *process);

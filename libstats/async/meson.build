@@ -1,1 +1,0 @@
-stats_sources += files('decode.c', 'schemas.c')

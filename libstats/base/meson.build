@@ -1,0 +1,10 @@
+stats_sources += files(
+  'buffer.c',
+  'failure.c',
+  'index.c',
+  'output.c',
+  'pool.c',
+  'utf8.c',
+  'words.c',
+)
+stats_dependencies += dependency('zlib')

@@ -1,0 +1,124 @@
+/* Naming the frames of a segment. */
+#include "decode/decode.h"
+#include "rprof/code.h"
+#include "symbols/naming.h"
+
+static struct access owners_access(const struct decoder *decoder)
+{
+    return access_for(snapshot_uid(decoder->snapshot), snapshot_gid(decoder->snapshot),
+                      decoder->owner->pid, decoder->owner->root);
+}
+
+static struct binary *binary_of(struct decoder *decoder, rprof_ref ref,
+                                const struct rprof_origin *origin)
+{
+    const struct snapshot *snapshot = decoder->snapshot;
+    uint32_t serial = decoded_id(decoder, ref);
+    struct binary *binary = binaries_by_serial(&decoder->symbolizer->binaries, serial);
+
+    if (binary || serial == BINARY_NOT_FOUND)
+        return binary;
+
+    struct access access = owners_access(decoder);
+    struct wanted_binary wanted = {
+        .path = snapshot_text(snapshot, origin->path),
+        .build_id = build_id_of(origin->build_id, origin->build_id_bytes),
+        .fingerprint = origin->fingerprint,
+        .seen_ns = origin->seen_ns ? snapshot_instant(snapshot, origin->seen_ns) : 0,
+        .image =
+            origin->image ? snapshot_bytes(snapshot, origin->image, origin->image_bytes) : NULL,
+        .image_bytes = origin->image_bytes,
+    };
+
+    binary = naming_find(decoder->symbolizer, decoder->profile, &access, &wanted);
+    decoded_remember(decoder, ref, binary ? binary->serial : BINARY_NOT_FOUND);
+    return binary;
+}
+
+static ais_id push_jit(struct decoder *decoder, ais_id caller, uint64_t address)
+{
+    struct symbolizer *symbolizer = decoder->symbolizer;
+    const struct rprof_header *header = snapshot_header(decoder->snapshot);
+    uint64_t key = identity_key(&header->owner) + snapshot_time(decoder->snapshot);
+
+    if (symbolizer->perf_map_key != key) {
+        struct access access = owners_access(decoder);
+        bool ended = decoder->end_known && decoder->owner->state != AIS_RUNNING;
+
+        symbolizer->perf_map_key = key;
+        perf_map_load(&symbolizer->perf_map, &access, header->owner.pid, header->realtime_ns,
+                      ended ? snapshot_instant(decoder->snapshot, decoder->end_ns) : 0);
+    }
+    return naming_push_jit(symbolizer, decoder->profile, caller, address);
+}
+
+ais_id decode_address(struct decoder *decoder, ais_id caller, rprof_ref ref, uint64_t address)
+{
+    struct ais_profile *profile = decoder->profile;
+    struct rprof_origin origin;
+
+    if (!ref)
+        return push_jit(decoder, caller, address);
+    snapshot_get(decoder->snapshot, RPROF_ORIGINS, ref, &origin, sizeof(origin));
+
+    const char *path = snapshot_text(decoder->snapshot, origin.path);
+    const char *name = snapshot_text(decoder->snapshot, origin.name);
+
+    switch (origin.kind) {
+    case RPROF_ORIGIN_NATIVE:
+    case RPROF_ORIGIN_GPU:
+        return naming_push_code(profile, caller, binary_of(decoder, ref, &origin), path,
+                                origin.kind == RPROF_ORIGIN_GPU ? AIS_FRAME_GPU : AIS_FRAME_NATIVE,
+                                address);
+    case RPROF_ORIGIN_INTERPRETER:
+        /* Some instructions, such as a generator's first, belong to no line. */
+        return naming_push(
+            profile, caller, (struct ais_function){name, path, AIS_FRAME_INTERPRETER},
+            (struct ais_location){.source = path, .line = address ? address : origin.first_line});
+    case RPROF_ORIGIN_MARKER:
+        return symbolizer_push_marker(profile, caller, name);
+    default:
+        return symbolizer_push_marker(profile, caller, "[unknown]");
+    }
+}
+
+static bool stack_has(const struct ais_profile *profile, ais_id stack, ais_id function)
+{
+    for (const struct ais_frame *frame; (frame = ais_profile_row(profile, AIS_FRAMES, stack));) {
+        const struct ais_location *location =
+            ais_profile_row(profile, AIS_LOCATIONS, frame->location);
+
+        if (location && location->function == function)
+            return true;
+        stack = frame->caller < stack ? frame->caller : 0;
+    }
+    return false;
+}
+
+void decode_check_jit(struct decoder *decoder)
+{
+    struct ais_profile *profile = decoder->profile;
+    uint64_t cpu_ns = 0, unnamed_ns = 0;
+
+    if (!decoder->symbolizer || !decoder->symbolizer->met_unnamed_jit)
+        return;
+    decoder->symbolizer->met_unnamed_jit = false;
+
+    ais_id unnamed = profile_intern(
+        profile, AIS_FUNCTIONS, &(struct ais_function){UNNAMED_JIT, JIT_MODULE, AIS_FRAME_NATIVE});
+
+    for (ais_id id = 1; id <= ais_profile_count(profile, AIS_SAMPLES); id++) {
+        const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
+
+        if (sample->process != decoder->process)
+            continue;
+        cpu_ns += sample->cpu_ns;
+        unnamed_ns += stack_has(profile, sample->stack, unnamed) ? sample->cpu_ns : 0;
+    }
+    if (unnamed_ns > cpu_ns / 4)
+        profile_gap(profile, "unnamed-jit", 1,
+                    "much CPU time is under code that was compiled at run time and has no names; "
+                    "have it write /tmp/perf-PID.map: node --perf-basic-prof, java "
+                    "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+                    "-XX:+PreserveFramePointer, python -X perf");
+}

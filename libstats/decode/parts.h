@@ -1,0 +1,36 @@
+/* The steps of decode_snapshot() that stand in this folder. */
+#pragma once
+
+#include "decode/decode.h"
+
+/* Files of one directory tend to come together. */
+struct latest_mount {
+    const char *directory;
+    size_t length;
+    uint32_t device;
+    ais_id row;
+};
+
+enum ais_status decode_process(struct decoder *decoder);
+void decode_threads(struct decoder *decoder);
+void decode_io(struct decoder *decoder);
+void decode_mappings(struct decoder *decoder);
+void decode_calls(struct decoder *decoder);
+
+/* The row of a file record, or 0 if `ref` is none. */
+ais_id decode_file(const struct decoder *decoder, rprof_ref ref);
+
+/* The latest image's arguments, quoted as for a shell. The caller frees it. NULL without memory. */
+char *decode_command(const struct snapshot *snapshot, const struct rprof_image *image);
+
+/* The same for `bytes` bytes of arguments, each of which ends in a NUL. */
+char *quote_command(const char *words, size_t bytes);
+
+/* Adds the time that a thread spent in calls to its row and its process's. `thread` may be 0. */
+void decode_wait(struct decoder *decoder, ais_id thread, unsigned op, unsigned kind,
+                 uint64_t time_ns);
+
+static inline uint64_t time_between(uint64_t start_ns, uint64_t end_ns)
+{
+    return end_ns > start_ns ? end_ns - start_ns : 0;
+}

@@ -1,0 +1,192 @@
+/* Stacks and their weights, as rows of a profile. */
+#include "decode/samples.h"
+
+#include "decode/parts.h"
+#include "rprof/io.h"
+#include "symbols/symbolizer.h"
+
+enum {
+    NOTABLE_UNSAMPLED_NS = 100 * 1000 * 1000,
+};
+
+/* What the samples of one segment add up to. */
+struct coverage {
+    uint64_t io_ns[RPROF_OPS];
+};
+
+ais_id sampling_stack(struct decoder *decoder, rprof_ref ref)
+{
+    struct unknown_frame unknown[DEEPEST_STACK];
+    unsigned count = 0;
+    ais_id stack = 0;
+
+    while (count < DEEPEST_STACK &&
+           snapshot_get(decoder->snapshot, RPROF_FRAMES, ref, &unknown[count].frame,
+                        sizeof(struct rprof_frame))) {
+        if ((stack = decoded_id(decoder, ref)))
+            break;
+        unknown[count].ref = ref;
+        ref = unknown[count++].frame.caller;
+    }
+    while (count-- > 0) {
+        stack = decode_address(decoder, stack, unknown[count].frame.origin,
+                               unknown[count].frame.address);
+        decoded_remember(decoder, unknown[count].ref, stack);
+    }
+    return stack;
+}
+
+static ais_id stack_or_marker(struct decoder *decoder, ais_id stack)
+{
+    return stack ? stack : symbolizer_push_marker(decoder->profile, 0, "[unknown]");
+}
+
+static struct ais_process *process_row(const struct decoder *decoder)
+{
+    return profile_edit(decoder->profile, AIS_PROCESSES, decoder->process);
+}
+
+static void add_sample(struct decoder *decoder, const struct rprof_sample *sample,
+                       struct coverage *coverage)
+{
+    struct ais_process *process = process_row(decoder);
+
+    process->samples += sample->cpu_samples;
+    process->sampled_cpu_ns += sample->cpu_ns;
+    process->io_cpu_ns += sample->op ? sample->cpu_ns : 0;
+    coverage->io_ns[sample->op] += sample->io_ns;
+    if (!decoder->symbolizer)
+        return;
+
+    struct ais_sample row = {
+        .process = decoder->process,
+        .stack = stack_or_marker(decoder, sampling_stack(decoder, sample->stack)),
+        .op = sample->op,
+        .file = decoded_file(decoder, sample->file),
+        .count = sample->cpu_samples + sample->io_samples,
+        .cpu_ns = sample->cpu_ns,
+        .io_ns = sample->io_ns,
+    };
+
+    profile_add(decoder->profile, AIS_SAMPLES, &row);
+}
+
+/* A call is sampled when it returns, which one that hangs never does. */
+static void add_calls_in_flight(struct decoder *decoder, struct coverage *coverage)
+{
+    struct rprof_writer writer;
+
+    for (struct cursor at = {0};
+         snapshot_next(decoder->snapshot, RPROF_WRITERS, &at, &writer, sizeof(writer));) {
+        if (!writer.call_start_ns || writer.state != RPROF_WRITER_ACTIVE || !writer.call_op ||
+            writer.call_op >= RPROF_OPS)
+            continue;
+
+        struct ais_sample row = {
+            .process = decoder->process,
+            .stack = sampling_call_stack(decoder, &writer),
+            .op = writer.call_op,
+            .file = decoded_file(decoder, writer.call_file),
+            .io_ns = time_between(writer.call_start_ns, decoder->end_ns),
+        };
+
+        if (row.stack && row.io_ns) {
+            coverage->io_ns[row.op] += row.io_ns;
+            profile_add(decoder->profile, AIS_SAMPLES, &row);
+        }
+    }
+}
+
+static struct ais_sample *marker_row(struct decoder *decoder, const char *marker, unsigned op)
+{
+    struct ais_sample key = {
+        .process = decoder->process,
+        .stack = symbolizer_push_marker(decoder->profile, 0, marker),
+        .op = op,
+    };
+
+    return profile_edit(decoder->profile, AIS_SAMPLES,
+                        profile_intern(decoder->profile, AIS_SAMPLES, &key));
+}
+
+/* Adds what this segment's images took to load, up to `most_ns`. Returns the row's whole time. */
+static uint64_t add_loading(struct decoder *decoder, uint64_t most_ns)
+{
+    struct rprof_process process = {0};
+
+    snapshot_next(decoder->snapshot, RPROF_PROCESS, &(struct cursor){0}, &process, sizeof(process));
+    if (!(process.loading_us && most_ns) && !decoder->owner->shared_key)
+        return 0;
+
+    struct ais_sample *row = marker_row(decoder, MARKER_LOADING, AIS_OP_NONE);
+
+    row->cpu_ns += process.loading_us * UINT64_C(1000);
+    if (row->cpu_ns > most_ns)
+        row->cpu_ns = most_ns;
+    return row->cpu_ns;
+}
+
+/* The row may stand for several segments, so this replaces what an earlier one worked out. */
+static void add_unsampled_cpu(struct decoder *decoder)
+{
+    const struct ais_process *process = process_row(decoder);
+    struct rprof_device device;
+
+    if (process->usage.user_ns == AIS_UNKNOWN || process->usage.system_ns == AIS_UNKNOWN)
+        return;
+
+    uint64_t cpu_ns = process->usage.user_ns + process->usage.system_ns;
+    uint64_t unsampled_ns = time_between(process->sampled_cpu_ns, cpu_ns);
+
+    unsampled_ns -= add_loading(decoder, unsampled_ns);
+    if (unsampled_ns || decoder->owner->shared_key)
+        marker_row(decoder, MARKER_UNSAMPLED, AIS_OP_NONE)->cpu_ns = unsampled_ns;
+    if (unsampled_ns > NOTABLE_UNSAMPLED_NS && unsampled_ns > cpu_ns / 4 &&
+        !decoder->owner->shared_key &&
+        snapshot_next(decoder->snapshot, RPROF_DEVICES, &(struct cursor){0}, &device,
+                      sizeof(device)))
+        profile_gap(
+            decoder->profile, "unsampled-cpu", 1,
+            "Over a quarter of a process's CPU time is in no sample, and shows as "
+            "[unsampled]. Its threads are shorter than the interval (try --interval 500us), "
+            "or it blocks or takes SIGURG with its own system calls, as Go does.");
+}
+
+/* By chance one op's samples may exceed its time, so the others share what is missing in all. */
+static void add_unsampled_io(struct decoder *decoder, const struct coverage *coverage)
+{
+    uint64_t waited_ns = 0, sampled_ns = 0, short_ns = 0;
+
+    for (unsigned op = RPROF_OP_READ; op < RPROF_OPS; op++) {
+        waited_ns += decoder->wait_ns[op];
+        sampled_ns += coverage->io_ns[op];
+        short_ns += time_between(coverage->io_ns[op], decoder->wait_ns[op]);
+    }
+    for (unsigned op = RPROF_OP_READ; short_ns && op < RPROF_OPS; op++) {
+        uint64_t share_ns = (unsigned __int128)time_between(sampled_ns, waited_ns) *
+                            time_between(coverage->io_ns[op], decoder->wait_ns[op]) / short_ns;
+
+        if (share_ns)
+            marker_row(decoder, MARKER_UNSAMPLED, op)->io_ns += share_ns;
+    }
+}
+
+void sampling_decode(struct decoder *decoder)
+{
+    struct coverage coverage = {0};
+    struct rprof_sample sample;
+
+    for (struct cursor at = {0};
+         snapshot_next(decoder->snapshot, RPROF_SAMPLES, &at, &sample, sizeof(sample));) {
+        if (sample.op < RPROF_OPS && (sample.cpu_samples || sample.io_samples))
+            add_sample(decoder, &sample, &coverage);
+    }
+    if (decoder->symbolizer) {
+        add_calls_in_flight(decoder, &coverage);
+        add_unsampled_cpu(decoder);
+        add_unsampled_io(decoder, &coverage);
+        decode_check_jit(decoder);
+    }
+    if (!decoder->owner->shared_key)
+        timeline_decode(decoder);
+}

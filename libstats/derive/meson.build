@@ -1,0 +1,1 @@
+stats_sources += files('input.c', 'load.c', 'merge.c', 'window.c')

@@ -1,0 +1,199 @@
+/* What happened between two snapshots: a copy of the later, less the earlier, less what is idle. */
+#include "analysis/seal.h"
+#include "base/counts.h"
+#include "base/failure.h"
+#include "profile/column.h"
+#include "profile/histogram.h"
+#include "profile/import.h"
+
+#include <stdlib.h>
+
+struct entry {
+    ais_id earlier; /* the same row there, or 0 */
+    bool is_kept;
+};
+
+struct window {
+    const struct ais_profile *earlier;
+    struct ais_profile *change;
+    uint64_t start_ns;
+    struct entry *entries[AIS_TABLE_LIMIT]; /* by id in `change` */
+};
+
+static ais_id find_earlier(const struct window *window, const struct schema *schema,
+                           const void *row)
+{
+    struct any_row key;
+
+    memcpy(&key, row, schema->row_bytes);
+    for (const struct column *column = schema->columns; column->name; column++) {
+        if (column->type != COLUMN_ID || column->rule != RULE_KEY || !column_get(column, row))
+            continue;
+        ais_id id = window->entries[column->refers_to][column_get(column, row)].earlier;
+        if (!id)
+            return 0;
+        column_set(column, &key, id);
+    }
+    return profile_find(window->earlier, schema->table, &key);
+}
+
+/* Returns whether anything is left. `old` may be NULL. */
+static bool subtract(const struct schema *schema, void *row, const void *old)
+{
+    bool has_changed = false;
+
+    for (const struct column *column = schema->columns; column->name; column++) {
+        if (column->type == COLUMN_HISTOGRAM) {
+            if (old)
+                histogram_subtract(column_histogram(column, row), column_histogram(column, old));
+            has_changed |= ais_histogram_count(column_histogram(column, row)) != 0;
+        } else if (column->rule == RULE_SUM) {
+            uint64_t now = column_get(column, row);
+            uint64_t then = old ? column_get(column, old) : 0;
+            uint64_t change = column_is_signed(column) ? now - then : count_difference(now, then);
+
+            column_set(column, row, change);
+            has_changed |= change && !column_is_null(column, change);
+        }
+    }
+    return has_changed;
+}
+
+static void clip(uint64_t *start_ns, uint64_t *end_ns, uint64_t earliest_ns)
+{
+    if (*start_ns < earliest_ns)
+        *start_ns = earliest_ns;
+    if (*end_ns < *start_ns)
+        *end_ns = *start_ns;
+}
+
+/* Returns whether the row belongs in the window for its own sake. */
+static bool narrow(const struct window *window, const struct schema *schema, void *row,
+                   const void *old)
+{
+    /* A gap's count may be that of a state, which lasts. */
+    if (schema->table == AIS_GAPS)
+        return true;
+
+    /* A span is not cut, and counts if it is new or has grown. */
+    if (schema_span_start(schema))
+        return !old || span_end_ns(schema, row) > span_end_ns(schema, old);
+
+    bool has_changed = subtract(schema, row, old);
+    if (schema->table == AIS_RUNS) {
+        struct ais_run *run = row;
+
+        clip(&run->start_ns, &run->end_ns, old ? window->start_ns : 0);
+        run->window = true;
+    } else if (schema->table == AIS_PROCESSES) {
+        struct ais_process *process = row;
+
+        clip(&process->start_ns, &process->end_ns, old ? window->start_ns : 0);
+        has_changed |= !old || ((const struct ais_process *)old)->state == AIS_RUNNING;
+    }
+    return has_changed || !schema->sparse;
+}
+
+static void narrow_table(struct window *window, const struct schema *schema)
+{
+    const struct column *instant = schema_instant(schema);
+
+    for (ais_id id = 1; id <= ais_profile_count(window->change, schema->table); id++) {
+        struct entry *entry = &window->entries[schema->table][id];
+        void *row = profile_edit(window->change, schema->table, id);
+
+        entry->earlier = find_earlier(window, schema, row);
+        if (instant)
+            entry->is_kept = column_get(instant, row) >= window->start_ns;
+        else
+            entry->is_kept =
+                narrow(window, schema, row,
+                       ais_profile_row(window->earlier, schema->table, entry->earlier));
+    }
+}
+
+/* Keeps what the table's kept rows refer to, and returns whether any of that is new. */
+static bool keep_references(struct window *window, const struct schema *schema)
+{
+    bool found_more = false;
+
+    for (const struct column *column = schema->columns; column->name; column++) {
+        if (column->type != COLUMN_ID || column->rule == RULE_DERIVED)
+            continue;
+        for (ais_id id = ais_profile_count(window->change, schema->table); id; id--) {
+            if (!window->entries[schema->table][id].is_kept)
+                continue;
+            ais_id target = column_get(column, ais_profile_row(window->change, schema->table, id));
+            struct entry *entry = &window->entries[column->refers_to][target];
+
+            found_more |= target && !entry->is_kept;
+            entry->is_kept = true;
+        }
+    }
+    return found_more;
+}
+
+static void copy_kept(const struct window *window, struct ais_profile *result)
+{
+    struct import import = {result};
+    struct any_row row;
+
+    for (const struct schema *const *schema = schemas_in_order(); *schema; schema++) {
+        unsigned table = (*schema)->table;
+
+        for (ais_id id = 1; id <= ais_profile_count(window->change, table); id++) {
+            memcpy(&row, ais_profile_row(window->change, table, id), (*schema)->row_bytes);
+            import_row(&import, *schema, window->entries[table][id].is_kept ? &row : NULL);
+        }
+    }
+    import_finish(&import);
+}
+
+static bool fill(struct window *window, const struct ais_profile *later, struct ais_profile *result)
+{
+    const struct schema *const *schema;
+    size_t starts[AIS_TABLE_LIMIT + 1] = {0};
+
+    profile_merge(window->change, later);
+    for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
+        starts[table + 1] = starts[table] + ais_profile_count(window->change, table) + 1;
+
+    struct entry *entries = calloc(starts[AIS_TABLE_LIMIT], sizeof *entries);
+    if (!entries)
+        return false;
+    for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
+        window->entries[table] = entries + starts[table];
+
+    for (schema = schemas_in_order(); *schema; schema++)
+        narrow_table(window, *schema);
+    for (bool found_more = true; found_more;) {
+        found_more = false;
+        for (const struct schema *const *end = schema; end > schemas_in_order(); end--)
+            found_more |= keep_references(window, end[-1]);
+    }
+    copy_kept(window, result);
+    free(entries);
+    return profile_is_whole(window->change);
+}
+
+enum ais_status ais_profile_window(const struct ais_profile *earlier,
+                                   const struct ais_profile *later, struct ais_profile **window)
+{
+    if (!earlier || !later || !window)
+        return fail(AIS_INVALID_ARGUMENT, "a window needs two profiles");
+
+    const struct ais_totals *then = ais_profile_totals(earlier);
+    const struct ais_totals *now = ais_profile_totals(later);
+    uint64_t start_ns = then->start_ns + then->elapsed_ns;
+    if (now->start_ns && now->start_ns + now->elapsed_ns < start_ns)
+        start_ns = now->start_ns + now->elapsed_ns;
+
+    struct window work = {earlier, profile_new(), start_ns};
+    struct ais_profile *result = profile_new();
+    bool is_filled = work.change && result && fill(&work, later, result);
+
+    ais_profile_free(work.change);
+    if (result && !is_filled)
+        profile_out_of_memory(result);
+    return profile_deliver(result, window);
+}

@@ -1,0 +1,66 @@
+/* Folded stacks, as flamegraph.pl and speedscope read them: "program;caller;callee MICROSECONDS".
+ */
+#include "export/export.h"
+#include "view/call_tree.h"
+
+#include <errno.h>
+
+/* The format has no escapes, so a semicolon within a name becomes a colon. */
+static void write_name(struct output *output, struct buffer *scratch, const char *name)
+{
+    buffer_add_printable(buffer_clear(scratch), *name ? name : "[unknown]", "");
+    for (size_t i = 0; i < scratch->length; i++)
+        if (scratch->bytes[i] == ';')
+            scratch->bytes[i] = ':';
+    output_text(output, buffer_text(scratch));
+}
+
+static void write_stacks(struct output *output, struct buffer *scratch,
+                         const struct call_tree *tree)
+{
+    struct buffer path = {0};
+
+    for (uint32_t leaf = 1; leaf <= tree->count && !output->error; leaf++) {
+        uint64_t ns = call_tree_node(tree, leaf)->self_ns;
+        uint64_t microseconds = ns / 1000 + (ns % 1000 >= 500);
+
+        if (!microseconds)
+            continue;
+        buffer_clear(&path);
+        for (uint32_t node = leaf; node; node = call_tree_node(tree, node)->parent)
+            buffer_add(&path, &call_tree_node(tree, node)->name, sizeof(uint32_t));
+        for (size_t depth = path.length / sizeof(uint32_t); depth--;) {
+            write_name(output, scratch, pool_string(&tree->names, ((uint32_t *)path.bytes)[depth]));
+            output_char(output, depth ? ';' : ' ');
+        }
+        output_unsigned(output, microseconds);
+        output_char(output, '\n');
+    }
+    if (!buffer_free(&path))
+        output_fail(output, ENOMEM);
+}
+
+/* Nor has it comments, but a stack that weighs nothing is not drawn. */
+static void write_gap(struct output *output, struct buffer *scratch, const struct ais_gap *gap)
+{
+    output_text(output, "[gap] ");
+    write_name(output, scratch, gap->id);
+    output_text(output, ": ");
+    write_name(output, scratch, gap->message);
+    output_text(output, " 0\n");
+}
+
+void folded_write(struct output *output, const struct view *view)
+{
+    struct call_tree tree;
+    struct buffer scratch = {0};
+    bool is_built = call_tree_build(&tree, view);
+
+    if (is_built)
+        write_stacks(output, &scratch, &tree);
+    for (ais_id i = 0; i < view_count(view, AIS_GAPS); i++)
+        write_gap(output, &scratch, view_row(view, AIS_GAPS, i));
+    if (!buffer_free(&scratch) || !is_built)
+        output_fail(output, ENOMEM);
+    call_tree_free(&tree);
+}

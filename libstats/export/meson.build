@@ -1,0 +1,12 @@
+stats_sources += files(
+  'csv.c',
+  'diff_json.c',
+  'folded.c',
+  'json.c',
+  'json_fields.c',
+  'json_report.c',
+  'pprof.c',
+  'prometheus.c',
+  'save.c',
+  'trace.c',
+)

@@ -1,0 +1,6 @@
+stats_sources += files('proc.c', 'topology.c')
+
+if libnuma.found()
+  stats_dependencies += libnuma
+  stats_args += '-DHAVE_LIBNUMA'
+endif

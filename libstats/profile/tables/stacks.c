@@ -1,0 +1,51 @@
+/* The tables of code, and of the time spent in it. */
+#include "profile/tables/columns.h"
+
+static const struct column functions[] = {
+    COLUMN(ais_function, name, TEXT, KEY, "Name"),
+    COLUMN(ais_function, module, TEXT, KEY, "Binary or script"),
+    COLUMN(ais_function, kind, U32, KEY, "Kind of code", .value_name = ais_frame_kind_name,
+           .limit = AIS_FRAME_MARKER + 1),
+    COLUMN(ais_function, hottest, ID, DERIVED, "Its hottest line", AIS_LOCATIONS, .hidden = true),
+    COLUMN(ais_function, self_cpu_ns, U64, DERIVED, "CPU time in the function itself"),
+    COLUMN(ais_function, total_cpu_ns, U64, DERIVED, "CPU time in it and what it called"),
+    COLUMN(ais_function, self_io_ns, U64, DERIVED, "Time in the I/O calls that it made"),
+    COLUMN(ais_function, total_io_ns, U64, DERIVED, "Time in the I/O calls made under it"),
+    {0},
+};
+
+static const struct column locations[] = {
+    COLUMN(ais_location, function, ID, KEY, "Function", AIS_FUNCTIONS, .required = true),
+    COLUMN(ais_location, source, TEXT, KEY, "Source file"),
+    COLUMN(ais_location, line, U32, KEY, "Line"),
+    COLUMN(ais_location, inlined, BOOL, KEY, "Inlined into its caller"),
+    COLUMN(ais_location, self_cpu_ns, U64, DERIVED, "CPU time on the line itself"),
+    COLUMN(ais_location, total_cpu_ns, U64, DERIVED, "CPU time on it and in what it called"),
+    COLUMN(ais_location, total_io_ns, U64, DERIVED, "Time in the I/O calls made under it"),
+    {0},
+};
+
+static const struct column frames[] = {
+    COLUMN(ais_frame, caller, ID, KEY, "Caller", AIS_FRAMES),
+    COLUMN(ais_frame, location, ID, KEY, "Line", AIS_LOCATIONS, .required = true),
+    {0},
+};
+
+static const struct column samples[] = {
+    COLUMN(ais_sample, process, ID, KEY, "Process", AIS_PROCESSES, .required = true),
+    COLUMN(ais_sample, stack, ID, KEY, "Call stack", AIS_FRAMES),
+    OP_COLUMN(ais_sample),
+    COLUMN(ais_sample, file, ID, KEY, "File", AIS_FILES),
+    COLUMN(ais_sample, count, U64, SUM, "Samples"),
+    COLUMN(ais_sample, cpu_ns, U64, SUM, "CPU time"),
+    COLUMN(ais_sample, io_ns, U64, SUM, "Time in I/O calls"),
+    {0},
+};
+
+const struct schema stack_schemas[] = {
+    {AIS_FUNCTIONS, "functions", sizeof(struct ais_function), functions, .sparse = true},
+    {AIS_LOCATIONS, "lines", sizeof(struct ais_location), locations, "function", .sparse = true},
+    {AIS_FRAMES, "frames", sizeof(struct ais_frame), frames, .sparse = true},
+    {AIS_SAMPLES, "samples", sizeof(struct ais_sample), samples, .sparse = true},
+    {0},
+};

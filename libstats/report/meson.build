@@ -1,0 +1,1 @@
+stats_sources += files('diff.c', 'hipfile.c', 'report.c')

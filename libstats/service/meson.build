@@ -1,0 +1,12 @@
+stats_sources += files(
+  'buffer.c',
+  'configuration.c',
+  'context.c',
+  'cursor.c',
+  'frames.c',
+  'gpu_claims.c',
+  'gpu_setting.c',
+  'locks.c',
+  'service.c',
+  'worker.c',
+)

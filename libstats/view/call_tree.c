@@ -1,0 +1,133 @@
+#include "view/call_tree.h"
+
+#include "base/counts.h"
+#include "view/naming.h"
+
+#include <ais-stats/gpu.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct builder {
+    struct call_tree *tree;
+    const struct ais_profile *profile;
+    uint32_t *names;     /* by location: the number of its function's name, once it is needed */
+    struct buffer stack; /* of locations, the innermost first */
+    bool out_of_memory;
+};
+
+/* 0 if memory ran out, now or for the name. */
+static uint32_t child(struct builder *builder, uint32_t parent, uint32_t name, uint32_t kind)
+{
+    struct call_tree *tree = builder->tree;
+    uint32_t hash = hash_mix((uintptr_t)tree + kind, (uint64_t)parent << 32 | name);
+    uint32_t probes = 0;
+
+    for (uint32_t number; (number = index_next(&tree->index, hash, &probes));) {
+        const struct call_node *node = call_tree_node(tree, number);
+
+        if (node->parent == parent && node->name == name && node->kind == kind)
+            return number;
+    }
+    if (name && !builder->out_of_memory) {
+        buffer_add(&tree->nodes, &(struct call_node){parent, name, kind}, sizeof(struct call_node));
+        if (!tree->nodes.out_of_memory && index_add(&tree->index, hash, tree->count + 1))
+            return ++tree->count;
+    }
+    builder->out_of_memory = true;
+    return 0;
+}
+
+static uint32_t named_child(struct builder *builder, uint32_t parent, const char *name,
+                            uint32_t kind)
+{
+    return child(builder, parent, pool_add(&builder->tree->names, name), kind);
+}
+
+static uint32_t descend(struct builder *builder, uint32_t node, ais_id stack, uint64_t ns)
+{
+    const struct ais_frame *frame = ais_profile_row(builder->profile, AIS_FRAMES, stack);
+
+    buffer_clear(&builder->stack);
+    for (; frame; frame = ais_profile_row(builder->profile, AIS_FRAMES, frame->caller))
+        buffer_add(&builder->stack, &frame->location, sizeof frame->location);
+
+    for (size_t depth = builder->stack.length / sizeof(ais_id); depth--;) {
+        ais_id location = ((const ais_id *)builder->stack.bytes)[depth];
+        const struct ais_function *function = function_at(builder->profile, location);
+
+        if (!builder->names[location])
+            builder->names[location] = pool_add(&builder->tree->names, function->name);
+        node = child(builder, node, builder->names[location], function->kind);
+        if (node && ns > call_tree_node(builder->tree, node)->location_ns) {
+            call_tree_node(builder->tree, node)->location = location;
+            call_tree_node(builder->tree, node)->location_ns = ns;
+        }
+    }
+    return node;
+}
+
+static void add_time(struct builder *builder, uint32_t node, uint64_t ns)
+{
+    if (node)
+        count_add(&call_tree_node(builder->tree, node)->self_ns, ns);
+}
+
+static void add_sample(struct builder *builder, const struct ais_sample *sample)
+{
+    const struct ais_process *process =
+        ais_profile_row(builder->profile, AIS_PROCESSES, sample->process);
+    const struct ais_file *file = ais_profile_row(builder->profile, AIS_FILES, sample->file);
+    uint64_t ns = count_or_zero(sample->op ? sample->io_ns : sample->cpu_ns);
+    char call[16];
+
+    if (!ns)
+        return;
+
+    uint32_t node = named_child(builder, 0, program_of(process), NODE_PROGRAM);
+    node = descend(builder, node, sample->stack, ns);
+    if (sample->op) {
+        snprintf(call, sizeof call, "[%s]", ais_op_name(sample->op));
+        node = named_child(builder, node, call, NODE_CALL);
+        if (file)
+            node = named_child(builder, node, file->path,
+                               file->kind >= AIS_KIND_PIPE ? NODE_STREAM : NODE_FILE);
+    }
+    add_time(builder, node, ns);
+}
+
+static void add_kernel(struct builder *builder, const struct ais_gpu_kernel *kernel)
+{
+    const struct ais_gpu *gpu = ais_profile_row(builder->profile, AIS_GPUS, kernel->gpu);
+
+    if (!count_or_zero(kernel->time_ns))
+        return;
+
+    uint32_t node = named_child(builder, 0, "[gpu]", AIS_FRAME_GPU);
+    if (gpu)
+        node = named_child(builder, node, gpu->name, AIS_FRAME_GPU);
+    add_time(builder, named_child(builder, node, kernel->name, AIS_FRAME_GPU), kernel->time_ns);
+}
+
+bool call_tree_build(struct call_tree *tree, const struct view *view)
+{
+    size_t locations = (size_t)ais_profile_count(view->profile, AIS_LOCATIONS) + 1;
+    struct builder builder = {tree, view->profile, calloc(locations, sizeof *builder.names)};
+
+    *tree = (struct call_tree){0};
+    if (!builder.names)
+        return false;
+    for (ais_id i = 0; i < view_count(view, AIS_SAMPLES); i++)
+        add_sample(&builder, view_row(view, AIS_SAMPLES, i));
+    for (ais_id i = 0; i < view_count(view, AIS_GPU_KERNELS); i++)
+        add_kernel(&builder, view_row(view, AIS_GPU_KERNELS, i));
+    free(builder.names);
+    return buffer_free(&builder.stack) && !builder.out_of_memory;
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+    buffer_free(&tree->nodes);
+    pool_free(&tree->names);
+    index_free(&tree->index);
+}

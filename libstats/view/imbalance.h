@@ -1,0 +1,19 @@
+/* How unevenly the runs of a merged profile shared the work. */
+#pragma once
+
+#include "view/view.h"
+
+struct imbalance {
+    const char *measure; /* the name of a column of the runs */
+    uint64_t least;
+    uint64_t mean;
+    uint64_t most;
+    ais_id most_run;
+};
+
+enum {
+    IMBALANCE_MEASURES = 6
+};
+
+/* False if there are not two runs to compare. */
+bool imbalance_measure(const struct view *view, struct imbalance measures[IMBALANCE_MEASURES]);

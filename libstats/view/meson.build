@@ -1,0 +1,11 @@
+stats_sources += files(
+  'call_tree.c',
+  'changes.c',
+  'fields.c',
+  'group.c',
+  'imbalance.c',
+  'series.c',
+  'sort.c',
+  'timeline.c',
+  'view.c',
+)

@@ -1,0 +1,149 @@
+#include "view/shaping.h"
+
+#include "base/failure.h"
+#include "profile/column.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+enum {
+    PREFETCH_ROWS = 4,
+    CACHE_LINE_BYTES = 64,
+};
+
+/* A glob may match the whole path, a directory above it, or, with no slash of its own, the name. */
+static bool matches(const char *glob, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    size_t length = strlen(glob);
+
+    if (length && glob[length - 1] == '/' && strncmp(glob, path, length) == 0)
+        return true;
+    if (strcmp(glob, path) == 0 || fnmatch(glob, path, FNM_LEADING_DIR) == 0)
+        return true;
+    return slash && !strchr(glob, '/') && fnmatch(glob, slash + 1, 0) == 0;
+}
+
+static bool any_matches(const char *const *globs, const char *path)
+{
+    for (; globs && *globs; globs++)
+        if (matches(*globs, path))
+            return true;
+    return false;
+}
+
+static bool filter(struct view *view)
+{
+    const char *const *include = view->options.include;
+    const char *const *exclude = view->options.exclude;
+    bool includes_all = !include || !*include;
+    ais_id count = ais_profile_count(view->profile, AIS_FILES);
+
+    if (includes_all && (!exclude || !*exclude))
+        return true;
+    view->excluded = calloc(count + 1, sizeof *view->excluded);
+    for (ais_id id = 1; view->excluded && id <= count; id++) {
+        const struct ais_file *file = ais_profile_row(view->profile, AIS_FILES, id);
+
+        view->excluded[id] =
+            !(includes_all || any_matches(include, file->path)) || any_matches(exclude, file->path);
+    }
+    return view->excluded != NULL;
+}
+
+static bool is_listed(const struct view *view, const struct schema *schema, ais_id id)
+{
+    const void *row = ais_profile_row(view->profile, schema->table, id);
+
+    if (schema->table == AIS_FUNCTIONS) {
+        const struct ais_function *function = row;
+        return function->total_cpu_ns || function->total_io_ns;
+    }
+    if (schema->table == AIS_LOCATIONS) {
+        const struct ais_location *location = row;
+        return location->total_cpu_ns || location->total_io_ns;
+    }
+    if (!view->excluded || schema->table == AIS_SAMPLES)
+        return true;
+    if (schema->table == AIS_FILES)
+        return !view->excluded[id];
+    for (const struct column *column = schema->columns; column->name; column++)
+        if (column->type == COLUMN_ID && column->refers_to == AIS_FILES &&
+            view->excluded[column_get(column, row)])
+            return false;
+    return true;
+}
+
+static bool list(struct view *view)
+{
+    for (const struct schema *const *schema = schemas_in_order(); *schema; schema++) {
+        struct listing *listing = &view->tables[(*schema)->table];
+        ais_id count = ais_profile_count(view->profile, (*schema)->table);
+
+        if (count && !(listing->ids = calloc(count, sizeof *listing->ids)))
+            return false;
+        for (ais_id id = 1; id <= count; id++)
+            if (is_listed(view, *schema, id))
+                listing->ids[listing->count++] = id;
+    }
+    return true;
+}
+
+static enum ais_status take_options(struct view *view, const struct ais_report_options *options)
+{
+    if (!options)
+        return AIS_OK;
+    if (options->size < sizeof options->size)
+        return fail(AIS_INVALID_ARGUMENT, "set the size field of struct ais_report_options");
+    for (size_t i = sizeof view->options; i < options->size; i++)
+        if (((const char *)options)[i])
+            return fail(AIS_UNSUPPORTED, "a report option needs a newer libais-stats");
+    memcpy(&view->options, options,
+           options->size < sizeof view->options ? options->size : sizeof view->options);
+    if ((unsigned)view->options.format > AIS_FORMAT_RPROF)
+        return fail(AIS_INVALID_ARGUMENT, "there is no format number %u", view->options.format);
+    if ((unsigned)view->options.sort > AIS_SORT_NAME)
+        return fail(AIS_INVALID_ARGUMENT, "there is no sort order number %u", view->options.sort);
+    return AIS_OK;
+}
+
+enum ais_status view_open(struct view *view, const struct ais_profile *profile,
+                          const struct ais_report_options *options)
+{
+    if (!profile)
+        return fail(AIS_INVALID_ARGUMENT, "there is no profile to report on");
+    *view = (struct view){profile, ais_profile_totals(profile)};
+
+    enum ais_status status = take_options(view, options);
+    /* A saved profile is whole, to be shaped by whoever reads it. */
+    if (status != AIS_OK || view->options.format == AIS_FORMAT_RPROF)
+        return status;
+    if (filter(view) && (!view->options.group_by_directory || view_group(view)) && list(view) &&
+        view_sort(view))
+        return AIS_OK;
+    view_close(view);
+    return fail(AIS_NO_MEMORY, "out of memory while preparing the report");
+}
+
+void view_close(struct view *view)
+{
+    for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
+        free(view->tables[table].ids);
+    free(view->depths);
+    free(view->members);
+    free(view->excluded);
+    ais_profile_free(view->copy);
+}
+
+void view_prefetch(const struct view *view, unsigned table, ais_id place)
+{
+    if (place + PREFETCH_ROWS >= view_count(view, table))
+        return;
+
+    const char *row = view_row(view, table, place + PREFETCH_ROWS);
+    size_t bytes = schema_of(table)->row_bytes;
+    for (size_t offset = 0; offset < bytes; offset += CACHE_LINE_BYTES)
+        __builtin_prefetch(row + offset);
+    if (table == AIS_FILES)
+        __builtin_prefetch(((const struct ais_file *)view_row(view, table, place + 1))->path);
+}
