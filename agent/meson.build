@@ -11,15 +11,17 @@ agent_includes = [
 foreach folder : [
   'platform',
   'publish',
-  'lifecycle',
-  'io',
-  'binding',
-  'async',
-  'sampling',
+  'intercept',
   'unwind',
   'python',
+  'signals',
+  'sampling',
+  'calls',
+  'async',
   'gpu',
   'counters',
+  'wrappers',
+  'lifecycle',
 ]
   subdir(folder)
 endforeach

@@ -6,7 +6,7 @@
 
 #include "async/queue.h"
 #include "async/tally.h"
-#include "io/descriptors.h"
+#include "calls/descriptors.h"
 #include "platform/clock.h"
 
 /* Counts a completion that leaves its request as it is. */

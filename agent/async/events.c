@@ -8,7 +8,7 @@
 #include "async/unseen.h"
 #include "async/uring.h"
 #include "async/watch.h"
-#include "lifecycle/agent.h"
+#include "thread/thread.h"
 
 bool rings_exist;
 

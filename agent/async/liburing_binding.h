@@ -6,7 +6,7 @@
 #pragma once
 
 #include "async/ring.h"
-#include "binding/binding.h"
+#include "intercept/binding.h"
 
 /* In wrap_NAME: the function that it hides. */
 #define LIBURING(name) \

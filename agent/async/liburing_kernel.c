@@ -1,7 +1,7 @@
 /* liburing's bare system calls, which return a negative errno and leave errno alone. */
 #include "async/liburing_binding.h"
 #include "async/uring.h"
-#include "io/call.h"
+#include "calls/call.h"
 
 ALWAYS_INLINE int pass(const char *name, struct system_call call)
 {

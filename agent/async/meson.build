@@ -1,16 +1,7 @@
-arch = '../arch' / host_machine.cpu_family()
-redirect_arch_sources = files(arch / 'redirected.S', arch / 'sites.c')
-if host_machine.cpu_family() == 'x86_64'
-  redirect_arch_sources += files(arch / 'instruction.c')
-endif
-
-agent_sources += redirect_arch_sources
 agent_sources += files(
   'completions.c',
   'events.c',
-  'functions.c',
   'libaio.c',
-  'patch.c',
   'peek.c',
   'posix_aio.c',
   'queue.c',

@@ -2,7 +2,7 @@
 
 #include <sys/uio.h>
 
-#include "unwind/memory.h"
+#include "platform/memory.h"
 
 BULK uintptr_t peek_pages[PEEK_REMEMBERED_PAGES];
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "async/requests.h"
-#include "lifecycle/agent.h"
+#include "thread/thread.h"
 
 struct queue {
     uint32_t holder; /* the thread that has the lock, or 0 */

@@ -3,13 +3,13 @@
 #include <link.h>
 #include <string.h>
 
-#include "async/functions.h"
-#include "async/patch.h"
 #include "async/syscall.h"
 #include "async/watch.h"
-#include "lifecycle/agent.h"
+#include "intercept/functions.h"
+#include "intercept/patch.h"
 #include "platform/kernel.h"
 #include "publish/gaps.h"
+#include "thread/thread.h"
 
 enum {
     AROUND_CALLER_BYTES = 256 << 10,

@@ -7,7 +7,7 @@
 #include "async/shield.h"
 #include "async/uring.h"
 #include "async/wait.h"
-#include "io/descriptors.h"
+#include "calls/descriptors.h"
 #include "platform/clock.h"
 #include "publish/gaps.h"
 

@@ -5,7 +5,7 @@
 
 #include "async/peek.h"
 #include "async/ring.h"
-#include "io/paths.h"
+#include "calls/paths.h"
 #include "platform/kernel.h"
 #include "publish/files.h"
 #include "publish/gaps.h"

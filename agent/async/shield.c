@@ -6,10 +6,10 @@
 #include "async/syscall.h"
 #include "async/unseen.h"
 #include "async/watch.h"
-#include "io/state.h"
+#include "calls/state.h"
 #include "restart.h"
-#include "sampling/actions.h"
-#include "sampling/hidden.h"
+#include "signals/actions.h"
+#include "signals/tick_signal.h"
 
 /* The flags of io_uring_enter. */
 enum {
@@ -20,10 +20,10 @@ enum {
 
 const void *shield_raise(struct shield *shield, const void *mask)
 {
-    uint64_t tick = signal_bit(this_hidden.signal);
+    uint64_t tick = signal_bit(this_tick_signal.signal);
 
     shield->blocked = 0;
-    if (!tick || actions_program_handles(this_hidden.signal))
+    if (!tick || actions_program_handles(this_tick_signal.signal))
         return mask;
     if (!mask) {
         shield->blocked = tick & ~signals_change(SIG_BLOCK, tick);
@@ -44,8 +44,8 @@ static bool some_handler_blocks_ticks(void)
     for (int signal = 1; signal <= 64; signal++) {
         struct kernel_action action = signal_action(signal);
 
-        if (signal != this_hidden.signal && is_handler(action.handler) &&
-            (action.mask & signal_bit(this_hidden.signal)))
+        if (signal != this_tick_signal.signal && is_handler(action.handler) &&
+            (action.mask & signal_bit(this_tick_signal.signal)))
             return true;
     }
     return false;
@@ -69,7 +69,7 @@ void async_resume_wait(ucontext_t *context)
         ((unsigned)flags & (ENTER_WAITS | ENTER_REGISTERED | ~ENTER_FLAGS)) != ENTER_WAITS)
         return;
     /* A wait that was seen had one, unless the program handles the signal too. */
-    if (this_io.call && !actions_program_handles(this_hidden.signal))
+    if (this_io.call && !actions_program_handles(this_tick_signal.signal))
         return;
     if (number == SYSCALL_URING_ENTER)
         fd = descriptor_of_only_ring();

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #include "platform/compiler.h"
-#include "sampling/signals.h"
+#include "platform/signals.h"
 
 struct shield {
     uint64_t blocked; /* what was blocked for the call, and is to be unblocked */

@@ -6,7 +6,7 @@
 
 #include "async/queue.h"
 #include "async/tally.h"
-#include "io/descriptors.h"
+#include "calls/descriptors.h"
 
 /* Notes the offset of a read or write. `end` is where the one before it ended; -1 goes on there. */
 ALWAYS_INLINE void request_place(struct request *request, uint64_t *end, int64_t offset,

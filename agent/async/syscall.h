@@ -8,13 +8,6 @@
 #include "platform/compiler.h"
 #include "platform/kernel.h"
 
-/* The same on every architecture, and missing from the oldest headers. */
-enum {
-    SYSCALL_URING_SETUP = 425,
-    SYSCALL_URING_ENTER = 426,
-    SYSCALL_URING_REGISTER = 427,
-};
-
 enum system_call_way {
     BY_LIBC,        /* syscall() */
     BY_LIBURING,    /* a function that takes no number, and returns a negative errno */

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "lifecycle/agent.h"
 #include "publish/cells.h"
 #include "rprof/async.h"
+#include "thread/thread.h"
 
 struct tallies {
     struct rprof_queue *of[RPROF_VIA_POSIX_AIO - RPROF_VIA_IO_URING + 1];

@@ -5,7 +5,7 @@
 
 #include "async/tally.h"
 #include "async/uring.h"
-#include "io/descriptors.h"
+#include "calls/descriptors.h"
 #include "platform/kernel.h"
 #include "platform/text.h"
 

@@ -13,7 +13,7 @@
 
 #include "async/queue.h"
 #include "async/tally.h"
-#include "io/timing.h"
+#include "calls/timing.h"
 
 enum {
     /* A library's calls of its own functions lie closer than this; a signal frame is larger. */

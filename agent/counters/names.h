@@ -3,8 +3,8 @@
 
 #include <ais-stats/instrument.h>
 
-#include "lifecycle/agent.h"
 #include "rprof/counters.h"
+#include "thread/thread.h"
 
 enum sort {
     SORT_COUNTER,

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <linux/futex.h>
 
-#include "lifecycle/agent.h"
 #include "platform/kernel.h"
+#include "thread/thread.h"
 
 enum {
     FREE,

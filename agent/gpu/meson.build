@@ -18,6 +18,7 @@ agent_exports += files('storage/exports')
 
 if hsa_runtime.found()
   agent_sources += files(
+    'activity.c',
     'hsa/agents.c',
     'hsa/claim.c',
     'hsa/code.c',
@@ -34,7 +35,6 @@ if hsa_runtime.found()
     'hsa/stamps.c',
     'hsa/table.c',
     'hsa/throttle.c',
-    'hsa/timeline.c',
     'hsa/tool.c',
     'hsa/work.c',
   )

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "gpu/map.h"
-#include "lifecycle/agent.h"
+#include "thread/thread.h"
 
 static struct map gpus; /* by PCI address */
 

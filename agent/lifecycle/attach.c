@@ -13,9 +13,9 @@
 #include "lifecycle/ownership.h"
 #include "lifecycle/settings.h"
 #include "lifecycle/threads.h"
-#include "lifecycle/usage.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "sampling/usage.h"
 
 /* No process has this epoch, and no thread has 0, which is what a wiped page reads. */
 #define NO_EPOCH UINT64_MAX

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "lifecycle/agent.h"
+#include "thread/thread.h"
 
 /* Whether the settings let the agent do anything in this image. Starts it if need be. */
 bool agent_enabled(void);

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "lifecycle/agent.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
 #include "platform/text.h"
+#include "thread/thread.h"
 
 enum {
     /* Past so many records, only those are made that tell what no segment will. */

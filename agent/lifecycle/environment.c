@@ -3,9 +3,9 @@
 #include <limits.h>
 #include <string.h>
 
-#include "lifecycle/agent.h"
 #include "lifecycle/events.h"
 #include "lifecycle/settings.h"
+#include "thread/thread.h"
 
 #define PRELOAD "LD_PRELOAD"
 #define AGENT_NAME "libais-agent.so"

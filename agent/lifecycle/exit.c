@@ -10,9 +10,9 @@
 #include "lifecycle/handoff.h"
 #include "lifecycle/ownership.h"
 #include "lifecycle/settings.h"
-#include "lifecycle/usage.h"
 #include "platform/clock.h"
 #include "platform/next.h"
+#include "sampling/usage.h"
 
 void image_ends(void)
 {

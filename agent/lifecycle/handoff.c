@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "lifecycle/settings.h"
-#include "lifecycle/startup.h"
+#include "platform/startup.h"
 #include "rprof/seqlock.h"
 
 enum {

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "lifecycle/startup.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "platform/startup.h"
 #include "publish/scratch.h"
 
 enum {

@@ -20,7 +20,6 @@ agent_sources += files(
   'shell.c',
   'syscalls.c',
   'threads.c',
-  'usage.c',
   'wait.c',
 )
 agent_exports += files('exports')

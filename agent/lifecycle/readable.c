@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "platform/kernel.h"
-#include "unwind/memory.h"
+#include "platform/memory.h"
 
 static uintptr_t page_of(const void *address)
 {

@@ -4,15 +4,15 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "lifecycle/agent.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/handoff.h"
-#include "lifecycle/startup.h"
 #include "platform/kernel.h"
 #include "platform/loaded.h"
+#include "platform/startup.h"
 #include "platform/text.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
+#include "thread/thread.h"
 
 enum {
     SMALLEST_CAP = 64 << 10,

@@ -10,6 +10,13 @@
 
 #include "cpu.h"
 
+/* The same on every architecture, and missing from the oldest headers. */
+enum {
+    SYSCALL_URING_SETUP = 425,
+    SYSCALL_URING_ENTER = 426,
+    SYSCALL_URING_REGISTER = 427,
+};
+
 /* kernel(SYS_close, fd) */
 #define kernel(...) KERNEL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define KERNEL_PADDED(number, a, b, c, d, e, f, ...) \

@@ -25,13 +25,13 @@ struct link {
 static struct python_reader *reader_of(struct writer *writer)
 {
     struct python_reader *reader = writer_part(writer, PART_PYTHON, sizeof(*reader));
-    struct knowledge *knowledge = knowledge_of_process();
+    struct unwind_cache *cache = unwind_cache_of_process();
 
-    if (!reader || !knowledge)
+    if (!reader || !cache)
         return NULL;
     reader->writer = writer;
     reader->interpreter = interpreter_found();
-    reader->memo = &knowledge->memo;
+    reader->memo = &cache->memo;
     reader->peek.wary = false;
     return reader->interpreter ? reader : NULL;
 }

@@ -2,13 +2,13 @@
 
 #include <pthread.h>
 
-#include "lifecycle/agent.h"
 #include "platform/loaded.h"
+#include "platform/memory.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
 #include "python/frames.h"
 #include "python/python.h"
-#include "unwind/memory.h"
+#include "thread/thread.h"
 
 enum {
     SEARCHED_KEYS = 128,

@@ -16,7 +16,7 @@
 #include <string.h>
 
 #include "platform/compiler.h"
-#include "unwind/memory.h"
+#include "platform/memory.h"
 
 struct peek {
     bool wary;

@@ -79,10 +79,10 @@ static bool lease_holds(struct device *device, uint64_t now_ns)
     return clock_between(rprof_load(&device->heartbeat_ns), now_ns) < RPROF_LEASE_MS * 1000000ULL;
 }
 
-struct wish device_wish(struct device *device, uint64_t now_ns)
+struct device_request device_requested(struct device *device, uint64_t now_ns)
 {
     const struct rprof_request *request = &device->record->request;
-    struct wish wish = {device->standing, rprof_acquire(&request->generation)};
+    struct device_request wish = {device->standing, rprof_acquire(&request->generation)};
     struct rprof_configuration asked;
 
     if (likely(!rprof_load(&request->started)))
@@ -99,7 +99,7 @@ struct wish device_wish(struct device *device, uint64_t now_ns)
     return wish;
 }
 
-void device_acknowledge(struct device *device, const struct wish *wish,
+void device_acknowledge(struct device *device, const struct device_request *wish,
                         struct rprof_configuration in_effect, rprof_ref note)
 {
     rprof_copy_words(&device->record->in_effect, &in_effect, sizeof(in_effect));

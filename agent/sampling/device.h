@@ -26,16 +26,16 @@ bool device_publish(struct device *device, enum rprof_device_kind kind, rprof_re
 /* Republishes `offers`, as when another process has fixed the device's configuration. */
 void device_update_offers(struct device *device);
 
-struct wish {
+struct device_request {
     struct rprof_configuration configuration; /* within the offers, or the standing one */
     uint32_t generation;
 };
 
 /* What the device should be doing now. It costs a few loads: ask at every tick or dispatch. */
-struct wish device_wish(struct device *device, uint64_t now_ns);
+struct device_request device_requested(struct device *device, uint64_t now_ns);
 
 /* Tells the users what came of a wish. `note`, from writer_text() or 0, says why that differs. */
-void device_acknowledge(struct device *device, const struct wish *wish,
+void device_acknowledge(struct device *device, const struct device_request *wish,
                         struct rprof_configuration in_effect, rprof_ref note);
 
 /* Whether anyone may be reading the ring. If not, records need not be made. */

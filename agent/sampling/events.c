@@ -2,14 +2,14 @@
 #include "lifecycle/events.h"
 
 #include "platform/clock.h"
-#include "sampling/actions.h"
-#include "sampling/altstack.h"
-#include "sampling/hidden.h"
 #include "sampling/places.h"
 #include "sampling/stacks.h"
 #include "sampling/ticks.h"
 #include "sampling/timeline.h"
 #include "sampling/waits.h"
+#include "signals/actions.h"
+#include "signals/altstack.h"
+#include "signals/tick_signal.h"
 
 /* That of the image's first thread, until it has started. */
 static enum thread_past first_past;
@@ -38,7 +38,7 @@ void sampling_thread_starts(void)
     places_thread_starts();
     altstack_thread_starts();
     if (sampler_is_on())
-        hidden_thread_starts();
+        tick_signal_thread_starts();
 }
 
 void sampling_thread_ends(void)
@@ -46,7 +46,7 @@ void sampling_thread_ends(void)
     if (!this_thread.writer)
         return;
     if (sampler_is_on())
-        hidden_thread_ends();
+        tick_signal_thread_ends();
     altstack_thread_ends();
     ticks_thread_ends();
     waits_thread_ends();

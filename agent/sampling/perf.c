@@ -5,8 +5,8 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include "lifecycle/agent.h"
 #include "platform/kernel.h"
+#include "thread/thread.h"
 
 enum {
     ONE_PAGE = 1, /* the kernel rounds it up */

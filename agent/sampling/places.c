@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <sched.h>
 
-#include "lifecycle/agent.h"
 #include "platform/next.h"
 #include "publish/scratch.h"
 #include "rprof/sampling.h"
+#include "thread/thread.h"
 
 enum {
     CPUS_PER_GROUP = 8,

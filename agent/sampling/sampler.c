@@ -4,14 +4,14 @@
 #include <string.h>
 #include <time.h>
 
-#include "lifecycle/agent.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "platform/signals.h"
 #include "publish/gaps.h"
 #include "rprof/interval.h"
 #include "sampling/perf.h"
 #include "sampling/random.h"
-#include "sampling/signals.h"
+#include "thread/thread.h"
 
 enum {
     RING_SLOTS = 8192,
@@ -173,7 +173,7 @@ static void configure(struct rprof_configuration wanted)
     set_timer(this_ticker.perf ? sampler_jiffy_ns() : this_ticker.in_effect.interval);
 }
 
-static void grant(const struct wish *wish)
+static void grant(const struct device_request *wish)
 {
     if (!same_configuration(wish->configuration, this_ticker.wanted))
         configure(wish->configuration);
@@ -185,7 +185,7 @@ void sampler_poll(uint64_t now_ns)
     if (!this_ticker.signal)
         return;
 
-    struct wish wish = device_wish(&sampler.device, now_ns);
+    struct device_request wish = device_requested(&sampler.device, now_ns);
 
     if (likely(same_configuration(wish.configuration, this_ticker.wanted) &&
                wish.generation == rprof_load(&sampler.device.record->acknowledged)))
@@ -216,7 +216,7 @@ void sampler_start(int signal)
         return;
     }
 
-    struct wish wish = device_wish(&sampler.device, clock_now());
+    struct device_request wish = device_requested(&sampler.device, clock_now());
 
     this_ticker.signal = signal;
     grant(&wish);

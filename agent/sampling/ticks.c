@@ -6,14 +6,14 @@
 
 #include "async/watch.h"
 #include "interrupted.h"
-#include "lifecycle/agent.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
-#include "sampling/altstack.h"
+#include "platform/signals.h"
 #include "sampling/places.h"
-#include "sampling/signals.h"
 #include "sampling/stacks.h"
 #include "sampling/timeline.h"
+#include "signals/altstack.h"
+#include "thread/thread.h"
 
 enum {
     TICKS_PER_NAME = 32,

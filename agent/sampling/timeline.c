@@ -1,10 +1,10 @@
 #include "sampling/timeline.h"
 
-#include "lifecycle/usage.h"
 #include "platform/clock.h"
+#include "platform/signals.h"
 #include "publish/writer.h"
 #include "rprof/sampling.h"
-#include "sampling/signals.h"
+#include "sampling/usage.h"
 
 enum {
     MOST_POINTS = 512,

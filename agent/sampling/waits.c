@@ -9,14 +9,14 @@
 #include "platform/clock.h"
 #include "python/python.h"
 #include "registers.h"
-#include "sampling/altstack.h"
-#include "sampling/hidden.h"
 #include "sampling/part.h"
 #include "sampling/places.h"
 #include "sampling/random.h"
 #include "sampling/sampler.h"
 #include "sampling/stacks.h"
 #include "sampling/timeline.h"
+#include "signals/altstack.h"
+#include "signals/tick_signal.h"
 
 enum {
     SHORTEST_STRIDE_NS = 500 * 1000,
@@ -34,7 +34,7 @@ enum {
 
 __thread struct waits this_waits;
 
-struct errand {
+struct pending_sample {
     struct writer *writer;
     uint64_t now_ns;
     struct rprof_sample sample; /* with no io_samples, it is for the stack of the call in flight */
@@ -79,34 +79,34 @@ static bool on_storage(rprof_ref file)
 
 static void publish(void *argument)
 {
-    struct errand *errand = argument;
-    struct rprof_sample *sample = &errand->sample;
+    struct pending_sample *pending = argument;
+    struct rprof_sample *sample = &pending->sample;
 
     if (sampler_is_on())
         sample->stack =
-            stack_intern(errand->writer, unwind_from(errand->writer, errand->registers));
+            stack_intern(pending->writer, unwind_from(pending->writer, pending->registers));
     if (!sample->io_samples) {
         rprof_release(&this_thread.writer->slot->call_stack, sample->stack);
     } else if (sampler_is_on()) {
-        stack_weigh(errand->writer, *sample);
+        stack_weigh(pending->writer, *sample);
         places_add(0, on_storage(sample->file) ? sample->io_ns : 0);
     }
-    timeline_poll(errand->now_ns);
+    timeline_poll(pending->now_ns);
 }
 
 /*
  * On the agent's stack, since a coroutine may have no room for it. Then leaves the writer, and does
  * what a tick would: this thread may compute too little to get one.
  */
-static void run_errand(struct errand errand)
+static void record_on_altstack(struct pending_sample pending)
 {
     uint64_t mask = signals_block_all();
 
-    capture_registers(&errand.registers);
-    altstack_run(publish, &errand);
-    writer_leave(errand.writer);
-    sampler_poll(errand.now_ns);
-    hidden_reconsider(&mask);
+    capture_registers(&pending.registers);
+    altstack_run(publish, &pending);
+    writer_leave(pending.writer);
+    sampler_poll(pending.now_ns);
+    tick_signal_update(&mask);
     signals_set_mask(mask);
 }
 
@@ -149,7 +149,7 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
     /* A Python call is slow enough to afford its line every time. */
     this_waits.stack_due_ns[kind] = part && !python ? part->stack_budget_ns[kind] : 0;
     if (paid) {
-        run_errand((struct errand){writer, now_ns});
+        record_on_altstack((struct pending_sample){writer, now_ns});
         return clock_now();
     }
     if (python && python_top_frame(writer, &line))
@@ -185,5 +185,5 @@ void waits_take_sample(enum rprof_op op, rprof_ref file, uint64_t time_ns, uint6
     struct writer *writer = sample.io_ns ? agent_writer() : NULL;
 
     if (writer)
-        run_errand((struct errand){writer, now_ns, sample});
+        record_on_altstack((struct pending_sample){writer, now_ns, sample});
 }

@@ -1,7 +1,7 @@
 /* Sampling I/O calls by the time that they take. Safe in a signal handler. */
 #pragma once
 
-#include "lifecycle/agent.h"
+#include "thread/thread.h"
 
 struct waits {
     int64_t countdown_ns;               /* of time in calls, until the next sample */

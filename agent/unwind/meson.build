@@ -2,7 +2,6 @@
 unwind_parser_sources = files('bytes.c', 'cfi.c', 'cfi_program.c', 'expression.c')
 unwind_sources = unwind_parser_sources + files(
   'memo.c',
-  'memory.c',
   'module.c',
   'modules.c',
   'origins.c',

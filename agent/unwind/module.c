@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "platform/memory.h"
 #include "unwind/memo.h"
-#include "unwind/memory.h"
 
 enum {
     HEADERS_BYTES = 4096,

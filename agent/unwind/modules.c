@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "platform/clock.h"
+#include "platform/memory.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
-#include "unwind/memory.h"
 
 #pragma weak _r_debug
 

@@ -24,17 +24,17 @@ rprof_ref origin_publish(struct writer *writer, const struct rprof_origin *origi
 
 rprof_ref origin_marker(struct writer *writer, const char *name)
 {
-    struct knowledge *knowledge = knowledge_of_process();
+    struct unwind_cache *cache = unwind_cache_of_process();
     uint64_t key = memo_mix_text(RPROF_ORIGIN_MARKER, name);
     struct rprof_origin marker = {.kind = RPROF_ORIGIN_MARKER};
     rprof_ref ref = 0;
 
-    if (!knowledge || memo_get(&knowledge->memo, key, &ref, sizeof(ref)))
+    if (!cache || memo_get(&cache->memo, key, &ref, sizeof(ref)))
         return ref;
     marker.name = writer_text(writer, name, strlen(name), NEED_SUMMARY);
     ref = marker.name ? origin_publish(writer, &marker) : 0;
     if (ref)
-        memo_put(&knowledge->memo, key, &ref, sizeof(ref));
+        memo_put(&cache->memo, key, &ref, sizeof(ref));
     return ref;
 }
 
@@ -118,11 +118,11 @@ rprof_ref origin_of_module(struct walker *walker, struct module *module)
 
     for (unsigned i = 0; i < module->build_id_bytes; i++)
         key = memo_mix(key, module->build_id[i]);
-    if (!memo_get(&walker->knowledge->memo, key, &ref, sizeof(ref))) {
+    if (!memo_get(&walker->cache->memo, key, &ref, sizeof(ref))) {
         origin.path = writer_text(walker->writer, path, strlen(path), NEED_ROW);
         ref = origin.path ? origin_publish(walker->writer, &origin) : 0;
         if (ref)
-            memo_put(&walker->knowledge->memo, key, &ref, sizeof(ref));
+            memo_put(&walker->cache->memo, key, &ref, sizeof(ref));
     }
     rprof_release(&module->origin, ref);
     return ref;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "platform/compiler.h"
-#include "unwind/memory.h"
+#include "platform/memory.h"
 
 struct stack_memory {
     uintptr_t low; /* a word may be read directly at each of `span` addresses from here */

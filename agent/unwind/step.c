@@ -43,7 +43,7 @@ static struct rule rule_in_module(struct walker *walker, struct module *module,
     rule.module = module->number;
     /* A read fails if the module was unloaded meanwhile, which says nothing of its next load. */
     if (module->permanent || module_is_loaded(module, walker->search.buffer))
-        memo_put(&walker->knowledge->memo, position->pc, &rule, sizeof(rule));
+        memo_put(&walker->cache->memo, position->pc, &rule, sizeof(rule));
     return rule;
 }
 

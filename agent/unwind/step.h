@@ -34,11 +34,11 @@ uint64_t step_coroutine_end(struct walker *walker);
 ALWAYS_INLINE struct module *step_rule(struct walker *walker, const struct position *position,
                                        struct rule *rule)
 {
-    struct knowledge *knowledge = walker->knowledge;
+    struct unwind_cache *cache = walker->cache;
 
-    if (likely(memo_get(&knowledge->memo, position->pc, rule, sizeof(*rule)))) {
+    if (likely(memo_get(&cache->memo, position->pc, rule, sizeof(*rule)))) {
         struct module *module =
-            rprof_acquire(&knowledge->modules.numbered[rule->module % MODULE_LIMIT]);
+            rprof_acquire(&cache->modules.numbered[rule->module % MODULE_LIMIT]);
 
         if (likely(module && (module->permanent || modules_confirm(&walker->search, module))))
             return module;

@@ -1,5 +1,5 @@
 /* Searching .eh_frame_hdr, the sorted index of a module's functions, in few checked reads. */
-#include "unwind/memory.h"
+#include "platform/memory.h"
 #include "unwind/module.h"
 
 enum {

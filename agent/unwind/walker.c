@@ -1,11 +1,11 @@
 #include "unwind/walker.h"
 
-#include "lifecycle/agent.h"
 #include "lifecycle/events.h"
 #include "platform/kernel.h"
 #include "publish/gaps.h"
+#include "thread/thread.h"
 
-static struct knowledge *shared_knowledge;
+static struct unwind_cache *shared_cache;
 
 static struct gap no_memory = {
     "stacks-no-memory",
@@ -15,23 +15,23 @@ static struct gap no_memory = {
 void unwind_process_starts(bool forked)
 {
     /* What the parent knew names the origins of the parent's segment. */
-    if (forked && shared_knowledge)
-        shared_knowledge = NULL;
+    if (forked && shared_cache)
+        shared_cache = NULL;
     if (!forked)
         stack_memory_first_thread();
 }
 
-struct knowledge *knowledge_of_process(void)
+struct unwind_cache *unwind_cache_of_process(void)
 {
-    struct knowledge *known = rprof_acquire(&shared_knowledge);
+    struct unwind_cache *known = rprof_acquire(&shared_cache);
 
     if (likely(known))
         return known;
 
-    struct knowledge *fresh = kernel_map(sizeof(*fresh));
+    struct unwind_cache *fresh = kernel_map(sizeof(*fresh));
 
-    if (!fresh || __atomic_compare_exchange_n(&shared_knowledge, &known, fresh, false,
-                                              __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    if (!fresh || __atomic_compare_exchange_n(&shared_cache, &known, fresh, false, __ATOMIC_ACQ_REL,
+                                              __ATOMIC_ACQUIRE))
         return fresh;
     kernel_unmap(fresh, sizeof(*fresh));
     return known;
@@ -40,15 +40,15 @@ struct knowledge *knowledge_of_process(void)
 struct walker *walker_begin(struct writer *writer)
 {
     struct walker *walker = writer_part(writer, PART_UNWIND, sizeof(*walker));
-    struct knowledge *knowledge = knowledge_of_process();
+    struct unwind_cache *cache = unwind_cache_of_process();
 
-    if (unlikely(!walker || !knowledge)) {
+    if (unlikely(!walker || !cache)) {
         gap_add(&no_memory, 1);
         return NULL;
     }
     walker->writer = writer;
-    walker->knowledge = knowledge;
+    walker->cache = cache;
     window_close(&walker->memory.window);
-    modules_begin_search(&walker->search, &knowledge->modules);
+    modules_begin_search(&walker->search, &cache->modules);
     return walker;
 }

@@ -8,7 +8,7 @@
 #include "unwind/stack_memory.h"
 
 /* Rules are remembered under their address; every other key is a hash. */
-struct knowledge {
+struct unwind_cache {
     struct memo memo;
     struct modules modules;
 };
@@ -16,7 +16,7 @@ struct knowledge {
 /* It is here so as not to be on the program's stack, which may be tiny. */
 struct walker {
     struct writer *writer;
-    struct knowledge *knowledge;
+    struct unwind_cache *cache;
     struct saved_registers saved; /* of the latest signal frame */
     struct stack stack;
     struct python_stack python;
@@ -25,7 +25,7 @@ struct walker {
 };
 
 /* Made on first use. Both are NULL if memory ran out. */
-struct knowledge *knowledge_of_process(void);
+struct unwind_cache *unwind_cache_of_process(void);
 struct walker *walker_begin(struct writer *writer);
 
 /* Publishes the module's origin, once. 0 if there is no room. */

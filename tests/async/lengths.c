@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "instruction.h"
+#include "intercept/x86_64/instruction.h"
 
 int main(void)
 {

@@ -15,10 +15,8 @@ test(
   executable(
     'test_sites',
     'test_sites.c',
-    '../../agent/async/functions.c',
-    '../../agent/async/patch.c',
     '../../agent/platform/kernel.c',
-    redirect_arch_sources,
+    patcher_sources,
     include_directories: agent_includes,
     dependencies: cmocka,
   ),
@@ -38,7 +36,7 @@ if host_machine.cpu_family() == 'x86_64'
   executable(
     'lengths',
     'lengths.c',
-    '../../agent/arch/x86_64/instruction.c',
+    '../../agent/intercept/x86_64/instruction.c',
     include_directories: agent_includes,
   )
 endif

@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
-#include "async/functions.h"
-#include "async/patch.h"
+#include "intercept/functions.h"
+#include "intercept/patch.h"
 
 /* long NAME(long number, long first, double kept): the call's result, plus `kept`. */
 #define FUNCTION(name, body) \

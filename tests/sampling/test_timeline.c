@@ -6,11 +6,11 @@
 
 #include <cmocka.h>
 
-#include "lifecycle/usage.h"
 #include "platform/clock.h"
 #include "publish/writer.h"
 #include "rprof/sampling.h"
 #include "sampling/timeline.h"
+#include "sampling/usage.h"
 
 static const uint64_t second = 1000000000, week = 7 * 24 * 3600 * 1000000000ULL;
 

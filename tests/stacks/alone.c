@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lifecycle/agent.h"
 #include "lifecycle/events.h"
 #include "platform/kernel.h"
+#include "thread/thread.h"
 
 __thread struct thread this_thread;
 

@@ -1,4 +1,4 @@
-/* dlsym and dlvsym: see binding/lookup.c. */
+/* dlsym and dlvsym: see wrappers/dlsym.c. */
 
 .macro ROUTED name
     .globl \name

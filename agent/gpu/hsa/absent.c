@@ -1,8 +1,8 @@
 /* In place of the HSA tool, when the option `hsa` is off. */
 #include "gpu/hsa/tool.h"
 
-#include "binding/binding.h"
 #include "gpu/lock.h"
+#include "intercept/binding.h"
 #include "publish/gaps.h"
 
 enum {

@@ -4,10 +4,10 @@
 
 #include "gpu/foreign.h"
 #include "gpu/records.h"
-#include "lifecycle/agent.h"
 #include "platform/kernel.h"
 #include "platform/text.h"
 #include "publish/gaps.h"
+#include "thread/thread.h"
 #include "unwind/origins.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include "publish/gaps.h"
 
 struct copy {
-    struct lane *lane; /* NULL if it is not counted */
+    struct gpu_lane *lane; /* NULL if it is not counted */
     uint64_t bytes;
     struct ticket ticket;
 };
@@ -15,7 +15,7 @@ static struct gap batched = {
     "arguments is not settled. The count is that of the copies; rocprofv3 can show their bytes.",
 };
 
-static struct lane *lane_between(struct gpu *from, struct gpu *to)
+static struct gpu_lane *lane_between(struct gpu *from, struct gpu *to)
 {
     if (!from)
         return to ? &to->copies[RPROF_TO_GPU] : NULL;
@@ -30,7 +30,7 @@ static struct gpu *owner_or(struct gpu *fallback, const void *buffer)
     return owner || on_host ? owner : fallback;
 }
 
-static void count(struct lane *lane, uint64_t bytes)
+static void count(struct gpu_lane *lane, uint64_t bytes)
 {
     struct rprof_gpu_work *copies = &lane->gpu->record->copies[lane->number];
 
@@ -39,7 +39,7 @@ static void count(struct lane *lane, uint64_t bytes)
 }
 
 /* The runtime refuses a copy with no signal, and leaves the signal of an empty one alone. */
-static struct copy begin(struct lane *lane, uint64_t bytes, hsa_signal_t *completion)
+static struct copy begin(struct gpu_lane *lane, uint64_t bytes, hsa_signal_t *completion)
 {
     if (!lane || !bytes || !completion->handle)
         return (struct copy){0};
@@ -142,12 +142,12 @@ static hsa_status_t blocking_copy(void *to, const void *from, size_t bytes)
     if (status || !bytes || !runtime_enter_for_work())
         return status;
 
-    struct lane *lane = lane_between(owner_or(NULL, from), owner_or(NULL, to));
+    struct gpu_lane *lane = lane_between(owner_or(NULL, from), owner_or(NULL, to));
 
     if (lane) {
         work_collect();
         count(lane, bytes);
-        timeline_add_job(lane, (struct job){.bytes = bytes}, start_ns, end_ns);
+        activity_add_job(lane, (struct job){.bytes = bytes}, start_ns, end_ns);
     }
     gpu_leave();
     return status;

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-#include "binding/binding.h"
 #include "gpu/hsa/code.h"
 #include "gpu/hsa/stamps.h"
-#include "lifecycle/agent.h"
+#include "intercept/binding.h"
 #include "platform/kernel.h"
 #include "platform/loaded.h"
 #include "rprof/gpu_claim.h"
 #include "sampling/stacks.h"
+#include "thread/thread.h"
 
 /* What follows is the ABI of hsa_ven_amd_pc_sampling.h, which older releases do not have. */
 enum {

@@ -12,7 +12,7 @@
 typedef hsa_kernel_dispatch_packet_t packet;
 
 struct queue {
-    struct lane lane;
+    struct gpu_lane lane;
     struct throttle throttle;
     struct queue *next_spare;
     /* For the changed packets. The runtime hands over one queue's packets on one thread at a time.
@@ -51,7 +51,7 @@ static bool reserve(struct queue *queue, uint64_t count)
 /* `changed` is the copy that the GPU will get, or NULL if there is no room for one. */
 static void see(struct queue *queue, const packet *original, packet *changed)
 {
-    struct lane *lane = &queue->lane;
+    struct gpu_lane *lane = &queue->lane;
     bool is_dispatch = (original->header & 0xff) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
     struct job job = {is_dispatch ? kernel_record(lane->gpu, original->kernel_object) : NULL};
 
@@ -79,7 +79,7 @@ static void intercept(const void *packets, uint64_t count, uint64_t index, void 
             see(queue, (const packet *)packets + i, room ? &queue->copies[i] : NULL);
         gpu_leave();
         packets = room ? queue->copies : packets;
-        sampler_tend(queue->lane.gpu);
+        gpu_sampler_poll(queue->lane.gpu);
     }
     write(packets, count);
 }
@@ -129,7 +129,7 @@ static hsa_status_t after_create(hsa_status_t status, hsa_agent_t agent, hsa_que
         gap_add(&unwatched, 1);
     gpu_leave();
     if (gpu)
-        sampler_tend(gpu);
+        gpu_sampler_poll(gpu);
     return status;
 }
 

@@ -11,12 +11,12 @@
 #include "gpu/records.h"
 
 /* Work that tends to end in the order in which it began: a queue, or one direction of copies. */
-struct lane {
+struct gpu_lane {
     struct gpu *gpu;
     uint32_t number; /* as in struct rprof_gpu_span */
     uint32_t count;  /* of the pending work */
     TAILQ_HEAD(, work) pending;
-    LIST_ENTRY(lane) with_work;
+    LIST_ENTRY(gpu_lane) with_work;
 };
 
 /* It outlasts hsa_shut_down(), and serves again after the next hsa_init(). */
@@ -27,7 +27,7 @@ struct gpu {
     hsa_agent_t agent;                 /* 0 while the runtime does not have this GPU */
     uint32_t queues;                   /* how many were ever made */
     uint64_t fine_grained_allocations; /* that the program holds */
-    struct lane copies[RPROF_GPU_DIRECTIONS];
+    struct gpu_lane copies[RPROF_GPU_DIRECTIONS];
     struct rprof_gpu_kernel *other_kernels;
     struct sampler *sampler; /* NULL if it was never asked what it can sample */
 

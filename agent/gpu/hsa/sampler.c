@@ -2,11 +2,11 @@
 
 #include "gpu/hsa/pcs.h"
 #include "gpu/hsa/refusals.h"
-#include "lifecycle/agent.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
 #include "publish/scratch.h"
 #include "rprof/gpu_interval.h"
+#include "thread/thread.h"
 
 enum {
     RING_SLOTS = 1 << 15,
@@ -19,7 +19,7 @@ struct sampler {
     bool closed;
     bool joins;          /* with its standing wish, it takes whatever configuration others have */
     hsa_status_t failed; /* the runtime does not recover from a session that failed to start */
-    struct wish answered;
+    struct device_request answered;
     uint64_t due_ns;
     struct device device;
     struct session session;
@@ -71,7 +71,7 @@ bool samplers_open(void)
             continue;
         gpu->sampler->closed = false;
         gpu->sampler->failed = HSA_STATUS_SUCCESS;
-        gpu->sampler->answered = (struct wish){0};
+        gpu->sampler->answered = (struct device_request){0};
         gpu->sampler->joins = setting.joins;
         gpu->sampler->device.standing = setting.configuration;
     }
@@ -182,7 +182,7 @@ static rprof_ref start(struct gpu *gpu, struct rprof_configuration wanted)
     return note;
 }
 
-static void answer(struct gpu *gpu, const struct wish *wish)
+static void answer(struct gpu *gpu, const struct device_request *wish)
 {
     struct sampler *sampler = gpu->sampler;
     rprof_ref note = 0;
@@ -214,7 +214,7 @@ static bool try_drive(struct sampler *sampler)
     return sampler && !__atomic_exchange_n(&sampler->driving, true, __ATOMIC_ACQUIRE);
 }
 
-void sampler_tend(struct gpu *gpu)
+void gpu_sampler_poll(struct gpu *gpu)
 {
     struct sampler *sampler = gpu->sampler;
 
@@ -222,7 +222,7 @@ void sampler_tend(struct gpu *gpu)
         return;
 
     uint64_t now_ns = clock_now();
-    struct wish wish = device_wish(&sampler->device, now_ns);
+    struct device_request wish = device_requested(&sampler->device, now_ns);
     bool due = wish.generation != sampler->answered.generation ||
                !same_configuration(wish.configuration, sampler->answered.configuration) ||
                (wish.configuration.method && now_ns >= sampler->due_ns);
@@ -234,12 +234,12 @@ void sampler_tend(struct gpu *gpu)
     rprof_release(&sampler->driving, false);
 }
 
-void samplers_tend(void)
+void gpu_samplers_poll(void)
 {
     for (struct gpu *gpu = agent_active() ? rprof_acquire(&runtime.gpus) : NULL; gpu;
          gpu = gpu->next) {
         if (rprof_load(&gpu->queues))
-            sampler_tend(gpu);
+            gpu_sampler_poll(gpu);
     }
 }
 

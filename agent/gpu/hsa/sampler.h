@@ -11,8 +11,8 @@
 bool samplers_open(void);
 
 /* These two cost a few loads unless something is due. */
-void sampler_tend(struct gpu *gpu);
-void samplers_tend(void);
+void gpu_sampler_poll(struct gpu *gpu);
+void gpu_samplers_poll(void);
 
 bool samplers_are_running(void);
 void samplers_flush(void);

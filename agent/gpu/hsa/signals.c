@@ -22,7 +22,7 @@ static hsa_signal_value_t load_acquire(hsa_signal_t signal)
 static hsa_signal_value_t after_wait(hsa_signal_value_t value)
 {
     work_collect_if_any();
-    samplers_tend();
+    gpu_samplers_poll();
     return value;
 }
 

@@ -27,7 +27,7 @@ static bool may_squeeze_in(struct throttle *throttle, uint64_t packets, uint64_t
     return true;
 }
 
-void throttle_wait(struct throttle *throttle, struct lane *lane, uint64_t index, uint64_t count)
+void throttle_wait(struct throttle *throttle, struct gpu_lane *lane, uint64_t index, uint64_t count)
 {
     static const struct timespec pause = {.tv_nsec = PAUSE_NS};
     uint64_t since_ns = 0;

@@ -16,4 +16,5 @@ struct throttle {
  * Before the `count` packets that the program wrote at `index` are watched. Every packet of the
  * lane must be. Needs the GPU lock, and lets go of it while it waits.
  */
-void throttle_wait(struct throttle *throttle, struct lane *lane, uint64_t index, uint64_t count);
+void throttle_wait(struct throttle *throttle, struct gpu_lane *lane, uint64_t index,
+                   uint64_t count);

@@ -3,12 +3,12 @@
 
 #include <stdlib.h>
 
-#include "binding/binding.h"
 #include "gpu/hsa/code.h"
 #include "gpu/hsa/environment.h"
 #include "gpu/hsa/runtime.h"
 #include "gpu/hsa/sampler.h"
 #include "gpu/hsa/work.h"
+#include "intercept/binding.h"
 #include "platform/clock.h"
 #include "platform/loaded.h"
 #include "platform/next.h"

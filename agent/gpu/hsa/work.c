@@ -21,7 +21,7 @@ enum {
 };
 
 struct work {
-    struct lane *lane; /* NULL once it has been retired */
+    struct gpu_lane *lane; /* NULL once it has been retired */
     TAILQ_ENTRY(work) pending;
     struct work *next_spare;
     uint64_t serial;
@@ -36,7 +36,7 @@ struct work {
 };
 
 static struct {
-    LIST_HEAD(, lane) lanes; /* that have pending work */
+    LIST_HEAD(, gpu_lane) lanes; /* that have pending work */
     struct map borrowed;     /* from signals to their work */
     struct work *spare[SIGNAL_KINDS];
     uint64_t serial;
@@ -60,7 +60,7 @@ static void relay(const struct work *work)
 /* Relayed work is recycled by its handler, which the runtime has yet to call. */
 static void retire(struct work *work)
 {
-    struct lane *lane = work->lane;
+    struct gpu_lane *lane = work->lane;
 
     TAILQ_REMOVE(&lane->pending, work, pending);
     if (--lane->count == 0)
@@ -99,7 +99,7 @@ static bool try_finish(struct work *work)
     if (value >= work->armed)
         return false;
     if (work->is_job && read_stamps(work, &ran))
-        timeline_add_job(work->lane, work->job, ran.start_ns, ran.end_ns);
+        activity_add_job(work->lane, work->job, ran.start_ns, ran.end_ns);
     else if (work->is_job && value > 0)
         return false; /* other work that shares the signal has ended */
     if (work->kind == RELAYED)
@@ -108,7 +108,7 @@ static bool try_finish(struct work *work)
     return true;
 }
 
-static void collect_lane(struct lane *lane, unsigned look_ahead)
+static void collect_lane(struct gpu_lane *lane, unsigned look_ahead)
 {
     for (struct work *work = TAILQ_FIRST(&lane->pending), *next; work; work = next) {
         next = TAILQ_NEXT(work, pending);
@@ -119,7 +119,7 @@ static void collect_lane(struct lane *lane, unsigned look_ahead)
 
 void work_collect(void)
 {
-    for (struct lane *lane = LIST_FIRST(&watch.lanes), *next; lane; lane = next) {
+    for (struct gpu_lane *lane = LIST_FIRST(&watch.lanes), *next; lane; lane = next) {
         next = LIST_NEXT(lane, with_work);
         collect_lane(lane, LOOK_AHEAD);
     }
@@ -199,7 +199,7 @@ static bool arm(struct work *work, hsa_signal_t completion)
                                                           relayed_work_ended, work);
 }
 
-static struct work *submit(struct lane *lane, enum signal_kind kind, hsa_signal_t *completion)
+static struct work *submit(struct gpu_lane *lane, enum signal_kind kind, hsa_signal_t *completion)
 {
     struct work *work = take_work(kind);
 
@@ -234,7 +234,7 @@ static enum signal_kind kind_for(hsa_signal_t completion)
     return !completion.handle ? OWN : is_on_loan(completion) ? RELAYED : BORROWED;
 }
 
-struct ticket work_watch(struct lane *lane, struct job job, hsa_signal_t *completion)
+struct ticket work_watch(struct gpu_lane *lane, struct job job, hsa_signal_t *completion)
 {
     collect_lane(lane, 1);
 
@@ -247,7 +247,7 @@ struct ticket work_watch(struct lane *lane, struct job job, hsa_signal_t *comple
     return (struct ticket){work, work->serial};
 }
 
-void work_pass(struct lane *lane, hsa_signal_t *completion, bool always_watch)
+void work_pass(struct gpu_lane *lane, hsa_signal_t *completion, bool always_watch)
 {
     enum signal_kind kind = kind_for(*completion);
 
@@ -261,14 +261,14 @@ void work_cancel(struct ticket ticket)
         abandon(ticket.work);
 }
 
-void lane_open(struct lane *lane, struct gpu *gpu, uint32_t number)
+void lane_open(struct gpu_lane *lane, struct gpu *gpu, uint32_t number)
 {
     lane->gpu = gpu;
     lane->number = number;
     TAILQ_INIT(&lane->pending);
 }
 
-void lane_close(struct lane *lane)
+void lane_close(struct gpu_lane *lane)
 {
     collect_lane(lane, UINT32_MAX);
     while (!TAILQ_EMPTY(&lane->pending))
@@ -286,5 +286,5 @@ void work_unload(void)
 void work_forget(void)
 {
     memset(&watch, 0, sizeof(watch));
-    timeline_forget();
+    activity_forget();
 }

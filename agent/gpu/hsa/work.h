@@ -14,11 +14,11 @@
  */
 #pragma once
 
-#include "gpu/hsa/timeline.h"
+#include "gpu/activity.h"
 
-void lane_open(struct lane *lane, struct gpu *gpu, uint32_t number);
+void lane_open(struct gpu_lane *lane, struct gpu *gpu, uint32_t number);
 /* Once the GPU will do no more of the lane's work. */
-void lane_close(struct lane *lane);
+void lane_close(struct gpu_lane *lane);
 
 struct ticket {
     struct work *work; /* NULL if the job cannot be timed */
@@ -26,9 +26,9 @@ struct ticket {
 };
 
 /* Before a job is submitted. May replace `*completion`. */
-struct ticket work_watch(struct lane *lane, struct job job, hsa_signal_t *completion);
+struct ticket work_watch(struct gpu_lane *lane, struct job job, hsa_signal_t *completion);
 /* For a packet that is no job. It is watched if it would stamp a signal that is on loan. */
-void work_pass(struct lane *lane, hsa_signal_t *completion, bool always_watch);
+void work_pass(struct gpu_lane *lane, hsa_signal_t *completion, bool always_watch);
 /* If the job could not be submitted after all. */
 void work_cancel(struct ticket ticket);
 

@@ -1,11 +1,11 @@
 /* Batches. A request ends when the program is handed its event. */
 #include <errno.h>
 
+#include "calls/call.h"
 #include "gpu/foreign.h"
 #include "gpu/lock.h"
 #include "gpu/map.h"
 #include "gpu/storage/request.h"
-#include "io/call.h"
 #include "publish/files.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
@@ -19,7 +19,7 @@ struct pending {
     struct pending *next; /* in its batch, the oldest first; or among the spare ones */
     const void *cookie;
     const void *submission; /* tells the call that added it from the others now in progress */
-    struct request request;
+    struct storage_request request;
 };
 
 static struct map batches; /* to their first pending requests */
@@ -130,7 +130,7 @@ struct file_status storage_submit(enum rprof_gpu_library_id library, submit_call
 
 static void mark_if_ambiguous(const struct pending *chosen)
 {
-    const struct request *request = &chosen->request;
+    const struct storage_request *request = &chosen->request;
 
     for (const struct pending *other = chosen->next; other; other = other->next) {
         if (other->cookie == chosen->cookie &&
@@ -143,7 +143,7 @@ static void mark_if_ambiguous(const struct pending *chosen)
     }
 }
 
-static bool take(void *batch, const void *cookie, struct request *request)
+static bool take(void *batch, const void *cookie, struct storage_request *request)
 {
     if (!gpu_enter())
         return false;
@@ -189,7 +189,7 @@ struct file_status storage_reap(reap_call *real, void *batch, unsigned least, un
         return status;
     io_count_call(&call, 0);
     for (unsigned i = 0; !status.error && i < *count; i++) {
-        struct request request;
+        struct storage_request request;
 
         if (events[i].status & (FILE_EVENT_WAITING | FILE_EVENT_PENDING) ||
             !take(batch, events[i].cookie, &request))

@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "binding/binding.h"
 #include "gpu/lock.h"
 #include "gpu/records.h"
 #include "gpu/storage/request.h"
+#include "intercept/binding.h"
 
 enum {
     POINTER_MEMORY_TYPE = 2,

@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "calls/call.h"
 #include "gpu/foreign.h"
 #include "gpu/lock.h"
 #include "gpu/map.h"
 #include "gpu/records.h"
 #include "gpu/storage/request.h"
-#include "io/call.h"
 #include "platform/kernel.h"
 #include "publish/scratch.h"
 

@@ -1,7 +1,7 @@
 /* AMD's hipFile. */
-#include "binding/binding.h"
+#include "calls/call.h"
 #include "gpu/storage/calls.h"
-#include "io/call.h"
+#include "intercept/binding.h"
 
 EXPORT struct file_status hipFileHandleRegister(void **handle, struct file_description *file)
 {

@@ -1,10 +1,10 @@
 #include "gpu/storage/request.h"
 
+#include "calls/call.h"
 #include "gpu/busy.h"
 #include "gpu/lock.h"
 #include "gpu/map.h"
 #include "gpu/records.h"
-#include "io/call.h"
 #include "platform/clock.h"
 #include "publish/scratch.h"
 
@@ -16,9 +16,10 @@ struct route {
 static struct map routes; /* by GPU, library, path and op */
 static struct map files;  /* by route, cause and file */
 
-bool request_begin(struct request *request, struct transfer transfer, const void *library_code)
+bool request_begin(struct storage_request *request, struct transfer transfer,
+                   const void *library_code)
 {
-    *request = (struct request){.transfer = transfer, .kind = RPROF_KIND_FILE};
+    *request = (struct storage_request){.transfer = transfer, .kind = RPROF_KIND_FILE};
     if (!gpu_enter())
         return false;
     request->traits = handle_traits(transfer.handle);
@@ -38,7 +39,7 @@ bool request_begin(struct request *request, struct transfer transfer, const void
     return true;
 }
 
-static bool is_unaligned(const struct request *request)
+static bool is_unaligned(const struct storage_request *request)
 {
     const struct transfer *transfer = &request->transfer;
 
@@ -48,7 +49,8 @@ static bool is_unaligned(const struct request *request)
 }
 
 /* The libraries do not say why they fall back, but their conditions are known. */
-static enum rprof_gpu_cause likely_cause(const struct request *request, const struct ending *ending)
+static enum rprof_gpu_cause likely_cause(const struct storage_request *request,
+                                         const struct ending *ending)
 {
     const struct traits *traits = &request->traits;
 
@@ -66,7 +68,7 @@ static enum rprof_gpu_cause likely_cause(const struct request *request, const st
     return traits->direct ? RPROF_CAUSE_UNKNOWN : RPROF_CAUSE_NOT_DIRECT;
 }
 
-static struct route *find_route(const struct request *request, enum rprof_gpu_path path)
+static struct route *find_route(const struct storage_request *request, enum rprof_gpu_path path)
 {
     const struct transfer *transfer = &request->transfer;
     rprof_ref gpu = request->placement.gpu ? segment_ref(request->placement.gpu) : 0;
@@ -111,7 +113,7 @@ static void add(struct rprof_gpu_requests *sum, const struct outcome *outcome)
     rprof_add(&sum->unaligned, outcome->unaligned);
 }
 
-static void count(const struct request *request, const struct ending *ending,
+static void count(const struct storage_request *request, const struct ending *ending,
                   const struct outcome *outcome)
 {
     struct route *route = find_route(request, ending->path);
@@ -135,7 +137,7 @@ static void count(const struct request *request, const struct ending *ending,
     rprof_store(&record->busy_estimated, route->busy.estimated);
 }
 
-void request_end(const struct request *request, struct ending ending)
+void request_end(const struct storage_request *request, struct ending ending)
 {
     struct outcome outcome = {
         .file = request->file,

@@ -13,7 +13,7 @@ struct traits {
     bool file_system_fits;
 };
 
-struct request {
+struct storage_request {
     struct transfer transfer;
     struct traits traits;
     struct placement placement;
@@ -34,8 +34,9 @@ struct ending {
 /* These take the GPU lock themselves. */
 
 /* False if the thread is not measured. `library_code` is any address in the library. */
-bool request_begin(struct request *request, struct transfer transfer, const void *library_code);
-void request_end(const struct request *request, struct ending ending);
+bool request_begin(struct storage_request *request, struct transfer transfer,
+                   const void *library_code);
+void request_end(const struct storage_request *request, struct ending ending);
 
 /* Where CUDA's driver says that a buffer lies. */
 struct placement cuda_place(const void *buffer, const void *library_code);

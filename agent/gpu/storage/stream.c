@@ -4,17 +4,17 @@
  */
 #include <errno.h>
 
-#include "binding/binding.h"
 #include "gpu/foreign.h"
 #include "gpu/lock.h"
 #include "gpu/storage/request.h"
+#include "intercept/binding.h"
 #include "platform/clock.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
 
 struct queued {
     struct queued *next_spare;
-    struct request request;
+    struct storage_request request;
     struct deferred deferred;
 };
 
@@ -78,7 +78,7 @@ static bool follow(struct queued *queued, void *stream, const void *library_code
 struct file_status storage_enqueue(stream_call *real, struct transfer transfer,
                                    struct deferred deferred, void *stream)
 {
-    struct request request;
+    struct storage_request request;
 
     if (!real)
         return NO_LIBRARY;

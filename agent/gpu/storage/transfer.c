@@ -1,7 +1,7 @@
 /* Synchronous reads and writes. The path that one took shows in the calls made beneath it. */
+#include "calls/call.h"
 #include "gpu/storage/ioctl.h"
 #include "gpu/storage/request.h"
-#include "io/call.h"
 
 __thread struct attempts fast_path_attempts;
 
@@ -17,7 +17,7 @@ static int error_of(ssize_t result)
 
 ssize_t storage_transfer(transfer_call *real, struct transfer transfer, uintptr_t caller)
 {
-    struct request request;
+    struct storage_request request;
     struct io_call call;
 
     if (!real)

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "fuzzer.h"
-#include "unwind/memory.h"
+#include "platform/memory.h"
 #include "unwind/module.h"
 
 enum {

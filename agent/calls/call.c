@@ -1,0 +1,142 @@
+#include "calls/call.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+
+#include "calls/claim.h"
+#include "calls/paths.h"
+#include "calls/stdio_hook.h"
+#include "calls/timing.h"
+#include "lifecycle/events.h"
+#include "platform/kernel.h"
+
+__thread struct io_thread this_io;
+
+void io_process_starts(bool forked)
+{
+    if (forked) {
+        descriptor_generation++;
+        this_io = (struct io_thread){0};
+        paths_forget_cwd();
+    } else {
+        stdio_hook_install();
+    }
+}
+
+void io_thread_ends(void)
+{
+    this_io.lanes = NULL;
+}
+
+void io_calls_abandoned(void)
+{
+    if (!this_io.call || !agent_active())
+        return;
+    if (this_thread.writer)
+        rprof_store(&this_thread.writer->slot->call_start_ns, 0);
+    this_io.claim = NULL;
+    this_io.call = 0;
+}
+
+static bool on_signal_stack(void)
+{
+    stack_t stack = {0};
+
+    return kernel(SYS_sigaltstack, NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK;
+}
+
+void timing_save_outer(struct io_call *call, struct rprof_writer *slot)
+{
+    /* A call that is no deeper than the last one means that an exception has left that one. */
+    if ((uintptr_t)call >= call->outer.call && !on_signal_stack()) {
+        io_calls_abandoned();
+        call->outer.call = 0;
+        return;
+    }
+    call->outer.start_ns = slot->call_start_ns;
+    call->outer.pc = slot->call_pc;
+    call->outer.file = slot->call_file;
+    call->outer.stack = slot->call_stack;
+    call->outer.op = slot->call_op;
+    call->outer.interface = slot->call_interface;
+    rprof_store(&slot->call_start_ns, 0);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+}
+
+void timing_restore_outer(const struct io_call *call, struct rprof_writer *slot)
+{
+    rprof_store(&slot->call_pc, call->outer.pc);
+    rprof_store(&slot->call_file, call->outer.file);
+    rprof_store(&slot->call_stack, call->outer.stack);
+    rprof_store(&slot->call_op, call->outer.op);
+    rprof_store(&slot->call_interface, call->outer.interface);
+    rprof_release(&slot->call_start_ns, call->outer.start_ns);
+}
+
+void io_call_begin(struct io_call *call, enum rprof_op op, enum rprof_interface interface,
+                   rprof_ref file, uintptr_t caller)
+{
+    call->generation = 0;
+    call->descriptor = NULL;
+    call->file = file;
+    call->kind = RPROF_KIND_UNKNOWN;
+    if (agent_active())
+        timing_start(call, op, interface, caller, clock_now());
+}
+
+void io_call_begin_on(struct io_call *call, enum rprof_op op, enum rprof_interface interface,
+                      int fd, uintptr_t caller)
+{
+    call->generation = 0;
+    call->descriptor = NULL;
+    call->file = 0;
+    if (likely(agent_active()))
+        timing_start_with(call, op, interface, descriptor_find(fd), caller);
+}
+
+void io_call_begin_at(struct io_call *call, enum rprof_op op, enum rprof_interface interface,
+                      int directory_fd, const char *path, uintptr_t caller)
+{
+    io_call_begin(call, op, interface, agent_active() ? path_file(directory_fd, path) : 0, caller);
+}
+
+bool io_call_end(struct io_call *call)
+{
+    if (!timing_stop(call))
+        return false;
+    timing_report_wait(call);
+    return true;
+}
+
+void io_count(struct outcome outcome)
+{
+    struct writer *writer = agent_writer();
+
+    cells_count(writer, outcome);
+    io_leave(writer);
+}
+
+void io_count_call(const struct io_call *call, int error)
+{
+    struct writer *writer = agent_writer();
+
+    cells_count_slowly(writer, &(struct outcome){
+                                   .file = call->file,
+                                   .op = call->op,
+                                   .interface = call->interface,
+                                   .error = (uint16_t)error,
+                                   .kind = call->kind,
+                                   .time_ns = call->time_ns,
+                               });
+    io_leave(writer);
+}
+
+long io_call_finish(struct io_call *call, long result)
+{
+    if (timing_stop(call) && !(call->op == RPROF_OP_SYNC && claim_covers(call))) {
+        io_count_call(call, result < 0 ? errno : 0);
+        timing_report_wait(call);
+    }
+    return result;
+}

@@ -1,0 +1,64 @@
+/*
+ * The operations that need more than io_call_finish(), shared by their wrappers, stdio and
+ * syscall(). Each function returns the result that it is given. Safe in a signal handler.
+ */
+#pragma once
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "calls/call.h"
+#include "platform/kernel.h"
+
+/* After io_call_begin_at(). */
+int open_finish(struct io_call *call, int fd, int flags, int directory_fd, const char *path);
+
+/* Forgets the descriptor first: once it is closed, another thread may get its number. */
+void close_begin(struct io_call *call, enum rprof_interface interface, int fd, uintptr_t caller);
+
+/* These ask agent_active() themselves. */
+void close_range_begin(unsigned first, unsigned last, int flags);
+int descriptor_made(int fd);
+int descriptor_pair_made(int result, const int fds[2]);
+void duplicate_begin(int from, int to);
+int duplicate_finish(int from, int result);
+int fcntl_finish(int fd, int command, long argument, int result);
+
+int chdir_finish(int result);
+
+int64_t seek_finish(struct io_call *call, int64_t result);
+
+/* With AT_EMPTY_PATH in `flags`, the call may be on the descriptor. */
+void stat_begin(struct io_call *call, int directory_fd, const char *path, int flags,
+                uintptr_t caller);
+int stat_finish(struct io_call *call, int result, const struct stat *status);
+int statx_finish(struct io_call *call, int result, const struct statx *status);
+
+ssize_t receive_finish(struct io_call *call, ssize_t result, struct msghdr *message);
+int messages_finish(struct io_call *call, int result, struct mmsghdr *messages, bool received);
+
+/* A call that reads one descriptor and writes another. Its offsets may be NULL. */
+struct copy {
+    struct io_call call;
+    struct descriptor *source;
+    struct descriptor *target;
+};
+
+void copy_begin(struct copy *copy, int source_fd, int target_fd, uintptr_t caller);
+ssize_t copy_finish(struct copy *copy, ssize_t result, const off_t *source_offset,
+                    const off_t *target_offset);
+
+/* Around mmap, and before munmap. */
+void map_begin(void *address, size_t length, int flags);
+void *map_finish(void *result, size_t length, int protection, int flags, int fd, off_t offset);
+void unmap_begin(void *address, size_t length);
+
+/* Turns the kernel's answer into libc's, for a function that this libc does not have. */
+static inline long libc_result(long result)
+{
+    if (!kernel_failed(result))
+        return result;
+    errno = (int)-result;
+    return -1;
+}

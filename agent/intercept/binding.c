@@ -1,0 +1,167 @@
+/* Finding the definition that a wrapper hides, among libraries that come and go. */
+#include "intercept/binding.h"
+
+#include <dlfcn.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "platform/loaded.h"
+#include "platform/next.h"
+
+enum {
+    CACHE_ENTRIES = 256,
+    CACHE_PROBES = 4,
+};
+
+/* `check` is the key xor the function, so that an entry which two threads tore matches no key. */
+struct cached {
+    uintptr_t check;
+    uintptr_t function;
+};
+
+static BULK struct cached targets[CACHE_ENTRIES];
+static uintptr_t unloads;
+
+struct search {
+    const char *name;
+    uintptr_t caller;
+    const struct link_map *calling;
+    void *function;
+    bool needed;
+};
+
+static const char *dynamic_string(const struct link_map *object, Elf64_Xword offset)
+{
+    for (const Elf64_Dyn *entry = object->l_ld; entry->d_tag != DT_NULL; entry++) {
+        Elf64_Addr table = entry->d_un.d_ptr;
+
+        if (entry->d_tag == DT_STRTAB)
+            return (const char *)(table < object->l_addr ? table + object->l_addr : table) + offset;
+    }
+    return "";
+}
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+static bool answers_to(const struct link_map *object, const char *name)
+{
+    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_SONAME)
+            return strcmp(dynamic_string(object, entry->d_un.d_val), name) == 0;
+    }
+    return strcmp(file_name(object->l_name), file_name(name)) == 0;
+}
+
+static bool needs(const struct link_map *object, const struct link_map *library)
+{
+    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_NEEDED &&
+            answers_to(library, dynamic_string(object, entry->d_un.d_val)))
+            return true;
+    }
+    return object == library;
+}
+
+/*
+ * What was loaded ahead of libc is in the global scope, which the loader searches first. Of the
+ * rest, the caller's own library is preferred, and then the earliest.
+ */
+static void choose(struct search *search)
+{
+    bool ahead_of_libc = true;
+
+    for (const struct link_map *object = loaded_agent(); object && (object = object->l_next);) {
+        void *function = loaded_symbol(object, search->name);
+
+        search->needed = function && search->calling && needs(search->calling, object);
+        if (function && (!search->function || search->needed))
+            search->function = function;
+        if (search->needed || (function && ahead_of_libc))
+            return;
+        ahead_of_libc = ahead_of_libc && !answers_to(object, "libc.so.6");
+    }
+}
+
+static bool holds(const struct dl_phdr_info *info, uintptr_t address)
+{
+    for (unsigned i = 0; i < info->dlpi_phnum; i++) {
+        const Elf64_Phdr *part = &info->dlpi_phdr[i];
+
+        if (part->p_type == PT_LOAD && address - info->dlpi_addr - part->p_vaddr < part->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+/* Runs under the loader's lock, so nothing is unloaded meanwhile. */
+static int visit(struct dl_phdr_info *info, size_t size, void *context)
+{
+    struct search *search = context;
+
+    (void)size;
+    if (search->caller && !holds(info, search->caller))
+        return 0;
+    for (const struct link_map *object = loaded_first(); object && search->caller;
+         object = object->l_next) {
+        if (object->l_name == info->dlpi_name)
+            search->calling = object;
+    }
+    choose(search);
+    return 1;
+}
+
+void *binding_resolve(const char *name, const void *caller, bool *needed)
+{
+    struct search search = {.name = name, .caller = (uintptr_t)caller};
+
+    if (!dl_iterate_phdr(visit, &search)) {
+        search.caller = 0;
+        dl_iterate_phdr(visit, &search);
+    }
+    *needed = search.needed;
+    return search.function;
+}
+
+static COLD void *resolve_and_cache(const char *name, const void *caller, uintptr_t key,
+                                    struct cached *set)
+{
+    static unsigned turn;
+    bool needed;
+    void *function = binding_resolve(name, caller, &needed);
+    struct cached *entry = &set[__atomic_fetch_add(&turn, 1, __ATOMIC_RELAXED) % CACHE_PROBES];
+
+    if (function) {
+        __atomic_store_n(&entry->function, (uintptr_t)function, __ATOMIC_RELAXED);
+        __atomic_store_n(&entry->check, key ^ (uintptr_t)function, __ATOMIC_RELAXED);
+    }
+    return function;
+}
+
+void *binding_target(const char *name, const void *caller)
+{
+    uintptr_t key = (uintptr_t)name * 0xff51afd7ed558ccd +
+                    ((uintptr_t)caller >> 12) * 0x9e3779b97f4a7c15 +
+                    __atomic_load_n(&unloads, __ATOMIC_RELAXED) * 0xc4ceb9fe1a85ec53;
+    struct cached *set = &targets[(key >> 48) % (CACHE_ENTRIES / CACHE_PROBES) * CACHE_PROBES];
+
+    for (unsigned i = 0; i < CACHE_PROBES; i++) {
+        uintptr_t function = __atomic_load_n(&set[i].function, __ATOMIC_RELAXED);
+
+        if (likely((__atomic_load_n(&set[i].check, __ATOMIC_RELAXED) ^ function) == key))
+            return (void *)function;
+    }
+    return resolve_and_cache(name, caller, key, set);
+}
+
+EXPORT int dlclose(void *handle)
+{
+    int result = NEXT(dlclose)(handle);
+
+    __atomic_fetch_add(&unloads, 1, __ATOMIC_RELAXED);
+    return result;
+}

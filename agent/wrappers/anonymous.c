@@ -1,0 +1,67 @@
+/*
+ * Calls that make a descriptor with no path. It is examined when it is first used; all that is
+ * needed here is to drop an entry whose close went unseen.
+ */
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "calls/operations.h"
+#include "platform/next.h"
+
+int descriptor_made(int fd)
+{
+    if (fd >= 0 && agent_active())
+        descriptor_forget(fd);
+    return fd;
+}
+
+int descriptor_pair_made(int result, const int fds[2])
+{
+    if (result == 0) {
+        descriptor_made(fds[0]);
+        descriptor_made(fds[1]);
+    }
+    return result;
+}
+
+EXPORT int pipe(int fds[2])
+{
+    return descriptor_pair_made(NEXT(pipe)(fds), fds);
+}
+
+EXPORT int pipe2(int fds[2], int flags)
+{
+    return descriptor_pair_made(NEXT(pipe2)(fds, flags), fds);
+}
+
+EXPORT int socketpair(int domain, int type, int protocol, int fds[2])
+{
+    return descriptor_pair_made(NEXT(socketpair)(domain, type, protocol, fds), fds);
+}
+
+EXPORT int socket(int domain, int type, int protocol)
+{
+    return descriptor_made(NEXT(socket)(domain, type, protocol));
+}
+
+EXPORT int accept(int fd, __SOCKADDR_ARG peer, socklen_t *peer_size)
+{
+    return descriptor_made(NEXT(accept)(fd, peer, peer_size));
+}
+
+EXPORT int accept4(int fd, __SOCKADDR_ARG peer, socklen_t *peer_size, int flags)
+{
+    return descriptor_made(NEXT(accept4)(fd, peer, peer_size, flags));
+}
+
+EXPORT int eventfd(unsigned count, int flags)
+{
+    return descriptor_made(NEXT(eventfd)(count, flags));
+}
+
+EXPORT int memfd_create(const char *name, unsigned flags)
+{
+    return descriptor_made(NEXT(memfd_create)(name, flags));
+}

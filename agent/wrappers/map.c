@@ -1,0 +1,113 @@
+/*
+ * Mapped files. The loader and libc map theirs without these wrappers, so only the program's own
+ * are listed. An allocator may call here under its lock, long before the agent starts.
+ */
+#include <sys/mman.h>
+
+#include "async/watch.h"
+#include "calls/operations.h"
+#include "calls/readable.h"
+#include "calls/state.h"
+#include "platform/clock.h"
+#include "platform/next.h"
+
+static bool same_mapping(rprof_ref ref, const void *key)
+{
+    const struct rprof_mapping *present = segment_at(ref);
+    const struct rprof_mapping *wanted = key;
+
+    return present->file == wanted->file && present->protection == wanted->protection &&
+           present->shared == wanted->shared;
+}
+
+static void count_mapping(struct writer *writer, struct index *index, struct rprof_mapping mapping)
+{
+    uint32_t hash =
+        hash_word((uint64_t)mapping.file << 32 | mapping.protection << 1 | mapping.shared);
+    const struct index_entry *found = index_find(index, hash, same_mapping, &mapping);
+    struct rprof_mapping *record;
+
+    if (found) {
+        record = segment_at(found->ref);
+        rprof_add(&record->count, 1);
+        rprof_add(&record->bytes, mapping.bytes);
+    } else if ((record = writer_append(writer, RPROF_MAPPINGS, 0, sizeof(mapping), NEED_SUMMARY))) {
+        *record = mapping;
+        index_insert(index, hash, writer_publish(writer, RPROF_MAPPINGS));
+    }
+}
+
+static void note_mapping(int fd, size_t length, int protection, int flags)
+{
+    struct descriptor *entry = descriptor_find(fd);
+    uint64_t now_ns = clock_now();
+
+    if (entry && (!entry->inode || now_ns >= this_io.verify_due_ns))
+        entry = descriptor_verify(entry, now_ns);
+    if (!entry || !entry->file || !kind_is_storage(entry->kind))
+        return;
+
+    struct writer *writer = agent_writer();
+    struct io_part *part = io_part(writer);
+
+    if (part)
+        count_mapping(writer, &part->mappings,
+                      (struct rprof_mapping){
+                          .file = entry->file,
+                          .protection = protection & (PROT_READ | PROT_WRITE | PROT_EXEC),
+                          .shared = (flags & MAP_TYPE) != MAP_PRIVATE,
+                          .count = 1,
+                          .bytes = length,
+                      });
+    io_leave(writer);
+}
+
+void unmap_begin(void *address, size_t length)
+{
+    paths_forget_pages();
+    /* Asked in this order, an allocator's calls never start the agent. */
+    if (unlikely(rprof_load(&rings_exist)) && agent_active())
+        async_unmapping(address, length);
+}
+
+void map_begin(void *address, size_t length, int flags)
+{
+    if (flags & MAP_FIXED)
+        unmap_begin(address, length);
+}
+
+void *map_finish(void *result, size_t length, int protection, int flags, int fd, off_t offset)
+{
+    if (result != MAP_FAILED && !(flags & MAP_ANONYMOUS) && agent_active()) {
+        async_mapped(result, fd, offset);
+        note_mapping(fd, length, protection, flags);
+    }
+    return result;
+}
+
+EXPORT void *mmap(void *address, size_t length, int protection, int flags, int fd, off_t offset)
+{
+    map_begin(address, length, flags);
+    return map_finish(NEXT(mmap)(address, length, protection, flags, fd, offset), length,
+                      protection, flags, fd, offset);
+}
+
+EXPORT void *mmap64(void *address, size_t length, int protection, int flags, int fd, off_t offset)
+{
+    map_begin(address, length, flags);
+    return map_finish(NEXT(mmap64)(address, length, protection, flags, fd, offset), length,
+                      protection, flags, fd, offset);
+}
+
+EXPORT int munmap(void *address, size_t length)
+{
+    unmap_begin(address, length);
+    return NEXT(munmap)(address, length);
+}
+
+EXPORT int mprotect(void *address, size_t length, int protection)
+{
+    if (!(protection & PROT_READ))
+        paths_forget_pages();
+    return NEXT(mprotect)(address, length, protection);
+}
