@@ -5,6 +5,7 @@ import os
 import harness
 import pytest
 from rig import gpu_gaps, module
+from sampled import io_samples, statistical
 
 KIB, MIB = 1 << 10, 1 << 20
 
@@ -154,12 +155,14 @@ def test_a_file_system_with_no_fast_path_is_blamed(old_rig, segments):
     assert "file system" in fallback_finding(report)["message"]
 
 
+@statistical
 def test_the_fast_path_has_call_stacks_and_no_finding(old_rig, data):
     lines = ("init", "library hipFile", f"open {data} direct", *[f"direct read {4 * MIB} 2"] * 30)
     report = old_rig.report(*lines)
     assert "gpu-direct-fallback" not in report.ids("findings")
     time_ns = routes_of(report)["fastpath", "read"]["time_ns"]
-    assert report.function("load_shards")["total_io_ns"] == pytest.approx(time_ns, rel=0.25)
+    sampled = report.function("load_shards")["total_io_ns"]
+    assert sampled == io_samples(report).about(time_ns, edges=2)
 
 
 def test_children_that_load_the_library_privately_add_up(data):

@@ -7,10 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "../asleep.h"
 #include "workload.h"
 
 enum {
@@ -18,7 +20,8 @@ enum {
 };
 
 static int data, fifo;
-static atomic_long handled, started, waited_ns;
+static atomic_long handled, waited_ns;
+static atomic_int reader; /* the thread that last began to read the fifo */
 static sigjmp_buf escape;
 
 static long now_ns(void)
@@ -91,18 +94,46 @@ static void *read_fifo(void *unused)
     char byte;
     long start_ns = now_ns();
 
-    started++;
+    reader = (int)syscall(SYS_gettid);
     must(read(fifo, &byte, 1) == 1);
     waited_ns += now_ns() - start_ns;
     return unused;
 }
 
+static void *interrupt_first_thread(void *unused)
+{
+    wait_until_asleep(getpid());
+    usleep(100000);
+    must(syscall(SYS_tgkill, getpid(), getpid(), SIGALRM) == 0);
+    return unused;
+}
+
+/* The handler runs once the read has waited for 100 ms. */
+static void read_until(void (*handler)(int))
+{
+    pthread_t thread;
+
+    alarms(handler, 0, 0);
+    must(pthread_create(&thread, NULL, interrupt_first_thread, NULL) == 0);
+    read_fifo(NULL);
+}
+
+static pthread_t start_blocked(void *(*routine)(void *), void *argument)
+{
+    pthread_t thread;
+
+    reader = 0;
+    must(pthread_create(&thread, NULL, routine, argument) == 0);
+    while (!reader)
+        usleep(200);
+    wait_until_asleep(reader);
+    return thread;
+}
+
 static void jumps_out_of_read(void)
 {
-    if (!sigsetjmp(escape, 1)) {
-        alarms(jump, 50000, 0);
-        read_fifo(NULL);
-    }
+    if (!sigsetjmp(escape, 1))
+        read_until(jump);
     write_from_deep_down();
     say(1);
     pause();
@@ -116,8 +147,7 @@ static void write_and_say(int signal)
 
 static void handler_inside_read(void)
 {
-    alarms(write_and_say, 200000, 0);
-    read_fifo(NULL);
+    read_until(write_and_say);
 }
 
 static void clean_up(void *unused)
@@ -129,10 +159,12 @@ static void clean_up(void *unused)
 static void *get_from_fifo(void *stream)
 {
     pthread_cleanup_push(clean_up, NULL);
-    if (stream)
+    if (stream) {
+        reader = (int)syscall(SYS_gettid);
         fgetc(stream);
-    else
+    } else {
         read_fifo(NULL);
+    }
     pthread_cleanup_pop(0);
     return NULL;
 }
@@ -142,11 +174,9 @@ static void cancels(void)
     FILE *streams[] = {NULL, fdopen(fifo, "r")};
 
     for (int i = 0; i < 2; i++) {
-        pthread_t thread;
+        pthread_t thread = start_blocked(get_from_fifo, streams[i]);
         void *result = NULL;
 
-        must(pthread_create(&thread, NULL, get_from_fifo, streams[i]) == 0);
-        usleep(50000);
         must(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0);
         must(result == PTHREAD_CANCELED);
     }
@@ -160,9 +190,7 @@ static void blocked_threads(void)
     pthread_t threads[THREADS];
 
     for (int i = 0; i < THREADS; i++)
-        must(pthread_create(&threads[i], NULL, read_fifo, NULL) == 0);
-    while (started < THREADS)
-        usleep(1000);
+        threads[i] = start_blocked(read_fifo, NULL);
     sleep(1);
     must(write(fifo, "12345678", THREADS) == THREADS);
     for (int i = 0; i < THREADS; i++)

@@ -69,5 +69,5 @@ def test_blocked_threads_add_up_but_elapsed_time_does_not(tmp_path):
     elapsed_ns = time.monotonic_ns() - began
     waited = profile.file(tmp_path / "fifo")["read"]
     assert waited["ops"] == 8
-    assert 7e9 < waited["time_ns"] <= int(profile.result.stdout)
+    assert 8e9 <= waited["time_ns"] <= int(profile.result.stdout)
     assert 1e9 <= profile["totals"]["elapsed_ns"] <= elapsed_ns

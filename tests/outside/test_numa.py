@@ -5,10 +5,11 @@ import os
 import pytest
 
 import harness
+from sampled import cpu_samples, statistical
 
 MIB = 1 << 20
 CONTROLLER = "devices/pci0000:80/0000:80:01.0"
-# Computes on the first CPU, then reads on the second.
+# Computes on the first CPU, then reads on the second, and ends without work that it did not time.
 PROGRAM = """if True:
     import os, sys, time
     os.sched_setaffinity(0, [int(sys.argv[1])])
@@ -20,7 +21,8 @@ PROGRAM = """if True:
     start, moved = time.process_time(), 0
     while time.process_time() < start + 0.4:
         moved += os.preadv(fd, [memoryview(ballast)[:1 << 20]], 0)
-    print(moved, int(start * 1e9), int((time.process_time() - start) * 1e9))"""
+    print(moved, int(start * 1e9), int((time.process_time() - start) * 1e9), flush=True)
+    os._exit(0)"""
 
 
 @pytest.fixture
@@ -58,8 +60,8 @@ def make_sysfs(folder, cpu_lists, disk_node, layered=False):
 
 def run_program(folder, sysfs, cpus):
     (folder / "data").write_bytes(bytes(MIB))
-    return harness.report(harness.PYTHON, "-IS", "-c", PROGRAM, *cpus, cwd=folder,
-                          env={**os.environ, "AIS_STATS_SYSFS": str(sysfs)})
+    return harness.report("taskset", "-c", cpus[0], harness.PYTHON, "-IS", "-c", PROGRAM, *cpus,
+                          cwd=folder, env={**os.environ, "AIS_STATS_SYSFS": str(sysfs)})
 
 
 def disk_node(report, folder):
@@ -67,12 +69,13 @@ def disk_node(report, folder):
     return next(row["numa_node"] for row in report["mounts"] if row["path"] == mount)
 
 
+@statistical
 def test_time_io_and_memory_by_node(tmp_path, cpus):
     report = run_program(tmp_path, make_sysfs(tmp_path, cpus, disk_node=0), cpus)
     moved, computed_ns, reading_ns = map(int, report.result.stdout.split())
     first, second = sorted(report["nodes"], key=lambda row: row["node"])
-    assert first["cpu_ns"] == pytest.approx(computed_ns, rel=0.25)
-    assert second["cpu_ns"] == pytest.approx(reading_ns, rel=0.25)
+    assert first["cpu_ns"] == cpu_samples(report).about(computed_ns, edges=2)
+    assert second["cpu_ns"] == cpu_samples(report).about(reading_ns, edges=2)
     assert second["io_bytes"] == pytest.approx(moved, rel=0.05)
     assert first["io_ns"] < second["io_ns"] / 10
     assert sum(row["memory_bytes"] or 0 for row in report["nodes"]) > 64 * MIB

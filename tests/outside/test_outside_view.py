@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from sampled import cpu_samples, statistical
 
 MIB = 1 << 20
 PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}[platform.machine()]
@@ -56,6 +57,7 @@ def test_an_instant_look_gives_counters_and_positions(start, data):
     assert "outside-view" in report.ids("gaps")
 
 
+@statistical
 def test_a_static_program_is_sampled_in_its_later_threads(start, data, tmp_path):
     output = tmp_path / "report.json"
     launcher = start(harness.AIS_STATS, "-o", output, built("outside/sequential_reader_static"),
@@ -72,17 +74,19 @@ def test_a_static_program_is_sampled_in_its_later_threads(start, data, tmp_path)
     assert MIB <= open_file(report, data)["advanced"] <= 2 * MIB
     need_samples(report)
     major, minor = (report.function(name)["total_cpu_ns"] for name in ("major", "minor"))
-    assert major / (major + minor) == pytest.approx(0.75, abs=0.1)
+    assert major == cpu_samples(report).about(0.75 * (major + minor))
     assert major + minor > 0.6 * report["totals"]["cpu_ns"]
     assert report.function("spin")["source"].endswith("sequential_reader.c")
 
 
+@statistical
 def test_duration_samples_a_running_process(start, data):
     program = start(built("outside/sequential_reader"), data, **PIPES)
     program.stdout.readline()
     report = harness.report("-p", program.pid, "--duration", "1s")
     need_samples(report)
-    assert report.function("major")["total_cpu_ns"] > 0.4 * report["totals"]["cpu_ns"] > 0
+    spent = cpu_samples(report).about(0.75 * report["totals"]["cpu_ns"])
+    assert report.function("major")["total_cpu_ns"] == spent
     assert open_file(report, data)["advanced"] == 0
 
 

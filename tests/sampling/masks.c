@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../asleep.h"
 #include "signalling.h"
 
 static const struct timespec no_time;
@@ -56,6 +57,14 @@ static void wait_for_any(void)
     show_state("at last");
 }
 
+static void send_once_waiting(int signal)
+{
+    if (fork() == 0) {
+        wait_until_asleep(getppid());
+        _exit(kill(getppid(), signal));
+    }
+}
+
 /* As PostgreSQL's latches do. */
 static void read_signals(sigset_t set)
 {
@@ -66,8 +75,7 @@ static void read_signals(sigset_t set)
     for (int i = 0; i < 3; i++) {
         busy(100);
         printf("nothing: %zd\n", read(readable.fd, &info, sizeof(info)));
-        if (fork() == 0)
-            _exit(usleep(20 * 1000) || kill(getppid(), SIGURG));
+        send_once_waiting(SIGURG);
         printf("poll: %d\n", poll(&readable, 1, -1));
         require(read(readable.fd, &info, sizeof(info)) > 0, "read");
         printf("got %u\n", info.ssi_signo);
@@ -111,8 +119,8 @@ static void let_through(void)
         busy(25);
         if (round >= 6)
             raise(signal);
-        else if (fork() == 0)
-            _exit(usleep(20 * 1000) || kill(getppid(), signal));
+        else
+            send_once_waiting(signal);
         printf("calls %d,", calls);
         printf(" result %d,", suspend(round % 3, &mask));
         printf(" errno %d, calls %d\n", errno, calls);

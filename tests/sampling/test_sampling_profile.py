@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from harness import PYTHON, built, preloaded, report, wait_until
+from sampled import cpu_samples, io_samples, statistical
 
 COMPUTING, WAITING = built("sampling/computing"), built("sampling/waiting")
 MS = 1_000_000
@@ -15,11 +16,11 @@ def measured(profile):
     return {name: int(ns) for name, ns in map(str.split, lines)}
 
 
-def assert_shares(profile, column):
-    """Each function's part of what the program measured is right within 5 points."""
-    truth = measured(profile)
-    for name, ns in truth.items():
-        assert abs(profile.function(name)[column] - ns) < 0.05 * sum(truth.values()), name
+def assert_shares(profile, calls):
+    """Each function has the CPU time that the program measured in so many calls of it."""
+    samples = cpu_samples(profile)
+    for name, ns in measured(profile).items():
+        assert profile.function(name)["total_cpu_ns"] == samples.about(ns, edges=2 * calls), name
 
 
 def self_cpu(profile):
@@ -35,44 +36,51 @@ def perf_opens():
     return "perf-refused" not in profile.ids("gaps")
 
 
+@statistical
 def test_a_known_split_of_cpu_time():
     profile = report(COMPUTING, "split")
-    assert_shares(profile, "total_cpu_ns")
+    assert_shares(profile, calls=15)
     assert profile.function("spend")["self_cpu_ns"] > 0.9 * sum(measured(profile).values())
     assert not profile["gaps"]
 
 
+@statistical
 def test_callers_share_their_leafs_cpu_time():
     profile = report(COMPUTING, "callers")
-    assert_shares(profile, "total_cpu_ns")
+    assert_shares(profile, calls=12)
     assert profile.function("heavy_caller")["self_cpu_ns"] < 20 * MS
 
 
+@statistical
 def test_callers_share_the_time_in_short_and_long_calls(tmp_path):
     profile = report(WAITING, "callers", cwd=tmp_path)
-    assert_shares(profile, "total_io_ns")
+    truth, samples = measured(profile), io_samples(profile, tmp_path / "small", tmp_path / "large")
+    for name in "many_short_reads", "few_longer_reads":
+        assert profile.function(name)["total_io_ns"] == samples.about(truth[name]), name
     waited = profile.function("one_long_wait")["total_io_ns"]
-    assert waited == pytest.approx(measured(profile)["one_long_wait"], rel=0.05)
+    assert 10 * 40 * MS <= waited <= truth["one_long_wait"]
 
 
+@statistical
 def test_cpu_time_inside_calls_is_not_counted_twice():
     profile = report(COMPUTING, "half-in-kernel")
-    assert_shares(profile, "total_cpu_ns")
-    truth, process = measured(profile), profile["processes"][0]
-    assert process["io_cpu_ns"] == pytest.approx(truth["in_kernel"], rel=0.1)
+    assert_shares(profile, calls=10)
+    truth, process, samples = measured(profile), profile["processes"][0], cpu_samples(profile)
+    assert process["io_cpu_ns"] == samples.about(truth["in_kernel"], edges=20)
     outside = sum(row["cpu_ns"] for row in profile["samples"] if row["op"] == "none")
     inside = sum(row["io_ns"] for row in profile["samples"])
-    assert outside == pytest.approx(truth["sixty"], rel=0.1)
+    assert outside == samples.about(truth["sixty"], edges=20)
     assert inside == pytest.approx(process["io_wait_ns"], rel=0.001)
 
 
+@statistical
 def test_equal_spinners_get_equal_shares():
     profile = report(COMPUTING, "spinners")
     truth = measured(profile)
     threads = {row["name"]: row["cpu_ns"] for row in profile["threads"] if row["name"] in truth}
     assert threads == pytest.approx(truth, rel=0.05)
     sampled = profile.function("spinner")["total_cpu_ns"]
-    assert sampled == pytest.approx(sum(truth.values()), rel=0.1)
+    assert sampled == cpu_samples(profile).about(sum(truth.values()), edges=2 * len(truth))
 
 
 def test_short_threads_are_sampled_and_the_rest_is_shown():
@@ -93,10 +101,12 @@ def test_threads_far_shorter_than_the_interval_stand_for_each_other():
     assert self_cpu(profile) == pytest.approx(profile["totals"]["cpu_ns"], rel=0.01)
 
 
+@statistical
 def test_threads_with_little_io_each_are_sampled_together(tmp_path):
     profile = report(WAITING, "thread-per-read", cwd=tmp_path)
     waited = profile["totals"]["read"]["time_ns"]
-    assert profile.function("serve_request")["total_io_ns"] == pytest.approx(waited, rel=0.1)
+    sampled = profile.function("serve_request")["total_io_ns"]
+    assert sampled == io_samples(profile).about(waited, edges=2)
 
 
 def test_the_time_before_the_agent_starts_has_its_own_name():
@@ -106,12 +116,13 @@ def test_the_time_before_the_agent_starts_has_its_own_name():
     assert self_cpu(profile) == pytest.approx(profile["totals"]["cpu_ns"], rel=0.01)
 
 
+@statistical
 def test_cpu_time_across_exec_and_fork_is_counted_once():
     profile = report(COMPUTING, "then-exec")
-    truth = measured(profile)
-    assert profile.function("sixty")["total_cpu_ns"] == pytest.approx(truth["sixty"], rel=0.15)
+    truth, samples = measured(profile), cpu_samples(profile)
+    assert profile.function("sixty")["total_cpu_ns"] == samples.about(truth["sixty"], edges=2)
     child = profile["processes"][1]
-    assert child["sampled_cpu_ns"] == pytest.approx(truth["shared_leaf"], rel=0.15)
+    assert child["sampled_cpu_ns"] == samples.about(truth["shared_leaf"], edges=2)
     assert self_cpu(profile) == pytest.approx(profile["totals"]["cpu_ns"], rel=0.01)
     assert sum(row["cpu_ns"] for row in profile["threads"]) == pytest.approx(
         sum(truth.values()), rel=0.05)
@@ -123,10 +134,11 @@ def test_time_with_the_signal_blocked_unseen_is_blamed_on_nobody():
     assert "unsampled-cpu" in profile.ids("gaps")
 
 
+@statistical
 def test_a_call_left_by_longjmp_claims_no_cpu_time():
     profile = report(WAITING, "jump-out-of-a-call")
     assert profile["processes"][0]["io_cpu_ns"] < 20 * MS
-    assert_shares(profile, "total_cpu_ns")
+    assert_shares(profile, calls=1)
 
 
 def hung(start, *command):
@@ -197,16 +209,17 @@ def test_the_interval_sets_the_rate(interval, hertz):
     assert process["sampled_cpu_ns"] == pytest.approx(profile["totals"]["cpu_ns"], rel=0.05)
 
 
+@statistical
 def test_a_high_rate_keeps_the_kernels_time_where_it_was_spent():
-    assert_shares(report(COMPUTING, "half-in-kernel", env=environment(interval="500us")),
-                  "total_cpu_ns")
+    assert_shares(report(COMPUTING, "half-in-kernel", env=environment(interval="500us")), calls=10)
 
 
+@statistical
 @pytest.mark.parametrize("setting", ["AIS_STATS_INTERVAL=200us", "AIS_STATS_METHOD=cycles"])
 def test_without_perf_the_timer_samples_and_the_report_says_so(setting):
     profile = report(built("sampling/no_perf"), "env", setting, COMPUTING, "split")
     assert "perf-refused" in profile.ids("gaps")
-    assert_shares(profile, "total_cpu_ns")
+    assert_shares(profile, calls=15)
 
 
 def test_sampling_can_be_turned_off():
@@ -216,8 +229,10 @@ def test_sampling_can_be_turned_off():
     assert "sampling-off" in profile.ids("gaps")
 
 
+@statistical
 @pytest.mark.parametrize("interval", ["fast", "1ns"])
 def test_a_bad_setting_leaves_the_default_and_a_gap(interval):
     profile = report("env", f"AIS_STATS_INTERVAL={interval}", COMPUTING, "forked")
     assert "sampling-setting" in profile.ids("gaps")
-    assert profile.function("shared_leaf")["total_cpu_ns"] > 500 * MS
+    spent = cpu_samples(profile).about(sum(measured(profile).values()), edges=4)
+    assert profile.function("shared_leaf")["total_cpu_ns"] == spent

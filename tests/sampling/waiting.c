@@ -7,6 +7,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "../asleep.h"
 #include "work.h"
 
 static char block[1 << 20];
@@ -48,6 +49,7 @@ NAMED uint64_t one_long_wait(int fd)
 
 static void *answer_late(void *fd)
 {
+    wait_until_asleep(getpid());
     usleep(40 * 1000);
     require(write(*(int *)fd, "x", 1) == 1, "write");
     return NULL;

@@ -7,6 +7,7 @@ import pytest
 import harness
 from folded import HERE, environment, line_of, printed_json, stacks
 from pythons import SUPPORTED, config, python
+from sampled import cpu_samples, statistical
 
 SPLIT = HERE / "split.py"
 EACH_VERSION = pytest.mark.parametrize("minor", SUPPORTED)
@@ -19,27 +20,30 @@ def scripts_import_from_here(monkeypatch):
 
 
 def check_split(report):
-    truth = printed_json(report)
-    whole = sum(truth.values())
-    for name, column, text in [("heavy", "total_cpu_ns", "heavy's line"),
-                               ("léger", "total_cpu_ns", "light's line"),
-                               ("wait", "total_io_ns", "# the read")]:
+    def on_line(name, column, text):
         row = report.function(name)
-        on_line = sum(line[column] for line in row["lines"]
-                      if (line["source"], line["line"]) == (str(SPLIT), line_of("split.py", text)))
         assert (row["module"], row["kind"]) == (str(SPLIT), "interpreter")
-        assert on_line / whole == pytest.approx(truth[name] / whole, abs=0.05), name
+        return sum(line[column] for line in row["lines"]
+                   if (line["source"], line["line"]) == (str(SPLIT), line_of("split.py", text)))
+
+    truth, samples = printed_json(report), cpu_samples(report)
+    for name, text in ("heavy", "heavy's line"), ("léger", "light's line"):
+        # Two edges, and a few samples that meet the loop's other line.
+        assert on_line(name, "total_cpu_ns", text) == samples.about(truth[name], edges=8), name
+    assert on_line("wait", "total_io_ns", "# the read") == pytest.approx(truth["wait"], rel=0.2)
     assert max(report["functions"], key=lambda row: row["self_cpu_ns"])["name"] == "heavy"
     assert report.share("_PyEval_EvalFrameDefault") < 0.01
     assert report.share("[incomplete]") < 0.01
     assert report.share("Py_BytesMain", "<module>", "<lambda>", "compute", "timed", "heavy") > 0.35
 
 
+@statistical
 @EACH_VERSION
 def test_a_known_split(minor):
     check_split(stacks(python(minor), SPLIT))
 
 
+@statistical
 @EACH_VERSION
 def test_an_interpreter_that_is_a_library(minor):
     library = config(python(minor), "LIBDIR") / f"libpython3.{minor}.so.1.0"
@@ -91,6 +95,7 @@ def test_a_hung_call_has_its_line_before_and_after_sigkill(minor, start):
     assert_lines(stacks("-p", process.pid, "-i"))
 
 
+@statistical
 @EACH_VERSION
 def test_code_that_is_compiled_and_freed_keeps_its_own_name(minor):
     script = """
@@ -107,7 +112,9 @@ os.wait()
 """
     report = stacks(python(minor), "-c", script)
     for name, ms in ("first", 100), ("again", 200), ("third", 100):
-        assert report.function(name)["total_cpu_ns"] / 1e6 == pytest.approx(ms, abs=45)
+        # Compiling, a few percent of the time, is outside the function.
+        spent = cpu_samples(report).about(ms * 1e6, edges=16)
+        assert report.function(name)["total_cpu_ns"] == spent
     assert report.share("[truncated]", *["deep"] * 120) > 0.05
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import harness
 from folded import environment, stacks, succeed
+from sampled import cpu_samples, statistical
 
 SHAPES = harness.built("stacks/shapes")
 PYTHON_WORK = """
@@ -85,16 +86,17 @@ def test_exceptions_and_unloading_while_sampled():
     assert report.share("[incomplete]") < 0.05
 
 
+@statistical
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 def test_a_new_library_at_an_old_address(build_id):
     alpha, gamma = f"./alpha-{build_id}.so", f"./gamma-{build_id}.so"
     report = stacks(harness.built("stacks/plugins"), "dlopen", 150, alpha, gamma, alpha,
                     cwd=harness.built("stacks"))
     assert len(set(report.result.stdout.split())) == 1, "the libraries must share an address"
-    for name, ms in ("alpha", 300), ("gamma", 150):
+    for name, runs in ("alpha", 2), ("gamma", 1):
         row = report.function(f"{name}_spin")
         assert row["module"] == str(harness.built(f"stacks/{name}-{build_id}.so"))
-        assert row["total_cpu_ns"] / 1e6 == pytest.approx(ms, abs=35)
+        assert row["total_cpu_ns"] == cpu_samples(report).about(runs * 150e6, edges=2 * runs)
 
 
 def test_a_library_whose_program_headers_were_moved(tmp_path):
