@@ -3,6 +3,7 @@
 
 #include "analysis/rules.h"
 #include "analysis/seal.h"
+#include "base/array.h"
 #include "base/failure.h"
 
 enum {
@@ -28,26 +29,20 @@ static void (*const rules[])(struct diagnosis *) = {
 /* "[unsampled]" and its like are no call sites. */
 static bool is_marker(const struct ais_profile *profile, ais_id id)
 {
-    const struct ais_location *location = ais_profile_row(profile, AIS_LOCATIONS, id);
-    const struct ais_function *function =
-        location ? ais_profile_row(profile, AIS_FUNCTIONS, location->function) : NULL;
+    const struct ais_function *function = location_function(profile, id);
 
     return function && function->kind == AIS_FRAME_MARKER;
 }
 
 void diagnosis_add(struct diagnosis *diagnosis, struct ais_finding finding)
 {
-    struct ais_finding *findings =
-        reallocarray(diagnosis->findings, diagnosis->count + 1, sizeof(finding));
-
-    if (!findings) {
+    if (!array_grow(&diagnosis->findings, diagnosis->count, sizeof(finding))) {
         profile_out_of_memory(diagnosis->profile);
         return;
     }
     if (is_marker(diagnosis->profile, finding.location))
         finding.location = 0;
-    diagnosis->findings = findings;
-    findings[diagnosis->count++] = finding;
+    diagnosis->findings[diagnosis->count++] = finding;
 }
 
 bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns)

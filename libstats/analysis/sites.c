@@ -4,6 +4,7 @@
 
 #include "analysis/paths.h"
 #include "analysis/survey.h"
+#include "profile/builder.h"
 
 enum rank {
     MARKER,
@@ -25,10 +26,8 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 const struct ais_function *frame_function(const struct ais_profile *profile, ais_id stack)
 {
     const struct ais_frame *frame = ais_profile_row(profile, AIS_FRAMES, stack);
-    const struct ais_location *location =
-        frame ? ais_profile_row(profile, AIS_LOCATIONS, frame->location) : NULL;
 
-    return location ? ais_profile_row(profile, AIS_FUNCTIONS, location->function) : NULL;
+    return frame ? location_function(profile, frame->location) : NULL;
 }
 
 bool function_is_nameless(const struct ais_function *function)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/rules.h"
+#include "base/array.h"
 
 enum {
     LEAST_DELAY_NS = 50 * 1000 * 1000,
@@ -96,7 +97,7 @@ static int by_team_then_slowest(const void *left, const void *right)
 {
     const struct peer *a = left, *b = right;
 
-    return by_team(a, b) ? by_team(a, b) : (a->time_ns < b->time_ns) - (a->time_ns > b->time_ns);
+    return by_team(a, b) ? by_team(a, b) : compare_numbers(b->time_ns, a->time_ns);
 }
 
 static bool is_of_peer(const struct survey *survey, const struct ais_sample *sample,

@@ -1,4 +1,5 @@
 #include "base/pool.h"
+#include "base/array.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,15 +51,8 @@ uint32_t pool_find(const struct pool *pool, const char *string)
 
 static bool make_room(struct pool *pool, size_t bytes)
 {
-    if (pool->count == pool->capacity) {
-        uint32_t capacity = pool->capacity * 2 + 32;
-        const char **strings = reallocarray(pool->strings, capacity, sizeof *strings);
-
-        if (!strings)
-            return false;
-        pool->strings = strings;
-        pool->capacity = capacity;
-    }
+    if (!array_grow(&pool->strings, pool->count, sizeof *pool->strings))
+        return false;
     if (bytes > pool->room) {
         size_t room = bytes + (pool->block ? BLOCK_BYTES : FIRST_BLOCK_BYTES);
         struct pool_block *block = malloc(sizeof *block + room);

@@ -8,7 +8,6 @@ struct pool {
     struct index index;
     const char **strings;
     uint32_t count;
-    uint32_t capacity;
     struct pool_block *block;
     size_t room; /* in the block */
 };

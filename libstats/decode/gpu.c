@@ -156,10 +156,8 @@ static const char *outermost_function(const struct ais_profile *profile,
     while (frame && frame->caller)
         frame = ais_profile_row(profile, AIS_FRAMES, frame->caller);
 
-    const struct ais_location *location =
-        frame ? ais_profile_row(profile, AIS_LOCATIONS, frame->location) : NULL;
     const struct ais_function *function =
-        location ? ais_profile_row(profile, AIS_FUNCTIONS, location->function) : NULL;
+        frame ? location_function(profile, frame->location) : NULL;
 
     return function ? function->name : "[unknown code]";
 }

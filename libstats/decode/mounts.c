@@ -1,4 +1,5 @@
 #include "decode/mounts.h"
+#include "base/array.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,12 +59,8 @@ static bool parse_mount(char *line, struct mount *mount)
 
 static bool add_mount(struct mounts *mounts, char *line)
 {
-    struct mount *all = reallocarray(mounts->all, mounts->count + 1, sizeof(*all));
-
-    if (!all)
-        return false;
-    mounts->all = all;
-    if (!parse_mount(line, &all[mounts->count]))
+    if (!array_grow(&mounts->all, mounts->count, sizeof(*mounts->all)) ||
+        !parse_mount(line, &mounts->all[mounts->count]))
         return false;
     mounts->count++;
     return true;

@@ -1,6 +1,7 @@
 /* The agent's timeline, as rows of a profile in the order of their times. */
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "decode/parts.h"
 #include "decode/samples.h"
 #include "rprof/sampling.h"
@@ -13,7 +14,7 @@ static int by_time(const void *left, const void *right)
 {
     const struct ais_point *a = left, *b = right;
 
-    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+    return compare_numbers(a->time_ns, b->time_ns);
 }
 
 static size_t read_points(const struct decoder *decoder, struct ais_point *rows)

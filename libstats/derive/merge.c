@@ -4,6 +4,7 @@
  * If that is one that was added already, the sum is made again without it.
  */
 #include "analysis/seal.h"
+#include "base/array.h"
 #include "base/failure.h"
 #include "base/index.h"
 #include "profile/builder.h"
@@ -127,15 +128,8 @@ static bool admit(struct merge *merge, const struct ais_profile *profile, size_t
 
 static bool remember(struct merge *merge, struct sighting sighting)
 {
-    uint32_t count = merge->sighting_count;
-
-    if ((count & (count + 1)) == 0) {
-        struct sighting *larger = reallocarray(merge->sightings, 2 * count + 1, sizeof *larger);
-
-        if (!larger)
-            return false;
-        merge->sightings = larger;
-    }
+    if (!array_grow(&merge->sightings, merge->sighting_count, sizeof sighting))
+        return false;
     merge->sightings[merge->sighting_count++] = sighting;
     return index_add(&merge->index, hash_of(merge, &sighting), merge->sighting_count);
 }

@@ -1,4 +1,5 @@
 #include "outside/code_map.h"
+#include "base/array.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -11,7 +12,6 @@
 
 enum {
     MOST_REGIONS = 16384,
-    GROWTH = 16,
 };
 
 static struct code_region *latest_at(const struct code *code, uint64_t address)
@@ -32,13 +32,8 @@ void code_add(struct code *code, uint64_t start, uint64_t end, uint64_t offset, 
     if (code->count == MOST_REGIONS || (known && known->start == start && known->end == end &&
                                         known->offset == offset && strcmp(known->path, path) == 0))
         return;
-    if (code->count % GROWTH == 0) {
-        void *regions = reallocarray(code->regions, code->count + GROWTH, sizeof(*code->regions));
-
-        if (!regions)
-            return;
-        code->regions = regions;
-    }
+    if (!array_grow(&code->regions, code->count, sizeof(*code->regions)))
+        return;
     code->regions[code->count] = (struct code_region){start, end, offset, strdup(path)};
     code->count += code->regions[code->count].path != NULL;
 }

@@ -12,13 +12,13 @@
 
 #include <ais-stats/async.h>
 
+#include "base/array.h"
 #include "base/clocks.h"
 #include "proc/proc.h"
 #include "profile/builder.h"
 
 enum {
     MOST_DESCRIPTORS = 16384,
-    GROWTH = 64,
 };
 
 /* One descriptor for as long as it stands for one file. */
@@ -73,16 +73,9 @@ static struct watched *find_or_add(struct descriptors *descriptors, int fd, uint
         if (known->row.fd == fd && known->inode == inode && strcmp(known->row.path, path) == 0)
             return known;
     }
-    if (descriptors->count == MOST_DESCRIPTORS)
+    if (descriptors->count == MOST_DESCRIPTORS ||
+        !array_grow(&descriptors->all, descriptors->count, sizeof(struct watched)))
         return NULL;
-    if (descriptors->count % GROWTH == 0) {
-        void *all =
-            reallocarray(descriptors->all, descriptors->count + GROWTH, sizeof(struct watched));
-
-        if (!all)
-            return NULL;
-        descriptors->all = all;
-    }
 
     char *copy = strdup(path);
 

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/counts.h"
 #include "symbols/symbolizer.h"
 
 enum {
     MOST_FRAMES = 1 << 20,
-    FIRST_FRAMES = 256,
 };
 
 /* A caller's number is below its callee's. */
@@ -18,23 +18,6 @@ struct outside_frame {
     uint64_t samples;
     uint64_t cpu_ns;
 };
-
-static bool make_room(struct stacks *stacks)
-{
-    uint32_t count = stacks->count;
-
-    if (count && (count < FIRST_FRAMES || count & (count - 1)))
-        return true;
-
-    void *frames = count < MOST_FRAMES
-                       ? reallocarray(stacks->frames, count ? 2 * count : FIRST_FRAMES,
-                                      sizeof(*stacks->frames))
-                       : NULL;
-
-    if (frames)
-        stacks->frames = frames;
-    return frames;
-}
 
 static uint32_t intern(struct stacks *stacks, struct outside_frame frame)
 {
@@ -47,7 +30,9 @@ static uint32_t intern(struct stacks *stacks, struct outside_frame frame)
             known->caller == frame.caller)
             return number;
     }
-    if (!make_room(stacks) || !index_add(&stacks->index, hash, stacks->count + 1))
+    if (stacks->count == MOST_FRAMES ||
+        !array_grow(&stacks->frames, stacks->count, sizeof(frame)) ||
+        !index_add(&stacks->index, hash, stacks->count + 1))
         return 0;
     stacks->frames[stacks->count] = frame;
     return ++stacks->count;

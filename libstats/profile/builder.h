@@ -26,6 +26,9 @@ ais_id profile_add(struct ais_profile *profile, unsigned table, const void *row)
 /* 0 if there is no such row. */
 ais_id profile_find(const struct ais_profile *profile, unsigned table, const void *row);
 
+/* NULL if there is no such location, or it has no function. */
+const struct ais_function *location_function(const struct ais_profile *profile, ais_id location);
+
 /* A row to change, key columns excepted. Rows never move. Its strings must outlive it. */
 void *profile_edit(struct ais_profile *profile, unsigned table, ais_id id);
 

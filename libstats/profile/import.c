@@ -1,5 +1,6 @@
 #include "profile/import.h"
 
+#include "base/array.h"
 #include "profile/store.h"
 
 #include <stdlib.h>
@@ -23,34 +24,18 @@ static void remember(struct import *import, unsigned table, ais_id id)
 {
     struct id_map *map = &import->maps[table];
 
-    if (map->count == map->capacity) {
-        ais_id capacity = map->capacity * 2 + 16;
-        ais_id *ids = reallocarray(map->ids, capacity, sizeof *ids);
-
-        if (!ids) {
-            profile_out_of_memory(import->profile);
-            return;
-        }
-        map->ids = ids;
-        map->capacity = capacity;
-    }
-    map->ids[map->count++] = id;
+    if (array_grow(&map->ids, map->count, sizeof id))
+        map->ids[map->count++] = id;
+    else
+        profile_out_of_memory(import->profile);
 }
 
 static void postpone(struct import *import, struct loose_end end)
 {
-    if (import->loose_count == import->loose_capacity) {
-        size_t capacity = import->loose_capacity * 2 + 16;
-        struct loose_end *ends = reallocarray(import->loose_ends, capacity, sizeof *ends);
-
-        if (!ends) {
-            profile_out_of_memory(import->profile);
-            return;
-        }
-        import->loose_ends = ends;
-        import->loose_capacity = capacity;
-    }
-    import->loose_ends[import->loose_count++] = end;
+    if (array_grow(&import->loose_ends, import->loose_count, sizeof end))
+        import->loose_ends[import->loose_count++] = end;
+    else
+        profile_out_of_memory(import->profile);
 }
 
 static void forget(const struct column *column, void *row)

@@ -10,7 +10,6 @@
 struct id_map {
     ais_id *ids; /* by foreign id, less one */
     ais_id count;
-    ais_id capacity;
 };
 
 /* Set `profile`, and zero the rest. */
@@ -20,7 +19,6 @@ struct import {
     struct id_map maps[AIS_TABLE_LIMIT];
     struct loose_end *loose_ends;
     size_t loose_count;
-    size_t loose_capacity;
 };
 
 /*

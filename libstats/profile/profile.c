@@ -67,3 +67,10 @@ const struct ais_distribution *ais_profile_distribution(const struct ais_profile
     return ais_profile_row(profile, AIS_DISTRIBUTIONS,
                            profile_find(profile, AIS_DISTRIBUTIONS, &key));
 }
+
+const struct ais_function *location_function(const struct ais_profile *profile, ais_id location)
+{
+    const struct ais_location *row = ais_profile_row(profile, AIS_LOCATIONS, location);
+
+    return row ? ais_profile_row(profile, AIS_FUNCTIONS, row->function) : NULL;
+}

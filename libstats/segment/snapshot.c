@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/clocks.h"
 #include "base/failure.h"
 #include "rprof/seqlock.h"
@@ -65,16 +66,8 @@ static enum ais_status list_new_chunks(struct copier *copier, const char *live)
         bytes = rprof_load(&((const struct rprof_chunk *)(live + ref))->bytes);
         if (!bytes || bytes % RPROF_CHUNK_ALIGNMENT || bytes > snapshot->length - ref)
             return damaged(copier, ref, "has an impossible size");
-        if (!snapshot->chunks || snapshot->chunk_count == snapshot->chunk_capacity) {
-            uint32_t capacity = snapshot->chunk_capacity * 2 + 32;
-            struct checked_chunk *chunks =
-                reallocarray(snapshot->chunks, capacity, sizeof(*chunks));
-
-            if (!chunks)
-                return fail_errno(ENOMEM, "cannot copy %s", copier->path);
-            snapshot->chunks = chunks;
-            snapshot->chunk_capacity = capacity;
-        }
+        if (!array_grow(&snapshot->chunks, snapshot->chunk_count, sizeof(*snapshot->chunks)))
+            return fail_errno(ENOMEM, "cannot copy %s", copier->path);
         snapshot->chunks[snapshot->chunk_count++] =
             (struct checked_chunk){.header.bytes = bytes, .ref = ref};
     }

@@ -17,7 +17,6 @@ struct snapshot {
     size_t length;
     struct checked_chunk *chunks;
     uint32_t chunk_count;
-    uint32_t chunk_capacity;
     uid_t uid;
     gid_t gid;
     uint64_t realtime_ns;

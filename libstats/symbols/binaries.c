@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/clocks.h"
 #include "rprof/code.h"
 
 struct request {
@@ -106,7 +107,7 @@ static struct binary *from_own_vdso(struct request *request)
 static bool is_unchanged(const struct wanted_binary *wanted, const struct stat *status,
                          uint64_t fingerprint, bool still_mapped)
 {
-    uint64_t written_ns = status->st_mtim.tv_sec * UINT64_C(1000000000) + status->st_mtim.tv_nsec;
+    uint64_t written_ns = timespec_ns(status->st_mtim);
 
     return wanted->build_id.length ||
            ((!wanted->fingerprint || wanted->fingerprint == fingerprint) &&

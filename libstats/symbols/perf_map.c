@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/array.h"
+#include "base/clocks.h"
 #include "symbols/elf_file.h"
 
 enum {
@@ -24,7 +26,7 @@ static int by_start(const void *a, const void *b)
 {
     const struct perf_map_entry *left = a, *right = b;
 
-    return (left->start > right->start) - (left->start < right->start);
+    return compare_numbers(left->start, right->start);
 }
 
 /* A last line without its newline is still being written. */
@@ -55,7 +57,7 @@ static void parse(struct perf_map *map)
 /* Anyone may leave a file in /tmp. */
 static bool is_owners(const struct stat *status, uid_t uid, uint64_t start_ns, uint64_t end_ns)
 {
-    uint64_t written_ns = status->st_mtim.tv_sec * UINT64_C(1000000000) + status->st_mtim.tv_nsec;
+    uint64_t written_ns = timespec_ns(status->st_mtim);
 
     return (status->st_uid == uid || status->st_uid == 0) && written_ns + SLACK_NS >= start_ns &&
            (!end_ns || written_ns <= end_ns + SLACK_NS);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 
@@ -103,7 +104,7 @@ static int by_address(const void *a, const void *b)
 {
     const struct resolved *left = a, *right = b;
 
-    return (left->address > right->address) - (left->address < right->address);
+    return compare_numbers(left->address, right->address);
 }
 
 const struct resolved *binary_resolve(struct binary *binary, uint64_t address)

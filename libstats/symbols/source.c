@@ -1,4 +1,5 @@
 #include "symbols/source.h"
+#include "base/array.h"
 
 #include <dwarf.h>
 #include <search.h>
@@ -29,14 +30,8 @@ static int add_ranges(Dwarf_Die *die, void *context)
         /* The linker leaves the functions that it dropped at address 0, over the real ones. */
         if (range.start == 0 || range.end <= range.start)
             continue;
-        if (index->count == index->capacity) {
-            void *grown = reallocarray(index->ranges, 2 * index->capacity + 16, sizeof(range));
-
-            if (!grown)
-                return DWARF_CB_ABORT;
-            index->ranges = grown;
-            index->capacity = 2 * index->capacity + 16;
-        }
+        if (!array_grow(&index->ranges, index->count, sizeof(range)))
+            return DWARF_CB_ABORT;
         index->ranges[index->count++] = range;
         if (range.end - range.start > index->longest)
             index->longest = range.end - range.start;
@@ -48,7 +43,7 @@ static int by_start(const void *a, const void *b)
 {
     const struct code_range *left = a, *right = b;
 
-    return (left->start > right->start) - (left->start < right->start);
+    return compare_numbers(left->start, right->start);
 }
 
 static void sort_index(struct range_index *index)

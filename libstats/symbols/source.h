@@ -10,7 +10,6 @@ enum {
 struct range_index {
     struct code_range *ranges;
     size_t count;
-    size_t capacity;
     Dwarf_Addr longest;
 };
 

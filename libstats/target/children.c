@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "base/array.h"
 #include "base/clocks.h"
 #include "target/obstacles.h"
 
@@ -25,14 +26,8 @@ struct sighting {
 
 static struct sighting *append(struct children *children)
 {
-    if (children->count == children->capacity) {
-        size_t capacity = 2 * children->capacity + 16;
-        struct sighting *more = reallocarray(children->sightings, capacity, sizeof(*more));
-        if (!more)
-            return NULL;
-        children->sightings = more;
-        children->capacity = capacity;
-    }
+    if (!array_grow(&children->sightings, children->count, sizeof(struct sighting)))
+        return NULL;
     return memset(&children->sightings[children->count++], 0, sizeof(struct sighting));
 }
 
@@ -41,17 +36,12 @@ static uint64_t first_seen(const struct sighting *sighting)
     return sighting->started_ns ? sighting->started_ns : sighting->reaped_ns;
 }
 
-static int compare(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int sightings_by_pid(const void *left, const void *right)
 {
     const struct sighting *a = left, *b = right;
 
-    return a->pid != b->pid ? compare((uint32_t)a->pid, (uint32_t)b->pid)
-                            : compare(first_seen(a), first_seen(b));
+    return a->pid != b->pid ? compare_numbers((uint32_t)a->pid, (uint32_t)b->pid)
+                            : compare_numbers(first_seen(a), first_seen(b));
 }
 
 /* Joins each end to the start before it, among the sightings from `first` on. */
@@ -137,7 +127,7 @@ static int rows_by_pid(const void *left, const void *right)
     const struct ais_process *a = *(struct ais_process *const *)left;
     const struct ais_process *b = *(struct ais_process *const *)right;
 
-    return compare((uint32_t)a->pid, (uint32_t)b->pid);
+    return compare_numbers((uint32_t)a->pid, (uint32_t)b->pid);
 }
 
 /* Among the rows with that pid: the latest that had begun by then, its parent's if any. */

@@ -9,7 +9,6 @@
 struct children {
     struct sighting *sightings;
     size_t count;
-    size_t capacity;
 };
 
 /* The times between which the reader was there to see a child's segment. */

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "proc/proc.h"
 #include "target/obstacles.h"
 #include "target/source.h"
@@ -190,7 +191,7 @@ static struct entry *find_entry(struct folder *folder, const struct entry *like)
 static void list_entries(struct ais_target *target, struct folder *folder)
 {
     struct entry *entries = NULL;
-    size_t count = 0, capacity = 0;
+    size_t count = 0;
 
     rewinddir(folder->listing);
     for (struct dirent *file; (file = readdir(folder->listing));) {
@@ -209,12 +210,8 @@ static void list_entries(struct ais_target *target, struct folder *folder)
             entry = *old;
             entry.seen_before = true;
         }
-        if (count == capacity) {
-            struct entry *more = reallocarray(entries, capacity = 2 * capacity + 32, sizeof(entry));
-            if (!more)
-                break;
-            entries = more;
-        }
+        if (!array_grow(&entries, count, sizeof(entry)))
+            break;
         entries[count++] = entry;
     }
     if (entries)

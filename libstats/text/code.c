@@ -34,8 +34,7 @@ static const char *where_words(struct page *page, const struct ais_location *loc
 const char *site_words(struct page *page, ais_id id)
 {
     const struct ais_location *location = ais_profile_row(page->profile, AIS_LOCATIONS, id);
-    const struct ais_function *function =
-        location ? ais_profile_row(page->profile, AIS_FUNCTIONS, location->function) : NULL;
+    const struct ais_function *function = location_function(page->profile, id);
 
     if (!function)
         return "[no stack]";

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "text/sections.h"
 #include "text/table.h"
 
@@ -32,14 +33,14 @@ static int by_name_and_process(const void *left, const void *right)
     const struct ais_gauge *a = *(const void *const *)left, *b = *(const void *const *)right;
     int order = by_name(left, right);
 
-    return order ? order : (a->process > b->process) - (a->process < b->process);
+    return order ? order : compare_numbers(a->process, b->process);
 }
 
 static int by_start(const void *left, const void *right)
 {
     const struct ais_phase *a = *(const void *const *)left, *b = *(const void *const *)right;
 
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    return compare_numbers(a->start_ns, b->start_ns);
 }
 
 static const char *signed_words(struct page *page, int64_t value)

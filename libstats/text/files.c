@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/paths.h"
+#include "base/array.h"
 #include "text/sections.h"
 #include "text/table.h"
 
@@ -92,7 +93,7 @@ static int longest_first(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
 
-    return (a->all.time_ns < b->all.time_ns) - (a->all.time_ns > b->all.time_ns);
+    return compare_numbers(b->all.time_ns, a->all.time_ns);
 }
 
 static bool is_in_crowd(const struct page *page, ais_id id, uint64_t time_ns)

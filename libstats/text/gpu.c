@@ -2,6 +2,7 @@
 #include <ais-stats/gpu.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "text/sections.h"
 #include "text/table.h"
 
@@ -148,7 +149,7 @@ static int most_samples_first(const void *left, const void *right)
 {
     const struct ais_gpu_line *a = left, *b = right;
 
-    return (a->samples < b->samples) - (a->samples > b->samples);
+    return compare_numbers(b->samples, a->samples);
 }
 
 static void write_hot_lines(struct page *page, bool several)

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "text/sections.h"
 #include "text/table.h"
 
@@ -23,7 +24,7 @@ static int longest_first(const void *left, const void *right)
 {
     const struct stream *a = left, *b = right;
 
-    return (a->io->time_ns < b->io->time_ns) - (a->io->time_ns > b->io->time_ns);
+    return compare_numbers(b->io->time_ns, a->io->time_ns);
 }
 
 static uint64_t quantile(const struct ais_distribution *distribution, bool size, double fraction)

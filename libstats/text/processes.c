@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "text/sections.h"
 #include "text/table.h"
 
@@ -24,7 +25,7 @@ static int heaviest_first(const void *left, const void *right)
 
     if (a->weight != b->weight)
         return a->weight > b->weight ? -1 : 1;
-    return (a->id > b->id) - (a->id < b->id);
+    return compare_numbers(a->id, b->id);
 }
 
 static const struct ais_process *process_at(const struct page *page, ais_id id)

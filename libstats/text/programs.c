@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "rprof/names.h"
 #include "text/sections.h"
 
@@ -26,8 +27,7 @@ static int busiest_first(const void *left, const void *right)
 {
     const struct program *a = left, *b = right;
 
-    return a->busy_ns != b->busy_ns ? (a->busy_ns < b->busy_ns) - (a->busy_ns > b->busy_ns)
-                                    : by_name(a, b);
+    return a->busy_ns != b->busy_ns ? compare_numbers(b->busy_ns, a->busy_ns) : by_name(a, b);
 }
 
 /* `programs` has room for every process. Returns how many differ. */
