@@ -22,6 +22,9 @@ enum request_flags {
     REQUEST_MAKES_SLOT = 1 << 7, /* its result is an index among the registered files */
 };
 
+/* The length of a transfer that does not state one, or states one too great to be reached. */
+#define REQUEST_ANY_LENGTH UINT32_MAX
+
 struct request {
     uint64_t key;
     uint64_t start_ns;

@@ -13,16 +13,19 @@ static struct gap overwritten_gap = {
 static struct gap skipped_gap = {
     .id = "ring-completions-skipped",
     .message = "io_uring requests asked for no completion (IOSQE_CQE_SKIP_SUCCESS), so they are "
-               "taken to have succeeded in full and at once; their files are marked estimated",
+               "taken to have succeeded in full and at once, with no bytes where the kernel picked "
+               "the buffer; their files are marked estimated",
 };
 
 static COLD void assume_success(struct ring *ring, struct request *request)
 {
+    bool has_length = request_moves_data(request) && request->length != REQUEST_ANY_LENGTH;
+
     request->flags |= REQUEST_ESTIMATED;
     batch_count(&(struct batch){.requests = request->op != RPROF_OP_NONE,
                                 .others = request->op == RPROF_OP_NONE},
                 RPROF_VIA_IO_URING, 0);
-    completion_count(RPROF_VIA_IO_URING, request, request_moves_data(request) ? request->length : 0,
+    completion_count(RPROF_VIA_IO_URING, request, has_length ? request->length : 0,
                      request->start_ns);
     if (request_moves_data(request))
         gap_add(&skipped_gap, 1);

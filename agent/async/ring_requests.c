@@ -36,13 +36,23 @@ ALWAYS_INLINE void describe_transfer(struct ring *ring, const struct io_uring_sq
     request_place(request, find_file(ring, sqe, request), (int64_t)sqe->off, length);
     /* The kernel picks the buffer, and so the length. */
     if (unlikely(sqe->flags & IOSQE_BUFFER_SELECT) && !length)
-        request->length = UINT32_MAX;
+        request->length = REQUEST_ANY_LENGTH;
 }
 
 static void describe_vector(struct ring *ring, const struct io_uring_sqe *sqe, bool fresh,
                             enum rprof_op op, struct request *request)
 {
     describe_transfer(ring, sqe, op, fresh ? peek_vector_bytes(sqe->addr, sqe->len) : 0, request);
+}
+
+/* A buffer that the kernel picks takes the place of a vector. */
+ALWAYS_INLINE void describe_send(struct ring *ring, const struct io_uring_sqe *sqe, bool fresh,
+                                 struct request *request)
+{
+    if (unlikely(sqe->ioprio & URING_SEND_VECTORIZED) && !(sqe->flags & IOSQE_BUFFER_SELECT))
+        describe_vector(ring, sqe, fresh, RPROF_OP_WRITE, request);
+    else
+        describe_transfer(ring, sqe, RPROF_OP_WRITE, sqe->len, request);
 }
 
 static void describe_message(struct ring *ring, const struct io_uring_sqe *sqe, bool fresh,
@@ -213,9 +223,10 @@ void ring_describe(struct ring *ring, const struct io_uring_sqe *sqe, bool fresh
         return describe_transfer(ring, sqe, RPROF_OP_READ, sqe->len, request);
     case IORING_OP_WRITE:
     case IORING_OP_WRITE_FIXED:
+        return describe_transfer(ring, sqe, RPROF_OP_WRITE, sqe->len, request);
     case IORING_OP_SEND:
     case URING_OP_SEND_ZERO_COPY:
-        return describe_transfer(ring, sqe, RPROF_OP_WRITE, sqe->len, request);
+        return describe_send(ring, sqe, fresh, request);
     case IORING_OP_READV:
     case URING_OP_READV_FIXED:
         return describe_vector(ring, sqe, fresh, RPROF_OP_READ, request);

@@ -14,7 +14,7 @@ ALWAYS_INLINE void request_place(struct request *request, uint64_t *end, int64_t
 {
     uint64_t start = offset < 0 ? rprof_load(end) : (uint64_t)offset;
 
-    request->length = length < UINT32_MAX ? (uint32_t)length : UINT32_MAX;
+    request->length = length < REQUEST_ANY_LENGTH ? (uint32_t)length : REQUEST_ANY_LENGTH;
     if (request->kind != RPROF_KIND_FILE && request->kind != RPROF_KIND_BLOCK)
         return;
     if (start == rprof_load(end))

@@ -60,6 +60,17 @@ def test_a_skipped_completion_is_an_estimate(tmp_path):
     assert gap_count(report, "ring-completions-skipped") == 1
 
 
+def test_a_vectorized_send_with_no_completion_counts_its_bytes(tmp_path):
+    assert_matches_ledger(measure(tmp_path, workload("uring_corners"), "sends-a-vector"), tmp_path)
+
+
+def test_a_provided_buffer_with_no_completion_adds_no_bytes_and_says_so(tmp_path):
+    report = measure(tmp_path, workload("uring_corners"), "sends-a-provided-buffer")
+    sent = report["totals"]["kinds"]["socket"]["write"]
+    assert (sent["ops"], sent["bytes"]) == (1, 0)
+    assert gap_count(report, "ring-completions-skipped") == 1
+
+
 def test_overwritten_completions_are_counted_in_a_gap(tmp_path):
     report = measure(tmp_path, workload("uring_corners"), "overwrites-completions")
     seen = report["totals"]["kinds"]["socket"]["read"]["ops"]

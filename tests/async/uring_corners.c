@@ -172,6 +172,53 @@ static void skips_completions(void)
     CHECK(complete(1) == 0);
 }
 
+/* Sends with no completion, which a linked request then reports on. */
+static void send_quietly(struct io_uring_sqe *sqe, int peer)
+{
+    sqe->flags |= IOSQE_CQE_SKIP_SUCCESS | IOSQE_IO_LINK;
+    track(sqe, NULL);
+    io_uring_prep_nop(sqe = next_sqe());
+    track(sqe, NULL);
+
+    int result = complete(1);
+
+    if (result == -EINVAL || result == -EOPNOTSUPP)
+        exit(UNSUPPORTED);
+    CHECK(result == 0);
+    enter_result(account("write", "socket"), read(peer, buffers, sizeof(buffers)));
+}
+
+static void sends_a_vector(void)
+{
+    const unsigned vectorized = 1 << 5;
+    struct iovec parts[] = {{buffers[0], 1000}, {buffers[1], 200}, {buffers[2], 30}};
+    struct io_uring_sqe *sqe;
+    int ends[2];
+
+    set_up(0);
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    io_uring_prep_send(sqe = next_sqe(), ends[0], parts, 3, 0);
+    sqe->ioprio = vectorized;
+    send_quietly(sqe, ends[1]);
+}
+
+/* The kernel picks the buffer, so the request does not say how much is sent. */
+static void sends_a_provided_buffer(void)
+{
+    struct io_uring_sqe *sqe;
+    int ends[2];
+
+    set_up(0);
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    io_uring_prep_provide_buffers(sqe = next_sqe(), buffers, 100, 1, 1, 0);
+    track(sqe, NULL);
+    complete(1);
+    io_uring_prep_send(sqe = next_sqe(), ends[0], NULL, 0, 0);
+    sqe->flags |= IOSQE_BUFFER_SELECT;
+    sqe->buf_group = 1;
+    send_quietly(sqe, ends[1]);
+}
+
 /* One request completes far more often than the ring has entries, with no call in between. */
 static void overwrites_completions(void)
 {
@@ -272,6 +319,8 @@ int main(int count, char **arguments)
         {"two-threads", two_threads},
         {"short-threads", short_threads},
         {"skips-completions", skips_completions},
+        {"sends-a-vector", sends_a_vector},
+        {"sends-a-provided-buffer", sends_a_provided_buffer},
         {"overwrites-completions", overwrites_completions},
         {"sends-bundles", sends_bundles},
         {"one-at-a-time", read_one_at_a_time},
