@@ -34,11 +34,12 @@ struct ring {
     bool visible; /* the view is whole */
     bool through_library;
     bool entered; /* by a system call that the agent saw */
-    bool outran; /* more was submitted between two looks than the ring holds: see ring_estimate() */
-    bool shared; /* with a parent or a child, whose requests are its own to count */
-    int fd;      /* -1 if it has none */
+    bool outran;  /* entries were overwritten between two looks: see ring_estimate() */
+    bool shared;  /* with a parent or a child, whose requests are its own to count */
+    int fd;       /* -1 if it has none */
     uint32_t sq_seen;
     uint32_t cq_seen;
+    uint32_t cq_missed; /* completions before cq_seen that are left for ring_estimate() */
     uint64_t seen_ns;
     struct io_uring_params params;
     uint64_t inode;
@@ -109,8 +110,12 @@ void ring_catch_up(struct ring *ring, uint64_t now_ns);
 /* The same for a ring that is not locked, and may not be visible. */
 void ring_look(struct ring *ring, uint64_t now_ns);
 
-/* ring_estimate.c: attributes completions up to `cq_end` by the entries that are still there. */
+/* ring_estimate.c */
+
+/* Attributes completions up to `cq_end` by the entries that are still there. */
 void ring_estimate(struct ring *ring, uint32_t sq_end, uint32_t cq_end, uint64_t now_ns);
+/* Adds completions to the gap that says so. */
+void ring_note_estimated(uint32_t count);
 
 /* ring_requests.c */
 

@@ -28,7 +28,7 @@ static uint32_t least(uint32_t a, uint32_t b)
 static bool has_length(const struct request *request)
 {
     return request_moves_data(request) && request_is_on_storage(request) && request->length &&
-           request->length != UINT32_MAX;
+           request->length != REQUEST_ANY_LENGTH;
 }
 
 /* Puts the latest submissions in the ring's table. Returns the shortest transfer on storage. */
@@ -64,23 +64,29 @@ static int64_t likely_result(const struct request *request, int result, uint32_t
                : result;
 }
 
-/* Counts `count` operations like the `window` completions before `cq_end` that have a request. */
+/*
+ * Counts `count` operations like those of the `window` completions before `cq_end` that have a
+ * request. If all have outlived their entries, the latest submissions stand in for them.
+ */
 static uint32_t count_like_sample(struct ring *ring, uint32_t cq_end, uint32_t window,
                                   uint32_t count, uint32_t shortest, uint64_t now_ns)
 {
+    struct requests *sample = &ring->queue.requests;
     struct batch batch = {0};
     uint32_t counted = 0;
 
-    for (uint32_t back = 0, misses = 0; counted < count && misses < window; back++) {
+    if (!window || !sample->count)
+        return 0;
+    for (uint32_t back = 0, misses = 0; counted < count; back++) {
         const struct io_uring_cqe *cqe = ring_cqe(ring, cq_end - 1 - back % window);
         int result = rprof_load(&cqe->res);
-        struct request *request = requests_match(&ring->queue.requests, cqe->user_data, result);
+        struct request *request = requests_match(sample, cqe->user_data, result);
 
-        if (!request) {
-            misses++;
+        misses = request ? 0 : misses + 1;
+        if (misses >= window)
+            request = requests_node(sample, sample->count - counted % sample->count);
+        if (!request)
             continue;
-        }
-        misses = 0;
         counted++;
         *(request->op == RPROF_OP_NONE ? &batch.others : &batch.requests) += 1;
         completion_count(RPROF_VIA_IO_URING, request, likely_result(request, result, shortest),
@@ -90,15 +96,21 @@ static uint32_t count_like_sample(struct ring *ring, uint32_t cq_end, uint32_t w
     return counted;
 }
 
+void ring_note_estimated(uint32_t count)
+{
+    gap_add(&estimated_gap, count);
+}
+
 void ring_estimate(struct ring *ring, uint32_t sq_end, uint32_t cq_end, uint64_t now_ns)
 {
-    uint32_t completed = cq_end - ring->cq_seen;
+    uint32_t completed = cq_end - ring->cq_seen + ring->cq_missed;
 
     tally_written_off(RPROF_VIA_IO_URING, ring->queue.on_storage);
     queue_clear(&ring->queue);
     ring->outran = true;
     ring->sq_seen = sq_end;
     ring->cq_seen = cq_end;
+    ring->cq_missed = 0;
     if (!completed)
         return;
 
@@ -113,5 +125,5 @@ void ring_estimate(struct ring *ring, uint32_t sq_end, uint32_t cq_end, uint64_t
 
     requests_clear(&ring->queue.requests);
     tally_unobserved(RPROF_VIA_IO_URING, completed - counted);
-    gap_add(&estimated_gap, completed);
+    ring_note_estimated(completed);
 }

@@ -38,10 +38,19 @@ static bool takes_two_entries(const struct ring *ring, const struct io_uring_sqe
            (sqe->opcode == URING_OP_NOP128 || sqe->opcode == URING_OP_COMMAND128);
 }
 
-ALWAYS_INLINE void note_submissions(struct ring *ring, uint32_t end, bool fresh, uint64_t start_ns)
+/* When the agent reads a submission entry. */
+enum moment {
+    BEFORE_THE_KERNEL,
+    IN_FLIGHT,
+    AFTER_REAPING, /* the program may have put another request in it */
+};
+
+ALWAYS_INLINE void note_submissions(struct ring *ring, uint32_t end, enum moment moment,
+                                    uint64_t start_ns)
 {
     struct batch batch = {0};
     uint32_t position = ring->sq_seen;
+    bool fresh = moment == BEFORE_THE_KERNEL;
 
     if ((int32_t)(end - position) <= 0)
         return;
@@ -56,6 +65,8 @@ ALWAYS_INLINE void note_submissions(struct ring *ring, uint32_t end, bool fresh,
         if (unlikely(!request))
             continue;
         ring_describe(ring, sqe, fresh, request);
+        if (moment == AFTER_REAPING)
+            request->flags |= REQUEST_ESTIMATED;
         if (unlikely(sqe->flags & URING_SQE_SKIP_SUCCESS))
             assume_success(ring, request);
         else
@@ -79,14 +90,20 @@ static bool is_last(const struct request *request, const struct io_uring_cqe *cq
            (request->op == RPROF_OP_WRITE && !(cqe->flags & IORING_CQE_F_BUFFER));
 }
 
-ALWAYS_INLINE void note_completion(struct ring *ring, struct run *run,
+static bool is_result(const struct io_uring_cqe *cqe)
+{
+    return !(cqe->flags & (URING_CQE_PADDING | URING_CQE_NOTIFICATION));
+}
+
+/* Returns whether the completion has a request. */
+ALWAYS_INLINE bool note_completion(struct ring *ring, struct run *run,
                                    const struct io_uring_cqe *cqe, uint32_t position,
                                    uint64_t now_ns)
 {
     struct request *request = requests_match(&ring->queue.requests, cqe->user_data, cqe->res);
 
     if (unlikely(!request))
-        return;
+        return false;
     if (unlikely(!request_moves_data(request)))
         ring_apply(ring, request, cqe->res,
                    (int32_t)(position - rprof_load(ring->view.cq_head)) >= 0);
@@ -96,11 +113,26 @@ ALWAYS_INLINE void note_completion(struct ring *ring, struct run *run,
         completion_count(RPROF_VIA_IO_URING, request, cqe->res, now_ns);
         request->start_ns = now_ns;
     }
+    return true;
+}
+
+/*
+ * Where requests come unseen, a completion without one is a loss too: its submission entry was
+ * reused, or the kernel was just overwriting another completion with it.
+ */
+static COLD void note_missed(struct ring *ring, uint32_t overwritten, uint32_t unmatched)
+{
+    if (!ring->queue.in_flight)
+        return;
+    if (ring_may_have_unseen_requests(ring))
+        ring->cq_missed += overwritten + unmatched;
+    else if (overwritten)
+        gap_add(&overwritten_gap, overwritten);
 }
 
 static void note_completions(struct ring *ring, uint32_t end, uint64_t now_ns)
 {
-    uint32_t entries = ring->params.cq_entries, position = ring->cq_seen, lost = 0;
+    uint32_t entries = ring->params.cq_entries, position = ring->cq_seen, lost = 0, unmatched = 0;
     struct run run = {0};
 
     if (unlikely(end - position > entries)) {
@@ -117,14 +149,14 @@ static void note_completions(struct ring *ring, uint32_t end, uint64_t now_ns)
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
         if (unlikely(rprof_load(ring->view.cq_tail) - position > entries))
             lost++;
-        else if (likely(!(cqe.flags & (URING_CQE_PADDING | URING_CQE_NOTIFICATION))))
-            note_completion(ring, &run, &cqe, position, now_ns);
+        else if (likely(is_result(&cqe)))
+            unmatched += !note_completion(ring, &run, &cqe, position, now_ns);
         position += (ring->params.flags & URING_SETUP_CQE_MIXED) && (cqe.flags & URING_CQE_DOUBLE);
     }
     run_end(&run, &ring->queue, now_ns);
     ring->cq_seen = position;
-    if (unlikely(lost) && ring->queue.in_flight)
-        gap_add(&overwritten_gap, lost);
+    if (unlikely(lost || unmatched))
+        note_missed(ring, lost, unmatched);
 }
 
 static COLD void take_over(struct ring *ring, uint64_t now_ns)
@@ -151,6 +183,32 @@ ALWAYS_INLINE struct ends ends_of(const struct ring *ring)
     return ends;
 }
 
+/* Counts what the program has reaped, up to the first unseen request. Returns how much is left. */
+static uint32_t note_reaped(struct ring *ring, uint32_t cq_end, uint64_t now_ns)
+{
+    uint32_t head = rprof_load(ring->view.cq_head);
+    uint32_t end = (int32_t)(head - cq_end) < 0 ? head : cq_end;
+
+    while ((int32_t)(end - ring->cq_seen) > 0) {
+        const struct io_uring_cqe *cqe = ring_cqe(ring, ring->cq_seen);
+
+        if (is_result(cqe) && !requests_match(&ring->queue.requests, cqe->user_data, cqe->res))
+            return end - ring->cq_seen;
+        note_completions(ring, ring->cq_seen + 1, now_ns);
+    }
+    return 0;
+}
+
+static void note_late_submissions(struct ring *ring, struct ends ends, uint64_t now_ns)
+{
+    uint32_t reaped = note_reaped(ring, ends.cq, now_ns);
+
+    note_submissions(ring, ends.sq, reaped ? AFTER_REAPING : IN_FLIGHT,
+                     ring->seen_ns + (now_ns - ring->seen_ns) / 2);
+    if (reaped)
+        ring_note_estimated(reaped);
+}
+
 /* For a ring that may have been given requests that no call announced. */
 static COLD void catch_up_on_unseen(struct ring *ring, uint64_t now_ns)
 {
@@ -166,7 +224,7 @@ static COLD void catch_up_on_unseen(struct ring *ring, uint64_t now_ns)
         ring_estimate(ring, ends.sq, ends.cq, now_ns);
         return;
     } else if (unseen > 0) {
-        note_submissions(ring, ends.sq, false, ring->seen_ns + (now_ns - ring->seen_ns) / 2);
+        note_late_submissions(ring, ends, now_ns);
     }
     note_completions(ring, ends.cq, now_ns);
 }
@@ -179,6 +237,8 @@ ALWAYS_INLINE void catch_up(struct ring *ring, uint64_t now_ns)
         catch_up_on_unseen(ring, now_ns);
     else if (ends.cq != ring->cq_seen)
         note_completions(ring, ends.cq, now_ns);
+    if (unlikely(ring->cq_missed))
+        ring_estimate(ring, ring->sq_seen, ring->cq_seen, now_ns);
     ring->seen_ns = now_ns;
 }
 
@@ -200,7 +260,7 @@ void ring_observe(struct ring *ring, uint32_t sq_end, uint64_t now_ns)
 {
     catch_up(ring, now_ns);
     if (likely(!ring->outran && sq_end - ring->sq_seen <= ring->params.sq_entries))
-        note_submissions(ring, sq_end, true, now_ns);
+        note_submissions(ring, sq_end, BEFORE_THE_KERNEL, now_ns);
 }
 
 void ring_observe_rewound(struct ring *ring, uint32_t count, uint64_t now_ns)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import harness
-from ledgers import assert_exact, gap_count, ledger, measure, queue, workload
+from ledgers import assert_exact, assert_matches_ledger, gap_count, ledger, measure, queue, workload
 from test_uring import MODES
 
 UNUSED_SYSTEM_CALL = 4000
@@ -26,6 +26,24 @@ def test_without_redirection_operations_are_exact_and_the_rest_estimated(tmp_pat
     assert read["bytes"] == pytest.approx(own["read", "a"][1], rel=0.1)
     assert report.file(tmp_path / "a")["estimated"]
     assert 0 < gap_count(report, "ring-estimated") <= operations
+
+
+def seen_only_at_looks(folder, mode):
+    return measure(folder, "--no-deep", "--interval", "off", workload("uring_raw"), mode)
+
+
+@pytest.mark.parametrize("mode", ["completions-wrap", "outlives-its-entry", "entry-rewritten"])
+def test_what_was_overwritten_between_two_looks_is_still_counted(tmp_path, mode):
+    report = seen_only_at_looks(tmp_path, mode)
+    assert_matches_ledger(report, tmp_path)
+    assert report.ids("gaps") == {"ring-estimated", "sampling-off"}
+
+
+def test_a_request_that_was_reaped_before_it_was_seen_is_an_estimate(tmp_path):
+    report = seen_only_at_looks(tmp_path, "entry-and-key-reused")
+    row = report.file(tmp_path / "a")
+    assert row["read"]["ops"] + row["write"]["ops"] == gap_count(report, "ring-estimated") == 2
+    assert row["estimated"]
 
 
 @pytest.mark.parametrize("mode", [mode for mode in MODES if mode != "polled"])

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -11,6 +12,7 @@
 enum {
     DEPTH = 8,
     REQUESTS = 40000,
+    MESSAGE = 100,
 };
 
 static struct io_uring_params params;
@@ -35,6 +37,7 @@ static void *map(size_t bytes, off_t offset)
 static void set_up(unsigned flags)
 {
     params.flags = flags;
+    params.cq_entries = flags & IORING_SETUP_CQSIZE ? DEPTH : 0;
     ring = (int)syscall(SYS_io_uring_setup, DEPTH, &params);
     if (ring < 0 || !(params.features & IORING_FEAT_SINGLE_MMAP))
         exit(UNSUPPORTED);
@@ -155,6 +158,130 @@ static void with_own_instruction(void)
     drive(enter_inline, 0, 0);
 }
 
+/* The next modes run without redirection and ticks, so the agent reads the ring only here. */
+static void let_the_agent_look(void)
+{
+    close(dup(files[0]));
+}
+
+static void prepare(unsigned entry, int opcode, int fd, uint64_t key)
+{
+    static char buffer[MESSAGE];
+
+    sqes[entry] = (struct io_uring_sqe){.opcode = opcode,
+                                        .fd = fd,
+                                        .addr = (unsigned long)buffer,
+                                        .len = sizeof(buffer),
+                                        .user_data = key};
+}
+
+static void submit(unsigned entry)
+{
+    unsigned *tail = word(params.sq_off.tail);
+
+    word(params.sq_off.array)[*tail % DEPTH] = entry;
+    __atomic_store_n(tail, *tail + 1, __ATOMIC_RELEASE);
+    to_submit = 1;
+    CHECK(enter_inline(0) == 1);
+}
+
+static void reap(struct account *owner)
+{
+    const struct io_uring_cqe *cqes = (const void *)(queues + params.cq_off.cqes);
+    unsigned *head = word(params.cq_off.head);
+
+    while (__atomic_load_n(word(params.cq_off.tail), __ATOMIC_ACQUIRE) == *head)
+        usleep(100);
+    enter_result(owner, cqes[*head % params.cq_entries].res);
+    __atomic_store_n(head, *head + 1, __ATOMIC_RELEASE);
+}
+
+struct channel {
+    int ends[2];
+};
+
+static struct channel open_channel(void)
+{
+    struct channel channel;
+
+    CHECK(socketpair(AF_UNIX, SOCK_DGRAM, 0, channel.ends) == 0);
+    return channel;
+}
+
+/* A receive, which stays in flight until answer(). */
+static void ask(struct channel channel, unsigned entry, uint64_t key)
+{
+    prepare(entry, IORING_OP_RECV, channel.ends[0], key);
+    submit(entry);
+}
+
+static void answer(struct channel channel)
+{
+    static const char message[MESSAGE];
+
+    CHECK(write(channel.ends[1], message, sizeof(message)) == sizeof(message));
+    reap(account("read", "socket"));
+}
+
+/* Between two looks the completion queue wraps, though the submission queue does not. */
+static void completions_wrap(void)
+{
+    struct channel channel = open_channel();
+
+    set_up(IORING_SETUP_CQSIZE);
+    for (unsigned i = 0; i < DEPTH; i++)
+        ask(channel, i, i);
+    answer(channel);
+    let_the_agent_look();
+    for (unsigned i = 1; i < DEPTH; i++)
+        answer(channel);
+    for (unsigned i = 0; i < DEPTH / 2; i++) {
+        ask(channel, i, DEPTH + i);
+        answer(channel);
+    }
+}
+
+/* The last look finds one completion, whose entry has long been reused. */
+static void outlives_its_entry(void)
+{
+    struct channel slow = open_channel(), fast = open_channel();
+
+    set_up(0);
+    ask(slow, 0, 0);
+    for (unsigned i = 1; i < 3 * DEPTH; i++) {
+        ask(fast, i % DEPTH, i);
+        answer(fast);
+    }
+    let_the_agent_look();
+    answer(slow);
+}
+
+/* A look finds the next request, not submitted yet, in the entry of one that has completed. */
+static void entry_rewritten(void)
+{
+    struct channel channel = open_channel();
+
+    set_up(0);
+    ask(channel, 0, 1);
+    answer(channel);
+    prepare(0, IORING_OP_RECV, channel.ends[0], 2);
+    let_the_agent_look();
+    submit(0);
+    answer(channel);
+}
+
+/* A write and then a read have the same entry and key, so a look finds two reads. */
+static void entry_and_key_reused(void)
+{
+    set_up(0);
+    prepare(0, IORING_OP_WRITE, files[0], 1);
+    submit(0);
+    reap(account("write", "a"));
+    prepare(0, IORING_OP_READ, files[0], 1);
+    submit(0);
+    reap(account("read", "a"));
+}
+
 /* Long enough for a tick to fall due. A wait that outlasts many of these is being restarted. */
 static void compute_in_handler(int signal)
 {
@@ -202,6 +329,10 @@ int main(int count, char **arguments)
         {"registered", registered},
         {"polled", polled},
         {"inline", with_own_instruction},
+        {"completions-wrap", completions_wrap},
+        {"outlives-its-entry", outlives_its_entry},
+        {"entry-rewritten", entry_rewritten},
+        {"entry-and-key-reused", entry_and_key_reused},
         {"interrupted-inline", interrupted_inline},
         {"interrupted-with-mask", interrupted_with_mask},
         {0},
