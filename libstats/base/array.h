@@ -19,9 +19,9 @@ static inline bool array_grow(void *array, size_t count, size_t item_bytes)
 {
     void *items;
 
-    if (count && (count < ARRAY_FIRST_ITEMS || count & (count - 1)))
-        return true;
     memcpy(&items, array, sizeof(items));
+    if (items && (count < ARRAY_FIRST_ITEMS || count & (count - 1)))
+        return true;
     items = reallocarray(items, count ? 2 * count : ARRAY_FIRST_ITEMS, item_bytes);
     if (items)
         memcpy(array, &items, sizeof(items));
