@@ -2,17 +2,18 @@
 #pragma once
 
 #include "publish/writer.h"
+#include "rprof/sampling.h"
 #include "sampling/waits.h"
 
 enum {
-    REFUSED_FILES = 64,
+    REFUSED_OBJECTS = 64,
 };
 
 struct sampling_part {
     struct index frames;
-    struct index samples;
-    uint32_t samples_with_files;
-    rprof_ref refused_files[REFUSED_FILES]; /* the latest that were given no sample of their own */
+    struct index samples[(RPROF_SAMPLE_KINDS + 1) / 2];
+    uint32_t samples_with_objects;
+    rprof_ref refused_objects[REFUSED_OBJECTS]; /* the latest that got no record of their own */
     char *signal_stack;
     struct waits waits; /* as the latest thread left them */
     uint64_t stack_budget_ns[RPROF_KINDS];

@@ -9,8 +9,8 @@ enum {
     SHARE_FOR_WHOLE_STACKS = 4,
     SHARE_FOR_ALL_STACKS = 5,
 
-    /* A writer's records beyond these are only for files that keep coming up, or for long calls. */
-    SAMPLES_FOR_ANY_FILE = 8192,
+    /* A writer's records beyond these are for objects that keep coming up, and for long calls. */
+    SAMPLES_FOR_ANY_OBJECT = 8192,
     LONG_CALL_NS = 100 * 1000 * 1000,
 };
 
@@ -37,7 +37,7 @@ static rprof_ref add_record(struct writer *writer, struct index *index, uint32_t
                             unsigned type, const void *record, uint32_t bytes, enum need need)
 {
     void *copy =
-        writer_append(writer, type, type == RPROF_SAMPLES ? RPROF_SEQLOCKED : 0, bytes, need);
+        writer_append(writer, type, type == RPROF_FRAMES ? 0 : RPROF_SEQLOCKED, bytes, need);
 
     if (!copy)
         return 0;
@@ -106,45 +106,47 @@ rprof_ref stack_intern(struct writer *writer, const struct stack *walk)
 
 static bool sample_matches(rprof_ref ref, const void *key)
 {
-    const struct rprof_sample *sample = segment_at(ref), *wanted = key;
+    const struct rprof_sample *record = segment_at(ref);
+    const struct sample *sample = key;
 
-    return sample->stack == wanted->stack && sample->file == wanted->file &&
-           sample->op == wanted->op;
+    return record->stack == sample->stack && record->object == sample->object &&
+           record->op == sample->op;
 }
 
-static bool deserves_record(struct sampling_part *part, const struct rprof_sample *sample)
+static bool deserves_record(struct sampling_part *part, const struct sample *sample)
 {
-    rprof_ref *refused = &part->refused_files[hash_word(sample->file) % REFUSED_FILES];
+    rprof_ref *refused = &part->refused_objects[hash_word(sample->object) % REFUSED_OBJECTS];
 
-    if (!sample->file)
+    if (!sample->object)
         return true;
     if (!within(SHARE_FOR_WHOLE_STACKS))
         return false;
-    if (part->samples_with_files >= SAMPLES_FOR_ANY_FILE && *refused != sample->file &&
-        sample->io_ns < LONG_CALL_NS) {
-        *refused = sample->file;
+    if (part->samples_with_objects >= SAMPLES_FOR_ANY_OBJECT && *refused != sample->object &&
+        sample->weight < LONG_CALL_NS) {
+        *refused = sample->object;
         return false;
     }
-    part->samples_with_files++;
+    part->samples_with_objects++;
     return true;
 }
 
 static rprof_ref record_for(struct writer *writer, struct sampling_part *part,
-                            const struct rprof_sample *sample)
+                            const struct sample *sample)
 {
-    struct rprof_sample key = {.stack = sample->stack, .file = sample->file, .op = sample->op};
-    uint32_t hash = hash_word((uint64_t)key.stack << 32 ^ key.file ^ (uint64_t)key.op << 60);
-    const struct index_entry *known = index_find(&part->samples, hash, sample_matches, &key);
+    struct index *index = &part->samples[sample->kind / 2];
+    struct rprof_sample key = {.stack = sample->stack, .object = sample->object, .op = sample->op};
+    uint32_t hash = hash_word((uint64_t)key.stack << 32 ^ key.object ^ (uint64_t)key.op << 60);
+    const struct index_entry *known = index_find(index, hash, sample_matches, sample);
 
     if (known)
         return known->ref;
     if (!deserves_record(part, sample))
         return 0;
-    return add_record(writer, &part->samples, hash, RPROF_SAMPLES, &key, sizeof(key),
-                      key.stack || key.file ? NEED_ROW : NEED_SUMMARY);
+    return add_record(writer, index, hash, rprof_sample_type(sample->kind), &key, sizeof(key),
+                      key.stack || key.object ? NEED_ROW : NEED_SUMMARY);
 }
 
-void stack_weigh(struct writer *writer, struct rprof_sample sample)
+void sample_record(struct writer *writer, struct sample sample)
 {
     struct sampling_part *part = sampling_part(writer);
 
@@ -153,8 +155,8 @@ void stack_weigh(struct writer *writer, struct rprof_sample sample)
 
     rprof_ref ref = record_for(writer, part, &sample);
 
-    if (!ref && sample.file) {
-        sample.file = 0;
+    if (!ref && sample.object) {
+        sample.object = 0;
         ref = record_for(writer, part, &sample);
     }
     if (!ref && sample.stack) {
@@ -167,9 +169,7 @@ void stack_weigh(struct writer *writer, struct rprof_sample sample)
     struct rprof_sample *record = segment_at(ref);
 
     writer_update_begin(writer, &record->sequence, sizeof(*record));
-    rprof_add(&record->cpu_samples, sample.cpu_samples);
-    rprof_add(&record->io_samples, sample.io_samples);
-    rprof_add(&record->cpu_ns, sample.cpu_ns);
-    rprof_add(&record->io_ns, sample.io_ns);
+    rprof_add(&record->counts[sample.kind % 2], sample.count);
+    rprof_add(&record->weights[sample.kind % 2], sample.weight);
     writer_update_end(&record->sequence);
 }

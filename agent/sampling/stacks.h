@@ -15,7 +15,16 @@ rprof_ref stack_intern(struct writer *writer, const struct stack *walk);
 /* One frame, inside a marker that says why its callers are missing. */
 rprof_ref stack_of_frame(struct writer *writer, const char *marker, struct frame frame);
 
-/* Adds a sample's counts and times to the writer's record for its stack, op and file. */
-void stack_weigh(struct writer *writer, struct rprof_sample sample);
+struct sample {
+    enum rprof_sample_kind kind;
+    rprof_ref stack;
+    rprof_ref object;
+    uint32_t op;
+    uint64_t count;
+    uint64_t weight;
+};
+
+/* Every sample of every kind ends here. When room is short it loses its object, then its stack. */
+void sample_record(struct writer *writer, struct sample sample);
 
 void stacks_process_starts(void);

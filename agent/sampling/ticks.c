@@ -27,7 +27,7 @@ static __thread struct account {
     uint64_t weighed_ns; /* and up to here it is in samples, or written off */
     uint64_t system_ns;  /* the thread's time in the kernel, at the last long gap */
     uint32_t ticks;
-    struct rprof_sample first; /* with no cpu_samples until there has been one */
+    struct sample first; /* with no count until there has been one */
 } account;
 
 /* Of the threads that were too short for a tick to meet them. */
@@ -114,29 +114,29 @@ static uint64_t claim_missed(uint64_t most_ns)
  */
 static void top_up_first_sample(void)
 {
-    struct rprof_sample rest = account.first;
+    struct sample rest = account.first;
     struct writer *writer;
 
-    rest.cpu_samples = 0;
-    rest.cpu_ns = clock_between(account.weighed_ns, account.settled_ns);
-    if (rest.cpu_ns > longest_tick_ns() || !(writer = agent_writer()))
+    rest.count = 0;
+    rest.weight = clock_between(account.weighed_ns, account.settled_ns);
+    if (rest.weight > longest_tick_ns() || !(writer = agent_writer()))
         return;
-    account.weighed_ns += rest.cpu_ns;
-    rest.cpu_ns += claim_missed(clock_between(account.settled_ns, sampler_timer_period_ns()));
-    stack_weigh(writer, rest);
-    places_add(rest.cpu_ns, 0);
+    account.weighed_ns += rest.weight;
+    rest.weight += claim_missed(clock_between(account.settled_ns, sampler_timer_period_ns()));
+    sample_record(writer, rest);
+    places_add(rest.weight, 0);
     writer_leave(writer);
 }
 
 static void close_account(void)
 {
-    if (!account.first.cpu_samples)
+    if (!account.first.count)
         return;
 
     uint64_t mask = signals_block_all();
 
     top_up_first_sample();
-    account.first.cpu_samples = 0;
+    account.first.count = 0;
     signals_set_mask(mask);
 }
 
@@ -198,15 +198,15 @@ static void record(void *argument)
 {
     const struct tick *tick = argument;
     const struct rprof_writer *slot = this_thread.writer->slot;
-    struct rprof_sample sample = {.cpu_samples = 1, .cpu_ns = tick->weight_ns};
+    struct sample sample = {RPROF_SAMPLE_CPU, .count = 1, .weight = tick->weight_ns};
 
     sample.stack = stack_intern(tick->writer, unwind_context(tick->writer, tick->context));
     if (slot->call_start_ns) {
         sample.op = slot->call_op;
-        sample.file = slot->call_file;
+        sample.object = slot->call_file;
     }
-    stack_weigh(tick->writer, sample);
-    if (!account.first.cpu_samples)
+    sample_record(tick->writer, sample);
+    if (!account.first.count)
         account.first = sample;
 
     struct rprof_record streamed = {

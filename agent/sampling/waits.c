@@ -37,8 +37,8 @@ __thread struct waits this_waits;
 struct pending_sample {
     struct writer *writer;
     uint64_t now_ns;
-    struct rprof_sample sample; /* with no io_samples, it is for the stack of the call in flight */
-    uint64_t registers[4];      /* from the thread's own stack, which is far cheaper to read */
+    struct sample sample;  /* with no count, it is for the stack of the call in flight */
+    uint64_t registers[4]; /* from the thread's own stack, which is far cheaper to read */
 };
 
 static void draw_stride(void)
@@ -80,16 +80,16 @@ static bool on_storage(rprof_ref file)
 static void publish(void *argument)
 {
     struct pending_sample *pending = argument;
-    struct rprof_sample *sample = &pending->sample;
+    struct sample *sample = &pending->sample;
 
     if (sampler_is_on())
         sample->stack =
             stack_intern(pending->writer, unwind_from(pending->writer, pending->registers));
-    if (!sample->io_samples) {
+    if (!sample->count) {
         rprof_release(&this_thread.writer->slot->call_stack, sample->stack);
     } else if (sampler_is_on()) {
-        stack_weigh(pending->writer, *sample);
-        places_add(0, on_storage(sample->file) ? sample->io_ns : 0);
+        sample_record(pending->writer, *sample);
+        places_add(0, on_storage(sample->object) ? sample->weight : 0);
     }
     timeline_poll(pending->now_ns);
 }
@@ -181,8 +181,8 @@ static uint64_t weigh(uint64_t time_ns)
 
 void waits_take_sample(enum rprof_op op, rprof_ref file, uint64_t time_ns, uint64_t now_ns)
 {
-    struct rprof_sample sample = {.op = op, .file = file, .io_samples = 1, .io_ns = weigh(time_ns)};
-    struct writer *writer = sample.io_ns ? agent_writer() : NULL;
+    struct sample sample = {RPROF_SAMPLE_IO, 0, file, op, 1, weigh(time_ns)};
+    struct writer *writer = sample.weight ? agent_writer() : NULL;
 
     if (writer)
         record_on_altstack((struct pending_sample){writer, now_ns, sample});

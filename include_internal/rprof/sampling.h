@@ -20,17 +20,30 @@ struct rprof_frame {
     uint64_t address;
 };
 
-/* What one writer saw on one stack, inside calls of one sort on one file or outside. Seqlocked. */
+enum rprof_sample_kind {
+    RPROF_SAMPLE_CPU,
+    RPROF_SAMPLE_IO,
+    RPROF_SAMPLE_KINDS
+};
+
+/* What one writer saw of a pair of kinds, on one stack and one object. Seqlocked. */
 struct rprof_sample {
     uint32_t sequence;
-    rprof_ref stack; /* 0 if it found no room */
-    rprof_ref file;  /* 0 outside calls, and for the many files that were each seen once */
+    rprof_ref stack;  /* 0 if it found no room */
+    rprof_ref object; /* a file; 0 outside calls, and for the many files that were each seen once */
     uint32_t op;
-    uint64_t cpu_samples;
-    uint64_t io_samples;
-    uint64_t cpu_ns;
-    uint64_t io_ns;
+    uint64_t counts[2]; /* by kind % 2 */
+    uint64_t weights[2];
 };
+
+/* Each pair of kinds has a type of chunk, so that a reader skips the kinds that it does not know.
+ */
+static inline unsigned rprof_sample_type(enum rprof_sample_kind kind)
+{
+    static const uint8_t types[] = {RPROF_SAMPLES};
+
+    return types[kind / 2];
+}
 
 /*
  * The process's counts from its start to usage.time_ns. Points are in no order, and are overwritten

@@ -39,7 +39,7 @@ static struct activity activity_of(const struct survey *survey, const struct ais
     const struct ais_location *leaf =
         ais_profile_row(survey->profile, AIS_LOCATIONS, frame ? frame->location : 0);
     struct activity activity = {survey->sites[sample->stack].location, sample->op,
-                                sample_time(sample)};
+                                sample_weight(sample, SAMPLES_OF_WORK)};
 
     if (sample->op) {
         activity.folder = survey->folder_of[sample->file];
@@ -92,7 +92,7 @@ struct activity *survey_activities(const struct survey *survey, sample_filter *w
     for (ais_id id = 1; id <= samples; id++) {
         const struct ais_sample *sample = ais_profile_row(survey->profile, AIS_SAMPLES, id);
 
-        if (count_or_zero(sample_time(sample)) && !survey->sites[sample->stack].importing &&
+        if (sample_weight(sample, SAMPLES_OF_WORK) && !survey->sites[sample->stack].importing &&
             (!wanted || wanted(survey, sample, context)))
             rows[count++] = activity_of(survey, sample);
     }

@@ -43,7 +43,7 @@ static void measure_time(struct survey *survey)
         const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
 
         if (survey->sites[sample->stack].importing)
-            count_add(&survey->import_ns, sample_time(sample));
+            count_add(&survey->import_ns, sample_weight(sample, SAMPLES_OF_WORK));
     }
     for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--)
         count_add(&survey->busy_ns, process_busy_ns(ais_profile_row(profile, AIS_PROCESSES, id)));

@@ -4,6 +4,7 @@
 #include <ais-stats/profile.h>
 
 #include "base/counts.h"
+#include "profile/samples.h"
 
 /* Files that belong together: those of a directory, or of a tree such as an image dataset's. */
 struct folder {
@@ -70,12 +71,6 @@ const struct ais_function *frame_function(const struct ais_profile *profile, ais
 
 /* Known only by its address, or no code at all. */
 bool function_is_nameless(const struct ais_function *function);
-
-/* A sample's time, in a view that counts the CPU time inside an I/O call once. */
-static inline uint64_t sample_time(const struct ais_sample *sample)
-{
-    return sample->op ? sample->io_ns : sample->cpu_ns;
-}
 
 /* Whether it waited for storage rather than for a pipe, a socket or a device. */
 bool sample_is_storage(const struct ais_profile *profile, const struct ais_sample *sample);

@@ -2,6 +2,7 @@
 #include "decode/samples.h"
 
 #include "decode/parts.h"
+#include "profile/samples.h"
 #include "rprof/io.h"
 #include "symbols/symbolizer.h"
 
@@ -11,7 +12,7 @@ enum {
 
 /* What the samples of one segment add up to. */
 struct coverage {
-    uint64_t io_ns[RPROF_OPS];
+    uint64_t weights[SAMPLE_KINDS][RPROF_OPS];
 };
 
 ais_id sampling_stack(struct decoder *decoder, rprof_ref ref)
@@ -46,29 +47,32 @@ static struct ais_process *process_row(const struct decoder *decoder)
     return profile_edit(decoder->profile, AIS_PROCESSES, decoder->process);
 }
 
-static void add_sample(struct decoder *decoder, const struct rprof_sample *sample,
-                       struct coverage *coverage)
+static void add_sample(struct decoder *decoder, const struct rprof_sample *record,
+                       enum sample_kind kind, struct coverage *coverage)
 {
     struct ais_process *process = process_row(decoder);
+    uint64_t count = record->counts[kind % 2], weight = record->weights[kind % 2];
 
-    process->samples += sample->cpu_samples;
-    process->sampled_cpu_ns += sample->cpu_ns;
-    process->io_cpu_ns += sample->op ? sample->cpu_ns : 0;
-    coverage->io_ns[sample->op] += sample->io_ns;
+    if (!count || record->op >= RPROF_OPS)
+        return;
+    coverage->weights[kind][record->op] += weight;
+    if (kind == SAMPLE_CPU) {
+        process->samples += count;
+        process->sampled_cpu_ns += weight;
+        process->io_cpu_ns += record->op ? weight : 0;
+    }
     if (!decoder->symbolizer)
         return;
 
-    struct ais_sample row = {
+    struct ais_sample key = {
         .process = decoder->process,
-        .stack = stack_or_marker(decoder, sampling_stack(decoder, sample->stack)),
-        .op = sample->op,
-        .file = decoded_file(decoder, sample->file),
-        .count = sample->cpu_samples + sample->io_samples,
-        .cpu_ns = sample->cpu_ns,
-        .io_ns = sample->io_ns,
+        .stack = stack_or_marker(decoder, sampling_stack(decoder, record->stack)),
+        .op = record->op,
+        .file = decoded_file(decoder, record->object),
+        .count = count,
     };
 
-    profile_add(decoder->profile, AIS_SAMPLES, &row);
+    profile_sample(decoder->profile, key, kind, weight);
 }
 
 /* A call is sampled when it returns, which one that hangs never does. */
@@ -91,7 +95,7 @@ static void add_calls_in_flight(struct decoder *decoder, struct coverage *covera
         };
 
         if (row.stack && row.io_ns) {
-            coverage->io_ns[row.op] += row.io_ns;
+            coverage->weights[SAMPLE_IO][row.op] += row.io_ns;
             profile_add(decoder->profile, AIS_SAMPLES, &row);
         }
     }
@@ -159,12 +163,13 @@ static void add_unsampled_io(struct decoder *decoder, const struct coverage *cov
 
     for (unsigned op = RPROF_OP_READ; op < RPROF_OPS; op++) {
         waited_ns += decoder->wait_ns[op];
-        sampled_ns += coverage->io_ns[op];
-        short_ns += time_between(coverage->io_ns[op], decoder->wait_ns[op]);
+        sampled_ns += coverage->weights[SAMPLE_IO][op];
+        short_ns += time_between(coverage->weights[SAMPLE_IO][op], decoder->wait_ns[op]);
     }
     for (unsigned op = RPROF_OP_READ; short_ns && op < RPROF_OPS; op++) {
         uint64_t share_ns = (unsigned __int128)time_between(sampled_ns, waited_ns) *
-                            time_between(coverage->io_ns[op], decoder->wait_ns[op]) / short_ns;
+                            time_between(coverage->weights[SAMPLE_IO][op], decoder->wait_ns[op]) /
+                            short_ns;
 
         if (share_ns)
             marker_row(decoder, MARKER_UNSAMPLED, op)->io_ns += share_ns;
@@ -176,10 +181,12 @@ void sampling_decode(struct decoder *decoder)
     struct coverage coverage = {0};
     struct rprof_sample sample;
 
-    for (struct cursor at = {0};
-         snapshot_next(decoder->snapshot, RPROF_SAMPLES, &at, &sample, sizeof(sample));) {
-        if (sample.op < RPROF_OPS && (sample.cpu_samples || sample.io_samples))
-            add_sample(decoder, &sample, &coverage);
+    for (unsigned kind = 0; kind < RPROF_SAMPLE_KINDS; kind += 2) {
+        for (struct cursor at = {0}; snapshot_next(decoder->snapshot, rprof_sample_type(kind), &at,
+                                                   &sample, sizeof(sample));) {
+            add_sample(decoder, &sample, kind, &coverage);
+            add_sample(decoder, &sample, kind + 1, &coverage);
+        }
     }
     if (decoder->symbolizer) {
         add_calls_in_flight(decoder, &coverage);

@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "base/varint.h"
 #include "export/export.h"
+#include "profile/samples.h"
 #include "view/fields.h"
 #include "view/naming.h"
 
@@ -116,10 +117,10 @@ static uint32_t string(struct pprof *pprof, const char *text)
     return number;
 }
 
-static void write_sample_type(struct pprof *pprof, const char *name)
+static void write_sample_type(struct pprof *pprof, const char *name, const char *unit)
 {
     put_number(&pprof->message, TYPE_NAME, string(pprof, name));
-    put_number(&pprof->message, TYPE_UNIT, string(pprof, "nanoseconds"));
+    put_number(&pprof->message, TYPE_UNIT, string(pprof, unit));
     write_message(pprof, PROFILE_SAMPLE_TYPE);
 }
 
@@ -164,11 +165,11 @@ static void put_label(struct pprof *pprof, const char *key, const char *text)
 }
 
 /* Ends a sample whose locations are in `inner`. */
-static void put_values(struct pprof *pprof, uint64_t cpu_ns, uint64_t io_ns, uint64_t gpu_ns)
+static void put_values(struct pprof *pprof, const struct ais_sample *sample, uint64_t gpu_ns)
 {
     put_inner(pprof, SAMPLE_LOCATION);
-    put_varint(&pprof->inner, count_or_zero(cpu_ns));
-    put_varint(&pprof->inner, count_or_zero(io_ns));
+    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+        put_varint(&pprof->inner, sample_weight(sample, 1U << kind));
     if (pprof->has_gpu)
         put_varint(&pprof->inner, count_or_zero(gpu_ns));
     put_inner(pprof, SAMPLE_VALUE);
@@ -186,7 +187,7 @@ static void write_sample(struct pprof *pprof, const struct ais_sample *sample, a
         put_varint(&pprof->inner, nowhere);
     for (; frame; frame = ais_profile_row(profile, AIS_FRAMES, frame->caller))
         put_varint(&pprof->inner, frame->location ? frame->location : nowhere);
-    put_values(pprof, sample->cpu_ns, sample->io_ns, 0);
+    put_values(pprof, sample, 0);
 
     snprintf(pid, sizeof pid, "%d", process ? process->pid : -1);
     put_label(pprof, "pid", pid);
@@ -204,7 +205,7 @@ static void write_kernel(struct pprof *pprof, const struct ais_gpu_kernel *kerne
     ais_id location = write_location(pprof, kernel->name, "", 0);
 
     put_varint(&pprof->inner, location);
-    put_values(pprof, 0, 0, kernel->time_ns);
+    put_values(pprof, &(struct ais_sample){0}, kernel->time_ns);
     if (gpu)
         put_label(pprof, "gpu", gpu->name);
     write_message(pprof, PROFILE_SAMPLE);
@@ -266,10 +267,10 @@ void pprof_write(struct output *output, const struct view *view)
     struct pprof pprof = {output, view, .has_gpu = view_count(view, AIS_GPU_KERNELS) != 0};
 
     output_compress(output);
-    write_sample_type(&pprof, "cpu");
-    write_sample_type(&pprof, "io");
+    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+        write_sample_type(&pprof, sample_kinds[kind].name, sample_kinds[kind].unit);
     if (pprof.has_gpu)
-        write_sample_type(&pprof, "gpu");
+        write_sample_type(&pprof, "gpu", "nanoseconds");
     write_number(&pprof, PROFILE_DEFAULT_TYPE, string(&pprof, "cpu"));
     write_number(&pprof, PROFILE_TIME, view->totals->start_ns);
     write_number(&pprof, PROFILE_DURATION, view->totals->elapsed_ns);

@@ -6,12 +6,12 @@
 
 #include "base/counts.h"
 #include "profile/builder.h"
+#include "profile/samples.h"
 
 #include <stdlib.h>
 
 struct node {
-    uint64_t cpu_ns; /* its own at first, then its subtree's */
-    uint64_t io_ns;
+    uint64_t weights[SAMPLE_KINDS]; /* its own at first, then its subtree's */
     ais_id first_callee;
     ais_id sibling;
 };
@@ -46,7 +46,7 @@ static struct place place_of(struct ais_profile *profile, ais_id id)
     return place;
 }
 
-static void add_own_times(struct walk *walk)
+static void add_own_weights(struct walk *walk)
 {
     for (ais_id id = ais_profile_count(walk->profile, AIS_SAMPLES); id; id--) {
         const struct ais_sample *sample = ais_profile_row(walk->profile, AIS_SAMPLES, id);
@@ -54,11 +54,13 @@ static void add_own_times(struct walk *walk)
         if (!ais_profile_row(walk->profile, AIS_FRAMES, sample->stack))
             continue;
         struct place place = place_of(walk->profile, sample->stack);
-        count_add(&walk->nodes[sample->stack].cpu_ns, sample->cpu_ns);
-        count_add(&walk->nodes[sample->stack].io_ns, sample->io_ns);
-        count_add(&place.location->self_cpu_ns, sample->cpu_ns);
-        count_add(&place.function->self_cpu_ns, sample->cpu_ns);
-        count_add(&place.function->self_io_ns, sample->io_ns);
+        for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+            uint64_t weight = sample_weight(sample, 1U << kind);
+
+            count_add(&walk->nodes[sample->stack].weights[kind], weight);
+            weight_add(place.location, IN_LINE_SELF, kind, weight);
+            weight_add(place.function, IN_FUNCTION_SELF, kind, weight);
+        }
     }
 }
 
@@ -68,8 +70,8 @@ static void link_tree(struct walk *walk)
         struct node *node = &walk->nodes[id];
         struct node *caller = &walk->nodes[place_of(walk->profile, id).caller];
 
-        count_add(&caller->cpu_ns, node->cpu_ns);
-        count_add(&caller->io_ns, node->io_ns);
+        for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+            count_add(&caller->weights[kind], node->weights[kind]);
         node->sibling = caller->first_callee;
         caller->first_callee = id;
     }
@@ -79,14 +81,14 @@ static void enter(struct walk *walk, ais_id id)
 {
     const struct node *node = &walk->nodes[id];
     struct place place = place_of(walk->profile, id);
+    bool is_new_line = !walk->open_locations[place.location_id]++;
+    bool is_new_function = !walk->open_functions[place.function_id]++;
 
-    if (!walk->open_locations[place.location_id]++) {
-        count_add(&place.location->total_cpu_ns, node->cpu_ns);
-        count_add(&place.location->total_io_ns, node->io_ns);
-    }
-    if (!walk->open_functions[place.function_id]++) {
-        count_add(&place.function->total_cpu_ns, node->cpu_ns);
-        count_add(&place.function->total_io_ns, node->io_ns);
+    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+        if (is_new_line)
+            weight_add(place.location, IN_LINE_TOTAL, kind, node->weights[kind]);
+        if (is_new_function)
+            weight_add(place.function, IN_FUNCTION_TOTAL, kind, node->weights[kind]);
     }
 }
 
@@ -109,7 +111,8 @@ static bool is_hotter(const struct ais_location *a, const struct ais_location *b
 {
     if (a->self_cpu_ns != b->self_cpu_ns)
         return a->self_cpu_ns > b->self_cpu_ns;
-    return count_sum(a->total_cpu_ns, a->total_io_ns) > count_sum(b->total_cpu_ns, b->total_io_ns);
+    return weight_sum(a, IN_LINE_TOTAL, SAMPLES_OF_WORK) >
+           weight_sum(b, IN_LINE_TOTAL, SAMPLES_OF_WORK);
 }
 
 static void find_hottest(struct ais_profile *profile)
@@ -135,7 +138,7 @@ void attribute_samples(struct ais_profile *profile)
     };
 
     if (walk.nodes && walk.open_functions && walk.open_locations) {
-        add_own_times(&walk);
+        add_own_weights(&walk);
         link_tree(&walk);
         for (ais_id id = walk.nodes[0].first_callee; id;) {
             enter(&walk, id);

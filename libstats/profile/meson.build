@@ -6,6 +6,7 @@ stats_sources += files(
   'import.c',
   'names.c',
   'profile.c',
+  'samples.c',
   'schema.c',
   'tables/async.c',
   'tables/counters.c',

@@ -1,6 +1,7 @@
 #include "view/call_tree.h"
 
 #include "base/counts.h"
+#include "profile/samples.h"
 #include "view/naming.h"
 
 #include <ais-stats/gpu.h>
@@ -78,7 +79,7 @@ static void add_sample(struct builder *builder, const struct ais_sample *sample)
     const struct ais_process *process =
         ais_profile_row(builder->profile, AIS_PROCESSES, sample->process);
     const struct ais_file *file = ais_profile_row(builder->profile, AIS_FILES, sample->file);
-    uint64_t ns = count_or_zero(sample->op ? sample->io_ns : sample->cpu_ns);
+    uint64_t ns = sample_weight(sample, SAMPLES_OF_WORK);
     char call[16];
 
     if (!ns)

@@ -3,6 +3,7 @@
 #include "base/counts.h"
 #include "base/pool.h"
 #include "profile/column.h"
+#include "profile/samples.h"
 #include "view/naming.h"
 
 #include <ais-stats/counters.h>
@@ -47,9 +48,7 @@ static void measure(const struct matcher *matcher, const void *row, uint64_t *va
         count_add(&values[1], activity.ops);
         count_add(&values[2], activity.errors);
     } else if (matcher->subject->table == AIS_FUNCTIONS) {
-        const struct ais_function *function = row;
-
-        count_add(&values[0], count_sum(function->self_cpu_ns, function->self_io_ns));
+        count_add(&values[0], weight_sum(row, IN_FUNCTION_SELF, SAMPLES_OF_WORK));
     }
     for (unsigned i = 0; i < CHANGE_MEASURES; i++)
         if (matcher->measures[i])

@@ -3,6 +3,7 @@
 
 #include "base/counts.h"
 #include "profile/column.h"
+#include "profile/samples.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -70,8 +71,8 @@ static struct standing of_function(const struct view *view, const void *row)
 
     if (view->options.sort == AIS_SORT_NAME)
         return (struct standing){0, 0, function->name};
-    return (struct standing){count_sum(function->self_cpu_ns, function->self_io_ns),
-                             count_sum(function->total_cpu_ns, function->total_io_ns),
+    return (struct standing){weight_sum(function, IN_FUNCTION_SELF, SAMPLES_OF_WORK),
+                             weight_sum(function, IN_FUNCTION_TOTAL, SAMPLES_OF_WORK),
                              function->name};
 }
 
@@ -81,7 +82,7 @@ static struct standing of_location(const struct view *view, const void *row)
 
     (void)view;
     return (struct standing){location->self_cpu_ns,
-                             count_sum(location->total_cpu_ns, location->total_io_ns),
+                             weight_sum(location, IN_LINE_TOTAL, SAMPLES_OF_WORK),
                              location->source};
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "profile/column.h"
+#include "profile/samples.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -55,14 +56,10 @@ static bool is_listed(const struct view *view, const struct schema *schema, ais_
 {
     const void *row = ais_profile_row(view->profile, schema->table, id);
 
-    if (schema->table == AIS_FUNCTIONS) {
-        const struct ais_function *function = row;
-        return function->total_cpu_ns || function->total_io_ns;
-    }
-    if (schema->table == AIS_LOCATIONS) {
-        const struct ais_location *location = row;
-        return location->total_cpu_ns || location->total_io_ns;
-    }
+    if (schema->table == AIS_FUNCTIONS)
+        return weight_sum(row, IN_FUNCTION_TOTAL, SAMPLES_OF_ANY_KIND);
+    if (schema->table == AIS_LOCATIONS)
+        return weight_sum(row, IN_LINE_TOTAL, SAMPLES_OF_ANY_KIND);
     if (!view->excluded || schema->table == AIS_SAMPLES)
         return true;
     if (schema->table == AIS_FILES)

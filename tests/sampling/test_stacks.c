@@ -68,8 +68,8 @@ static struct table survey(rprof_ref file)
             const struct rprof_sample *sample = chunk_record(chunk, i);
 
             table.records++;
-            table.io_ns += sample->io_ns;
-            table.io_ns_of_file += sample->file == file ? sample->io_ns : 0;
+            table.io_ns += sample->weights[RPROF_SAMPLE_IO];
+            table.io_ns_of_file += sample->object == file ? sample->weights[RPROF_SAMPLE_IO] : 0;
         }
     }
     return table;
@@ -77,10 +77,7 @@ static struct table survey(rprof_ref file)
 
 static void wait_on(struct writer *writer, rprof_ref stack, rprof_ref file)
 {
-    stack_weigh(
-        writer,
-        (struct rprof_sample){
-            .stack = stack, .file = file, .op = RPROF_OP_READ, .io_samples = 1, .io_ns = 1});
+    sample_record(writer, (struct sample){RPROF_SAMPLE_IO, stack, file, RPROF_OP_READ, 1, 1});
 }
 
 static void stacks_share_their_callers(void **state)

@@ -1,4 +1,5 @@
 /* The tables of code, and of the time spent in it. */
+#include "profile/samples.h"
 #include "profile/tables/columns.h"
 
 static const struct column functions[] = {
@@ -41,6 +42,21 @@ static const struct column samples[] = {
     COLUMN(ais_sample, io_ns, U64, SUM, "Time in I/O calls"),
     {0},
 };
+
+#define SAMPLE(member) [IN_SAMPLE] = offsetof(struct ais_sample, member)
+#define FUNCTION(sum, member) [IN_FUNCTION_##sum] = offsetof(struct ais_function, member)
+#define LINE(sum, member) [IN_LINE_##sum] = offsetof(struct ais_location, member)
+
+// clang-format off
+const struct sample_columns sample_kinds[SAMPLE_KINDS] = {
+    [SAMPLE_CPU] = {"cpu", "nanoseconds",
+                    {SAMPLE(cpu_ns), FUNCTION(SELF, self_cpu_ns), FUNCTION(TOTAL, total_cpu_ns),
+                     LINE(SELF, self_cpu_ns), LINE(TOTAL, total_cpu_ns)}},
+    [SAMPLE_IO] = {"io", "nanoseconds",
+                   {SAMPLE(io_ns), FUNCTION(SELF, self_io_ns), FUNCTION(TOTAL, total_io_ns),
+                    LINE(TOTAL, total_io_ns)}},
+};
+// clang-format on
 
 const struct schema stack_schemas[] = {
     {AIS_FUNCTIONS, "functions", sizeof(struct ais_function), functions, .sparse = true},

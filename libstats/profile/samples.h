@@ -1,0 +1,50 @@
+/*
+ * The kinds of sample. One table, in tables/stacks.c, says in which columns each kind's weights
+ * stand; decoding, attribution and the formats work from it.
+ */
+#pragma once
+
+#include <ais-stats/profile.h>
+
+/* Those that a segment holds have the numbers that they have there. */
+enum sample_kind {
+    SAMPLE_CPU,
+    SAMPLE_IO,
+    SAMPLE_KINDS
+};
+
+/* Sets of kinds, with a bit for each. */
+enum {
+    SAMPLES_OF_WORK = 1 << SAMPLE_CPU | 1 << SAMPLE_IO,
+    SAMPLES_OF_ANY_KIND = (1 << SAMPLE_KINDS) - 1,
+};
+
+/* The places where a weight is kept: in a sample's row, and summed in functions and lines. */
+enum weight_place {
+    IN_SAMPLE,
+    IN_FUNCTION_SELF,
+    IN_FUNCTION_TOTAL,
+    IN_LINE_SELF,
+    IN_LINE_TOTAL,
+    WEIGHT_PLACES
+};
+
+struct sample_columns {
+    const char *name;
+    const char *unit;
+    size_t offsets[WEIGHT_PLACES]; /* in the row; 0 where the kind has no column */
+};
+
+extern const struct sample_columns sample_kinds[SAMPLE_KINDS];
+
+/* Adds a weight of one kind, and `key.count`, to the row with that key. */
+void profile_sample(struct ais_profile *profile, struct ais_sample key, enum sample_kind kind,
+                    uint64_t weight);
+
+void weight_add(void *row, enum weight_place place, enum sample_kind kind, uint64_t weight);
+
+/* The sum over a set of kinds. What is unknown counts as 0. */
+uint64_t weight_sum(const void *row, enum weight_place place, unsigned kinds);
+
+/* The same for a sample, but CPU time inside a call counts only if the call's own time does not. */
+uint64_t sample_weight(const struct ais_sample *sample, unsigned kinds);
