@@ -11,6 +11,7 @@ agent_includes = [
 foreach folder : [
   'platform',
   'publish',
+  'thread',
   'intercept',
   'unwind',
   'python',

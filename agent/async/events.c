@@ -1,6 +1,4 @@
 /* What the life of the process means for its queues. */
-#include "lifecycle/events.h"
-
 #include "async/libaio.h"
 #include "async/peek.h"
 #include "async/posix_aio.h"

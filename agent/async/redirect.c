@@ -8,6 +8,7 @@
 #include "intercept/functions.h"
 #include "intercept/patch.h"
 #include "platform/kernel.h"
+#include "platform/next.h"
 #include "publish/gaps.h"
 #include "thread/thread.h"
 
@@ -31,7 +32,7 @@ static bool deep;
 static unsigned long long loads_seen, unloads_seen;
 static bool tried_once;
 
-bool redirect_dispatch(long words[7], uintptr_t caller)
+static bool dispatch(long words[7], uintptr_t caller)
 {
     struct system_call call = {.number = (int)words[0], .way = BY_INSTRUCTION, .caller = caller};
 
@@ -88,6 +89,7 @@ static void redirect_code(const struct functions *functions, const uint8_t *from
     const uint8_t *done = from;
     struct patch patch = {0};
 
+    patched_call = dispatch;
     for (const uint8_t *at = from; (at = sites_next_mention(at, to)); at++) {
         if (at + around >= done && (at < done || has_site(functions, at)))
             done = redirect_functions(&patch, functions, at - around > done ? at - around : done,
@@ -138,7 +140,7 @@ void redirect_around(uintptr_t caller)
         return;
     /* A second thread that sets up a ring meanwhile waits here, at the loader's lock. */
     if (!agent_setting("AIS_STATS_DEEP"))
-        dl_iterate_phdr(redirect_if_calling, (void *)caller);
+        NEXT(dl_iterate_phdr)(redirect_if_calling, (void *)caller);
     rprof_release(&settled, true);
 }
 
@@ -181,7 +183,7 @@ void redirect_new_objects(void)
     bool first = true;
 
     if (unlikely(deep))
-        dl_iterate_phdr(redirect_if_new, &first);
+        NEXT(dl_iterate_phdr)(redirect_if_new, &first);
 }
 
 void redirect_process_starts(void)

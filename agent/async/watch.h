@@ -38,6 +38,9 @@ ALWAYS_INLINE void async_closing(unsigned first, unsigned last)
         rings_closing(first, last);
 }
 
+void async_process_starts(bool forked);
+void async_image_ends(void);
+
 /* Before any kind of fork. Asks agent_active() itself. */
 void async_forking(void);
 

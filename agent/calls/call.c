@@ -6,22 +6,16 @@
 
 #include "calls/claim.h"
 #include "calls/paths.h"
-#include "calls/stdio_hook.h"
 #include "calls/timing.h"
-#include "lifecycle/events.h"
 #include "platform/kernel.h"
 
 __thread struct io_thread this_io;
 
-void io_process_starts(bool forked)
+void io_process_forked(void)
 {
-    if (forked) {
-        descriptor_generation++;
-        this_io = (struct io_thread){0};
-        paths_forget_cwd();
-    } else {
-        stdio_hook_install();
-    }
+    descriptor_generation++;
+    this_io = (struct io_thread){0};
+    paths_forget_cwd();
 }
 
 void io_thread_ends(void)

@@ -50,6 +50,12 @@ struct io_call {
     struct io_claimed outer_claimed;
 };
 
+void io_process_forked(void);
+/* Before pthread_create: the last chance to open a file with no other thread about. */
+void io_before_thread(void);
+/* The thread has just lost its writer. */
+void io_thread_ends(void);
+
 /* Asks agent_active() itself. `file` may be 0. */
 void io_call_begin(struct io_call *call, enum rprof_op op, enum rprof_interface interface,
                    rprof_ref file, uintptr_t caller);

@@ -5,7 +5,6 @@
 
 #include "calls/facts.h"
 #include "calls/table.h"
-#include "lifecycle/events.h"
 #include "platform/text.h"
 
 #define INHERITED_PATHS "AIS_STATS_PATHS"

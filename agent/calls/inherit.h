@@ -10,3 +10,6 @@ struct facts;
 
 /* The path that was passed on for a file, with no NUL after it; or NULL. */
 const char *inherited_path(const struct facts *facts, size_t *length);
+
+/* Writes AIS_STATS_PATHS=... for the next image and returns its length, or 0. Also after vfork. */
+size_t io_paths_for_exec(char *buffer, size_t capacity);

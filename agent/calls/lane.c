@@ -1,7 +1,6 @@
 #include "calls/lane.h"
 
 #include "calls/claim.h"
-#include "lifecycle/events.h"
 
 enum {
     CROWD_CALLS = 256, /* in one lease */

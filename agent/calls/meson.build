@@ -7,7 +7,6 @@ agent_sources += files(
   'lane.c',
   'paths.c',
   'readable.c',
-  'stdio_hook.c',
   'table.c',
   'transfer.c',
 )

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "counters/names.h"
-#include "lifecycle/events.h"
 
 static BULK struct rprof_gauge *gauges[NAME_SLOTS + 1];
 static bool has_gauges;

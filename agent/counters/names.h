@@ -47,3 +47,5 @@ static inline void **record_place(struct writer *writer, unsigned slot)
 
     return part ? &part->records[slot] : NULL;
 }
+
+void counters_process_starts(bool forked);

@@ -1,5 +1,5 @@
 /* The GPU part's place in the agent. It does nothing until a program turns to a GPU. */
-#include "lifecycle/events.h"
+#include "gpu/events.h"
 #include "gpu/lock.h"
 #include "gpu/records.h"
 #include "gpu/storage/request.h"

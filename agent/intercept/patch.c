@@ -17,6 +17,7 @@ struct trampolines {
     const struct trampolines *earlier;
 };
 
+patch_handler *patched_call;
 static const struct trampolines *latest;
 
 bool patch_is_trampoline(const uint8_t *address)

@@ -2,10 +2,20 @@
 #pragma once
 
 #include "intercept/sites.h"
+#include "platform/compiler.h"
 
 enum {
     PATCH_SITES = 31, /* their trampolines and a pointer fill a page */
 };
+
+/*
+ * Runs in place of a patched instruction, with every register saved. `words` are the number and six
+ * arguments. If it returns true, words[0] is the result; otherwise the trampoline makes the call.
+ */
+typedef bool patch_handler(long words[7], uintptr_t caller);
+
+/* The one handler of all sites. Set it before the first patch. */
+extern INTERNAL patch_handler *patched_call;
 
 /* Sites that wait for one page of trampolines. Starts zeroed. */
 struct patch {

@@ -32,9 +32,3 @@ unsigned sites_find(uint8_t *function, const uint8_t *end, struct site sites[SIT
 /* Fills `trampoline`, and gives the jump to it that belongs at site->start. Returns its length. */
 size_t site_prepare(const struct site *site, uint8_t trampoline[TRAMPOLINE_BYTES],
                     uint8_t jump[JUMP_BYTES_LIMIT]);
-
-/*
- * What the trampolines call, with every register saved. `words` are the number and six arguments.
- * If it returns true, words[0] is the result; otherwise the trampoline makes the call itself.
- */
-bool redirect_dispatch(long words[7], uintptr_t caller);

@@ -6,8 +6,10 @@
 #include <sys/mman.h>
 
 #include "async/watch.h"
+#include "calls/call.h"
+#include "counters/names.h"
+#include "gpu/events.h"
 #include "lifecycle/children.h"
-#include "lifecycle/events.h"
 #include "lifecycle/identity.h"
 #include "lifecycle/image.h"
 #include "lifecycle/ownership.h"
@@ -15,10 +17,10 @@
 #include "lifecycle/threads.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "sampling/events.h"
 #include "sampling/usage.h"
-
-/* No process has this epoch, and no thread has 0, which is what a wiped page reads. */
-#define NO_EPOCH UINT64_MAX
+#include "unwind/unwind.h"
+#include "wrappers/stdio_hook.h"
 
 enum phase {
     UNSTARTED, /* also after a fork */
@@ -39,9 +41,6 @@ static uint64_t latest_epoch;
 static uint32_t owner_pid;
 static bool loaded;
 static bool stood_down;
-
-const uint64_t *agent_epoch = &unwiped.epoch;
-__thread struct thread this_thread = {.epoch = NO_EPOCH};
 
 static __thread struct {
     uint64_t joined;       /* the epoch in which this thread was started */
@@ -96,10 +95,14 @@ static void forget_parent(void)
     segment = (struct segment){.generation = segment.generation + 1};
 }
 
+/* With signals blocked, and perhaps before libc's and the program's constructors. */
 static void start_parts(bool forked)
 {
-    usage_process_starts(forked);
-    io_process_starts(forked);
+    usage_process_starts(forked, !forked && received.kind == HANDOFF_NONE);
+    if (forked)
+        io_process_forked();
+    else
+        stdio_hook_install();
     async_process_starts(forked);
     unwind_process_starts(forked);
     gpu_process_starts(forked);

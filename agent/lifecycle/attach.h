@@ -4,6 +4,9 @@
 
 #include "thread/thread.h"
 
+/* Starts the agent, a forked child's segment or this thread, whichever is due. Keeps errno. */
+bool agent_attach(void);
+
 /* Whether the settings let the agent do anything in this image. Starts it if need be. */
 bool agent_enabled(void);
 

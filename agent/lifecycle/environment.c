@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "lifecycle/events.h"
+#include "calls/inherit.h"
 #include "lifecycle/settings.h"
 #include "thread/thread.h"
 

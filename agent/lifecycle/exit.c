@@ -5,13 +5,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "async/watch.h"
+#include "gpu/events.h"
 #include "lifecycle/attach.h"
-#include "lifecycle/events.h"
 #include "lifecycle/handoff.h"
 #include "lifecycle/ownership.h"
 #include "lifecycle/settings.h"
 #include "platform/clock.h"
 #include "platform/next.h"
+#include "sampling/events.h"
 #include "sampling/usage.h"
 
 void image_ends(void)

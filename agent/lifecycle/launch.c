@@ -7,7 +7,6 @@
 #include "lifecycle/attach.h"
 #include "lifecycle/children.h"
 #include "lifecycle/environment.h"
-#include "lifecycle/events.h"
 #include "lifecycle/exit.h"
 #include "lifecycle/image.h"
 #include "lifecycle/inspection.h"
@@ -16,6 +15,8 @@
 #include "lifecycle/settings.h"
 #include "platform/kernel.h"
 #include "rprof/program.h"
+#include "sampling/events.h"
+#include "signals/tick_signal.h"
 
 enum {
     MOST_STACK_BYTES = 8192,
@@ -107,7 +108,7 @@ static int call_with_signals(const struct plan *plan)
 
     int error = call(plan);
 
-    sampling_after_exec();
+    tick_signal_after_exec();
     return error;
 }
 

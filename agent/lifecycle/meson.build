@@ -8,6 +8,7 @@ agent_sources += files(
   'exit.c',
   'fork.c',
   'handoff.c',
+  'hooks.c',
   'identity.c',
   'image.c',
   'inspection.c',

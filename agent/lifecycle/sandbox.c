@@ -8,13 +8,13 @@
 #include <sys/prctl.h>
 
 #include "lifecycle/attach.h"
-#include "lifecycle/events.h"
 #include "lifecycle/exit.h"
 #include "lifecycle/ownership.h"
 #include "lifecycle/readable.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
 #include "publish/gaps.h"
+#include "sampling/events.h"
 
 extern INTERNAL const Elf64_Ehdr __ehdr_start;
 

@@ -20,36 +20,7 @@ enum {
 
 struct settings settings;
 
-/* The variables one after another, each with its NUL. */
-static struct text copies;
 static bool ignored_a_setting;
-
-const char *variable_value(const char *variable, const char *name)
-{
-    for (; *name && *name != '='; name++, variable++) {
-        if (*variable != *name)
-            return NULL;
-    }
-    return *variable == '=' ? variable + 1 : NULL;
-}
-
-const char *settings_next(const char *variable)
-{
-    const char *next = variable ? variable + strlen(variable) + 1 : copies.bytes;
-
-    return next < copies.bytes + copies.length ? next : NULL;
-}
-
-const char *agent_setting(const char *name)
-{
-    for (const char *variable = NULL; (variable = settings_next(variable));) {
-        const char *value = variable_value(variable, name);
-
-        if (value)
-            return value;
-    }
-    return NULL;
-}
 
 /* NULL if the working directory has no name. */
 static const char *made_absolute(const char *path)
@@ -81,10 +52,10 @@ static void copy_variable(const char *variable)
     const char *directory = variable_value(variable, SETTING_DIRECTORY);
 
     if (directory && settings.relative_directory) {
-        text_add(&copies, SETTING_DIRECTORY "=");
+        text_add(&setting_copies, SETTING_DIRECTORY "=");
         variable = settings.directory;
     }
-    text_add_bytes(&copies, variable, strlen(variable) + 1);
+    text_add_bytes(&setting_copies, variable, strlen(variable) + 1);
 }
 
 static void choose_directory(const char *given)
@@ -116,7 +87,7 @@ static void copy_variables(void)
 
     if (!room)
         return;
-    copies = text_in(room, bytes);
+    setting_copies = text_in(room, bytes);
     while (at-- > first) {
         if (is_setting(*at) && !agent_setting(*at))
             copy_variable(*at);

@@ -1,12 +1,10 @@
-/*
- * The AIS_STATS_* variables that the image started with. They are copied, because a program may
- * clear its environment or write its title over it. Safe in a signal handler.
- */
+/* What the AIS_STATS_* variables ask of the lifecycle. Safe in a signal handler. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "platform/compiler.h"
+#include "platform/variables.h"
 #include "rprof/segment.h"
 
 #define SETTING_PREFIX "AIS_STATS_"
@@ -28,9 +26,3 @@ extern INTERNAL struct settings settings;
 void settings_load(void);
 /* Once there is a segment to say it in. */
 void settings_report_faults(void);
-
-/* Walks the copies, each NAME=VALUE, from NULL to NULL. */
-const char *settings_next(const char *variable);
-
-/* The value, if `variable` is NAME=VALUE. `name` ends at a NUL or at its own '='. */
-const char *variable_value(const char *variable, const char *name);

@@ -12,7 +12,6 @@
 #include "lifecycle/attach.h"
 #include "lifecycle/children.h"
 #include "lifecycle/environment.h"
-#include "lifecycle/events.h"
 #include "lifecycle/inspection.h"
 #include "lifecycle/ownership.h"
 #include "lifecycle/settings.h"
@@ -20,6 +19,8 @@
 #include "platform/next.h"
 #include "publish/scratch.h"
 #include "rprof/program.h"
+#include "sampling/events.h"
+#include "signals/tick_signal.h"
 
 static const int keyboard_signals[] = {SIGINT, SIGQUIT};
 
@@ -185,7 +186,7 @@ EXPORT FILE *popen(const char *command, const char *mode)
                             : open_with_other_environment(command, mode, !obstacle);
     int error = errno;
 
-    sampling_after_exec();
+    tick_signal_after_exec();
     errno = error;
     return stream;
 }

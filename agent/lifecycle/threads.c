@@ -5,11 +5,12 @@
 #include <pthread.h>
 #include <threads.h>
 
+#include "calls/call.h"
 #include "lifecycle/attach.h"
-#include "lifecycle/events.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
+#include "signals/tick_signal.h"
 
 enum {
     KEYS_WITHOUT_MALLOC = 32,
@@ -147,11 +148,11 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     if (!start)
         return NEXT(pthread_create)(thread, attributes, routine, argument);
 
-    sampling_before_thread();
+    tick_signal_reveal_mask();
 
     int error = NEXT(pthread_create)(thread, attributes, run_posix_thread, start);
 
-    sampling_after_thread();
+    tick_signal_conceal_mask();
     if (error)
         start_free(start);
     return error;
@@ -164,11 +165,11 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
     if (!start)
         return NEXT(thrd_create)(thread, routine, argument);
 
-    sampling_before_thread();
+    tick_signal_reveal_mask();
 
     int result = NEXT(thrd_create)(thread, run_c11_thread, start);
 
-    sampling_after_thread();
+    tick_signal_conceal_mask();
     if (result != thrd_success)
         start_free(start);
     return result;

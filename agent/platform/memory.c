@@ -5,7 +5,6 @@
 #include <sys/uio.h>
 
 #include "platform/kernel.h"
-#include "thread/thread.h"
 
 /* Some sandboxes and emulators have no process_vm_readv. */
 static bool copying_refused;
@@ -47,7 +46,7 @@ size_t memory_read_some(void *to, uintptr_t address, size_t bytes)
 
     if (!__atomic_load_n(&copying_refused, __ATOMIC_RELAXED)) {
         /* Not the pid, which has no memory once the first thread has ended. */
-        long result = kernel(SYS_process_vm_readv, this_thread.tid, &local, 1, &remote, 1, 0);
+        long result = kernel(SYS_process_vm_readv, kernel(SYS_gettid), &local, 1, &remote, 1, 0);
 
         if (result >= 0 || result == -EFAULT || result == -ENOMEM || result == -EINVAL)
             return result < 0 ? 0 : result;

@@ -1,3 +1,3 @@
-agent_platform_sources = files('clock.c', 'kernel.c', 'loaded.c', 'next.c', 'text.c')
+agent_platform_sources = files('clock.c', 'kernel.c', 'loaded.c', 'memory.c', 'next.c', 'text.c')
 agent_sources += agent_platform_sources
-agent_sources += files('memory.c', 'strings.c')
+agent_sources += files('strings.c', 'variables.c')

@@ -15,6 +15,7 @@ enum writer_part {
     PART_LIFECYCLE,
     PART_IO,
     PART_ASYNC,
+    PART_SIGNALS,
     PART_SAMPLING,
     PART_UNWIND,
     PART_PYTHON,

@@ -1,6 +1,4 @@
 /* Following the interpreter's chain of frames. */
-#include "python/frames.h"
-
 #include "python/code.h"
 #include "python/python.h"
 #include "unwind/walker.h"
@@ -104,7 +102,7 @@ static bool follow(struct python_reader *reader, struct chain *chain, struct lin
     return true;
 }
 
-void python_take_stack(struct writer *writer, struct python_stack *stack, bool in_signal)
+static void take_stack(struct writer *writer, struct interpreted_stack *stack, bool in_signal)
 {
     struct python_reader *reader = reader_of(writer);
     unsigned anchored = 0;
@@ -130,6 +128,8 @@ void python_take_stack(struct writer *writer, struct python_stack *stack, bool i
             stack->anchors[anchored++] = link.anchor;
     }
 }
+
+const struct interpreter_ops python_ops = {python_recognize, take_stack};
 
 bool python_top_frame(struct writer *writer, struct frame *frame)
 {

@@ -6,7 +6,6 @@
 #include "platform/memory.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
-#include "python/frames.h"
 #include "python/python.h"
 #include "thread/thread.h"
 
@@ -46,12 +45,12 @@ static bool is_turned_off(void)
     return setting && setting[0] == '0';
 }
 
-void python_inspect(struct module *module)
+bool python_recognize(const struct module *module)
 {
     struct link_map object = {.l_addr = module->bias, .l_ld = (void *)module->dynamic};
 
     if (!loaded_symbol(&object, "_PyEval_EvalFrameDefault") || is_turned_off())
-        return;
+        return false;
 
     struct interpreter described = {
         .layout = python_layout(version_of(&object)),
@@ -63,17 +62,17 @@ void python_inspect(struct module *module)
         described.code_type = (uintptr_t)loaded_symbol(&object, "PyCode_Type");
     if (!described.layout || !described.code_type) {
         gap_note(&unknown_version);
-        return;
+        return false;
     }
 
     struct interpreter *interpreter = scratch_take(sizeof(*interpreter));
 
     if (!interpreter)
-        return;
+        return false;
     *interpreter = described;
     rprof_release(&found, interpreter);
     rprof_store(&python_absent, false);
-    rprof_store(&module->is_interpreter, true);
+    return true;
 }
 
 const struct interpreter *interpreter_found(void)

@@ -3,6 +3,7 @@
 
 #include "python/layouts.h"
 #include "python/peek.h"
+#include "unwind/module.h"
 
 /* Never changed, and inherited by a forked child. */
 struct interpreter {
@@ -10,7 +11,9 @@ struct interpreter {
     uintptr_t code_type;
 };
 
-/* The latest that python_inspect() found, or NULL. */
+bool python_recognize(const struct module *module);
+
+/* The latest that python_recognize() found, or NULL. */
 const struct interpreter *interpreter_found(void);
 
 /* The address of the PyThreadState, or 0. `search` looks beyond where it was last found. */

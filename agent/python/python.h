@@ -1,7 +1,9 @@
 /* The Python frames of the calling thread. Safe in a signal handler; the writer must be held. */
 #pragma once
 
-#include "unwind/unwind.h"
+#include "unwind/interpreter.h"
+
+extern INTERNAL const struct interpreter_ops python_ops;
 
 /* True until a walk has come upon an interpreter whose frames can be read. */
 extern INTERNAL bool python_absent;

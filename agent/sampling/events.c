@@ -1,5 +1,5 @@
 /* Starting and stopping the sampler's parts, as processes and threads come and go. */
-#include "lifecycle/events.h"
+#include "sampling/events.h"
 
 #include "platform/clock.h"
 #include "sampling/places.h"
@@ -36,7 +36,7 @@ void sampling_thread_starts(void)
         return;
     ticks_thread_starts(__atomic_exchange_n(&first_past, PAST_UNCOUNTED, __ATOMIC_RELAXED));
     places_thread_starts();
-    altstack_thread_starts();
+    altstack_thread_starts(sampler_is_on());
     if (sampler_is_on())
         tick_signal_thread_starts();
 }
@@ -56,4 +56,24 @@ void sampling_image_ends(void)
 {
     if (this_thread.writer)
         ticks_image_ends();
+}
+
+void sampling_before_exec(bool replaces_this_image)
+{
+    if (replaces_this_image && agent_active())
+        timeline_before_exec();
+    tick_signal_before_exec(replaces_this_image);
+}
+
+bool sampling_is_tick(const siginfo_t *info)
+{
+    return sampler_source(info) != TICK_NONE;
+}
+
+bool sampling_take_tick(const siginfo_t *info, ucontext_t *context)
+{
+    if (!agent_active() || !this_ticker.signal)
+        return false;
+    ticks_take(sampler_source(info), context);
+    return true;
 }

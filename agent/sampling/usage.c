@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "lifecycle/handoff.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
 #include "platform/text.h"
@@ -149,7 +148,7 @@ void usage_publish(const struct rprof_usage *usage)
         raise_to((rprof_word *)latest + i, ((const rprof_word *)usage)[i]);
 }
 
-void usage_process_starts(bool forked)
+void usage_process_starts(bool forked, bool is_root)
 {
     struct rusage counts = {0};
 
@@ -157,9 +156,8 @@ void usage_process_starts(bool forked)
         kernel(SYS_getrusage, RUSAGE_SELF, &counts);
     parent_bytes_read = forked ? kernel_bytes_read() : 0;
     inherited_peak_kib = counts.ru_maxrss;
-    /* An image that no agent announced is the top of a tree, and the first thing in a report. */
-    worth_detail_from_ns =
-        !forked && received.kind == HANDOFF_NONE ? 0 : clock_now() + WORTH_DETAIL_NS;
+    /* The top of a tree is the first thing in a report. */
+    worth_detail_from_ns = is_root ? 0 : clock_now() + WORTH_DETAIL_NS;
 }
 
 void usage_image_ends(void)

@@ -17,6 +17,6 @@ void usage_read(struct rprof_usage *usage, unsigned detail);
 /* Makes it the latest known in the process record. Any thread may call this, without a writer. */
 void usage_publish(const struct rprof_usage *usage);
 
-void usage_process_starts(bool forked);
+void usage_process_starts(bool forked, bool is_root);
 /* Reads and publishes, in as much detail as the life of this image has been worth. */
 void usage_image_ends(void);

@@ -8,8 +8,6 @@
 #include "platform/kernel.h"
 #include "platform/next.h"
 #include "publish/gaps.h"
-#include "sampling/part.h"
-#include "sampling/sampler.h"
 #include "signals/tick_signal.h"
 #include "thread/thread.h"
 #include "unwind/stack_memory.h"
@@ -36,6 +34,7 @@ static bool first_stack_taken;
 
 static __thread struct {
     char *own;
+    bool for_ticks; /* and so it is the thread's signal stack */
     bool cramped;
 } this_stack;
 
@@ -60,22 +59,22 @@ static void install(stack_t *previous)
 {
     stack_t own = {.ss_sp = this_stack.own, .ss_size = STACK_BYTES};
 
-    if (own.ss_sp && sampler_is_on())
+    if (own.ss_sp && this_stack.for_ticks)
         kernel(SYS_sigaltstack, &own, previous);
 }
 
-void altstack_thread_starts(void)
+void altstack_thread_starts(bool for_ticks)
 {
+    this_stack.for_ticks = for_ticks;
     /* A forked child has inherited all of this. */
     if (this_stack.own)
         return;
 
-    struct writer *writer = this_thread.writer;
-    struct sampling_part *part = writer->parts[PART_SAMPLING];
+    char **spare = this_thread.writer->parts[PART_SIGNALS];
     stack_t previous = {.ss_flags = SS_DISABLE};
 
-    if (part && part->signal_stack)
-        this_stack.own = __atomic_exchange_n(&part->signal_stack, NULL, __ATOMIC_RELAXED);
+    if (spare && *spare)
+        this_stack.own = __atomic_exchange_n(spare, NULL, __ATOMIC_RELAXED);
     else if (!__atomic_exchange_n(&first_stack_taken, true, __ATOMIC_RELAXED))
         this_stack.own = first_stack;
     else
@@ -91,14 +90,14 @@ void altstack_thread_starts(void)
 /* The stack passes to the next thread with the writer. */
 void altstack_thread_ends(void)
 {
-    struct sampling_part *part = sampling_part(this_thread.writer);
+    char **spare = writer_part(this_thread.writer, PART_SIGNALS, sizeof(*spare));
     stack_t none = {.ss_flags = SS_DISABLE}, previous = none;
 
-    if (!this_stack.own || !part || kernel(SYS_sigaltstack, &none, &previous) != 0)
+    if (!this_stack.own || !spare || kernel(SYS_sigaltstack, &none, &previous) != 0)
         return;
     if (previous.ss_sp != this_stack.own && !(previous.ss_flags & SS_DISABLE))
         kernel(SYS_sigaltstack, &previous, NULL);
-    part->signal_stack = this_stack.own;
+    *spare = this_stack.own;
     this_stack.own = NULL;
 }
 
@@ -119,7 +118,7 @@ void altstack_run(void (*function)(void *), void *argument)
 
 EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
 {
-    bool active = agent_active() && this_stack.own && sampler_is_on();
+    bool active = agent_active() && this_stack.own && this_stack.for_ticks;
     stack_t present = {.ss_flags = SS_DISABLE};
     /* No tick may land on the new stack before it has been measured. */
     uint64_t mask = active ? signals_block_all() : 0;

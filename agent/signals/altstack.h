@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-void altstack_thread_starts(void);
+void altstack_thread_starts(bool for_ticks);
 void altstack_thread_ends(void);
 
 /* False while the program's own signal stack is too small for a tick. */

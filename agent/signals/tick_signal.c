@@ -3,9 +3,6 @@
 #include <time.h>
 
 #include "interrupted.h"
-#include "lifecycle/events.h"
-#include "sampling/ticks.h"
-#include "sampling/timeline.h"
 #include "signals/actions.h"
 #include "signals/altstack.h"
 #include "thread/thread.h"
@@ -62,7 +59,7 @@ bool tick_signal_discard(int signal, bool any)
     siginfo_t info;
 
     while (kernel(SYS_rt_sigtimedwait, &bit, &info, &no_time, sizeof(bit)) == signal) {
-        if (!any && sampler_source(&info) == TICK_NONE) {
+        if (!any && !hooks.is_tick(&info)) {
             queue_again(&info);
             return true;
         }
@@ -70,7 +67,7 @@ bool tick_signal_discard(int signal, bool any)
     return false;
 }
 
-static void let_go(uint64_t *mask)
+static void release_signal(uint64_t *mask)
 {
     int signal = this_tick_signal.signal;
 
@@ -78,11 +75,11 @@ static void let_go(uint64_t *mask)
         return;
     *mask = tick_signal_program_mask(*mask);
     this_tick_signal.signal = 0;
-    sampler_stop();
+    hooks.stop_ticks();
     tick_signal_discard(signal, false);
 }
 
-static void take_up(uint64_t *mask)
+static void borrow_signal(uint64_t *mask)
 {
     int signal = chosen_signal();
 
@@ -92,19 +89,19 @@ static void take_up(uint64_t *mask)
     this_tick_signal.believed = *mask;
     this_tick_signal.signal = signal;
     *mask &= ~signal_bit(signal);
-    sampler_start(signal);
+    hooks.start_ticks(signal);
 }
 
 void tick_signal_update(uint64_t *mask)
 {
     if (this_tick_signal.signal != chosen_signal() || !this_tick_signal.wanted ||
         !altstack_has_room())
-        let_go(mask);
+        release_signal(mask);
     if (!this_tick_signal.signal)
-        take_up(mask);
+        borrow_signal(mask);
 }
 
-static void reconsider(void)
+static void update_now(void)
 {
     uint64_t mask = signals_block_all();
 
@@ -116,7 +113,7 @@ void tick_signal_resume(void)
 {
     if (unlikely(this_tick_signal.signal != chosen_signal()) && this_tick_signal.wanted &&
         altstack_has_room())
-        reconsider();
+        update_now();
 }
 
 /* Whoever blocks this signal and not every other means to wait for it, as PostgreSQL does. */
@@ -143,7 +140,7 @@ void tick_signal_thread_starts(void)
 {
     /* A forked child has inherited all but the timer. */
     if (this_tick_signal.signal) {
-        sampler_start(this_tick_signal.signal);
+        hooks.start_ticks(this_tick_signal.signal);
         return;
     }
 
@@ -153,13 +150,13 @@ void tick_signal_thread_starts(void)
     if (mask & (signal_bit(SIGURG) | signal_bit(SIGWINCH)))
         tick_signal_set_program_mask(mask);
     else
-        take_up(&mask);
+        borrow_signal(&mask);
 }
 
 void tick_signal_thread_ends(void)
 {
     this_tick_signal.wanted = false;
-    reconsider();
+    update_now();
 }
 
 /* One of the program's own has come while it believes the signal blocked: make that true. */
@@ -170,23 +167,20 @@ static void hold_back(const siginfo_t *info, uint64_t *mask)
         queue_again(info);
         return;
     }
-    let_go(mask);
+    release_signal(mask);
     queue_again(info);
     move();
-    take_up(mask);
+    borrow_signal(mask);
 }
 
 CPU_SIGNAL_HANDLER void tick_signal_handler(int signal, siginfo_t *info, void *context)
 {
     uint64_t *mask = signal_word(&((ucontext_t *)context)->uc_sigmask);
-    enum tick_source source = sampler_source(info);
 
     this_tick_signal.handler_runs++;
-    if (source != TICK_NONE) {
-        if (agent_active() && this_ticker.signal) {
-            ticks_take(source, context);
+    if (hooks.is_tick(info)) {
+        if (hooks.take_tick(info, context))
             tick_signal_update(mask);
-        }
     } else if (tick_signal_program_mask(*mask) & ~*mask & signal_bit(signal)) {
         hold_back(info, mask);
     } else {
@@ -197,50 +191,37 @@ CPU_SIGNAL_HANDLER void tick_signal_handler(int signal, siginfo_t *info, void *c
     }
 }
 
-/* A new thread or image inherits the real mask. */
-static void reveal_mask(void)
+void tick_signal_reveal_mask(void)
 {
     if (this_tick_signal.believed & signal_bit(this_tick_signal.signal))
         signals_set_mask(tick_signal_program_mask(signals_change(SIG_BLOCK, 0)));
 }
 
-static void conceal_mask(void)
+void tick_signal_conceal_mask(void)
 {
     if (this_tick_signal.believed & signal_bit(this_tick_signal.signal))
         signals_change(SIG_UNBLOCK, signal_bit(this_tick_signal.signal));
 }
 
-void sampling_before_thread(void)
+void tick_signal_before_exec(bool replaces_this_image)
 {
-    reveal_mask();
-}
+    /* Or a tick could wait, blocked, for the new image. */
+    if (replaces_this_image && agent_active() &&
+        this_tick_signal.believed & signal_bit(this_tick_signal.signal)) {
+        uint64_t mask = signals_block_all();
 
-void sampling_after_thread(void)
-{
-    conceal_mask();
-}
-
-void sampling_before_exec(bool replaces_this_image)
-{
-    if (replaces_this_image && agent_active()) {
-        timeline_before_exec();
-        /* Or a tick could wait, blocked, for the new image. */
-        if (this_tick_signal.believed & signal_bit(this_tick_signal.signal)) {
-            uint64_t mask = signals_block_all();
-
-            let_go(&mask);
-            signals_set_mask(mask);
-        }
+        release_signal(&mask);
+        signals_set_mask(mask);
     }
-    reveal_mask();
+    tick_signal_reveal_mask();
     actions_before_exec();
 }
 
-void sampling_after_exec(void)
+void tick_signal_after_exec(void)
 {
     if (!agent_active())
         return;
     actions_after_exec();
-    conceal_mask();
+    tick_signal_conceal_mask();
     tick_signal_resume();
 }

@@ -35,7 +35,7 @@ uint64_t tick_signal_program_mask(uint64_t real);
 /* The program has just set its mask. */
 void tick_signal_set_program_mask(uint64_t mask);
 
-/* Lets go of the signal, or takes it up, as is now right. All are blocked; `mask` is to follow. */
+/* Releases the signal or borrows it, as is now right. All are blocked; `mask` is to follow. */
 void tick_signal_update(uint64_t *mask);
 
 /* The program handles SIGURG. One sent to a thread whose tick is pending would be lost in it. */
@@ -47,5 +47,13 @@ void tick_signal_resume(void);
 /* Drops a blocked `signal`'s ticks, and with `any` the program's own. True if one of those is left.
  */
 bool tick_signal_discard(int signal, bool any);
+
+/* Around pthread_create, so that the new thread inherits the mask that the program believes in. */
+void tick_signal_reveal_mask(void);
+void tick_signal_conceal_mask(void);
+
+/* The same for the mask and the actions of a new image. Also called in a vfork child. */
+void tick_signal_before_exec(bool replaces_this_image);
+void tick_signal_after_exec(void);
 
 void tick_signal_handler(int signal, siginfo_t *info, void *context);

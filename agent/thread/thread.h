@@ -1,7 +1,12 @@
 /* Every wrapper's first question: is this thread being measured? Safe in a signal handler. */
 #pragma once
 
+#include "platform/variables.h"
 #include "publish/writer.h"
+#include "thread/hooks.h"
+
+/* No process has this epoch, and no thread has 0, which is what a wiped page reads. */
+#define NO_EPOCH UINT64_MAX
 
 struct thread {
     struct writer *writer; /* NULL if the segment had no room for one */
@@ -13,9 +18,6 @@ extern INTERNAL __thread struct thread this_thread;
 
 /* Points into a page that any kind of fork wipes. */
 extern INTERNAL const uint64_t *agent_epoch;
-
-/* Starts the agent, a forked child's segment or this thread, whichever is due. Keeps errno. */
-bool agent_attach(void);
 
 /* The fast half of agent_active(), for a caller whose slow path asks that. */
 ALWAYS_INLINE bool agent_attached(void)
@@ -29,7 +31,7 @@ ALWAYS_INLINE bool agent_attached(void)
  */
 ALWAYS_INLINE bool agent_active(void)
 {
-    return agent_attached() || agent_attach();
+    return agent_attached() || hooks.attach();
 }
 
 /* After agent_active(): a held writer, or NULL. */
@@ -37,6 +39,3 @@ ALWAYS_INLINE struct writer *agent_writer(void)
 {
     return likely(this_thread.writer) ? writer_enter(this_thread.writer) : NULL;
 }
-
-/* The value that an AIS_STATS_* variable had when the image started, or NULL. */
-const char *agent_setting(const char *name);

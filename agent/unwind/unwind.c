@@ -1,8 +1,8 @@
-/* Walking a whole stack, and merging Python's frames into it. */
+/* Walking a whole stack, and merging an interpreter's frames into it. */
 #include "unwind/unwind.h"
 
 #include "publish/gaps.h"
-#include "python/python.h"
+#include "thread/hooks.h"
 #include "unwind/origins.h"
 #include "unwind/step.h"
 
@@ -18,12 +18,14 @@ static struct gap incomplete = {
     "build it with -fasynchronous-unwind-tables, or run Java with -XX:+PreserveFramePointer",
 };
 
+static bool interpreter_seen;
+
 struct walk {
     struct walker *walker;
     bool in_signal;
-    bool guessed;      /* some step so far followed a frame pointer */
-    bool python_taken; /* and so the walker's Python stack is this walk's */
-    unsigned python_next;
+    bool guessed;           /* some step so far followed a frame pointer */
+    bool interpreted_taken; /* and so the walker's interpreted stack is this walk's */
+    unsigned interpreted_next;
     bool truncated;
 };
 
@@ -49,24 +51,25 @@ ALWAYS_INLINE struct frame native_frame(struct walker *walker, struct module *mo
     return (struct frame){.origin = origin_marker(walker->writer, "[segment full]")};
 }
 
-static bool python_remains(const struct walk *walk)
+static bool interpreted_remains(const struct walk *walk)
 {
-    return walk->python_taken && walk->python_next < walk->walker->python.count;
+    return walk->interpreted_taken && walk->interpreted_next < walk->walker->interpreted.count;
 }
 
-/* Adds the Python frames that are run by native frames below `stack_address`. */
-static bool add_python_frames(struct walk *walk, uintptr_t stack_address)
+/* Adds the interpreted frames that are run by native frames below `stack_address`. */
+static bool add_interpreted_frames(struct walk *walk, uintptr_t stack_address)
 {
-    struct python_stack *python = &walk->walker->python;
+    struct interpreted_stack *interpreted = &walk->walker->interpreted;
 
-    if (!walk->python_taken)
-        python_take_stack(walk->walker->writer, python, walk->in_signal);
-    walk->python_taken = true;
+    if (!walk->interpreted_taken)
+        hooks.interpreter->take_stack(walk->walker->writer, interpreted, walk->in_signal);
+    walk->interpreted_taken = true;
 
-    bool remained = python_remains(walk);
+    bool remained = interpreted_remains(walk);
 
-    while (python_remains(walk) && python->anchors[walk->python_next] < stack_address)
-        add_frame(walk, python->frames[walk->python_next++]);
+    while (interpreted_remains(walk) &&
+           interpreted->anchors[walk->interpreted_next] < stack_address)
+        add_frame(walk, interpreted->frames[walk->interpreted_next++]);
     return remained;
 }
 
@@ -81,18 +84,22 @@ static enum step take_frame(struct walk *walk, struct position *position)
     walk->guessed |= guessed;
     /* A module that this thread is surely running in cannot be unloaded while it is inspected. */
     if (unlikely(module && !rprof_load(&module->inspected) && !walk->guessed)) {
-        python_inspect(module);
+        if (hooks.interpreter->recognize(module)) {
+            rprof_store(&interpreter_seen, true);
+            rprof_store(&module->is_interpreter, true);
+        }
         rprof_store(&module->inspected, true);
     }
 
     enum step step = step_out(walker, position, &rule);
 
-    /* A guess that leads nowhere was wrong, and Python's trampolines repeat its frames. */
+    /* A guess that leads nowhere was wrong, and an interpreter's trampolines repeat its frames. */
     if (unlikely(!module) &&
-        ((guessed && step == STEP_FAILED) || (rule.kind == RULE_DIRECT && walk->python_next)))
+        ((guessed && step == STEP_FAILED) || (rule.kind == RULE_DIRECT && walk->interpreted_next)))
         return step;
-    /* What the interpreter does for a line of Python is that line's own time. */
-    if (module && rprof_load(&module->is_interpreter) && add_python_frames(walk, position->stack))
+    /* What the interpreter does for a line of its code is that line's own time. */
+    if (module && rprof_load(&module->is_interpreter) &&
+        add_interpreted_frames(walk, position->stack))
         return step;
     if (!module || !module->is_agent)
         add_frame(walk, native_frame(walker, module, pc));
@@ -115,9 +122,10 @@ static const struct stack *walk_from(struct walker *walker, struct position posi
         gap_add(&incomplete, 1);
         add_frame(&walk, (struct frame){.origin = origin_marker(walker->writer, "[incomplete]")});
     }
-    /* Python's frames are known even where the native ones are lost. */
-    if (!python_absent && !walk.truncated && (step == STEP_FAILED || walk.python_taken))
-        add_python_frames(&walk, UINTPTR_MAX);
+    /* Interpreted frames are known even where the native ones are lost. */
+    if (rprof_load(&interpreter_seen) && !walk.truncated &&
+        (step == STEP_FAILED || walk.interpreted_taken))
+        add_interpreted_frames(&walk, UINTPTR_MAX);
     if (walk.truncated)
         stack->frames[stack->count++] =
             (struct frame){.origin = origin_marker(walker->writer, "[truncated]")};

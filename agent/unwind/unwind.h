@@ -20,7 +20,7 @@ struct frame {
 };
 
 /*
- * Innermost first, with Python's frames merged in and the agent's own left out. Where the walk
+ * Innermost first, with interpreted frames merged in and the agent's own left out. Where the walk
  * failed or stopped stands a marker, "[incomplete]" or "[truncated]".
  */
 struct stack {
@@ -28,6 +28,8 @@ struct stack {
     bool complete;
     struct frame frames[STACK_FRAMES + 1];
 };
+
+void unwind_process_starts(bool forked);
 
 /* The result belongs to the writer, until its next walk. NULL if memory ran out. */
 const struct stack *unwind_context(struct writer *writer, const ucontext_t *context);

@@ -1,6 +1,5 @@
 #include "unwind/walker.h"
 
-#include "lifecycle/events.h"
 #include "platform/kernel.h"
 #include "publish/gaps.h"
 #include "thread/thread.h"

@@ -1,8 +1,8 @@
 /* What one writer's walks work with, and what all of them share. Safe in a signal handler. */
 #pragma once
 
-#include "python/frames.h"
 #include "registers.h"
+#include "unwind/interpreter.h"
 #include "unwind/memo.h"
 #include "unwind/modules.h"
 #include "unwind/stack_memory.h"
@@ -19,7 +19,7 @@ struct walker {
     struct unwind_cache *cache;
     struct saved_registers saved; /* of the latest signal frame */
     struct stack stack;
-    struct python_stack python;
+    struct interpreted_stack interpreted;
     struct module_search search;
     struct stack_memory memory;
 };

@@ -7,8 +7,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "calls/operations.h"
 #include "platform/next.h"
+#include "wrappers/operations.h"
 
 int descriptor_made(int fd)
 {

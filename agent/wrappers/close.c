@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "async/watch.h"
-#include "calls/operations.h"
 #include "calls/timing.h"
 #include "platform/next.h"
 #include "publish/files.h"
+#include "wrappers/operations.h"
 
 /* Older headers have none of these. */
 #ifndef SYS_close_range

@@ -6,11 +6,11 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "calls/operations.h"
 #include "calls/transfer.h"
 #include "gpu/storage/ioctl.h"
 #include "platform/next.h"
 #include "publish/gaps.h"
+#include "wrappers/operations.h"
 
 /* From linux/fs.h, which does not mix with libc's headers everywhere. */
 #define CLONE_FILE _IOW(0x94, 9, int)

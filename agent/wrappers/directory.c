@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "calls/operations.h"
 #include "calls/paths.h"
 #include "platform/next.h"
+#include "wrappers/operations.h"
 
 #if !__GLIBC_PREREQ(2, 30)
 ssize_t getdents64(int fd, void *buffer, size_t size);

@@ -5,11 +5,11 @@
 #include <sys/mman.h>
 
 #include "async/watch.h"
-#include "calls/operations.h"
 #include "calls/readable.h"
 #include "calls/state.h"
 #include "platform/clock.h"
 #include "platform/next.h"
+#include "wrappers/operations.h"
 
 static bool same_mapping(rprof_ref ref, const void *key)
 {

@@ -15,6 +15,7 @@ agent_sources += files(
   'sleeps.c',
   'socket.c',
   'stat.c',
+  'stdio_hook.c',
   'stream.c',
   'suspend.c',
   'syscall.c',

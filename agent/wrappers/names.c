@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "calls/operations.h"
 #include "platform/next.h"
+#include "wrappers/operations.h"
 
 EXPORT int rename(const char *path, const char *new_path)
 {

@@ -2,9 +2,9 @@
 #include <fcntl.h>
 #include <stdarg.h>
 
-#include "calls/operations.h"
 #include "calls/timing.h"
 #include "platform/next.h"
+#include "wrappers/operations.h"
 
 int __open_2(const char *path, int flags);
 int __open64_2(const char *path, int flags);

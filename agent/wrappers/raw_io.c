@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 
-#include "calls/operations.h"
 #include "calls/readable.h"
 #include "calls/transfer.h"
+#include "wrappers/operations.h"
 
 /* Newer than some headers, and the same on every architecture. */
 enum {

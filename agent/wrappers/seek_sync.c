@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "calls/operations.h"
 #include "platform/next.h"
+#include "wrappers/operations.h"
 
 int64_t seek_finish(struct io_call *call, int64_t result)
 {

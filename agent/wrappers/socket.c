@@ -2,9 +2,9 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "calls/operations.h"
 #include "calls/transfer.h"
 #include "platform/next.h"
+#include "wrappers/operations.h"
 
 ssize_t __recv_chk(int fd, void *buffer, size_t size, size_t capacity, int flags);
 ssize_t __recvfrom_chk(int fd, void *buffer, size_t size, size_t capacity, int flags,

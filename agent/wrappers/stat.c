@@ -8,11 +8,11 @@
 #include <sys/stat.h>
 
 #include "calls/facts.h"
-#include "calls/operations.h"
 #include "calls/readable.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
 #include "publish/files.h"
+#include "wrappers/operations.h"
 
 int __xstat(int version, const char *path, struct stat *status);
 int __lxstat(int version, const char *path, struct stat *status);

@@ -3,9 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "calls/operations.h"
 #include "calls/transfer.h"
 #include "platform/next.h"
+#include "wrappers/operations.h"
 
 int __dprintf_chk(int fd, int level, const char *format, ...);
 int __vdprintf_chk(int fd, int level, const char *format, va_list arguments);

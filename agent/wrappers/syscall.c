@@ -4,7 +4,6 @@
 
 #include "async/syscall.h"
 #include "calls/call.h"
-#include "lifecycle/syscalls.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
 #include "wrappers/raw_io.h"
@@ -28,7 +27,7 @@ EXPORT long syscall(long number, ...)
         /* errno is libc's already. */
         return kernel_failed(result) ? -1 : result;
     }
-    if (lifecycle_syscall(number, call.arguments, &result))
+    if (hooks.process_syscall(number, call.arguments, &result))
         return result;
     return io_syscall(call.function, number, call.arguments, call.caller);
 }

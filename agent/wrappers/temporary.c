@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#include "calls/operations.h"
 #include "platform/next.h"
+#include "wrappers/operations.h"
 
 EXPORT int mkstemp(char *path)
 {

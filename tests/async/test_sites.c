@@ -37,7 +37,7 @@ caller constant, hoisted, cramped, looped, either;
 
 static volatile double scratch = 1e9;
 
-bool redirect_dispatch(long words[7], uintptr_t from)
+static bool dispatch(long words[7], uintptr_t from)
 {
     (void)from;
     scratch = scratch * 3 / 2;
@@ -74,6 +74,7 @@ static unsigned redirect(caller *code, bool mentioned, bool certain)
         assert_int_equal(sites[0].certain, certain);
         patch_site(&patch, &sites[0]);
     }
+    patched_call = dispatch;
     patch_finish(&patch);
     assert_int_equal(patch.missed, 0);
     /* A second search, as after dlclose, must neither patch the site again nor call it missed. */

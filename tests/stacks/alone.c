@@ -4,11 +4,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lifecycle/events.h"
 #include "platform/kernel.h"
+#include "python/python.h"
 #include "thread/thread.h"
 
 __thread struct thread this_thread;
+const struct hooks hooks = {.interpreter = &python_ops};
 
 const char *agent_setting(const char *name)
 {

@@ -56,7 +56,9 @@ redirected_syscall:
 
     add x0, sp, WORDS
     ldr x1, [sp, 8]
-    bl redirect_dispatch
+    adrp x2, patched_call
+    ldr x2, [x2, :lo12:patched_call]
+    blr x2
     and w16, w0, 1
 
     EVERY_VECTOR ld1

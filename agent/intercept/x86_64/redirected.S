@@ -46,7 +46,7 @@ redirected_syscall:
     jmp 2f
 1:  fxsave (%rsp)
 
-2:  call redirect_dispatch
+2:  call *patched_call(%rip)
     test %al, %al
     jz 3f
     mov 16(%rbp), %rcx

@@ -1,13 +1,14 @@
-#include "calls/stdio_hook.h"
+#include "wrappers/stdio_hook.h"
 
 #include <link.h>
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-#include "calls/operations.h"
 #include "calls/transfer.h"
+#include "platform/next.h"
 #include "publish/gaps.h"
+#include "wrappers/operations.h"
 
 /* The entries of glibc's struct _IO_jump_t that make system calls. */
 struct system_entries {
@@ -216,7 +217,7 @@ static bool install(void)
 
     if (!&_IO_file_jumps || !&_IO_wfile_jumps || !_IO_file_read || !is_untouched(&_IO_file_jumps) ||
         !is_untouched(&_IO_wfile_jumps) || !streams_use_tables() ||
-        !dl_iterate_phdr(find_surroundings, &around))
+        !NEXT(dl_iterate_phdr)(find_surroundings, &around))
         return false;
 
     /* All of it, so that the kernel need not split the mapping. */
