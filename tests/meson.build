@@ -19,6 +19,7 @@ foreach folder : [
   'live',
   'html',
   'counters',
+  'abi',
   'install',
   'proof',
 ]

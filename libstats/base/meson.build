@@ -4,6 +4,7 @@ stats_sources += files(
   'index.c',
   'output.c',
   'pool.c',
+  'sized.c',
   'utf8.c',
   'words.c',
 )

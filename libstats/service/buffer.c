@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "base/sized.h"
 #include "service/context.h"
 #include "service/cursor.h"
 #include "service/frames.h"
@@ -22,6 +23,7 @@ struct ais_buffer {
     struct ais_sampling *context;
     struct ais_buffer *next;
     struct ais_buffer_options options;
+    size_t record_size; /* as the client knows it */
     struct worker pump;
     struct ring_cursor cursor; /* under the context's `reading` */
 
@@ -30,7 +32,7 @@ struct ais_buffer {
     enum ais_status failure;
     uint64_t lost;
     size_t count;
-    struct ais_record records[];
+    _Alignas(struct ais_record) char records[];
 };
 
 static __thread bool calling_back;
@@ -45,7 +47,8 @@ static void deliver(struct ais_buffer *buffer)
     if (!buffer->count && !buffer->lost)
         return;
     calling_back = true;
-    buffer->options.callback(buffer->records, buffer->count, buffer->lost, buffer->options.data);
+    buffer->options.callback((struct ais_record *)buffer->records, buffer->count, buffer->lost,
+                             buffer->options.data);
     calling_back = false;
     buffer->count = 0;
     buffer->lost = 0;
@@ -57,7 +60,8 @@ static void store(struct ais_buffer *buffer, const struct rprof_record *record)
         buffer->lost++;
         return;
     }
-    buffer->records[buffer->count++] = (struct ais_record){
+
+    struct ais_record stored = {
         .time_ns = record->time_ns + buffer->context->epoch_offset_ns,
         .weight_ns = record->weight_ns,
         .pc = record->pc,
@@ -68,6 +72,9 @@ static void store(struct ais_buffer *buffer, const struct rprof_record *record)
         .workgroup = {record->workgroup[0], record->workgroup[1], record->workgroup[2]},
         .execution_mask = record->execution_mask,
     };
+
+    sized_copy(buffer->records + buffer->count++ * buffer->record_size, buffer->record_size,
+               &stored, sizeof(stored));
     if (buffer->options.policy == AIS_LOSSLESS && buffer->count >= buffer->options.watermark)
         deliver(buffer);
 }
@@ -178,8 +185,6 @@ void buffer_end(struct ais_buffer *buffer)
 
 static enum ais_status check_options(const struct ais_buffer_options *options)
 {
-    if (!options || options->size < sizeof(*options))
-        return fail(AIS_INVALID_ARGUMENT, "set the size of struct ais_buffer_options");
     if (!options->capacity || options->capacity > MOST_RECORDS)
         return fail(AIS_INVALID_ARGUMENT, "a buffer holds from 1 to %d records, not %zu",
                     MOST_RECORDS, options->capacity);
@@ -191,28 +196,31 @@ static enum ais_status check_options(const struct ais_buffer_options *options)
     return options->callback ? AIS_OK : fail(AIS_INVALID_ARGUMENT, "a buffer needs a callback");
 }
 
-enum ais_status ais_buffer_create(struct ais_sampling *context,
-                                  const struct ais_buffer_options *options,
-                                  struct ais_buffer **result)
+enum ais_status ais_buffer_create_sized(struct ais_sampling *context,
+                                        const struct ais_buffer_options *given, size_t record_size,
+                                        struct ais_buffer **result)
 {
     if (!result)
         return fail(AIS_INVALID_ARGUMENT, "ais_buffer_create needs a place for the buffer");
     *result = NULL;
 
-    enum ais_status status = check_options(options);
+    struct ais_buffer_options options;
+    enum ais_status status =
+        sized_take_options(&options, sizeof(options), given, "ais_buffer_options");
 
-    if (status != AIS_OK || (status = context_enter(context)) != AIS_OK)
+    if (status != AIS_OK || (status = check_options(&options)) != AIS_OK ||
+        (status = sized_check(record_size, "ais_record")) != AIS_OK ||
+        (status = context_enter(context)) != AIS_OK)
         return status;
 
-    struct ais_buffer *buffer =
-        malloc(sizeof(*buffer) + options->capacity * sizeof(struct ais_record));
+    struct ais_buffer *buffer = malloc(sizeof(*buffer) + options.capacity * record_size);
 
     if (!buffer)
         return context_leave(context, fail_errno(ENOMEM, "cannot create a buffer"));
-    *buffer =
-        (struct ais_buffer){context, context->buffers, *options, .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!options->watermark)
-        buffer->options.watermark = options->capacity;
+    if (!options.watermark)
+        options.watermark = options.capacity;
+    *buffer = (struct ais_buffer){context, context->buffers, options, record_size,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER};
     *result = context->buffers = buffer;
     return context_leave(context, AIS_OK);
 }

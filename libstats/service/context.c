@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "base/sized.h"
 #include "service/buffer.h"
 #include "service/frames.h"
 #include "service/locks.h"
@@ -178,7 +179,7 @@ void ais_sampling_close(struct ais_sampling *context)
     free(context);
 }
 
-static enum ais_status list_devices(struct ais_sampling *context, struct ais_device *devices,
+static enum ais_status list_devices(struct ais_sampling *context, char *devices, size_t device_size,
                                     size_t capacity, size_t *count)
 {
     enum ais_status status = find_devices(context);
@@ -189,48 +190,47 @@ static enum ais_status list_devices(struct ais_sampling *context, struct ais_dev
 
         if (!context->holds[id].device || (*count)++ >= capacity)
             continue;
-
-        struct ais_device *device = &devices[*count - 1];
-
         status = context_device(context, id, &record);
-        *device = (struct ais_device){id, record.kind, "CPU"};
+
+        struct ais_device device = {id, record.kind, "CPU"};
+
         if (record.kind != RPROF_DEVICE_CPU)
-            context_read_text(context, record.name, device->name, sizeof(device->name));
+            context_read_text(context, record.name, device.name, sizeof(device.name));
+        sized_copy(devices + (*count - 1) * device_size, device_size, &device, sizeof(device));
     }
     return status;
 }
 
-enum ais_status ais_sampling_devices(struct ais_sampling *context, struct ais_device *devices,
-                                     size_t capacity, size_t *count)
+enum ais_status ais_sampling_devices_sized(struct ais_sampling *context, struct ais_device *devices,
+                                           size_t device_size, size_t capacity, size_t *count)
 {
     if (!count || (capacity && !devices))
         return fail(AIS_INVALID_ARGUMENT, "ais_sampling_devices needs a place for its results");
 
-    enum ais_status status = context_enter(context);
+    enum ais_status status = sized_check(device_size, "ais_device");
 
-    return status == AIS_OK
-               ? context_leave(context, list_devices(context, devices, capacity, count))
-               : status;
+    if (status != AIS_OK || (status = context_enter(context)) != AIS_OK)
+        return status;
+    return context_leave(context,
+                         list_devices(context, (char *)devices, device_size, capacity, count));
 }
 
 enum ais_status ais_sampling_state(struct ais_sampling *context, uint32_t device,
-                                   struct ais_device_state *state)
+                                   struct ais_device_state *result)
 {
+    struct ais_device_state state = {.size = result ? result->size : 0};
     struct rprof_device record = {0};
+    enum ais_status status = sized_check(state.size, "ais_device_state");
 
-    if (!state || state->size < sizeof(*state))
-        return fail(AIS_INVALID_ARGUMENT, "set the size of struct ais_device_state");
-
-    enum ais_status status = context_enter(context);
-
-    if (status != AIS_OK ||
+    if (status != AIS_OK || (status = context_enter(context)) != AIS_OK ||
         (status = context_leave(context, context_device(context, device, &record))) != AIS_OK)
         return status;
-    state->acknowledged = record.acknowledged == record.request.generation;
+    state.acknowledged = record.acknowledged == record.request.generation;
     /* Again, since only what is read after the acknowledgement is sure to belong to it. */
     status = context_read(context, context->holds[device].device, &record, sizeof(record));
-    state->in_effect = (struct ais_configuration){record.in_effect.method, record.in_effect.unit,
-                                                  record.in_effect.interval};
-    context_read_text(context, record.note, state->note, sizeof(state->note));
+    state.in_effect = (struct ais_configuration){record.in_effect.method, record.in_effect.unit,
+                                                 record.in_effect.interval};
+    context_read_text(context, record.note, state.note, sizeof(state.note));
+    sized_copy(result, state.size, &state, sizeof(state));
     return status;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/failure.h"
+#include "base/sized.h"
 #include "decode/decode.h"
 #include "decode/samples.h"
 #include "rprof/code.h"
@@ -193,18 +194,21 @@ static enum ais_status name(struct ais_sampling *context, struct node *node)
     return node->symbol.function ? AIS_OK : fail_errno(ENOMEM, "cannot name a frame");
 }
 
-enum ais_status ais_sampling_symbol(struct ais_sampling *context, const struct ais_stack *frame,
-                                    struct ais_symbol *symbol)
+enum ais_status ais_sampling_symbol_sized(struct ais_sampling *context,
+                                          const struct ais_stack *frame, struct ais_symbol *symbol,
+                                          size_t symbol_size)
 {
     struct node *node = (struct node *)frame;
 
     if (!context || !frame || !symbol)
         return fail(AIS_INVALID_ARGUMENT, "ais_sampling_symbol takes no NULL");
+    if (sized_check(symbol_size, "ais_symbol") != AIS_OK)
+        return AIS_INVALID_ARGUMENT;
     pthread_mutex_lock(&context->naming);
 
     enum ais_status status = node->symbol.function ? AIS_OK : name(context, node);
 
-    *symbol = node->symbol;
+    sized_copy(symbol, symbol_size, &node->symbol, sizeof(node->symbol));
     pthread_mutex_unlock(&context->naming);
     return status;
 }

@@ -8,5 +8,6 @@ stats_sources += files(
   'gpu_setting.c',
   'locks.c',
   'service.c',
+  'unsized.c',
   'worker.c',
 )

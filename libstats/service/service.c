@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "base/sized.h"
 #include "service/buffer.h"
 #include "service/configuration.h"
 #include "service/context.h"
@@ -69,8 +70,8 @@ static bool held_elsewhere(const struct ais_sampling *context, const struct rpro
     return gpu_is_held(name, context->pid, holder);
 }
 
-static enum ais_status query(struct ais_sampling *context, uint32_t device,
-                             struct ais_offer *offers, size_t capacity, size_t *count)
+static enum ais_status query(struct ais_sampling *context, uint32_t device, char *offers,
+                             size_t offer_size, size_t capacity, size_t *count)
 {
     struct rprof_device record;
     struct rprof_offer usable[RPROF_MAX_OFFERS];
@@ -91,24 +92,28 @@ static enum ais_status query(struct ais_sampling *context, uint32_t device,
     usable[0] =
         (struct rprof_offer){fixed->method, fixed->unit, 0, fixed->interval, fixed->interval};
     *count = held ? 1 : usable_offers(&record, usable);
-    for (size_t i = 0; i < *count && i < capacity; i++)
-        offers[i] =
-            (struct ais_offer){usable[i].method, usable[i].unit, usable[i].min_interval,
-                               usable[i].max_interval, usable[i].flags & RPROF_POWER_OF_TWO};
+    for (size_t i = 0; i < *count && i < capacity; i++) {
+        struct ais_offer offer = {usable[i].method, usable[i].unit, usable[i].min_interval,
+                                  usable[i].max_interval, usable[i].flags & RPROF_POWER_OF_TWO};
+
+        sized_copy(offers + i * offer_size, offer_size, &offer, sizeof(offer));
+    }
     return AIS_OK;
 }
 
-enum ais_status ais_sampling_query(struct ais_sampling *context, uint32_t device,
-                                   struct ais_offer *offers, size_t capacity, size_t *count)
+enum ais_status ais_sampling_query_sized(struct ais_sampling *context, uint32_t device,
+                                         struct ais_offer *offers, size_t offer_size,
+                                         size_t capacity, size_t *count)
 {
     if (!count || (capacity && !offers))
         return fail(AIS_INVALID_ARGUMENT, "ais_sampling_query needs a place for its results");
 
-    enum ais_status status = context_enter(context);
+    enum ais_status status = sized_check(offer_size, "ais_offer");
 
-    return status == AIS_OK
-               ? context_leave(context, query(context, device, offers, capacity, count))
-               : status;
+    if (status != AIS_OK || (status = context_enter(context)) != AIS_OK)
+        return status;
+    return context_leave(context,
+                         query(context, device, (char *)offers, offer_size, capacity, count));
 }
 
 static enum ais_status refuse(const struct ais_sampling *context, struct rprof_request *request,

@@ -5,19 +5,24 @@
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "base/sized.h"
 #include "symbols/symbolizer.h"
 #include "target/source.h"
 
 enum ais_status target_new(const struct ais_target_options *options, struct ais_target **result)
 {
-    if (!result || (options && options->size < sizeof(options->size)))
-        return fail(AIS_INVALID_ARGUMENT, "a target needs a place to go, and options their size");
+    struct ais_target_options taken;
+
+    if (!result)
+        return fail(AIS_INVALID_ARGUMENT, "a target needs a place to go");
+    enum ais_status status =
+        sized_take_options(&taken, sizeof(taken), options, "ais_target_options");
+    if (status != AIS_OK)
+        return status;
     struct ais_target *target = *result = calloc(1, sizeof(*target));
     if (!target)
         return fail(AIS_NO_MEMORY, "out of memory");
-    if (options)
-        memcpy(&target->options, options,
-               options->size < sizeof(*options) ? options->size : sizeof(*options));
+    target->options = taken;
     if (!target->options.max_ended)
         target->options.max_ended = DEFAULT_MAX_ENDED;
     target->options.directory = strdup(source_directory(target->options.directory));

@@ -1,6 +1,7 @@
 #include "view/shaping.h"
 
 #include "base/failure.h"
+#include "base/sized.h"
 #include "profile/column.h"
 #include "profile/samples.h"
 
@@ -88,15 +89,11 @@ static bool list(struct view *view)
 
 static enum ais_status take_options(struct view *view, const struct ais_report_options *options)
 {
-    if (!options)
-        return AIS_OK;
-    if (options->size < sizeof options->size)
-        return fail(AIS_INVALID_ARGUMENT, "set the size field of struct ais_report_options");
-    for (size_t i = sizeof view->options; i < options->size; i++)
-        if (((const char *)options)[i])
-            return fail(AIS_UNSUPPORTED, "a report option needs a newer libais-stats");
-    memcpy(&view->options, options,
-           options->size < sizeof view->options ? options->size : sizeof view->options);
+    enum ais_status status =
+        sized_take_options(&view->options, sizeof view->options, options, "ais_report_options");
+
+    if (status != AIS_OK)
+        return status;
     if ((unsigned)view->options.format > AIS_FORMAT_RPROF)
         return fail(AIS_INVALID_ARGUMENT, "there is no format number %u", view->options.format);
     if ((unsigned)view->options.sort > AIS_SORT_NAME)

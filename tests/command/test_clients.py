@@ -1,6 +1,4 @@
 """The library as its clients see it."""
-import re
-
 import pytest
 from acting import ACTOR, PIPES, measured, proceed
 from harness import AGENT, BUILD, SOURCE, built, need, run
@@ -17,13 +15,6 @@ def test_each_public_header_stands_alone_and_is_pedantic(compiler, flags):
         result = run(need(compiler), *flags.split(), "-pedantic", "-Wall", "-Wextra", "-Werror",
                      "-fsyntax-only", *includes, "-", input=source, text=True)
         assert result.returncode == 0, result.stderr
-
-
-def test_the_library_exports_what_its_headers_declare():
-    declared = {name for header in HEADERS if "agent" not in header.relative_to(SOURCE).parts
-                for name in re.findall(r"^\w+_API\s[^;(]*?(\w+)\(", header.read_text(), re.M)}
-    symbols = run(need("nm"), "-D", "--defined-only", BUILD / "libstats/libais-stats.so", text=True)
-    assert set(re.findall(r" T (\w+)", symbols.stdout)) == declared
 
 
 @pytest.mark.parametrize("client", ["hipfile-client", "hipfile-client-cpp"])

@@ -1,5 +1,6 @@
 /*
- * The rows of a profile's tables. Later releases add fields only at the end of a row.
+ * The rows of a profile's tables. Later releases add fields only at the end of a row, and never to
+ * a struct or an array that a row holds.
  *
  * Times are nanoseconds, and instants count from the Unix epoch. Strings are bytes, which need not
  * be UTF-8, and are never NULL.

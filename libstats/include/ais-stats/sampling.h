@@ -69,14 +69,34 @@ AIS_API enum ais_status ais_sampling_open(int pid, struct ais_sampling **context
 /* Stops the context, destroys its buffers and gives up its configurations. Accepts NULL. */
 AIS_API void ais_sampling_close(struct ais_sampling *context);
 
-/* These two fill in at most `capacity` entries, and set `count` to how many there are. */
-AIS_API enum ais_status ais_sampling_devices(struct ais_sampling *context,
-                                             struct ais_device *devices, size_t capacity,
-                                             size_t *count);
+/*
+ * Each function named _sized takes the size of the struct that it fills in, and so serves a client
+ * of any release. C and C++ call the inline function after it, which passes that size.
+ *
+ * These two fill in at most `capacity` entries, and set `count` to how many there are.
+ */
+AIS_API enum ais_status ais_sampling_devices_sized(struct ais_sampling *context,
+                                                   struct ais_device *devices, size_t device_size,
+                                                   size_t capacity, size_t *count);
+
+static __inline__ enum ais_status ais_sampling_devices(struct ais_sampling *context,
+                                                       struct ais_device *devices, size_t capacity,
+                                                       size_t *count)
+{
+    return ais_sampling_devices_sized(context, devices, sizeof(*devices), capacity, count);
+}
+
 /* While some user holds the device there is one offer, whose minimum and maximum are equal. */
-AIS_API enum ais_status ais_sampling_query(struct ais_sampling *context, uint32_t device,
-                                           struct ais_offer *offers, size_t capacity,
-                                           size_t *count);
+AIS_API enum ais_status ais_sampling_query_sized(struct ais_sampling *context, uint32_t device,
+                                                 struct ais_offer *offers, size_t offer_size,
+                                                 size_t capacity, size_t *count);
+
+static __inline__ enum ais_status ais_sampling_query(struct ais_sampling *context, uint32_t device,
+                                                     struct ais_offer *offers, size_t capacity,
+                                                     size_t *count)
+{
+    return ais_sampling_query_sized(context, device, offers, sizeof(*offers), capacity, count);
+}
 
 /*
  * Holds a device with a configuration. Its samples go to `buffer`, which serves no other device,
@@ -141,9 +161,16 @@ struct ais_symbol {
 };
 
 /* Names a frame. May be called from a callback. */
-AIS_API enum ais_status ais_sampling_symbol(struct ais_sampling *context,
-                                            const struct ais_stack *frame,
-                                            struct ais_symbol *symbol);
+AIS_API enum ais_status ais_sampling_symbol_sized(struct ais_sampling *context,
+                                                  const struct ais_stack *frame,
+                                                  struct ais_symbol *symbol, size_t symbol_size);
+
+static __inline__ enum ais_status ais_sampling_symbol(struct ais_sampling *context,
+                                                      const struct ais_stack *frame,
+                                                      struct ais_symbol *symbol)
+{
+    return ais_sampling_symbol_sized(context, frame, symbol, sizeof(*symbol));
+}
 
 enum ais_policy {
     AIS_LOSSLESS, /* a full buffer is drained through the callback */
@@ -167,9 +194,17 @@ struct ais_buffer_options {
     void *data;
 };
 
-AIS_API enum ais_status ais_buffer_create(struct ais_sampling *context,
-                                          const struct ais_buffer_options *options,
-                                          struct ais_buffer **buffer);
+/* The records that the callback gets are `record_size` bytes apart. */
+AIS_API enum ais_status ais_buffer_create_sized(struct ais_sampling *context,
+                                                const struct ais_buffer_options *options,
+                                                size_t record_size, struct ais_buffer **buffer);
+
+static __inline__ enum ais_status ais_buffer_create(struct ais_sampling *context,
+                                                    const struct ais_buffer_options *options,
+                                                    struct ais_buffer **buffer)
+{
+    return ais_buffer_create_sized(context, options, sizeof(struct ais_record), buffer);
+}
 
 /* Hands the callback every record produced so far, before it returns. */
 AIS_API enum ais_status ais_buffer_flush(struct ais_buffer *buffer);
