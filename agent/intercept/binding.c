@@ -11,6 +11,7 @@
 enum {
     CACHE_ENTRIES = 256,
     CACHE_PROBES = 4,
+    DEEPEST_DEPENDENCY = 8,
 };
 
 /* `check` is the key xor the function, so that an entry which two threads tore matches no key. */
@@ -25,20 +26,14 @@ static uintptr_t unloads;
 struct search {
     const char *name;
     uintptr_t caller;
+    void (*choose)(struct search *search); /* called under the loader's lock */
     const struct link_map *calling;
     void *function;
-    bool needed;
 };
 
 static const char *dynamic_string(const struct link_map *object, Elf64_Xword offset)
 {
-    for (const Elf64_Dyn *entry = object->l_ld; entry->d_tag != DT_NULL; entry++) {
-        Elf64_Addr table = entry->d_un.d_ptr;
-
-        if (entry->d_tag == DT_STRTAB)
-            return (const char *)(table < object->l_addr ? table + object->l_addr : table) + offset;
-    }
-    return "";
+    return (const char *)loaded_table(object, DT_STRTAB) + offset;
 }
 
 static const char *file_name(const char *path)
@@ -50,10 +45,10 @@ static const char *file_name(const char *path)
 
 static bool answers_to(const struct link_map *object, const char *name)
 {
-    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_SONAME)
-            return strcmp(dynamic_string(object, entry->d_un.d_val), name) == 0;
-    }
+    Elf64_Xword soname = loaded_value(object, DT_SONAME);
+
+    if (soname)
+        return strcmp(dynamic_string(object, soname), name) == 0;
     return strcmp(file_name(object->l_name), file_name(name)) == 0;
 }
 
@@ -71,20 +66,76 @@ static bool needs(const struct link_map *object, const struct link_map *library)
  * What was loaded ahead of libc is in the global scope, which the loader searches first. Of the
  * rest, the caller's own library is preferred, and then the earliest.
  */
-static void choose(struct search *search)
+static void choose_nearest(struct search *search)
 {
     bool ahead_of_libc = true;
 
     for (const struct link_map *object = loaded_agent(); object && (object = object->l_next);) {
         void *function = loaded_symbol(object, search->name);
+        bool needed = function && search->calling && needs(search->calling, object);
 
-        search->needed = function && search->calling && needs(search->calling, object);
-        if (function && (!search->function || search->needed))
+        if (function && (!search->function || needed))
             search->function = function;
-        if (search->needed || (function && ahead_of_libc))
+        if (needed || (function && ahead_of_libc))
             return;
         ahead_of_libc = ahead_of_libc && !answers_to(object, "libc.so.6");
     }
+}
+
+const struct link_map *binding_last_at_start(void)
+{
+    static const struct link_map *known;
+    const struct link_map *last = __atomic_load_n(&known, __ATOMIC_RELAXED);
+
+    if (!last) {
+        for (last = loaded_first(); last->l_next;)
+            last = last->l_next;
+        __atomic_store_n(&known, last, __ATOMIC_RELAXED);
+    }
+    return last;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static bool depends_on(const struct link_map *root, const struct link_map *library, unsigned depth)
+{
+    if (needs(root, library))
+        return true;
+    for (const struct link_map *user = binding_last_at_start(); depth && (user = user->l_next);) {
+        if (user != library && needs(user, library) && depends_on(root, user, depth - 1))
+            return true;
+    }
+    return false;
+}
+
+/* The object whose dlopen brought this one in, or NULL if it came with the program. */
+static const struct link_map *root_of(const struct link_map *object)
+{
+    const struct link_map *root = object;
+
+    for (; object && object != binding_last_at_start(); object = object->l_prev) {
+        if (needs(object, root))
+            root = object;
+    }
+    return object && root != object ? root : NULL;
+}
+
+/* What dlopen brings in sees all else that the opened library depends on. */
+static void choose_private(struct search *search)
+{
+    const struct link_map *root = root_of(search->calling);
+
+    for (const struct link_map *object = binding_last_at_start();
+         root && !search->function && (object = object->l_next);) {
+        void *function = loaded_symbol(object, search->name);
+
+        if (function && depends_on(root, object, DEEPEST_DEPENDENCY))
+            search->function = function;
+    }
+}
+
+static void choose_nothing(struct search *search)
+{
+    (void)search;
 }
 
 static bool holds(const struct dl_phdr_info *info, uintptr_t address)
@@ -111,28 +162,40 @@ static int visit(struct dl_phdr_info *info, size_t size, void *context)
         if (object->l_name == info->dlpi_name)
             search->calling = object;
     }
-    choose(search);
+    search->choose(search);
     return 1;
 }
 
-void *binding_resolve(const char *name, const void *caller, bool *needed)
+static struct search run(struct search search)
 {
-    struct search search = {.name = name, .caller = (uintptr_t)caller};
-
     if (!dl_iterate_phdr(visit, &search)) {
         search.caller = 0;
         dl_iterate_phdr(visit, &search);
     }
-    *needed = search.needed;
-    return search.function;
+    return search;
+}
+
+void *binding_resolve(const char *name, const void *caller)
+{
+    return run((struct search){name, (uintptr_t)caller, choose_nearest}).function;
+}
+
+bool binding_is_private(const char *name, const void *caller)
+{
+    return binding_last_at_start()->l_next &&
+           run((struct search){name, (uintptr_t)caller, choose_private}).function;
+}
+
+const struct link_map *binding_object_at(const void *address)
+{
+    return run((struct search){NULL, (uintptr_t)address, choose_nothing}).calling;
 }
 
 static COLD void *resolve_and_cache(const char *name, const void *caller, uintptr_t key,
                                     struct cached *set)
 {
     static unsigned turn;
-    bool needed;
-    void *function = binding_resolve(name, caller, &needed);
+    void *function = binding_resolve(name, caller);
     struct cached *entry = &set[__atomic_fetch_add(&turn, 1, __ATOMIC_RELAXED) % CACHE_PROBES];
 
     if (function) {

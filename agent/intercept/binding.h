@@ -2,11 +2,13 @@
  * Wrapping a library that the program may never load, may load privately (RTLD_LOCAL), may load in
  * two copies, or may reach through dlsym alone. All of this keeps errno and allocates nothing.
  *
- * Export the wrapper, and list the start of its name in lookup.c. dlsym then gives it out in place
- * of the library's own function, and hides it from a program that would have found nothing.
+ * Export the wrapper, and list the start of its name in wrappers/dlsym.c, so that dlsym gives it
+ * out in place of the library's own function. Where a program would have found nothing, every
+ * export is hidden from dlsym and from weak references.
  */
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -21,8 +23,31 @@ void *binding_target(const char *name, const void *caller);
 /* In a wrapper: BOUND(cuFileRead)(handle, ...). Check for NULL first. */
 #define BOUND(name) ((__typeof__(&(name)))binding_target(#name, __builtin_return_address(0)))
 
-/* As binding_target(), for any string. `needed` says whether the caller's object links to it. */
-void *binding_resolve(const char *name, const void *caller, bool *needed);
+/* As binding_target(), for any string. */
+void *binding_resolve(const char *name, const void *caller);
+
+/* Whether a dlopen brought `caller` in, with a library that defines `name` among its dependencies.
+ */
+bool binding_is_private(const char *name, const void *caller);
+
+const struct link_map *binding_object_at(const void *address);
+
+/* The last of the objects that came with the program, which stay loaded and are all global. */
+const struct link_map *binding_last_at_start(void);
+
+/* Not strncmp: sanitizers call dlsym while they are still replacing it. */
+static inline bool name_starts_with(const char *name, const char *prefix)
+{
+    while (*prefix && *name == *prefix)
+        name++, prefix++;
+    return !*prefix;
+}
+
+/* Whether the export is no wrapper, but there for programs to look for. */
+static inline bool binding_is_own_interface(const char *name)
+{
+    return name_starts_with(name, "ais_agent_");
+}
 
 /*
  * Exports `function` for references that ask for `name` in `version`, and for no others: neither

@@ -32,14 +32,34 @@ const struct link_map *loaded_agent(void)
     return object;
 }
 
+Elf64_Xword loaded_value(const struct link_map *object, Elf64_Sxword tag)
+{
+    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    }
+    return 0;
+}
+
+/* The loader relocates a dynamic section only if it is writable, unlike the vDSO's. */
+static const void *table_at(const struct link_map *object, Elf64_Addr value)
+{
+    return (const void *)(value < object->l_addr ? value + object->l_addr : value);
+}
+
+const void *loaded_table(const struct link_map *object, Elf64_Sxword tag)
+{
+    Elf64_Addr value = loaded_value(object, tag);
+
+    return value ? table_at(object, value) : 0;
+}
+
 static struct tables tables_of(const struct link_map *object)
 {
     struct tables tables = {0};
 
     for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        /* The loader relocates a dynamic section only if it is writable, unlike the vDSO's. */
-        Elf64_Addr value = entry->d_un.d_ptr;
-        const void *table = (const void *)(value < object->l_addr ? value + object->l_addr : value);
+        const void *table = table_at(object, entry->d_un.d_ptr);
 
         if (entry->d_tag == DT_SYMTAB)
             tables.symbols = table;

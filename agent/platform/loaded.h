@@ -11,5 +11,9 @@
 const struct link_map *loaded_first(void);
 const struct link_map *loaded_agent(void);
 
+/* An entry of the object's dynamic section, as a number or an address; 0 if it has none. */
+Elf64_Xword loaded_value(const struct link_map *object, Elf64_Sxword tag);
+const void *loaded_table(const struct link_map *object, Elf64_Sxword tag);
+
 /* The address of what the object exports by that name, in its default version; or NULL. */
 void *loaded_symbol(const struct link_map *object, const char *name);

@@ -7,6 +7,7 @@
 
 #include "async/redirect.h"
 #include "intercept/binding.h"
+#include "intercept/weak_references.h"
 #include "platform/loaded.h"
 #include "platform/next.h"
 
@@ -17,31 +18,24 @@ lookup *binding_route_dlsym(void *handle, const char *name, const char *unused, 
 lookup *binding_route_dlvsym(void *handle, const char *name, const char *version,
                              const void *caller);
 
+/* The wrappers that stand in for a function which is looked up in its own library. */
 static const char bound_prefixes[][12] = {
     "io_uring_", "__io_uring_", "aio_", "lio_listio", "syscall", "hipFile", "cuFile", "hsa_init",
 };
 
-/* Not strncmp: sanitizers call dlsym while they are still replacing it. */
-static bool starts_with(const char *name, const char *prefix)
+static bool is_bound(const char *name)
 {
-    while (*prefix && *name == *prefix)
-        name++, prefix++;
-    return !*prefix;
-}
-
-static void *wrapper_named(const char *name)
-{
-    for (size_t i = 0; name && i < countof(bound_prefixes); i++) {
-        if (starts_with(name, bound_prefixes[i]))
-            return loaded_symbol(loaded_agent(), name);
+    for (size_t i = 0; i < countof(bound_prefixes); i++) {
+        if (name_starts_with(name, bound_prefixes[i]))
+            return true;
     }
-    return NULL;
+    return false;
 }
 
 static void *give_wrapper(void *handle, const char *name, const char *version)
 {
     (void)handle, (void)version;
-    return wrapper_named(name);
+    return loaded_symbol(loaded_agent(), name);
 }
 
 /* Fails, and leaves dlerror() a message that names the symbol. */
@@ -52,39 +46,46 @@ static void *give_nothing(void *handle, const char *name, const char *version)
     return NULL;
 }
 
+/* The HSA runtime looks for its tools by these names. */
+static bool is_tool_search(const char *name, const void *caller)
+{
+    if (!name_starts_with(name, "On") && !name_starts_with(name, "HSA_"))
+        return false;
+
+    const struct link_map *object = binding_object_at(caller);
+
+    return object && loaded_symbol(object, "hsa_shut_down");
+}
+
 static lookup *choose(lookup *real, void *wrapper, void *handle, const char *name,
                       const char *version, const void *caller)
 {
-    bool needed;
-    void *target = binding_resolve(name, caller, &needed);
+    void *found = handle == RTLD_NEXT ? wrapper : real(handle, name, version);
 
-    if (!target)
-        return handle == RTLD_NEXT || real(handle, name, version) == wrapper ? give_nothing : real;
-    if (handle == RTLD_NEXT)
-        return real;
-
-    void *found = real(handle, name, version);
-
-    if (found == wrapper)
-        return needed || real(RTLD_NEXT, name, version) ? real : give_nothing;
     /* The wrapper of one copy of a library must not stand in for another. */
-    return found == target ? give_wrapper : real;
+    if (found != wrapper)
+        return found && is_bound(name) && found == binding_resolve(name, caller) ? give_wrapper
+                                                                                 : real;
+    if (handle == loaded_agent() || real(RTLD_NEXT, name, version) || is_tool_search(name, caller))
+        return real;
+    return (handle == RTLD_DEFAULT || handle == RTLD_NEXT) && binding_is_private(name, caller)
+               ? real
+               : give_nothing;
 }
 
 static lookup *route(lookup *real, void *handle, const char *name, const char *version,
                      const void *caller)
 {
-    void *wrapper = wrapper_named(name);
+    void *wrapper = name ? loaded_symbol(loaded_agent(), name) : NULL;
+    int error = errno;
 
     redirect_new_objects();
-    if (likely(!wrapper))
-        return real;
-
-    int error = errno;
-    lookup *chosen = choose(real, wrapper, handle, name, version, caller);
-
+    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
+        weak_references_settle_late(handle);
+    if (unlikely(wrapper) && !binding_is_own_interface(name))
+        real = choose(real, wrapper, handle, name, version, caller);
     errno = error;
-    return chosen;
+    return real;
 }
 
 lookup *binding_route_dlsym(void *handle, const char *name, const char *unused, const void *caller)

@@ -1,0 +1,131 @@
+#include "intercept/weak_references.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "intercept/binding.h"
+#include "platform/kernel.h"
+#include "platform/loaded.h"
+#include "platform/next.h"
+
+extern INTERNAL const Elf64_Ehdr __ehdr_start;
+extern INTERNAL const char _end[];
+
+void __gmon_start__(void);
+
+/* A program that is built with -pg has a hook of its own. */
+static bool hook_works;
+
+static bool is_in_agent(uintptr_t address)
+{
+    return address >= (uintptr_t)&__ehdr_start && address < (uintptr_t)_end;
+}
+
+static bool came_with_program(const char *name)
+{
+    const struct link_map *object = loaded_agent(), *last = binding_last_at_start();
+
+    while (object != last && (object = object->l_next)) {
+        if (loaded_symbol(object, name))
+            return true;
+    }
+    return false;
+}
+
+/* Only the loader knows what was opened with RTLD_GLOBAL. It is asked last: a failure allocates. */
+static bool is_in_reach(const char *name, const void *reference)
+{
+    if (binding_is_own_interface(name) || came_with_program(name) ||
+        binding_is_private(name, reference))
+        return true;
+    if (!binding_last_at_start()->l_next || !binding_resolve(name, reference))
+        return false;
+    if (NEXT(dlsym)(RTLD_NEXT, name))
+        return true;
+    NEXT(dlerror)();
+    return false;
+}
+
+/* Under the loader's lock, so that no two threads change a page's protection at once. */
+static int clear_if_held(struct dl_phdr_info *object, size_t size, void *reference)
+{
+    uintptr_t page_bytes = getauxval(AT_PAGESZ), page = (uintptr_t)reference & -page_bytes;
+    bool writable = false, protected = false;
+
+    (void)size;
+    for (unsigned i = 0; i < object->dlpi_phnum; i++) {
+        const Elf64_Phdr *part = &object->dlpi_phdr[i];
+        uintptr_t start = object->dlpi_addr + part->p_vaddr;
+
+        if ((uintptr_t)reference - start >= part->p_memsz)
+            continue;
+        writable |= part->p_type == PT_LOAD && part->p_flags & PF_W;
+        /* The loader protects whole pages only. */
+        protected |= part->p_type == PT_GNU_RELRO && page + page_bytes <= start + part->p_memsz;
+    }
+    if (!writable || (protected && kernel(SYS_mprotect, page, page_bytes, PROT_READ | PROT_WRITE)))
+        return writable;
+    *(uintptr_t *)reference = 0;
+    if (protected)
+        kernel(SYS_mprotect, page, page_bytes, PROT_READ);
+    return 1;
+}
+
+static void settle(const struct link_map *object)
+{
+    const Elf64_Rela *relocations = loaded_table(object, DT_RELA);
+    const Elf64_Sym *symbols = loaded_table(object, DT_SYMTAB);
+    size_t count = loaded_value(object, DT_RELASZ) / sizeof(*relocations);
+
+    /* The relative ones come first, and name no symbol. */
+    for (size_t i = loaded_value(object, DT_RELACOUNT); i < count; i++) {
+        const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
+        uintptr_t *reference = (uintptr_t *)(object->l_addr + relocations[i].r_offset);
+
+        if (likely(ELF64_ST_BIND(symbol->st_info) != STB_WEAK) || symbol->st_shndx != SHN_UNDEF ||
+            !is_in_agent(*reference) || *reference == (uintptr_t)__gmon_start__)
+            continue;
+
+        int error = errno;
+
+        if (!is_in_reach((const char *)loaded_table(object, DT_STRTAB) + symbol->st_name,
+                         reference))
+            dl_iterate_phdr(clear_if_held, reference);
+        errno = error;
+    }
+}
+
+/* All of these are relocated before any is initialized. */
+__attribute__((constructor)) static void settle_program(void)
+{
+    static bool settled;
+
+    if (__atomic_exchange_n(&settled, true, __ATOMIC_RELAXED))
+        return;
+
+    const struct link_map *object = binding_last_at_start();
+
+    for (; object; object = object->l_prev)
+        settle(object);
+}
+
+/* The profilers' hook: the C start files call it in each object, ahead of its constructors. */
+EXPORT void __gmon_start__(void)
+{
+    __atomic_store_n(&hook_works, true, __ATOMIC_RELAXED);
+    settle_program();
+
+    const struct link_map *object =
+        binding_last_at_start()->l_next ? binding_object_at(__builtin_return_address(0)) : NULL;
+
+    if (object)
+        settle(object);
+}
+
+void weak_references_settle_late(const struct link_map *object)
+{
+    if (!hook_works || !loaded_value(object, DT_INIT))
+        settle(object);
+}
