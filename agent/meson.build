@@ -62,3 +62,13 @@ agent = shared_library(
   soversion: 0,
   install: true,
 )
+
+objdump = run_command(cc.cmd_array(), '-print-prog-name=objdump', check: true).stdout().strip()
+custom_target(
+  'no-floats',
+  input: agent,
+  output: 'no-floats',
+  command: [find_program('../scripts/check-no-floats'), objdump, '@INPUT@'],
+  capture: true,
+  build_by_default: true,
+)

@@ -14,7 +14,6 @@
 
 enum {
     /* Other calls end in the general way. The shortest is where the buckets become logarithmic. */
-    LANE_SHORTEST_NS = 8,
     LANE_LONGEST_CYCLES = 1 << 20,
 };
 
@@ -70,16 +69,6 @@ ALWAYS_INLINE struct lane *lane_begin(struct lane_call *call, enum rprof_op op, 
     return lane;
 }
 
-/* rprof_bucket() is the exponent and the three leading bits, which is how a double begins. */
-ALWAYS_INLINE size_t lane_latency_bucket(uint64_t time_ns)
-{
-    double time = (double)(int64_t)time_ns;
-    uint64_t bits;
-
-    memcpy(&bits, &time, sizeof(bits));
-    return (bits >> 49) - (1023 + 2) * 8;
-}
-
 /* A histogram's counters stand alone, so no order is needed between these. */
 ALWAYS_INLINE void lane_add_to_histogram(struct lane *lane, const struct outcome *outcome)
 {
@@ -89,7 +78,7 @@ ALWAYS_INLINE void lane_add_to_histogram(struct lane *lane, const struct outcome
         lane->bytes = outcome->bytes;
     }
     ++*lane->size_counter;
-    lane->histogram->latency[lane_latency_bucket(outcome->time_ns)]++;
+    lane->histogram->latency[rprof_bucket(outcome->time_ns, RPROF_LATENCY_BUCKETS)]++;
 }
 
 ALWAYS_INLINE ssize_t lane_finish(struct lane *lane, const struct lane_call *call, enum rprof_op op,
@@ -106,8 +95,7 @@ ALWAYS_INLINE ssize_t lane_finish(struct lane *lane, const struct lane_call *cal
     uint64_t start = (uint64_t)call->offset;
 
     /* A signal handler that forked or jumped has taken the marker away. */
-    if (unlikely(result <= 0) || unlikely(outcome.time_ns < LANE_SHORTEST_NS) ||
-        !agent_attached() || unlikely(cycles >= LANE_LONGEST_CYCLES) ||
+    if (unlikely(result <= 0) || !agent_attached() || unlikely(cycles >= LANE_LONGEST_CYCLES) ||
         unlikely(this_io.call != lane_marker()) || unlikely(writer->held_by))
         return lane_leave(call, op, result);
 

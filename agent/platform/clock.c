@@ -103,8 +103,8 @@ static void set_counter(struct reading now)
 static void calibrate(struct reading now)
 {
     uint64_t earlier = clock_state.scale;
-    uint64_t scale = (uint64_t)((double)(now.ns - origin.ns) * 0x1p32 /
-                                (double)((now.cycles - origin.cycles) | 1));
+    uint64_t scale = (uint64_t)(((unsigned __int128)(now.ns - origin.ns) << 32) /
+                                ((now.cycles - origin.cycles) | 1));
 
     clock_state.scale = scale;
     if (!scale || (scale > earlier ? scale - earlier : earlier - scale) > scale / 4096) {

@@ -57,24 +57,32 @@ static inline bool rprof_parse_method(const char *text, struct rprof_configurati
     return true;
 }
 
-/* Reads a decimal number and the spaces after it. Negative if there is none. */
-static inline double rprof_parse_decimal(const char **cursor)
+/* digits / divisor: the agent must not touch the program's floating-point flags. */
+struct rprof_decimal {
+    uint64_t digits;
+    uint64_t divisor;
+};
+
+/* Reads a number and the spaces after it. Its digits are 0 if there is none, or it is too large. */
+static inline struct rprof_decimal rprof_parse_decimal(const char **cursor)
 {
-    double digits = 0, divisor = 1;
-    bool any = false, fraction = false;
+    const uint64_t most = UINT64_MAX / 100;
+    struct rprof_decimal number = {0, 1};
+    bool fraction = false;
 
     for (; (**cursor >= '0' && **cursor <= '9') || (**cursor == '.' && !fraction); ++*cursor) {
         if (**cursor == '.') {
             fraction = true;
-            continue;
+        } else if (number.digits < most && number.divisor < most) {
+            number.digits = number.digits * 10 + (uint64_t)(**cursor - '0');
+            number.divisor *= fraction ? 10 : 1;
+        } else if (!fraction) {
+            return (struct rprof_decimal){0, 1};
         }
-        digits = digits * 10 + (**cursor - '0');
-        divisor *= fraction ? 10 : 1;
-        any = true;
     }
     while (**cursor == ' ')
         ++*cursor;
-    return any ? digits / divisor : -1;
+    return number;
 }
 
 /* After rprof_parse_method(). NULL and "" keep the default; "off" and "0" leave no method. */
@@ -98,16 +106,21 @@ static inline bool rprof_parse_interval(const char *text, struct rprof_configura
         return true;
     }
 
-    double number = rprof_parse_decimal(&text);
+    struct rprof_decimal number = rprof_parse_decimal(&text);
     const struct rprof_spelling *unit =
         rprof_spelled(configuration->unit == RPROF_NANOSECONDS ? times : counts, text);
 
-    if (number <= 0 || !unit)
+    if (!number.digits || !unit)
         return false;
-    number = (unit->value < 0 ? -unit->value / number : unit->value * number) + 0.5;
-    if (!(number >= 1 && number < 1e18))
+    if (unit->value < 0)
+        number = (struct rprof_decimal){number.divisor, number.digits};
+
+    unsigned __int128 factor = (uint64_t)(unit->value < 0 ? -unit->value : unit->value);
+    unsigned __int128 interval = (factor * number.digits + number.divisor / 2) / number.divisor;
+
+    if (interval < 1 || interval > INT64_MAX / 8)
         return false;
-    configuration->interval = (uint64_t)number;
+    configuration->interval = (uint64_t)interval;
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <fenv.h>
 #include <grp.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -227,6 +228,21 @@ static void use_up_descriptors(char **arguments)
     printf("%#x\n", status_of(child));
 }
 
+/* Long enough for the agent to calibrate its clock. */
+static void trap_floating_point(char **arguments)
+{
+    int fd = create("after");
+
+    (void)arguments;
+    printf("%#x\n", fetestexcept(FE_ALL_EXCEPT));
+    feenableexcept(FE_ALL_EXCEPT);
+    for (int i = 0; i < 500; i++) {
+        put(fd, 1);
+        usleep(100);
+    }
+    printf("%#x\n", fetestexcept(FE_ALL_EXCEPT));
+}
+
 static void strict_sandbox(char **arguments)
 {
     int fd = create("after");
@@ -255,6 +271,7 @@ int main(int count, char **arguments)
         {"drop-privileges", drop_privileges},
         {"mlockall", lock_memory},
         {"no-descriptors", use_up_descriptors},
+        {"floating-point", trap_floating_point},
         {"strict-sandbox", strict_sandbox},
         {0},
     };

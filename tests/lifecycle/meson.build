@@ -6,7 +6,7 @@ foreach name : ['spawner', 'family', 'guest', 'confine', 'hello']
     name,
     name + '.c',
     include_directories: agent_includes,
-    dependencies: [threads, libdl, libutil],
+    dependencies: [threads, libdl, libm, libutil],
     build_rpath: '$ORIGIN',
     override_options: unsanitized,
   )

@@ -1,4 +1,4 @@
-"""Every export is absent where it would be without the agent, and is the agent's where it is not."""
+"""Every export is absent where it would be without the agent, and else is the agent's."""
 import platform
 import re
 from pathlib import Path

@@ -212,6 +212,11 @@ def test_after_dropping_privileges(reachable, public, tmp_path):
         assert "agent-unreachable" in profile.ids("gaps")
 
 
+def test_floating_point_flags_and_traps_are_left_alone():
+    profile = same_as_bare(GUEST, "floating-point", env=dict(os.environ, AIS_STATS_INTERVAL="99Hz"))
+    assert profile.result.stdout == b"0\n0\n" and written(profile, "after") == 500
+
+
 def test_the_agent_stands_down_for_a_strict_sandbox():
     profile = same_as_bare(GUEST, "strict-sandbox")
     if profile.result.returncode == 77:

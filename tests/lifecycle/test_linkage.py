@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import AGENT, BUILD, SOURCE, conda, preloaded, report, run
+from harness import AGENT, BUILD, SOURCE, conda, need, preloaded, report, run
 from trees import written
 
 
@@ -21,7 +21,7 @@ def symbols(library, which):
 @pytest.mark.skipif(platform.libc_ver()[1] < "2.36", reason="this libc lacks some wrapped names")
 def test_it_exports_only_wrappers_and_its_own_interfaces():
     libc = re.search(r"/\S+/libc\.so\.6", run("ldd", AGENT, text=True).stdout)[0]
-    meant = re.compile(r"_*io_uring_|hipFile|cuFile|ais_agent_|"
+    meant = re.compile(r"_*io_uring_|hipFile|cuFile|ais_agent_|__gmon_start__$|"
                        r"(hsa_init|OnLoad|OnUnload|HSA_AMD_TOOL_PRIORITY)$")
     exported = {name for name, kind in symbols(AGENT, "defined").items() if kind != "A"}
     assert {"read", "fork", "vfork", "execve"} <= exported and "dlopen" not in exported
@@ -43,6 +43,16 @@ def test_it_imports_nothing_that_allocates_prints_or_aborts():
     assert "getauxval" in imported
     assert [name for name in imported if re.match("mem|str", name)] == []  # see strings.c
     assert [name for name in imported if forbidden.search(name)] == []
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "aarch64-linux-gnu-gcc-12"])
+@pytest.mark.parametrize("body, status", [("return n / 3;", 0), ("return n / 3.0;", 1),
+                                          ("return n / 3.0L;", 1), ("return (float)n;", 1)])
+def test_the_build_finds_floating_point(compiler, body, status):
+    run(need(compiler), "-O2", "-shared", "-nostartfiles", "-xc", "-", "-o", "third.so", text=True,
+        input=f"long third(long n) {{ {body} }}", check=True)
+    objdump = run(compiler, "-print-prog-name=objdump", text=True).stdout.strip()
+    assert run(SOURCE / "scripts/check-no-floats", objdump, "third.so").returncode == status
 
 
 def compile_again(sysroot, folder):
