@@ -30,7 +30,7 @@ else
 endif
 
 if libevent.found()
-  command_sources += files('serve/books.c', 'serve/ledger.c', 'serve/serve.c')
+  command_sources += files('serve/serve.c')
 else
   command_sources += files('serve/no_server.c')
 endif

@@ -1,6 +1,5 @@
 #include "live/panes.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,19 +19,12 @@ static const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static bool matches_any(const struct words *globs, const char *path)
-{
-    for (size_t i = 0; i < globs->count; i++)
-        if (fnmatch(globs->items[i], path, FNM_LEADING_DIR) == 0 ||
-            fnmatch(globs->items[i], base_name(path), 0) == 0)
-            return true;
-    return false;
-}
-
 bool path_is_wanted(const struct options *options, const char *path)
 {
-    return (!options->include.count || matches_any(&options->include, path)) &&
-           !matches_any(&options->exclude, path);
+    struct ais_report_options filter = {sizeof(filter), .include = options->include.items,
+                                        .exclude = options->exclude.items};
+
+    return ais_report_includes(&filter, path);
 }
 
 void list_gaps(const struct ais_profile *profile, char *list, size_t size)

@@ -4,17 +4,20 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/listener.h>
 
+#include <ais-stats/exporter.h>
+
 #include "clock.h"
 #include "complain.h"
 #include "follow.h"
 #include "modes.h"
-#include "serve/ledger.h"
 #include "values.h"
 
 enum {
@@ -24,20 +27,20 @@ enum {
     MAX_PORT = 65535,
 };
 
-/* Ended processes are entered even while nobody scrapes, so that they take no memory. */
+/* Ended processes are counted even while nobody scrapes, so that they take no memory. */
 #define MOST_BETWEEN_UPDATES_NS (30 * SECOND_NS)
 
 struct server {
     struct event_base *events;
     struct ais_target *target;
-    struct ledger *ledger;
+    struct ais_exporter *exporter;
     uint64_t updated_ns;
 };
 
 static enum ais_status update(struct server *server)
 {
     server->updated_ns = now_ns();
-    return ledger_update(server->ledger, server->target);
+    return ais_exporter_update(server->exporter, server->target);
 }
 
 static void on_timer(evutil_socket_t fd, short what, void *context)
@@ -56,36 +59,38 @@ static void on_stop(evutil_socket_t signal, short what, void *events)
     event_base_loopbreak(events);
 }
 
-static void reply(struct evhttp_request *request, const char *type, const char *text, size_t size)
+static void reply(struct evhttp_request *request, const char *type)
 {
+    struct evbuffer *body = evhttp_request_get_output_buffer(request);
+
     evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type", type);
-    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
-        evbuffer_add(evhttp_request_get_output_buffer(request), text, size);
+    if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD)
+        evbuffer_drain(body, evbuffer_get_length(body));
     evhttp_send_reply(request, HTTP_OK, "OK", NULL);
 }
 
 static void on_metrics(struct evhttp_request *request, void *context)
 {
     struct server *server = context;
-    char *text = NULL;
-    size_t size;
-    FILE *out = succeeded(update(server)) ? open_memstream(&text, &size) : NULL;
+    int fd = succeeded(update(server)) ? memfd_create("metrics", MFD_CLOEXEC) : -1;
 
-    if (out)
-        ledger_write(server->ledger, out);
-    if (out && fclose(out) == 0)
-        reply(request, "text/plain; version=0.0.4; charset=utf-8", text, size);
-    else
-        evhttp_send_error(request, HTTP_INTERNAL, NULL);
-    free(text);
+    /* The buffer takes over the descriptor. */
+    if (fd >= 0 && succeeded(ais_exporter_write(server->exporter, fd)) &&
+        evbuffer_add_file(evhttp_request_get_output_buffer(request), fd, 0, -1) == 0) {
+        reply(request, "text/plain; version=0.0.4; charset=utf-8");
+        return;
+    }
+    if (fd >= 0)
+        close(fd);
+    evhttp_send_error(request, HTTP_INTERNAL, NULL);
 }
 
 static void on_index(struct evhttp_request *request, void *context)
 {
-    static const char text[] = "ais-stats: the metrics are at /metrics\n";
-
     (void)context;
-    reply(request, "text/plain", text, strlen(text));
+    evbuffer_add_printf(evhttp_request_get_output_buffer(request),
+                        "ais-stats: the metrics are at /metrics\n");
+    reply(request, "text/plain");
 }
 
 /* PORT, ADDR:PORT or [IPV6]:PORT. The caller frees the result; NULL after a complaint. */
@@ -176,17 +181,18 @@ static bool run(struct server *server, struct evhttp *http, const char *address)
 int serve_metrics(const struct options *options)
 {
     struct ais_target_options target_options = options_for_target(options);
-    struct server server = {event_base_new(), .ledger = ledger_new(), .updated_ns = now_ns()};
+    struct server server = {event_base_new(), .updated_ns = now_ns()};
     struct evhttp *http = server.events ? evhttp_new(server.events) : NULL;
 
     signal(SIGPIPE, SIG_IGN);
     raise_descriptor_limit();
     target_options.no_stacks = true;
-    bool served = ((http && server.ledger) || complain("out of memory")) &&
+    bool served = (http || complain("out of memory")) &&
+                  succeeded(ais_exporter_open(&server.exporter)) &&
                   succeeded(ais_target_attach_all(&target_options, &server.target)) &&
                   run(&server, http, options->address);
     ais_target_close(server.target);
-    ledger_free(server.ledger);
+    ais_exporter_close(server.exporter);
     if (http)
         evhttp_free(http);
     if (server.events)

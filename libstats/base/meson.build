@@ -1,9 +1,11 @@
 stats_sources += files(
+  'array.c',
   'buffer.c',
   'failure.c',
   'index.c',
   'output.c',
   'pool.c',
+  'printable.c',
   'sized.c',
   'utf8.c',
   'words.c',

@@ -1,6 +1,7 @@
 /* The writers of the formats that other programs read. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/output.h"
 #include "view/changes.h"
 
@@ -12,3 +13,11 @@ void trace_write(struct output *output, const struct view *view);
 void prometheus_write(struct output *output, const struct view *view);
 void rprof_write(struct output *output, const struct view *view);
 void diff_write_json(struct output *output, const struct view views[SIDES]);
+
+/* The lines that open a metric. `help` gets a full stop. */
+void prometheus_describe(struct output *output, const char *name, const char *type,
+                         const char *help);
+
+/* Up to and with the space before the value. */
+void prometheus_begin_sample(struct output *output, const char *name, const char *suffix,
+                             struct buffer *labels);

@@ -1,6 +1,8 @@
 stats_sources += files(
+  'collectors.c',
   'csv.c',
   'diff_json.c',
+  'exporter.c',
   'folded.c',
   'json.c',
   'json_fields.c',

@@ -110,14 +110,20 @@ static bool is_exported(const struct column *column)
            strcmp(column->name, "sum") != 0;
 }
 
-/* Up to and with the space before the value. */
-static void begin_sample(struct exposition *page, const struct metric *metric, const char *suffix)
+void prometheus_describe(struct output *output, const char *name, const char *type,
+                         const char *help)
 {
-    output_text(page->output, metric->name);
-    output_text(page->output, suffix);
-    if (page->labels.length)
-        output_format(page->output, "{%s}", buffer_text(&page->labels));
-    output_char(page->output, ' ');
+    output_format(output, "# HELP %s %s.\n# TYPE %s %s\n", name, help, name, type);
+}
+
+void prometheus_begin_sample(struct output *output, const char *name, const char *suffix,
+                             struct buffer *labels)
+{
+    output_text(output, name);
+    output_text(output, suffix);
+    if (labels->length)
+        output_format(output, "{%s}", buffer_text(labels));
+    output_char(output, ' ');
 }
 
 /* The successful calls that a distribution of the whole profile covers. */
@@ -189,13 +195,13 @@ static void write_histogram(struct exposition *page, const struct metric *metric
         output_unsigned(output, count);
         output_char(output, '\n');
     }
-    begin_sample(page, metric, "_count");
+    prometheus_begin_sample(output, metric->name, "_count", &page->labels);
     output_unsigned(output, count);
     output_char(output, '\n');
 
     uint64_t sum = sum_of(page, column, row, count);
     if (sum != AIS_UNKNOWN) {
-        begin_sample(page, metric, "_sum");
+        prometheus_begin_sample(output, metric->name, "_sum", &page->labels);
         output_decimal(output, sum, metric->places);
         output_char(output, '\n');
     }
@@ -228,8 +234,7 @@ static void write_sample(struct exposition *page, const struct metric *metric,
     struct buffer *labels = buffer_clear(&page->labels);
 
     buffer_add_text(labels, pool_string(&page->series.labels, number));
-    buffer_add_text(labels, labels->length && *metric->labels ? "," : "");
-    buffer_add_text(labels, metric->labels);
+    labels_append(labels, metric->labels);
     if (column->type == COLUMN_HISTOGRAM) {
         write_histogram(page, metric, column, row);
         return;
@@ -240,7 +245,7 @@ static void write_sample(struct exposition *page, const struct metric *metric,
         labels_add(labels, "", column->name, column->value_name(value));
         value = 1;
     }
-    begin_sample(page, metric, "");
+    prometheus_begin_sample(page->output, metric->name, "", labels);
     if (column_is_signed(column) && (int64_t)value < 0) {
         output_char(page->output, '-');
         value = -value;
@@ -269,8 +274,7 @@ static void write_family(struct exposition *page, const struct column *first, st
             if (!has_sample(schema, column, series_row(&page->series, number)))
                 continue;
             if (!is_described)
-                output_format(page->output, "# HELP %s %s.\n# TYPE %s %s\n", family.name,
-                              first->help, family.name, family.type);
+                prometheus_describe(page->output, family.name, family.type, first->help);
             is_described = true;
             write_sample(page, &metric, column, number);
         }
@@ -326,8 +330,8 @@ void prometheus_write(struct output *output, const struct view *view)
         if (view_count(view, table) && series_limit(view, table))
             left_out[table] = write_table(&page, view, schema_of(table), series_limit(view, table));
 
-    output_text(output, "# HELP ais_rows_left_out Rows past a table's limit on series.\n"
-                        "# TYPE ais_rows_left_out gauge\n");
+    prometheus_describe(output, "ais_rows_left_out", "gauge",
+                        "Rows past a table's limit on series");
     for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
         if (left_out[table] || table == AIS_FILES)
             output_format(output, "ais_rows_left_out{table=\"%s\"} %u\n", schema_of(table)->name,

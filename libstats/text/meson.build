@@ -8,7 +8,6 @@ stats_sources += files(
   'io.c',
   'nodes.c',
   'page.c',
-  'printable.c',
   'processes.c',
   'programs.c',
   'summary.c',

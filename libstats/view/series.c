@@ -39,6 +39,12 @@ void labels_add(struct buffer *labels, const char *prefix, const char *name, con
     labels->out_of_memory |= !buffer_free(&printable);
 }
 
+void labels_append(struct buffer *labels, const char *more)
+{
+    buffer_add_text(labels, labels->length && *more ? "," : "");
+    buffer_add_text(labels, more);
+}
+
 static bool is_bounded(const struct schema *schema, const struct column *column)
 {
     if (schema->table == AIS_GAPS || schema->table == AIS_FINDINGS)

@@ -29,3 +29,6 @@ static inline void *series_row(const struct series *series, uint32_t number)
 
 /* Adds name="value", after a comma if one is needed. */
 void labels_add(struct buffer *labels, const char *prefix, const char *name, const char *value);
+
+/* The same for labels that are spelled out already, or "". */
+void labels_append(struct buffer *labels, const char *more);

@@ -34,21 +34,37 @@ static bool any_matches(const char *const *globs, const char *path)
     return false;
 }
 
+static bool has_globs(const char *const *globs)
+{
+    return globs && *globs;
+}
+
+static bool is_included(const struct ais_report_options *options, const char *path)
+{
+    return (!has_globs(options->include) || any_matches(options->include, path)) &&
+           !any_matches(options->exclude, path);
+}
+
+bool ais_report_includes(const struct ais_report_options *options, const char *path)
+{
+    struct ais_report_options ours;
+
+    return path &&
+           sized_take_options(&ours, sizeof ours, options, "ais_report_options") == AIS_OK &&
+           is_included(&ours, path);
+}
+
 static bool filter(struct view *view)
 {
-    const char *const *include = view->options.include;
-    const char *const *exclude = view->options.exclude;
-    bool includes_all = !include || !*include;
     ais_id count = ais_profile_count(view->profile, AIS_FILES);
 
-    if (includes_all && (!exclude || !*exclude))
+    if (!has_globs(view->options.include) && !has_globs(view->options.exclude))
         return true;
     view->excluded = calloc(count + 1, sizeof *view->excluded);
     for (ais_id id = 1; view->excluded && id <= count; id++) {
         const struct ais_file *file = ais_profile_row(view->profile, AIS_FILES, id);
 
-        view->excluded[id] =
-            !(includes_all || any_matches(include, file->path)) || any_matches(exclude, file->path);
+        view->excluded[id] = !is_included(&view->options, file->path);
     }
     return view->excluded != NULL;
 }

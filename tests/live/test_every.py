@@ -4,6 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
 from harness import AIS_STATS, built, preloaded, run
 
 ACTOR = built("command/actor")
@@ -28,6 +29,15 @@ def test_a_piped_watch_prints_a_plain_line_for_each_interval():
     result = run(AIS_STATS, "--watch", ACTOR, "write", "odd\nname", 1000, "exit", 3, text=True)
     assert result.returncode == 3 and r"odd\nname" in result.stdout and "\x1b" not in result.stdout
     assert all(re.match(r"\d\d:\d\d:\d\d  procs ", line) for line in result.stdout.splitlines())
+
+
+@pytest.mark.parametrize("option, is_shown", [("--include", True), ("--exclude", False)])
+def test_a_line_filters_files_as_the_report_does(option, is_shown):
+    result = run(AIS_STATS, "--every", "10s", option, f"{Path.cwd()}/", "-o", "all.json", ACTOR,
+                 "write", "chosen", 1000, text=True)
+    assert "procs" in result.stdout and ("/chosen" in result.stdout) == is_shown
+    files = json.loads(Path("all.json").read_text())["files"]
+    assert any(file["path"].endswith("/chosen") for file in files) == is_shown
 
 
 def test_unknown_is_not_shown_as_zero(start):

@@ -46,6 +46,9 @@ struct ais_report_options {
 AIS_API enum ais_status ais_format_named(const char *name, enum ais_format *format);
 AIS_API enum ais_status ais_format_of_path(const char *path, enum ais_format *format);
 
+/* Whether a file passes `include` and `exclude`. False also if the options are invalid. */
+AIS_API bool ais_report_includes(const struct ais_report_options *options, const char *path);
+
 /* Writes all of the report to any descriptor, waiting for one that is non-blocking. */
 AIS_API enum ais_status ais_report_write(const struct ais_profile *profile, int fd,
                                          const struct ais_report_options *options);

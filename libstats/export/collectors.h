@@ -1,10 +1,10 @@
-/* Which of a profile's numbers are exposed, and under which names. */
+/* Which of a profile's numbers an exporter exposes, and under which names. */
 #pragma once
 
 #include <ais-stats/profile.h>
 
 enum {
-    MAX_SERIES = 20, /* in one book */
+    MAX_SERIES = 20, /* in one collector */
 };
 
 enum series_kind {
@@ -16,22 +16,22 @@ enum series_kind {
 };
 
 /* The series of one metric stand together, and the first has the help. */
-struct series {
+struct series_spec {
     const char *metric;
-    const char *labels; /* besides the book's own */
+    const char *labels; /* besides the collector's own */
     enum series_kind kind;
     size_t field; /* the offset of a uint64_t in the row */
     const char *help;
 };
 
 /* One table, summed by one label. */
-struct book {
+struct collector {
     unsigned table;
     const char *label;
     const char *(*label_of)(const struct ais_profile *profile, const void *row);
     size_t max_labels;
-    struct series series[MAX_SERIES];
+    struct series_spec series[MAX_SERIES];
 };
 
-extern const struct book books[];
-extern const size_t book_count;
+extern const struct collector collectors[];
+extern const size_t collector_count;

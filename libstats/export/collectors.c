@@ -1,0 +1,136 @@
+#include "export/collectors.h"
+
+#include <stddef.h>
+
+#include <ais-stats/counters.h>
+#include <ais-stats/gpu.h>
+
+#include "rprof/names.h"
+
+#define PROCESS(field) offsetof(struct ais_process, field)
+#define MOUNT(field) offsetof(struct ais_mount, field)
+#define READ "op=\"read\""
+#define WRITE "op=\"write\""
+#define METADATA "op=\"metadata\""
+
+static const char *program_of_process(const struct ais_profile *profile, const void *row)
+{
+    (void)profile;
+    return base_name(((const struct ais_process *)row)->executable);
+}
+
+static const char *program_of_call(const struct ais_profile *profile, const void *row)
+{
+    const void *process =
+        ais_profile_row(profile, AIS_PROCESSES, ((const struct ais_call *)row)->process);
+
+    return process ? program_of_process(profile, process) : "";
+}
+
+/* For the rows that start with their name. */
+static const char *first_field(const struct ais_profile *profile, const void *row)
+{
+    (void)profile;
+    return *(const char *const *)row;
+}
+
+static const char *address_of_gpu(const struct ais_profile *profile, const void *row)
+{
+    (void)profile;
+    return ((const struct ais_gpu *)row)->pci_address;
+}
+
+const struct collector collectors[] = {
+    {
+        AIS_PROCESSES,
+        "program",
+        program_of_process,
+        200,
+        {
+            {"ais_processes", "", ROW_GAUGE, 0, "Processes that are running"},
+            {"ais_resident_bytes", "", GAUGE, PROCESS(usage.resident_bytes),
+             "Their resident memory"},
+            {"ais_io_bytes_total", READ, COUNTER, PROCESS(read.bytes),
+             "Bytes moved to and from files and block devices"},
+            {"ais_io_bytes_total", WRITE, COUNTER, PROCESS(write.bytes)},
+            {"ais_io_ops_total", READ, COUNTER, PROCESS(read.ops), "The calls that moved them"},
+            {"ais_io_ops_total", WRITE, COUNTER, PROCESS(write.ops)},
+            {"ais_io_errors_total", READ, COUNTER, PROCESS(read.errors), "The calls that failed"},
+            {"ais_io_errors_total", WRITE, COUNTER, PROCESS(write.errors)},
+            {"ais_io_time_seconds_total", READ, SECONDS_COUNTER, PROCESS(read.time_ns),
+             "Time in those calls, summed over threads"},
+            {"ais_io_time_seconds_total", WRITE, SECONDS_COUNTER, PROCESS(write.time_ns)},
+            {"ais_storage_bytes_total", READ, COUNTER, PROCESS(usage.storage_read_bytes),
+             "Bytes that reached a device rather than the page cache"},
+            {"ais_storage_bytes_total", WRITE, COUNTER, PROCESS(usage.storage_write_bytes)},
+            {"ais_storage_wait_seconds_total", "", SECONDS_COUNTER, PROCESS(storage_wait_ns),
+             "Time in any call on storage, summed over threads"},
+            {"ais_cpu_seconds_total", "mode=\"user\"", SECONDS_COUNTER, PROCESS(usage.user_ns),
+             "CPU time"},
+            {"ais_cpu_seconds_total", "mode=\"system\"", SECONDS_COUNTER, PROCESS(usage.system_ns)},
+            {"ais_major_faults_total", "", COUNTER, PROCESS(usage.major_faults),
+             "Page faults that waited for storage"},
+        },
+    },
+    {
+        AIS_CALLS,
+        "program",
+        program_of_call,
+        200,
+        {
+            {"ais_calls_in_flight", "", ROW_GAUGE, 0, "I/O calls that have not returned"},
+            {"ais_longest_call_seconds", "", LONGEST_GAUGE, offsetof(struct ais_call, elapsed_ns),
+             "The age of the oldest of them"},
+        },
+    },
+    {
+        AIS_MOUNTS,
+        "mount",
+        first_field,
+        50,
+        {
+            {"ais_mount_bytes_total", READ, COUNTER, MOUNT(read.bytes), "Bytes moved, by mount"},
+            {"ais_mount_bytes_total", WRITE, COUNTER, MOUNT(write.bytes)},
+            {"ais_mount_ops_total", READ, COUNTER, MOUNT(read.ops), "Calls, by mount"},
+            {"ais_mount_ops_total", WRITE, COUNTER, MOUNT(write.ops)},
+            {"ais_mount_ops_total", METADATA, COUNTER, MOUNT(metadata.ops)},
+            {"ais_mount_errors_total", READ, COUNTER, MOUNT(read.errors), "Failed calls, by mount"},
+            {"ais_mount_errors_total", WRITE, COUNTER, MOUNT(write.errors)},
+            {"ais_mount_errors_total", METADATA, COUNTER, MOUNT(metadata.errors)},
+            {"ais_mount_time_seconds_total", READ, SECONDS_COUNTER, MOUNT(read.time_ns),
+             "Time in calls, summed over threads, by mount"},
+            {"ais_mount_time_seconds_total", WRITE, SECONDS_COUNTER, MOUNT(write.time_ns)},
+            {"ais_mount_time_seconds_total", METADATA, SECONDS_COUNTER, MOUNT(metadata.time_ns)},
+        },
+    },
+    {
+        AIS_GPUS,
+        "gpu",
+        address_of_gpu,
+        50,
+        {
+            {"ais_gpu_dispatches_total", "", COUNTER, offsetof(struct ais_gpu, dispatches),
+             "Kernel dispatches"},
+            {"ais_gpu_kernel_seconds_total", "", SECONDS_COUNTER,
+             offsetof(struct ais_gpu, kernel_ns), "Their time, summed"},
+        },
+    },
+    {
+        AIS_COUNTERS,
+        "name",
+        first_field,
+        200,
+        {{"ais_program_counter_total", "", COUNTER, offsetof(struct ais_counter, value),
+          "The counters that programs publish themselves"}},
+    },
+    {
+        AIS_GAPS,
+        "id",
+        first_field,
+        50,
+        {{"ais_gaps_total", "", COUNTER, offsetof(struct ais_gap, count),
+          "How often something was not measured"}},
+    },
+};
+
+const size_t collector_count = sizeof(collectors) / sizeof(*collectors);
