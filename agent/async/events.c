@@ -7,6 +7,7 @@
 #include "async/uring.h"
 #include "async/watch.h"
 #include "thread/thread.h"
+#include "async/shield.h"
 
 bool rings_exist;
 
@@ -30,13 +31,14 @@ void async_forking(void)
         uring_forking();
 }
 
-void async_tick(void)
+void async_tick(ucontext_t *context)
 {
     unseen_tick();
     if (rprof_load(&rings_exist)) {
         uring_tick();
         libaio_tick();
     }
+    shield_resume_wait(context);
 }
 
 void async_image_ends(void)

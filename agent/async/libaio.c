@@ -46,7 +46,7 @@ static void note_setup(aio_context_t id, unsigned entries)
 
     if (!context)
         return;
-    context->ring = peek_probe(ring) && ring->magic == EVENT_RING_MAGIC &&
+    context->ring = page_is_readable((uintptr_t)ring) && ring->magic == EVENT_RING_MAGIC &&
                             !ring->incompatible_features && ring->header_bytes == sizeof(*ring)
                         ? ring
                         : NULL;
@@ -232,7 +232,7 @@ static long get_events(struct context *context, const struct system_call *call)
 /* The context is locked. Nothing says that the program has left its ring mapped. */
 static void look_unasked(struct context *context)
 {
-    if (context->queue.requests.count && context->ring && peek_probe(context->ring) &&
+    if (context->queue.requests.count && context->ring && page_is_readable((uintptr_t)context->ring) &&
         context->ring->magic == EVENT_RING_MAGIC)
         catch_up(context, clock_now());
 }

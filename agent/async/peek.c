@@ -2,14 +2,8 @@
 
 #include <sys/uio.h>
 
-#include "platform/memory.h"
 
 BULK uintptr_t peek_pages[PEEK_REMEMBERED_PAGES];
-
-bool peek_probe(const void *address)
-{
-    return page_is_readable(page_floor((uintptr_t)address));
-}
 
 bool peek_readable_slowly(const void *address, size_t bytes)
 {
@@ -22,7 +16,7 @@ bool peek_readable_slowly(const void *address, size_t bytes)
 
         if (rprof_load(remembered) == page + 1)
             continue;
-        if (!peek_probe((const void *)(page << PEEK_PAGE_SHIFT)))
+        if (!page_is_readable(page << PEEK_PAGE_SHIFT))
             return false;
         rprof_store(remembered, page + 1);
     }

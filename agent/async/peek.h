@@ -10,6 +10,7 @@
 
 #include "platform/compiler.h"
 #include "rprof/seqlock.h"
+#include "platform/memory.h"
 
 enum {
     PEEK_PAGE_SHIFT = 12,
@@ -18,9 +19,6 @@ enum {
 
 /* The numbers, plus one, of pages that were found readable. */
 extern INTERNAL uintptr_t peek_pages[PEEK_REMEMBERED_PAGES];
-
-/* Asks the kernel. */
-bool peek_probe(const void *address);
 
 bool peek_readable_slowly(const void *address, size_t bytes);
 

@@ -144,8 +144,8 @@ static bool still_mapped(const struct ring *ring)
 {
     const struct ring_view *view = &ring->view;
 
-    return peek_probe(view->sq_head) && peek_probe(view->sqes) &&
-           peek_probe(ring_cqe(ring, ring->params.cq_entries - 1)) &&
+    return page_is_readable((uintptr_t)view->sq_head) && page_is_readable((uintptr_t)view->sqes) &&
+           page_is_readable((uintptr_t)ring_cqe(ring, ring->params.cq_entries - 1)) &&
            *view->sq_entries == ring->params.sq_entries;
 }
 
@@ -156,7 +156,7 @@ void ring_look_unasked(struct ring *ring)
     /* Whatever else such a ring has been given came from a process that shares it. */
     if (!ring_may_have_unseen_requests(ring) && !ring->queue.requests.count)
         return;
-    if (peek_probe(ring->view.cq_tail) && !ring->queue.requests.count &&
+    if (page_is_readable((uintptr_t)ring->view.cq_tail) && !ring->queue.requests.count &&
         rprof_load(ring->view.cq_tail) == ring->cq_seen)
         return;
     if (still_mapped(ring))

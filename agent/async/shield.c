@@ -60,7 +60,7 @@ static bool program_signal_may_have_come(const ucontext_t *context)
 }
 
 /* A wait that no wrapper saw has no shield, so the tick that ended it makes the call again. */
-void async_resume_wait(ucontext_t *context)
+void shield_resume_wait(ucontext_t *context)
 {
     long number, fd, flags, result;
 

@@ -27,3 +27,6 @@ ALWAYS_INLINE void shield_lower(const struct shield *shield)
     if (shield->blocked)
         signals_change(SIG_UNBLOCK, shield->blocked);
 }
+
+/* At each tick of the timer, with every signal blocked: undoes an EINTR that it caused. */
+void shield_resume_wait(ucontext_t *context);

@@ -44,8 +44,5 @@ void async_image_ends(void);
 /* Before any kind of fork. Asks agent_active() itself. */
 void async_forking(void);
 
-/* At each tick of the sampler: looks at queues that no wrapped call has touched. */
-void async_tick(void);
-
-/* At each tick of the timer, with every signal blocked: undoes an EINTR that it caused. */
-void async_resume_wait(ucontext_t *context);
+/* At each tick of the timer: looks at queues that no wrapped call has touched. */
+void async_tick(ucontext_t *context);

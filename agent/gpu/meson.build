@@ -1,7 +1,7 @@
 agent_sources += files(
   'busy.c',
   'events.c',
-  'foreign.c',
+  'library.c',
   'lock.c',
   'map.c',
   'records.c',

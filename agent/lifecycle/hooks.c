@@ -5,6 +5,7 @@
 #include "python/python.h"
 #include "sampling/events.h"
 #include "sampling/sampler.h"
+#include "async/watch.h"
 
 const struct hooks hooks = {
     .attach = agent_attach,
@@ -13,5 +14,6 @@ const struct hooks hooks = {
     .stop_ticks = sampler_stop,
     .is_tick = sampling_is_tick,
     .take_tick = sampling_take_tick,
+    .timer_ticked = async_tick,
     .process_syscall = lifecycle_syscall,
 };

@@ -11,12 +11,12 @@
 #include "lifecycle/image.h"
 #include "lifecycle/inspection.h"
 #include "lifecycle/ownership.h"
-#include "lifecycle/readable.h"
 #include "lifecycle/settings.h"
 #include "platform/kernel.h"
 #include "rprof/program.h"
 #include "sampling/events.h"
 #include "signals/tick_signal.h"
+#include "platform/memory.h"
 
 enum {
     MOST_STACK_BYTES = 8192,

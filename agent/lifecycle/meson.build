@@ -14,7 +14,6 @@ agent_sources += files(
   'inspection.c',
   'launch.c',
   'ownership.c',
-  'readable.c',
   'sanitizers.c',
   'sandbox.c',
   'settings.c',

@@ -11,9 +11,9 @@
 #include "lifecycle/exec.h"
 #include "lifecycle/exit.h"
 #include "lifecycle/fork.h"
-#include "lifecycle/readable.h"
 #include "lifecycle/sandbox.h"
 #include "platform/kernel.h"
+#include "platform/memory.h"
 
 #ifndef SYS_clone3
 #define SYS_clone3 435

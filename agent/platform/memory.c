@@ -10,9 +10,40 @@
 static bool copying_refused;
 
 /* The kernel reads the set of signals before it finds that the request is invalid. */
-bool page_is_readable(uintptr_t page)
+static long probe(uintptr_t address)
 {
-    return page && kernel(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) == -EINVAL;
+    uintptr_t page = page_floor(address);
+
+    return page ? kernel(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) : -EFAULT;
+}
+
+bool page_is_readable(uintptr_t address)
+{
+    return probe(address) == -EINVAL;
+}
+
+bool is_readable(const void *address)
+{
+    return probe((uintptr_t)address) != -EFAULT;
+}
+
+static bool is_readable_beside(const void *address, const void *known)
+{
+    return (known && page_floor((uintptr_t)address) == page_floor((uintptr_t)known)) ||
+           is_readable(address);
+}
+
+bool strings_are_readable(char *const strings[])
+{
+    for (size_t i = 0; strings; i++) {
+        if (!is_readable_beside(&strings[i], i ? &strings[i - 1] : NULL))
+            return false;
+        if (!strings[i])
+            break;
+        if (!is_readable_beside(strings[i], i ? strings[i - 1] : NULL))
+            return false;
+    }
+    return true;
 }
 
 void memory_copy_probed(void *to, uintptr_t address, size_t bytes)
@@ -30,7 +61,7 @@ size_t memory_probe_and_read(void *to, uintptr_t address, size_t bytes)
 {
     size_t done = 0;
 
-    while (done < bytes && page_is_readable(page_floor(address + done))) {
+    while (done < bytes && page_is_readable(address + done)) {
         size_t in_page = SMALLEST_PAGE - (address + done) % SMALLEST_PAGE;
         size_t piece = in_page < bytes - done ? in_page : bytes - done;
 

@@ -22,7 +22,12 @@ size_t memory_read_some(void *to, uintptr_t address, size_t bytes);
 bool memory_read(void *to, uintptr_t address, size_t bytes);
 
 /* Much cheaper than a copy, but the answer holds only while nobody unmaps the page. */
-bool page_is_readable(uintptr_t page);
+bool page_is_readable(uintptr_t address);
+
+/* For a wrapper's argument, which is taken to be good where a sandbox refuses the probe. */
+bool is_readable(const void *address);
+/* The same for an array that ends at NULL, and the start of each string in it. True of NULL. */
+bool strings_are_readable(char *const strings[]);
 
 /* Like memory_read_some(), but by probing each page: for memory that no other thread unmaps. */
 size_t memory_probe_and_read(void *to, uintptr_t address, size_t bytes);

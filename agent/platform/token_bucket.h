@@ -1,7 +1,6 @@
 /*
- * A system call of the agent's own can cost as much as the call that it measures. Those that only
- * confirm what is nearly always so are rationed: a thread may make a burst of them, and then one
- * for each interval. A program that waits on storage, or computes, never runs out.
+ * Limits the agent's own costly work, such as system calls that only confirm what is nearly always
+ * so: a thread may do a burst of it, and then one for each interval.
  */
 #pragma once
 
@@ -13,7 +12,7 @@ struct token_bucket {
     uint64_t burst;
 };
 
-/* `due_ns` is the thread's account, 0 at first. Something is left while it is not in the future. */
+/* `due_ns` is the bucket's state: the instant from which it holds a token. 0 is a full bucket. */
 static inline bool token_bucket_take(uint64_t *due_ns, struct token_bucket bucket, uint64_t now_ns)
 {
     uint64_t saved_ns = bucket.interval_ns * bucket.burst;

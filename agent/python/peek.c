@@ -4,7 +4,7 @@ static bool probe(struct peek *peek, uintptr_t address)
 {
     uintptr_t *slot = peek_slot(peek, address), last = address | (SMALLEST_PAGE - 1);
 
-    if (*slot != last && !page_is_readable(page_floor(address)))
+    if (*slot != last && !page_is_readable(address))
         return false;
     *slot = last;
     return true;

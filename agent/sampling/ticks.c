@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "async/watch.h"
 #include "interrupted.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
@@ -235,8 +234,6 @@ void ticks_take(enum tick_source source, ucontext_t *context)
         writer_leave(tick.writer);
     }
     sampler_poll(tick.now_ns);
-    if (source == TICK_TIMER) {
-        async_tick();
-        async_resume_wait(context);
-    }
+    if (source == TICK_TIMER)
+        hooks.timer_ticked(context);
 }

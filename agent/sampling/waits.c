@@ -17,6 +17,7 @@
 #include "sampling/timeline.h"
 #include "signals/altstack.h"
 #include "signals/tick_signal.h"
+#include "platform/token_bucket.h"
 
 enum {
     SHORTEST_STRIDE_NS = 500 * 1000,
@@ -25,12 +26,12 @@ enum {
     SAMPLE_SHARE = 256,
     HEAVIEST_SAMPLE_NS = 16 * 1000 * 1000,
 
-    /* Stacks at the start of calls on each kind of file: one in this time, after a burst. */
-    STACK_PERIOD_NS = 4 * 1000 * 1000,
-    STACK_BURST = 16,
     /* The first walk costs more than the agent's start, and most processes are over by now. */
     INFANCY_NS = 20 * 1000 * 1000,
 };
+
+/* For stacks at the start of calls on each kind of file. */
+static const struct token_bucket stack_bucket = {.interval_ns = 4 * 1000 * 1000, .burst = 16};
 
 __thread struct waits this_waits;
 
@@ -122,17 +123,6 @@ static bool too_young(enum rprof_kind kind, uint64_t now_ns)
            !waits_for_input(kind);
 }
 
-/* A token bucket, kept as the instant at which it holds a token again. */
-static bool spend_token(uint64_t *budget_ns, uint64_t now_ns)
-{
-    uint64_t full_ns = clock_between(STACK_BURST * STACK_PERIOD_NS, now_ns);
-
-    if (now_ns < *budget_ns)
-        return false;
-    *budget_ns = (*budget_ns > full_ns ? *budget_ns : full_ns) + STACK_PERIOD_NS;
-    return true;
-}
-
 uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
 {
     struct rprof_writer *slot = this_thread.writer ? this_thread.writer->slot : NULL;
@@ -142,7 +132,7 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
         return now_ns;
 
     struct sampling_part *part = sampling_part(writer);
-    bool paid = part && spend_token(&part->stack_budget_ns[kind], now_ns);
+    bool paid = part && token_bucket_take(&part->stack_budget_ns[kind], stack_bucket, now_ns);
     bool python = sampler_is_on() && !python_absent;
     struct frame line;
 

@@ -23,6 +23,9 @@ struct hooks {
     /* From the handler, with every signal blocked. False if the thread takes no samples now. */
     bool (*take_tick)(const siginfo_t *info, ucontext_t *context);
 
+    /* For the sampler: the work of others that rides on each tick of a thread's timer. */
+    void (*timer_ticked)(ucontext_t *context);
+
     /* For syscall(): the calls that start, replace, confine and end processes. */
     bool (*process_syscall)(long number, const long arguments[6], long *result);
 };

@@ -2,13 +2,14 @@
 
 #include <string.h>
 
-#include "gpu/foreign.h"
+#include "gpu/library.h"
 #include "gpu/records.h"
 #include "platform/kernel.h"
 #include "platform/text.h"
 #include "publish/gaps.h"
 #include "thread/thread.h"
 #include "unwind/origins.h"
+#include "platform/memory.h"
 
 enum {
     MAX_IMAGE_BYTES = 16 << 20,
@@ -63,7 +64,7 @@ static uint64_t fingerprint_of(const struct code_source *source)
 {
     size_t bytes = source->image_bytes < sizeof(start) ? source->image_bytes : sizeof(start);
 
-    return foreign_read(start, source->image, bytes) ? rprof_fingerprint(start, bytes) : 0;
+    return memory_read(start, (uintptr_t)source->image, bytes) ? rprof_fingerprint(start, bytes) : 0;
 }
 
 /* Turns the URI into an origin's path. False if it names no file that is still there. */
@@ -98,7 +99,7 @@ void source_open(struct code_source *source, bool copy_now)
 
     void *copy = kernel_map(source->image_bytes);
 
-    source->copied = copy && foreign_read(copy, source->image, source->image_bytes);
+    source->copied = copy && memory_read(copy, (uintptr_t)source->image, source->image_bytes);
     if (source->copied)
         source->image = copy;
     else if (copy)
@@ -119,7 +120,7 @@ static rprof_ref publish_image(const struct code_source *source)
 
     void *image = segment_records(RPROF_GPU_IMAGES, 1, source->image_bytes, NEED_ROW);
 
-    return image && foreign_read(image, source->image, source->image_bytes) ? segment_ref(image)
+    return image && memory_read(image, (uintptr_t)source->image, source->image_bytes) ? segment_ref(image)
                                                                             : 0;
 }
 

@@ -4,7 +4,7 @@
 #include <sys/queue.h>
 
 #include "gpu/busy.h"
-#include "gpu/foreign.h"
+#include "gpu/library.h"
 #include "gpu/hsa/table.h"
 #include "gpu/lock.h"
 #include "gpu/map.h"

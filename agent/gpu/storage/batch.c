@@ -2,13 +2,13 @@
 #include <errno.h>
 
 #include "calls/call.h"
-#include "gpu/foreign.h"
 #include "gpu/lock.h"
 #include "gpu/map.h"
 #include "gpu/storage/request.h"
 #include "publish/files.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
+#include "platform/memory.h"
 
 enum {
     READ_AT_ONCE = 16,
@@ -113,7 +113,7 @@ struct file_status storage_submit(enum rprof_gpu_library_id library, submit_call
         return NO_LIBRARY;
     for (unsigned done = 0, some; done < count && done < BATCH_LIMIT; done += some) {
         some = count - done < READ_AT_ONCE ? count - done : READ_AT_ONCE;
-        if (!foreign_read(asked, requests + done, some * sizeof(*asked)))
+        if (!memory_read(asked, (uintptr_t)(requests + done), some * sizeof(*asked)))
             break;
         for (unsigned i = 0; i < some; i++)
             begin(library, real, batch, &asked[i], asked);

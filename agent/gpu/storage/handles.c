@@ -6,7 +6,7 @@
 #include <sys/vfs.h>
 
 #include "calls/call.h"
-#include "gpu/foreign.h"
+#include "gpu/library.h"
 #include "gpu/lock.h"
 #include "gpu/map.h"
 #include "gpu/records.h"

@@ -4,13 +4,13 @@
  */
 #include <errno.h>
 
-#include "gpu/foreign.h"
 #include "gpu/lock.h"
 #include "gpu/storage/request.h"
 #include "intercept/binding.h"
 #include "platform/clock.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
+#include "platform/memory.h"
 
 struct queued {
     struct queued *next_spare;
@@ -44,10 +44,10 @@ static void request_ended(void *data)
     struct ending ending = {.interface = RPROF_VIA_GPU_DIRECT_ASYNC, .end_ns = clock_now()};
     ssize_t result;
 
-    foreign_read(&transfer->bytes, deferred->bytes, sizeof(size_t));
-    foreign_read(&transfer->file_offset, deferred->file_offset, sizeof(off_t));
-    foreign_read(&transfer->buffer_offset, deferred->buffer_offset, sizeof(off_t));
-    if (foreign_read(&result, deferred->result, sizeof(result))) {
+    memory_read(&transfer->bytes, (uintptr_t)deferred->bytes, sizeof(size_t));
+    memory_read(&transfer->file_offset, (uintptr_t)deferred->file_offset, sizeof(off_t));
+    memory_read(&transfer->buffer_offset, (uintptr_t)deferred->buffer_offset, sizeof(off_t));
+    if (memory_read(&result, (uintptr_t)deferred->result, sizeof(result))) {
         /* The errno of a -1 is on another thread. */
         ending.error = result >= 0 ? 0 : result < -1 && result >= -UINT16_MAX ? (int)-result : EIO;
         ending.bytes = result;

@@ -1,8 +1,7 @@
-/* Looking at what belongs to the program: its libraries, and memory that it may have freed. */
+/* Finding the vendor library that a call came from. */
 #pragma once
 
 #include <link.h>
-#include <stdbool.h>
 
 struct library {
     const struct link_map *object;
@@ -12,6 +11,3 @@ struct library {
 
 /* The library that an address is in; zeros if it is in none. Takes the loader's lock. */
 struct library library_around(const void *address);
-
-/* A copy that fails where memcpy() would fault. */
-bool foreign_read(void *to, const void *from, size_t bytes);
