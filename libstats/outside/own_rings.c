@@ -1,10 +1,10 @@
 /* Finding, in a program's file, an instruction that sets up an io_uring. */
-#include <elf.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "outside/outside.h"
+#include "symbols/elf_file.h"
 
 enum {
     MOST_SEARCHED_BYTES = 64 << 20,
@@ -39,7 +39,7 @@ static bool holds_idiom(const char *code, size_t bytes, const struct idiom *idio
     return false;
 }
 
-static bool search(int fd, const Elf64_Phdr *part, const struct idiom *idiom)
+static bool search(int fd, const GElf_Phdr *part, const struct idiom *idiom)
 {
     char piece[PIECE_BYTES + NEARBY_BYTES];
 
@@ -55,32 +55,25 @@ static bool search(int fd, const Elf64_Phdr *part, const struct idiom *idiom)
     return false;
 }
 
-static bool search_program(int fd)
-{
-    Elf64_Phdr parts[MOST_HEADERS];
-    Elf64_Ehdr header;
-
-    if (pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
-        return false;
-
-    const struct idiom *idiom = &idioms[header.e_machine == EM_AARCH64];
-    ssize_t bytes = pread(fd, parts, sizeof(parts), (off_t)header.e_phoff);
-
-    for (ssize_t i = 0; i < header.e_phnum && i < bytes / (ssize_t)sizeof(parts[0]); i++) {
-        if (header.e_machine == idiom->machine && parts[i].p_type == PT_LOAD &&
-            (parts[i].p_flags & PF_X) && search(fd, &parts[i], idiom))
-            return true;
-    }
-    return false;
-}
-
 bool outside_enters_rings_itself(const char *program_path)
 {
-    int fd = open(program_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    bool found = fd >= 0 && search_program(fd);
+    struct elf_file file;
+    struct stat status;
+    GElf_Ehdr header = {0};
+    GElf_Phdr part;
+    bool found = false;
 
-    if (fd >= 0)
-        close(fd);
+    if (stat(program_path, &status) != 0 ||
+        !elf_file_open(&file, open(program_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY),
+                       &status))
+        return false;
+    gelf_getehdr(file.elf, &header);
+
+    const struct idiom *idiom = &idioms[header.e_machine == EM_AARCH64];
+
+    for (int i = 0; !found && i < MOST_HEADERS && gelf_getphdr(file.elf, i, &part); i++)
+        found = header.e_machine == idiom->machine && part.p_type == PT_LOAD &&
+                (part.p_flags & PF_X) && search(file.fd, &part, idiom);
+    elf_file_close(&file);
     return found;
 }

@@ -1,7 +1,7 @@
 #include "service/cursor.h"
 
+#include "base/clocks.h"
 #include "base/failure.h"
-#include "service/worker.h"
 
 enum {
     /* A writer needs nanoseconds, unless it is preempted, stopped or dead. */
@@ -65,9 +65,9 @@ static bool overdue(struct ring_cursor *cursor)
 {
     if (cursor->next >= cursor->doubted) {
         cursor->doubted = cursor->end;
-        cursor->doubted_ns = monotonic_ns();
+        cursor->doubted_ns = now_on(CLOCK_MONOTONIC);
     }
-    return monotonic_ns() - cursor->doubted_ns > PATIENCE_NS;
+    return now_on(CLOCK_MONOTONIC) - cursor->doubted_ns > PATIENCE_NS;
 }
 
 static void lose_until(struct ring_cursor *cursor, uint64_t ticket)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "proc/proc.h"
 
 enum {
     GATE_ATTEMPTS = 2000,
@@ -114,15 +115,8 @@ bool seat_is_taken(int fd, uint32_t device, enum rprof_role role, struct user *u
 
 void command_of(uint32_t pid, char *text, size_t capacity)
 {
-    char path[32];
+    ssize_t length = proc_read((int)pid, "cmdline", text, capacity);
 
-    snprintf(path, sizeof(path), "/proc/%u/cmdline", pid);
-
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, capacity - 1);
-
-    if (fd >= 0)
-        close(fd);
     while (length > 0 && !text[length - 1])
         length--;
     text[length > 0 ? length : 0] = '\0';

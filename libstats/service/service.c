@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clocks.h"
 #include "base/failure.h"
 #include "base/sized.h"
 #include "service/buffer.h"
@@ -29,7 +30,7 @@ static enum ais_status write_part(const struct ais_sampling *context, uint32_t d
 
 static enum ais_status beat(const struct ais_sampling *context, uint32_t device)
 {
-    struct rprof_request request = {.heartbeat = (uint32_t)(monotonic_ns() >> 10) | 1};
+    struct rprof_request request = {.heartbeat = (uint32_t)(now_on(CLOCK_MONOTONIC) >> 10) | 1};
 
     return write_part(context, device, &request, offsetof(struct rprof_request, heartbeat),
                       offsetof(struct rprof_request, pid));

@@ -1,33 +1,24 @@
 #include "service/worker.h"
 
 #include <signal.h>
-#include <time.h>
 
+#include "base/clocks.h"
 #include "base/failure.h"
 
-uint64_t monotonic_ns(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-/* False once the worker is dismissed. */
+/* False once the worker is stopping. */
 static bool rest(struct worker *worker, unsigned milliseconds)
 {
-    uint64_t until_ns = monotonic_ns() + milliseconds * 1000000ULL;
-    struct timespec until = {until_ns / 1000000000, until_ns % 1000000000};
+    uint64_t until_ns = now_on(CLOCK_MONOTONIC) + milliseconds * MILLISECOND;
+    struct timespec until = {until_ns / SECOND, until_ns % SECOND};
 
     pthread_mutex_lock(&worker->lock);
-    while (!worker->dismissed &&
-           pthread_cond_timedwait(&worker->dismissal, &worker->lock, &until) == 0)
+    while (!worker->stopping && pthread_cond_timedwait(&worker->stop, &worker->lock, &until) == 0)
         continue;
 
-    bool dismissed = worker->dismissed;
+    bool stopping = worker->stopping;
 
     pthread_mutex_unlock(&worker->lock);
-    return !dismissed;
+    return !stopping;
 }
 
 static void *work(void *argument)
@@ -35,28 +26,28 @@ static void *work(void *argument)
     struct worker *worker = argument;
 
     pthread_setname_np(pthread_self(), "ais-sampling");
-    while (rest(worker, worker->chore(worker->argument)))
+    while (rest(worker, worker->task(worker->argument)))
         continue;
     return NULL;
 }
 
 static void dismantle(struct worker *worker)
 {
-    pthread_cond_destroy(&worker->dismissal);
+    pthread_cond_destroy(&worker->stop);
     pthread_mutex_destroy(&worker->lock);
-    worker->chore = NULL;
+    worker->task = NULL;
 }
 
-enum ais_status worker_start(struct worker *worker, worker_chore *chore, void *argument)
+enum ais_status worker_start(struct worker *worker, worker_task *task, void *argument)
 {
     static const int faults[] = {SIGBUS, SIGSEGV, SIGFPE, SIGILL};
     pthread_condattr_t attributes;
     sigset_t blocked, before;
 
-    *worker = (struct worker){chore, argument, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *worker = (struct worker){task, argument, .lock = PTHREAD_MUTEX_INITIALIZER};
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&worker->dismissal, &attributes);
+    pthread_cond_init(&worker->stop, &attributes);
     pthread_condattr_destroy(&attributes);
 
     sigfillset(&blocked);
@@ -75,11 +66,11 @@ enum ais_status worker_start(struct worker *worker, worker_chore *chore, void *a
 
 void worker_stop(struct worker *worker)
 {
-    if (!worker->chore)
+    if (!worker->task)
         return;
     pthread_mutex_lock(&worker->lock);
-    worker->dismissed = true;
-    pthread_cond_signal(&worker->dismissal);
+    worker->stopping = true;
+    pthread_cond_signal(&worker->stop);
     pthread_mutex_unlock(&worker->lock);
     pthread_join(worker->thread, NULL);
     dismantle(worker);

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "proc/maps.h"
 #include "proc/proc.h"
 #include "target/source.h"
 #include "target/target.h"
@@ -43,16 +43,17 @@ static enum ais_status try_file(struct ais_target *target, struct member *member
     return AIS_OK;
 }
 
-/* A line of /proc/PID/maps. Readers too map segments, but only the owner maps one for writing. */
-static enum ais_status try_mapping(struct ais_target *target, struct member *member, char *line)
+/* Readers too map segments, but only the owner maps one for writing. */
+static enum ais_status try_mapping(struct ais_target *target, struct member *member,
+                                   struct mapping *mapping)
 {
-    char *path = strchr(line, '/'), *name = strrchr(line, '/');
+    char *path = strchr(mapping->path, '/'), *name = strrchr(mapping->path, '/');
 
-    if (!path || !strstr(line, " rw-s "))
+    if (!path || strcmp(mapping->access, "rw-s") != 0)
         return AIS_NOT_FOUND;
     *name++ = '\0';
     bool deleted = strstr(name, " (deleted)");
-    name[strcspn(name, " \n")] = '\0';
+    name[strcspn(name, " ")] = '\0';
     if (source_name_pid(name) != (int)member->identity.pid)
         return AIS_NOT_FOUND;
     if (!deleted)
@@ -66,21 +67,19 @@ static enum ais_status try_mapping(struct ais_target *target, struct member *mem
 
 enum ais_status target_locate(struct ais_target *target, struct member *member)
 {
-    char name[32], *line = NULL;
-    size_t capacity = 0;
+    struct mapping mapping;
+    char name[32];
 
     snprintf(name, sizeof(name), RPROF_FILE_PREFIX "%u", member->identity.pid);
     enum ais_status status = try_file(target, member, target->options.directory, name, false);
     if (status == AIS_OK || !proc_is_usable())
         return status;
 
-    snprintf(name, sizeof(name), "/proc/%d/maps", member->pid);
-    FILE *maps = fopen(name, "re");
+    FILE *maps = maps_open(member->pid);
     if (!maps)
         return errno == EACCES || errno == EPERM ? AIS_NOT_PERMITTED : AIS_NOT_FOUND;
-    while (status == AIS_NOT_FOUND && getline(&line, &capacity, maps) > 0)
-        status = try_mapping(target, member, line);
-    free(line);
+    while (status == AIS_NOT_FOUND && maps_next(maps, &mapping))
+        status = try_mapping(target, member, &mapping);
     fclose(maps);
     return status == AIS_BUSY || status == AIS_TIMED_OUT ? AIS_NOT_FOUND : status;
 }

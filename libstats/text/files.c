@@ -149,7 +149,7 @@ static void take_singles(const struct page *page, const bool *single, struct ent
 }
 
 /* Next to no time, and either no data or the system's own, such as /etc/locale.alias. */
-static bool is_trifle(const struct page *page, const struct entry *entry)
+static bool is_minor_file(const struct page *page, const struct entry *entry)
 {
     bool is_systems = starts_with(entry->path, "/etc/") || starts_with(entry->path, "/proc/") ||
                       starts_with(entry->path, "/sys/") || starts_with(entry->path, "/usr/");
@@ -184,7 +184,7 @@ void write_files(struct page *page)
     for (size_t i = 0; i < count && table.rows < rows; i++) {
         const struct entry *entry = &entries[i];
 
-        if (entry->members && !(fold && is_trifle(page, entry))) {
+        if (entry->members && !(fold && is_minor_file(page, entry))) {
             add_entry(&table, entry, note_of(page, entry));
             shown += entry->members;
         }
