@@ -27,7 +27,10 @@ HIPFILE_STATS_API hipFileStatsError_t hipFileStatsCreateContext(hipFileStatsCont
 /* NULL is fine. */
 HIPFILE_STATS_API void hipFileStatsCloseContext(hipFileStatsContext_t *context);
 
-/* Waits briefly for a target that is still starting. One without the agent is not accessible. */
+/*
+ * Waits for the agent to start in the target: in the caller's child until that ends, in another
+ * process until that is two seconds old. Without an agent, the target is seen from outside.
+ */
 HIPFILE_STATS_API hipFileStatsError_t
 hipFileStatsConnectToTargetProcess(hipFileStatsContext_t *context);
 

@@ -57,10 +57,14 @@ libstats_internals = declare_dependency(
 )
 
 install_subdir('include', install_dir: get_option('includedir'), strip_directory: true)
-install_headers('../include_internal/hipfile-stats.h')
+# hipFile's own client includes it as "include_internal/hipfile-stats.h".
+foreach folder : ['', 'ais-stats/hipfile/include_internal']
+  install_headers('../include_internal/hipfile-stats.h', subdir: folder)
+endforeach
 import('pkgconfig').generate(
   name: 'ais-stats',
   description: 'Read the I/O, CPU and GPU statistics that the ais-stats agent publishes',
   libraries: ['-L${libdir}', '-lais-stats'],
+  subdirs: ['.', 'ais-stats/hipfile'],
   variables: {'agent': '${libdir}/libais-agent.so.0'},
 )

@@ -75,6 +75,8 @@ uint64_t proc_namespace(int pid, const char *kind)
     return proc_is_usable() && stat(path, &namespace) == 0 ? namespace.st_ino : 0;
 }
 
+#define PF_FORKNOEXEC 0x40 /* among the kernel's flags of a task */
+
 bool proc_stat(int pid, struct proc_stat *stat)
 {
     char text[1280];
@@ -92,6 +94,7 @@ bool proc_stat(int pid, struct proc_stat *stat)
         .ppid = (int)field[4],
         .zombie = (state == 'Z' || state == 'X') && field[20] <= 1,
         .has_reaped = field[11] != 0,
+        .only_forked = field[9] & PF_FORKNOEXEC,
         .ends_quietly = field[38] != SIGCHLD,
         .wait_status = (int)field[52],
         .threads = field[20],

@@ -11,6 +11,7 @@ struct proc_stat {
     int ppid;
     bool zombie; /* all of its threads have ended */
     bool has_reaped;
+    bool only_forked;  /* it has not run a program of its own */
     bool ends_quietly; /* without SIGCHLD, which no adopted orphan does */
     int wait_status;   /* of a zombie; 0 also where we may not know */
     uint64_t threads;

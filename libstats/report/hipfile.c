@@ -1,13 +1,18 @@
 #include "hipfile-stats.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <ais-stats/report.h>
 
 #include "proc/proc.h"
 #include "target/target.h"
 
-#define PATIENCE (2 * SECOND)
+#define STARTING_TIME (2 * SECOND)
+
+enum {
+    LONGEST_PAUSE_MS = 50,
+};
 
 struct hipFileStatsContext {
     struct ais_target *target; /* NULL if the process exists but cannot be read */
@@ -42,20 +47,33 @@ void hipFileStatsCloseContext(hipFileStatsContext_t *context)
     free(context);
 }
 
+/* A process that someone else started long ago may never end, so it is not waited for. */
+static bool may_yet_get_agent(const struct member *root)
+{
+    struct proc_stat stat;
+
+    return !root->sources && proc_stat(root->pid, &stat) &&
+           (stat.ppid == getpid() || proc_age_ns(&stat) < STARTING_TIME);
+}
+
 hipFileStatsError_t hipFileStatsConnectToTargetProcess(hipFileStatsContext_t *context)
 {
     if (!context)
         return hipFileStatsInvalidArgument;
     struct ais_target *target = context->target;
-    uint64_t deadline = now_on(CLOCK_MONOTONIC) + PATIENCE;
-    for (bool ended = false; target && !target->root->sources;) {
-        if (ended || now_on(CLOCK_MONOTONIC) > deadline)
-            break;
+    if (!target)
+        return hipFileStatsTargetProcessNotAccessible;
+    for (int pause_ms = 1; may_yet_get_agent(target->root);
+         pause_ms += pause_ms < LONGEST_PAUSE_MS) {
         target_locate(target, target->root);
-        ended = ais_target_wait(target, 2) == AIS_OK;
+        member_observe(target->root); /* a brief program's command is there only while it runs */
+        if (ais_target_wait(target, pause_ms) == AIS_OK)
+            break;
     }
-    context->connected = target && target->root->sources;
-    return context->connected ? hipFileStatsSuccess : hipFileStatsTargetProcessNotAccessible;
+    if (!target->root->sources && target->root->state == AIS_RUNNING)
+        member_look_from_outside(target->root);
+    context->connected = true;
+    return hipFileStatsSuccess;
 }
 
 hipFileStatsError_t hipFileStatsPollTargetProcess(const hipFileStatsContext_t *context, bool block)

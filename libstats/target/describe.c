@@ -130,6 +130,11 @@ static ais_id describe_agentless(struct ais_target *target, const struct member 
         !target->agent_failed && !target->deferred &&
         (member->outside || member->state == AIS_EXITED))
         gap_for_obstacle(profile, RPROF_NO_OBSTACLE, member->executable);
+    if (member == target->root && !target->run_id && !member->sources && !member->seen_running &&
+        member->state != AIS_RUNNING)
+        profile_gap(profile, "already-ended", 1,
+                    "the process had ended before the reader came, and if it had the agent, it has "
+                    "removed its segment; launch the program under ais-stats to count its calls");
     return profile_add(profile, AIS_PROCESSES, &row);
 }
 

@@ -114,13 +114,29 @@ struct source *member_source(const struct member *member)
     return source;
 }
 
-static void read_names(struct member *member)
+/* Of a zombie's command, the kernel keeps only the program's name. */
+static void read_short_name(struct member *member)
+{
+    char name[64];
+
+    if (proc_read(member->pid, "comm", name, sizeof(name)) <= 0)
+        return;
+    free(member->command);
+    free(member->executable);
+    member->command = strndup(name, strcspn(name, "\n"));
+    member->executable = strndup(name, strcspn(name, "\n"));
+}
+
+static void read_names(struct member *member, const struct proc_stat *stat)
 {
     char text[PATH_MAX], link[32];
     ssize_t length = proc_read(member->pid, "cmdline", text, sizeof(text));
 
+    if (stat->zombie && (!member->command || (member->has_parents_names && !stat->only_forked)))
+        read_short_name(member);
     if (length <= 0)
         return;
+    member->has_parents_names = stat->only_forked;
     /* A program that has changed its title pads it with NULs. */
     while (length > 1 && !text[length - 1] && !text[length - 2])
         length--;
@@ -149,7 +165,7 @@ void member_observe(struct member *member)
     if (!member->start_ns)
         member->start_ns = now_on(CLOCK_REALTIME) - proc_age_ns(&stat);
     if (member->outside || !member->sources)
-        read_names(member);
+        read_names(member, &stat);
     if (member->outside)
         outside_poll(member->outside);
 }

@@ -32,7 +32,6 @@ static void check_arguments(void)
     hipFileStatsCloseContext(NULL);
 
     expect(__LINE__, hipFileStatsCreateContext(&context, getpid()), 0);
-    expect(__LINE__, hipFileStatsConnectToTargetProcess(context), 3);
     expect(__LINE__, hipFileStatsGenerateReport(context, 1), 4);
     hipFileStatsCloseContext(context);
 }

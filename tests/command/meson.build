@@ -23,6 +23,7 @@ test(
   suite: 'unit',
 )
 
+executable('hipfile-launcher', 'hipfile_launcher.c', include_directories: '../..', dependencies: libstats)
 executable('hipfile-client', 'hipfile_client.c', include_directories: format_includes, dependencies: libstats)
 executable(
   'hipfile-client-cpp',

@@ -13,7 +13,8 @@ from installing import (DATA_BYTES, OPTIONAL, as_in_this_build, check_the_main_j
 
 HEADERS = [path.relative_to(folder) for folder in (SOURCE / "libstats/include",
                                                    SOURCE / "agent/include")
-           for path in folder.rglob("*.h")] + [Path("hipfile-stats.h")]
+           for path in folder.rglob("*.h")] + [
+    Path("hipfile-stats.h"), Path("ais-stats/hipfile/include_internal/hipfile-stats.h")]
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +68,13 @@ def test_a_client_built_through_pkg_config_reads_a_killed_job(user):
     assert killed.wait() == -9
     report = Report(json.loads(user.run(client, killed.pid).stdout))
     assert report.file(data)["read"]["bytes"] == DATA_BYTES
+
+
+def test_a_client_in_hipfiles_manner_builds_through_pkg_config(user):
+    source = (SOURCE / "tests/command/hipfile_launcher.c").read_text()
+    client = user.compile("launcher", source, *user.pkg_config("--cflags", "--libs"))
+    result = user.run(client, "at-once", "false", LD_LIBRARY_PATH=str(user.libdir))
+    assert "Exited 1" in result.stdout
 
 
 def test_exactly_these_files_are_installed(user):
