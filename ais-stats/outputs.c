@@ -105,30 +105,63 @@ static bool cannot_write(const struct output *output, int error)
                     strerror(error));
 }
 
-/* A hidden file beside the one that `path` leads to, with its permissions; or -1. */
-static int open_draft(const char *path, char *real, char *draft)
+/* The next contents of a file, beside it. */
+struct draft {
+    char target[PATH_MAX]; /* with symbolic links resolved */
+    char name[PATH_MAX];
+    bool is_named;
+    int fd;
+};
+
+/* Where the file system allows, it has no name, so that nothing is left of it after a kill. */
+static bool draft_open(struct draft *draft, const char *path)
 {
     struct stat file;
     mode_t mask = umask(0);
 
     umask(mask);
-    if (!realpath(path, real)) {
+    if (!realpath(path, draft->target)) {
         if (errno != ENOENT || lstat(path, &file) == 0) /* a dangling link is written through */
-            return -1;
-        snprintf(real, PATH_MAX, "%s", path);
+            return false;
+        snprintf(draft->target, PATH_MAX, "%s", path);
     }
-    const char *slash = strrchr(real, '/');
-    snprintf(draft, PATH_MAX, "%.*s.ais-stats.XXXXXX", slash ? (int)(slash + 1 - real) : 0, real);
-    int fd = mkostemp(draft, O_CLOEXEC);
-    if (fd >= 0)
-        fchmod(fd, stat(real, &file) == 0 ? file.st_mode & 0777 : 0666 & ~mask);
-    return fd;
+    const char *slash = strrchr(draft->target, '/');
+    int folder_length = slash ? (int)(slash + 1 - draft->target) : 0;
+
+    snprintf(draft->name, PATH_MAX, "%.*s.", folder_length, draft->target);
+    draft->fd = open(draft->name, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    snprintf(draft->name, PATH_MAX, "%.*s.ais-stats.XXXXXX", folder_length, draft->target);
+    draft->is_named = draft->fd < 0;
+    if (draft->is_named && (draft->fd = mkostemp(draft->name, O_CLOEXEC)) < 0)
+        return false;
+    fchmod(draft->fd, stat(draft->target, &file) == 0 ? file.st_mode & 0777 : 0666 & ~mask);
+    return true;
+}
+
+/* A link cannot replace a file, so the draft needs a name for an instant. Its inode's is unique. */
+static bool draft_name(struct draft *draft)
+{
+    char link[32], *suffix = strrchr(draft->name, '.');
+    struct stat file;
+
+    if (draft->is_named || fstat(draft->fd, &file) < 0)
+        return draft->is_named;
+    snprintf(link, sizeof(link), "/proc/self/fd/%d", draft->fd);
+    snprintf(suffix, PATH_MAX - (suffix - draft->name), ".%jx", (uintmax_t)file.st_ino);
+    draft->is_named = linkat(AT_FDCWD, link, AT_FDCWD, draft->name, AT_SYMLINK_FOLLOW) == 0;
+    return draft->is_named;
+}
+
+static void draft_remove(const struct draft *draft)
+{
+    if (draft->is_named)
+        unlink(draft->name);
 }
 
 /* Returns 0, or why it cannot be written. */
 static int probe(const struct output *output)
 {
-    char real[PATH_MAX], draft[PATH_MAX];
+    struct draft draft;
     struct stat file;
 
     if (output->kind == DESCRIPTOR) {
@@ -141,11 +174,10 @@ static int probe(const struct output *output)
         int fd = open(output->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
         return fd < 0 ? errno : close(fd);
     }
-    int fd = open_draft(output->path, real, draft);
-    if (fd < 0)
+    if (!draft_open(&draft, output->path))
         return errno;
-    unlink(draft);
-    return close(fd);
+    draft_remove(&draft);
+    return close(draft.fd);
 }
 
 bool outputs_check(const struct options *options, int pid)
@@ -188,20 +220,20 @@ static bool write_in_place(const struct options *options, const struct report *r
 static bool replace(const struct options *options, const struct report *report,
                     const struct output *output)
 {
-    char real[PATH_MAX], draft[PATH_MAX];
-    int fd = open_draft(output->path, real, draft);
+    struct draft draft;
 
-    if (fd < 0)
+    if (!draft_open(&draft, output->path))
         return errno == ENOSPC || errno == EDQUOT ? cannot_write(output, errno)
                                                   : write_in_place(options, report, output);
-    bool written = write_to(options, report, output, fd);
-    if (written && report->durable && fsync(fd) < 0 && errno != EINVAL)
+    bool written = write_to(options, report, output, draft.fd);
+    if (written && report->durable && fsync(draft.fd) < 0 && errno != EINVAL)
         written = cannot_write(output, errno);
-    if (close(fd) < 0 && written)
+    bool is_ready = written && draft_name(&draft);
+    if (close(draft.fd) < 0 && written)
         written = cannot_write(output, errno);
-    if (written && rename(draft, real) == 0)
+    if (written && is_ready && rename(draft.name, draft.target) == 0)
         return true;
-    unlink(draft);
+    draft_remove(&draft);
     return written && write_in_place(options, report, output);
 }
 
