@@ -17,6 +17,7 @@ struct window {
     const struct ais_profile *earlier;
     struct ais_profile *change;
     uint64_t start_ns;
+    bool has_outsiders; /* some process without the agent may have lived in it */
     struct entry *entries[AIS_TABLE_LIMIT]; /* by id in `change` */
 };
 
@@ -67,13 +68,60 @@ static void clip(uint64_t *start_ns, uint64_t *end_ns, uint64_t earliest_ns)
         *end_ns = *start_ns;
 }
 
+static bool is_among(const char *id, const char *const *ids)
+{
+    while (*ids && strcmp(*ids, id) != 0)
+        ids++;
+    return *ids;
+}
+
+/* Gaps that count what befell a moment or a child. The others tell of a state, which lasts. */
+static bool counts_events(const struct ais_gap *gap)
+{
+    static const char *const ids[] = {"earlier-children",      "brief-children",
+                                      "vfork-child",           "end-unknown",
+                                      "async-unfinished",      "gpu-untimed",
+                                      "gpu-direct-unfinished", "gpu-samples-lost",
+                                      "incomplete-stacks",     "unseen-reads",
+                                      "unseen-writes",         "unseen-storage",
+                                      "outside-samples-lost",  NULL};
+
+    return is_among(gap->id, ids);
+}
+
+/* Gaps that hold for as long as a process without the agent lives. */
+static bool explains_outsiders(const struct ais_gap *gap)
+{
+    static const char *const ids[] = {"static-binary",
+                                      "privileged-program",
+                                      "foreign-program",
+                                      "other-libc",
+                                      "agent-unreachable",
+                                      "no-agent",
+                                      "unseen-fork",
+                                      "outside-view",
+                                      "outside-sampling-refused",
+                                      "outside-kernel-unsampled",
+                                      "outside-files-unknown",
+                                      NULL};
+
+    return is_among(gap->id, ids);
+}
+
+static bool narrow_gap(const struct window *window, struct ais_gap *gap, const struct ais_gap *old)
+{
+    if (!old || !(counts_events(gap) || (explains_outsiders(gap) && !window->has_outsiders)))
+        return true;
+    gap->count = count_difference(gap->count, old->count);
+    return gap->count != 0;
+}
+
 /* Returns whether the row belongs in the window for its own sake. */
 static bool narrow(const struct window *window, const struct schema *schema, void *row,
                    const void *old)
 {
-    /* A gap's count may be that of a state, which lasts. */
     if (schema->table == AIS_GAPS)
-        return true;
+        return narrow_gap(window, row, old);
 
     /* A span is not cut, and counts if it is new or has grown. */
     if (schema_span_start(schema))
@@ -176,6 +224,18 @@ static bool fill(struct window *window, const struct ais_profile *later, struct 
     return profile_is_whole(window->change);
 }
 
+/* A child that was never seen to end is "gone", and may live on. */
+static bool has_living_outsiders(const struct ais_profile *profile)
+{
+    for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
+        const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+
+        if (process->outside && process->state != AIS_EXITED && process->state != AIS_KILLED)
+            return true;
+    }
+    return false;
+}
+
 enum ais_status ais_profile_window(const struct ais_profile *earlier,
                                    const struct ais_profile *later, struct ais_profile **window)
 {
@@ -188,7 +248,7 @@ enum ais_status ais_profile_window(const struct ais_profile *earlier,
     if (now->start_ns && now->start_ns + now->elapsed_ns < start_ns)
         start_ns = now->start_ns + now->elapsed_ns;
 
-    struct window work = {earlier, profile_new(), start_ns};
+    struct window work = {earlier, profile_new(), start_ns, has_living_outsiders(earlier)};
     struct ais_profile *result = profile_new();
     bool is_filled = work.change && result && fill(&work, later, result);
 
