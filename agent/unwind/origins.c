@@ -94,6 +94,17 @@ static void path_from_loader(const struct module *module, char *path)
     memcpy(path + (length > 0 ? length : 0), name, strlen(name) + 1);
 }
 
+/* Once the code has been moved to huge pages, the kernel knows only the file that holds those. */
+static rprof_ref publish_loader_path(struct writer *writer, const struct module *module, char *path)
+{
+    char *other = path + PATH_MAX;
+
+    if (path[0] != '/')
+        return 0;
+    path_from_loader(module, other);
+    return strcmp(other, path) == 0 ? 0 : writer_text(writer, other, strlen(other), NEED_ROW);
+}
+
 rprof_ref origin_of_module(struct walker *walker, struct module *module)
 {
     char *path = (char *)walker->search.buffer;
@@ -120,6 +131,7 @@ rprof_ref origin_of_module(struct walker *walker, struct module *module)
         key = memo_mix(key, module->build_id[i]);
     if (!memo_get(&walker->cache->memo, key, &ref, sizeof(ref))) {
         origin.path = writer_text(walker->writer, path, strlen(path), NEED_ROW);
+        origin.name = publish_loader_path(walker->writer, module, path);
         ref = origin.path ? origin_publish(walker->writer, &origin) : 0;
         if (ref)
             memo_put(&walker->cache->memo, key, &ref, sizeof(ref));

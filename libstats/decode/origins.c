@@ -22,6 +22,7 @@ static struct binary *binary_of(struct decoder *decoder, rprof_ref ref,
     struct access access = owners_access(decoder);
     struct wanted_binary wanted = {
         .path = snapshot_text(snapshot, origin->path),
+        .loader_path = snapshot_text(snapshot, origin->name),
         .build_id = build_id_of(origin->build_id, origin->build_id_bytes),
         .fingerprint = origin->fingerprint,
         .seen_ns = origin->seen_ns ? snapshot_instant(snapshot, origin->seen_ns) : 0,

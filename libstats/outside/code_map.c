@@ -1,7 +1,5 @@
 #include "outside/code_map.h"
-#include "base/array.h"
 
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -9,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/array.h"
+#include "symbols/access.h"
+#include "symbols/elf_file.h"
 
 enum {
     MOST_REGIONS = 16384,
@@ -23,6 +25,11 @@ static struct code_region *latest_at(const struct code *code, uint64_t address)
     return NULL;
 }
 
+static bool is_file(const char *path)
+{
+    return path[0] == '/' && !path[access_path_length(path)];
+}
+
 void code_add(struct code *code, uint64_t start, uint64_t end, uint64_t offset, const char *path)
 {
     const struct code_region *known = latest_at(code, start);
@@ -32,60 +39,114 @@ void code_add(struct code *code, uint64_t start, uint64_t end, uint64_t offset, 
     if (code->count == MOST_REGIONS || (known && known->start == start && known->end == end &&
                                         known->offset == offset && strcmp(known->path, path) == 0))
         return;
+    code->is_stale |= known && is_file(known->path) && !is_file(path);
     if (!array_grow(&code->regions, code->count, sizeof(*code->regions)))
         return;
     code->regions[code->count] = (struct code_region){start, end, offset, strdup(path)};
     code->count += code->regions[code->count].path != NULL;
 }
 
+static bool open_file(const struct code *code, const char *name, struct elf_file *file)
+{
+    char path[PATH_MAX + 32];
+    struct stat status;
+
+    snprintf(path, sizeof(path), "/proc/%d/root%s", code->pid, name);
+    return name[0] == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           elf_file_open(file, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), &status);
+}
+
+struct mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    bool is_code;
+    char path[PATH_MAX];
+};
+
+/* Sets the offset of `copy`, if it lies where `next` shows that its file's code was loaded. */
+static bool place_in_file(Elf *elf, struct mapping *copy, const struct mapping *next)
+{
+    uint64_t page = sysconf(_SC_PAGESIZE);
+    GElf_Phdr part, text = {0};
+
+    for (int i = 0; gelf_getphdr(elf, i, &part); i++) {
+        if (part.p_type == PT_LOAD && part.p_flags & PF_X)
+            text = part;
+        if (part.p_type != PT_LOAD || !text.p_memsz ||
+            (bool)(part.p_flags & PF_X) != next->is_code ||
+            next->offset < (part.p_offset & -page) || next->offset >= part.p_offset + part.p_filesz)
+            continue;
+
+        uint64_t start = next->start - next->offset + part.p_offset - part.p_vaddr + text.p_vaddr;
+
+        if (copy->start < (start & -page) || copy->end >= start + text.p_memsz + page)
+            return false;
+        copy->offset = copy->start - start + text.p_offset;
+        return true;
+    }
+    return false;
+}
+
+/* Code that was moved to huge pages has lost its file, but the rest of that file follows it. */
+static void add_mapping(struct code *code, struct mapping *mapping, const struct mapping *next)
+{
+    struct elf_file file = {0};
+    bool was_moved = !is_file(mapping->path) && next->offset && is_file(next->path) &&
+                     open_file(code, next->path, &file) && place_in_file(file.elf, mapping, next);
+
+    elf_file_close(&file);
+    code_add(code, mapping->start, mapping->end, mapping->offset,
+             was_moved ? next->path : mapping->path);
+}
+
+static bool read_mapping(FILE *maps, struct mapping *mapping)
+{
+    char line[PATH_MAX + 128], access[5];
+    int name = 0;
+
+    while (!name && fgets(line, sizeof(line), maps)) {
+        line[strcspn(line, "\n")] = '\0';
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %n", &mapping->start,
+                   &mapping->end, access, &mapping->offset, &name) != 4 ||
+            strncmp(access, "---", 3) == 0)
+            name = 0;
+    }
+    mapping->is_code = name && access[2] == 'x';
+    snprintf(mapping->path, sizeof(mapping->path), "%.*s", name ? PATH_MAX - 1 : 0, line + name);
+    return name;
+}
+
 void code_read_maps(struct code *code)
 {
-    char path[32], *line = NULL;
+    struct mapping mapping = {0}, next = {0};
+    char path[32];
 
     snprintf(path, sizeof(path), "/proc/%d/maps", code->pid);
 
     FILE *maps = fopen(path, "re");
 
-    for (size_t capacity = 0; maps && getline(&line, &capacity, maps) > 0;) {
-        uint64_t start, end, offset;
-        char access[5];
-        int name = 0;
-
-        line[strcspn(line, "\n")] = '\0';
-        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %n", &start, &end, access,
-                   &offset, &name) == 4 &&
-            name && access[2] == 'x')
-            code_add(code, start, end, offset, line + name);
+    for (bool more = maps; more; mapping = next) {
+        more = read_mapping(maps, &next);
+        if (mapping.is_code)
+            add_mapping(code, &mapping, &next);
     }
-    free(line);
     if (maps)
         fclose(maps);
+    code->is_stale = false;
 }
 
 /* Now, so that a binary which is rebuilt before the report is not taken for this one. */
 static void identify(const struct code *code, struct code_region *region)
 {
-    char path[PATH_MAX + 32];
-    const void *id;
+    struct elf_file file;
 
     region->identified = true;
-    snprintf(path, sizeof(path), "/proc/%d/root%s", code->pid, region->path);
-
-    int fd = region->path[0] == '/' ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
-
-    if (fd < 0)
+    if (!open_file(code, region->path, &file))
         return;
-    elf_version(EV_CURRENT);
-
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    ssize_t bytes = elf ? dwelf_elf_gnu_build_id(elf, &id) : 0;
-
-    if (bytes > 0 && (size_t)bytes <= sizeof(region->build_id)) {
-        memcpy(region->build_id, id, bytes);
-        region->build_id_bytes = (uint8_t)bytes;
-    }
-    elf_end(elf);
-    close(fd);
+    memcpy(region->build_id, file.build_id.bytes, sizeof(region->build_id));
+    region->build_id_bytes = (uint8_t)file.build_id.length;
+    elf_file_close(&file);
 }
 
 uint32_t code_find(struct code *code, uint64_t address)

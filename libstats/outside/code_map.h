@@ -19,6 +19,7 @@ struct code {
     int pid;
     struct code_region *regions;
     uint32_t count;
+    bool is_stale; /* a file's code was mapped over, perhaps by a copy: read the maps again */
 };
 
 /* Adds what /proc/PID/maps lists. */

@@ -160,6 +160,8 @@ void events_poll(struct events *events, struct stacks *stacks)
     /* One thread may run what another has just mapped. */
     for (unsigned i = 0; i < events->count; i++)
         drain(events, stacks, &events->threads[i], true);
+    if (stacks->code.is_stale)
+        code_read_maps(&stacks->code);
     for (unsigned i = events->count; i-- > 0;) {
         bool ended = has_ended(&events->threads[i]);
 

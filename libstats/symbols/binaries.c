@@ -191,8 +191,8 @@ static void split_path(struct request *request)
         *mark = '\0';
 }
 
-struct binary *binaries_find(struct binaries *binaries, const struct access *access,
-                             const struct wanted_binary *wanted, int *error)
+static struct binary *find_by_path(struct binaries *binaries, const struct access *access,
+                                   const struct wanted_binary *wanted, int *error)
 {
     struct request request = {.binaries = binaries, .access = access, .wanted = wanted};
     struct binary *binary = wanted->build_id.length ? find_kept(&request, NULL, 0) : NULL;
@@ -210,6 +210,26 @@ struct binary *binaries_find(struct binaries *binaries, const struct access *acc
         binary = keep(&request, &(struct elf_file){0}, 0);
     *error = request.error ? request.error : ENOENT;
     return binary;
+}
+
+/* A copy of a binary's code, made to put it on huge pages, has its headers but no sections. */
+static bool is_whole_file(const struct binary *binary)
+{
+    return binary && elf_file_next_section(&binary->file, &(struct elf_section){0});
+}
+
+struct binary *binaries_find(struct binaries *binaries, const struct access *access,
+                             const struct wanted_binary *wanted, int *error)
+{
+    struct binary *binary = find_by_path(binaries, access, wanted, error);
+    struct wanted_binary original = *wanted;
+
+    if (!wanted->loader_path || !*wanted->loader_path || is_whole_file(binary))
+        return binary;
+    original.path = wanted->loader_path;
+    binary = find_by_path(binaries, access, &original, error);
+    /* The second search may have pushed out what the first one found. */
+    return is_whole_file(binary) ? binary : find_by_path(binaries, access, wanted, error);
 }
 
 struct binary *binaries_by_serial(const struct binaries *binaries, uint32_t serial)

@@ -17,6 +17,7 @@ struct binaries {
 /* What is known of the binary; all but the path may be 0. */
 struct wanted_binary {
     const char *path;
+    const char *loader_path; /* for when `path` is only what the code was copied to */
     struct build_id build_id;
     uint64_t fingerprint;
     uint64_t seen_ns; /* since the epoch */

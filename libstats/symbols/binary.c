@@ -82,9 +82,13 @@ static void load_source(struct binary *binary, struct debug_search *search,
         (lines == LINES_AUTO && is_system_library(binary->path) &&
          bytes_to_load(file, true) > QUICKLY_UNPACKED_BYTES))
         return;
-    binary->source.dwarf = open_dwarf(file);
+    if (bytes_to_load(file, false) >= most_dwarf_bytes) {
+        source_give_up(&binary->source, SOURCE_TOO_LARGE);
+        return;
+    }
+    source_open(&binary->source, open_dwarf(file), file);
     if (binary->source.dwarf && !attach_shared_dwarf(binary, search, access))
-        source_free(&binary->source);
+        source_give_up(&binary->source, SOURCE_NO_SHARED_FILE);
 }
 
 static bool find_debug_file(struct binary *binary, struct debug_search *search,

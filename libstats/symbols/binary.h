@@ -40,6 +40,7 @@ struct resolved_frame {
 /* The function, then what was inlined into it. */
 struct resolved {
     uint64_t address;
+    enum source_fault fault;
     unsigned count;
     struct resolved_frame frames[];
 };

@@ -80,6 +80,24 @@ static void report_missing(struct ais_profile *profile, const char *path, int er
                     path, error == EINVAL ? "not a regular file" : strerror(error));
 }
 
+static void report_fault(struct ais_profile *profile, const char *path, enum source_fault fault)
+{
+    static const char *const explanations[] = {
+        [SOURCE_DAMAGED] = "is damaged or incomplete, so source lines are missing; build or "
+                           "install it again",
+        [SOURCE_COMPRESSED] = "cannot be unpacked, so its code has no source lines; zstd needs "
+                              "elfutils 0.189, or run objcopy --decompress-debug-sections on it",
+        [SOURCE_TOO_LARGE] = "is over 4 GiB, so its code has no source lines; build with -g1",
+        [SOURCE_NO_SHARED_FILE] = "needs a file from dwz that cannot be read, so its code has no "
+                                  "source lines; install the file that .gnu_debugaltlink names",
+        [SOURCE_SPLIT] = "is split into .dwo files, which are not read, so inlined functions count "
+                         "as their callers; build without -gsplit-dwarf",
+    };
+
+    profile_gap(profile, "unreadable-debug-info", 1, "the debug information of %s %s", path,
+                explanations[fault]);
+}
+
 struct binary *naming_find(struct symbolizer *symbolizer, struct ais_profile *profile,
                            const struct access *access, const struct wanted_binary *wanted)
 {
@@ -100,12 +118,16 @@ ais_id naming_push_code(struct ais_profile *profile, ais_id caller, struct binar
 {
     const struct resolved *resolved = binary ? binary_resolve(binary, address) : NULL;
 
+    if (binary)
+        path = binary->path;
     if (!resolved) {
         const char *name = path[0] == '[' ? path : profile_format(profile, "[%s]", basename(path));
 
         return naming_push(profile, caller, (struct ais_function){name, path, kind},
                            (struct ais_location){0});
     }
+    if (resolved->fault)
+        report_fault(profile, path, resolved->fault);
     for (unsigned i = 0; i < resolved->count; i++) {
         const struct resolved_frame *frame = &resolved->frames[i];
 

@@ -72,15 +72,18 @@ static void free_resolved(void *node)
 static struct resolved *resolve(struct binary *binary, uint64_t address)
 {
     struct source_frame frames[DEEPEST_INLINING] = {0};
-    unsigned found = source_frames(&binary->source, address, frames), count = found ? found : 1;
-    const char *symbol = symbols_name(&binary->all_symbols, address);
+    enum source_fault fault;
+    uint64_t entry = 0;
+    const char *symbol = symbols_name(&binary->all_symbols, address, &entry)
+                             ?: symbols_name(&binary->exported_symbols, address, &entry);
+    unsigned count = source_frames(&binary->source, address, entry, frames, &fault) ?: 1;
     struct resolved *resolved = calloc(1, sizeof(*resolved) + count * sizeof(*resolved->frames));
     char name[LONGEST_NAME];
 
     if (!resolved)
         return NULL;
     resolved->address = address;
-    symbol = symbol ? symbol : symbols_name(&binary->exported_symbols, address);
+    resolved->fault = fault;
     if (symbol)
         frames[0].symbol = symbol;
     else if (!frames[0].symbol && !name_stripped(binary, address, name))

@@ -1,9 +1,10 @@
 #include "symbols/source.h"
-#include "base/array.h"
 
 #include <dwarf.h>
 #include <search.h>
 #include <stdlib.h>
+
+#include "base/array.h"
 
 enum {
     DEEPEST_SCOPE = 256,
@@ -15,20 +16,83 @@ struct code_range {
     Dwarf_Die die;
 };
 
-struct unit_functions {
-    Dwarf_Off unit;
-    struct range_index index;
+struct decoded_unit {
+    Dwarf_Off offset;
+    Dwarf_Die die;
+    enum source_fault fault;
+    struct range_index functions;
+    struct line_table lines;
+    Dwarf_Files *files;
 };
+
+struct indexer {
+    struct range_index *index;
+    struct code_span code;
+    bool damaged;
+};
+
+static struct code_span code_span_of(Elf *elf)
+{
+    struct code_span code = {UINT64_MAX, 0};
+    GElf_Shdr header;
+
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+            !header.sh_size)
+            continue;
+        if (header.sh_addr < code.start)
+            code.start = header.sh_addr;
+        if (header.sh_addr + header.sh_size > code.end)
+            code.end = header.sh_addr + header.sh_size;
+    }
+    return code;
+}
+
+/* libdw unpacks the sections in place, and ignores those that it cannot. */
+static bool is_still_compressed(const struct elf_file *file)
+{
+    static const char *const needed[] = {
+        ".debug_info", ".debug_abbrev",      ".debug_line",   ".debug_line_str", ".debug_str",
+        ".debug_addr", ".debug_str_offsets", ".debug_ranges", ".debug_rnglists", NULL};
+    struct elf_section section;
+
+    for (const char *const *name = needed; *name; name++) {
+        if (elf_file_section(file, *name, &section) && section.header.sh_flags & SHF_COMPRESSED)
+            return true;
+    }
+    return false;
+}
+
+void source_open(struct source *source, Dwarf *dwarf, const struct elf_file *file)
+{
+    struct elf_section section;
+
+    *source = (struct source){dwarf, .code = code_span_of(file->elf)};
+    if (elf_file_section(file, ".debug_line", &section) ||
+        elf_file_section(file, ".zdebug_line", &section))
+        source->lines = elf_getdata(section.section, NULL);
+    if (is_still_compressed(file))
+        source_give_up(source, SOURCE_COMPRESSED);
+    else if (!dwarf || !source->lines || !source->lines->d_buf)
+        source_give_up(source, SOURCE_DAMAGED);
+}
+
+void source_give_up(struct source *source, enum source_fault fault)
+{
+    source_free(source);
+    source->fault = fault;
+}
 
 static int add_ranges(Dwarf_Die *die, void *context)
 {
-    struct range_index *index = context;
+    struct indexer *indexer = context;
+    struct range_index *index = indexer->index;
     struct code_range range = {.die = *die};
     Dwarf_Addr base;
+    ptrdiff_t at = 0;
 
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0;) {
-        /* The linker leaves the functions that it dropped at address 0, over the real ones. */
-        if (range.start == 0 || range.end <= range.start)
+    while ((at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0) {
+        if (!code_span_holds(indexer->code, range.start, range.end))
             continue;
         if (!array_grow(&index->ranges, index->count, sizeof(range)))
             return DWARF_CB_ABORT;
@@ -36,6 +100,7 @@ static int add_ranges(Dwarf_Die *die, void *context)
         if (range.end - range.start > index->longest)
             index->longest = range.end - range.start;
     }
+    indexer->damaged |= at < 0;
     return DWARF_CB_OK;
 }
 
@@ -52,9 +117,11 @@ static void sort_index(struct range_index *index)
         qsort(index->ranges, index->count, sizeof(*index->ranges), by_start);
 }
 
-static bool find_in_index(const struct range_index *index, Dwarf_Addr address, Dwarf_Die *die)
+/* The next range that holds the address, going down from `previous`, which starts as NULL. */
+static const struct code_range *next_holder(const struct range_index *index, Dwarf_Addr address,
+                                            const struct code_range *previous)
 {
-    size_t low = 0, high = index->count;
+    size_t low = previous ? previous - index->ranges : 0, high = previous ? low : index->count;
 
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -65,57 +132,131 @@ static bool find_in_index(const struct range_index *index, Dwarf_Addr address, D
             high = middle;
     }
     while (low-- > 0 && address - index->ranges[low].start < index->longest) {
-        if (address < index->ranges[low].end) {
-            *die = index->ranges[low].die;
-            return true;
-        }
+        if (address < index->ranges[low].end)
+            return &index->ranges[low];
     }
-    return false;
+    return NULL;
 }
 
-/* Clang writes no .debug_aranges, so what that does not cover is sought in the units themselves. */
-static bool find_unit(struct source *source, Dwarf_Addr address, Dwarf_Die *unit)
+static void index_units(struct source *source)
 {
-    if (dwarf_addrdie(source->dwarf, address, unit) && dwarf_haspc(unit, address) > 0)
-        return true;
-    if (!source->units_indexed) {
-        /* Asking for no sub-DIE keeps libdw from opening .dwo files by paths that it trusts. */
-        for (Dwarf_CU *at = NULL; !dwarf_get_units(source->dwarf, at, &at, NULL, NULL, unit, NULL);)
-            add_ranges(unit, &source->units);
-        sort_index(&source->units);
-        source->units_indexed = true;
+    struct indexer indexer = {&source->units, source->code};
+    Dwarf_CU *at = NULL;
+    Dwarf_Die unit;
+    int end;
+
+    /* Asking for no sub-DIE keeps libdw from opening .dwo files by paths that it trusts. */
+    while (!(end = dwarf_get_units(source->dwarf, at, &at, NULL, NULL, &unit, NULL))) {
+        if (unit.addr && dwarf_tag(&unit) != DW_TAG_invalid)
+            add_ranges(&unit, &indexer);
+        else
+            indexer.damaged = true;
     }
-    return find_in_index(&source->units, address, unit);
+    if (end < 0 || indexer.damaged)
+        source->fault = SOURCE_DAMAGED;
+    sort_index(&source->units);
+    source->units_indexed = true;
 }
 
-static int by_unit(const void *a, const void *b)
+static bool decode_lines(const struct source *source, Dwarf_Die *unit, struct decoded_unit *decoded)
 {
-    const struct unit_functions *left = a, *right = b;
+    const Elf_Data *lines = source->lines;
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset;
 
-    return (left->unit > right->unit) - (left->unit < right->unit);
+    return dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) == 0 &&
+           offset < lines->d_size && dwarf_getsrcfiles(unit, &decoded->files, NULL) == 0 &&
+           line_table_load(&decoded->lines, (const uint8_t *)lines->d_buf + offset,
+                           lines->d_size - offset, source->code);
 }
 
-/* dwarf_getscopes() would walk the whole unit again for every address. */
-static bool find_function(struct source *source, Dwarf_Die *unit, Dwarf_Addr address,
-                          Dwarf_Die *function)
+/* The functions are indexed because dwarf_getscopes() walks the whole unit for every address. */
+static void decode_unit(const struct source *source, Dwarf_Die *unit, struct decoded_unit *decoded)
 {
-    struct unit_functions key = {.unit = dwarf_dieoffset(unit)};
-    struct unit_functions **known = tfind(&key, &source->functions, by_unit);
+    struct indexer indexer = {&decoded->functions, source->code};
+
+    if (dwarf_hasattr(unit, DW_AT_dwo_name) || dwarf_hasattr(unit, DW_AT_GNU_dwo_name))
+        decoded->fault = SOURCE_SPLIT;
+    else if (dwarf_getfuncs(unit, add_ranges, &indexer, 0) < 0 || indexer.damaged)
+        decoded->fault = SOURCE_DAMAGED;
+    sort_index(&decoded->functions);
+    if (!decode_lines(source, unit, decoded))
+        decoded->fault = SOURCE_DAMAGED;
+}
+
+static int by_offset(const void *a, const void *b)
+{
+    const struct decoded_unit *left = a, *right = b;
+
+    return compare_numbers(left->offset, right->offset);
+}
+
+static struct decoded_unit *decoded_unit_of(struct source *source, Dwarf_Die *unit)
+{
+    struct decoded_unit key = {dwarf_dieoffset(unit), *unit};
+    struct decoded_unit **known = tfind(&key, &source->decoded_units, by_offset);
 
     if (known)
-        return find_in_index(&(*known)->index, address, function);
+        return *known;
 
-    struct unit_functions *made = malloc(sizeof(*made));
+    struct decoded_unit *made = malloc(sizeof(*made));
 
     if (made)
         *made = key;
-    if (!made || !tsearch(made, &source->functions, by_unit)) {
+    if (!made || !tsearch(made, &source->decoded_units, by_offset)) {
         free(made);
-        return false;
+        return NULL;
     }
-    dwarf_getfuncs(unit, add_ranges, &made->index, 0);
-    sort_index(&made->index);
-    return find_in_index(&made->index, address, function);
+    decode_unit(source, unit, made);
+    return made;
+}
+
+/*
+ * gold leaves a dropped function at its offset in its section, which may be among the real ones. So
+ * a unit's claim to an address counts only if it has a line for it.
+ */
+static struct decoded_unit *try_unit(struct source *source, Dwarf_Die unit, Dwarf_Addr address,
+                                     enum source_fault *fault)
+{
+    struct decoded_unit *decoded = decoded_unit_of(source, &unit);
+    bool has_line = decoded && line_table_find(&decoded->lines, address);
+
+    if (has_line || (decoded && decoded->fault == SOURCE_DAMAGED))
+        *fault = decoded->fault;
+    return has_line ? decoded : NULL;
+}
+
+/* Clang writes no .debug_aranges, so what that does not cover is sought in the units themselves. */
+static struct decoded_unit *find_unit(struct source *source, Dwarf_Addr address,
+                                      enum source_fault *fault)
+{
+    struct decoded_unit *found = NULL;
+    Dwarf_Die unit;
+
+    if (dwarf_addrdie(source->dwarf, address, &unit) &&
+        (found = try_unit(source, unit, address, fault)))
+        return found;
+    if (!source->units_indexed)
+        index_units(source);
+    *fault = *fault ?: source->fault;
+    for (const struct code_range *range = NULL;
+         !found && (range = next_holder(&source->units, address, range));)
+        found = try_unit(source, range->die, address, fault);
+    return found;
+}
+
+/* For the same reason, one that starts where the symbol does is preferred. */
+static bool find_function(const struct decoded_unit *unit, Dwarf_Addr address, Dwarf_Addr entry,
+                          Dwarf_Die *function)
+{
+    const struct code_range *nearest = next_holder(&unit->functions, address, NULL);
+    const struct code_range *range = nearest;
+
+    while (range && range->start != entry)
+        range = next_holder(&unit->functions, address, range);
+    if (nearest)
+        *function = (range ?: nearest)->die;
+    return nearest;
 }
 
 static const char *symbol_of(Dwarf_Die *function)
@@ -142,62 +283,67 @@ static bool descend(Dwarf_Die *scope, Dwarf_Addr address)
     return false;
 }
 
-static void set_call_site(struct source_frame *caller, Dwarf_Die *unit, Dwarf_Die *call)
+static void set_call_site(struct source_frame *caller, Dwarf_Files *files, Dwarf_Die *call)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Files *files;
     Dwarf_Word number;
 
     if (dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &number) == 0)
         caller->line = number;
-    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &number) == 0 &&
-        dwarf_getsrcfiles(unit, &files, NULL) == 0)
+    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &number) == 0)
         caller->file = dwarf_filesrc(files, number, NULL, NULL);
 }
 
-unsigned source_frames(struct source *source, Dwarf_Addr address,
-                       struct source_frame frames[static DEEPEST_INLINING])
+unsigned source_frames(struct source *source, Dwarf_Addr address, Dwarf_Addr entry,
+                       struct source_frame frames[static DEEPEST_INLINING],
+                       enum source_fault *fault)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Die unit, scope;
+    Dwarf_Die scope;
     unsigned last = 0;
-    int line_number;
 
-    if (!source->dwarf || !find_unit(source, address, &unit))
+    *fault = source->fault;
+
+    struct decoded_unit *unit = source->dwarf ? find_unit(source, address, fault) : NULL;
+
+    if (!unit)
         return 0;
 
-    const char *directory = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
-    bool has_scope = find_function(source, &unit, address, &scope);
+    const char *directory = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+    bool has_scope = find_function(unit, address, entry, &scope);
 
     frames[0] = (struct source_frame){has_scope ? symbol_of(&scope) : NULL, directory};
     for (unsigned depth = 0; has_scope && depth < DEEPEST_SCOPE && descend(&scope, address);
          depth++) {
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
             continue;
-        set_call_site(&frames[last], &unit, &scope);
+        set_call_site(&frames[last], unit->files, &scope);
         if (last + 1 == DEEPEST_INLINING)
             return DEEPEST_INLINING;
         frames[++last] = (struct source_frame){symbol_of(&scope), directory};
     }
 
-    Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
+    const struct line_row *row = line_table_find(&unit->lines, address);
 
-    if (dwarf_lineno(line, &line_number) == 0) {
-        frames[last].file = dwarf_linesrc(line, NULL, NULL);
-        frames[last].line = line_number;
-    }
+    frames[last].file = dwarf_filesrc(unit->files, row->file, NULL, NULL);
+    frames[last].line = frames[last].file ? row->line : 0;
+    if (!frames[last].file)
+        *fault = SOURCE_DAMAGED;
     return last + 1;
 }
 
-static void free_functions(void *functions)
+static void free_unit(void *node)
 {
-    free(((struct unit_functions *)functions)->index.ranges);
-    free(functions);
+    struct decoded_unit *decoded = node;
+
+    free(decoded->functions.ranges);
+    line_table_free(&decoded->lines);
+    free(decoded);
 }
 
 void source_free(struct source *source)
 {
-    tdestroy(source->functions, free_functions);
+    tdestroy(source->decoded_units, free_unit);
     free(source->units.ranges);
     dwarf_end(source->dwarf);
     *source = (struct source){0};

@@ -10,6 +10,7 @@ struct symbolizer *symbolizer_new(bool network);
 void symbolizer_free(struct symbolizer *symbolizer);
 
 #define MARKER_UNSAMPLED "[unsampled]"
+#define MARKER_KERNEL "[kernel]"
 #define MARKER_LOADING "[exec and loading]"
 
 /* Pushes a frame that is no code, such as "[unsampled]". */

@@ -91,7 +91,7 @@ static bool is_better(const struct symbols *symbols, const Elf64_Sym *entry, con
     return obscurity(symbols, entry) < obscurity(symbols, best);
 }
 
-const char *symbols_name(const struct symbols *symbols, uint64_t address)
+const char *symbols_name(const struct symbols *symbols, uint64_t address, uint64_t *start)
 {
     const Elf64_Sym *best = NULL;
 
@@ -112,5 +112,8 @@ const char *symbols_name(const struct symbols *symbols, uint64_t address)
                 best = entry;
         }
     }
-    return best ? symbols->names + best->st_name : NULL;
+    if (!best)
+        return NULL;
+    *start = best->st_value;
+    return symbols->names + best->st_name;
 }

@@ -21,4 +21,4 @@ bool symbols_load(struct symbols *symbols, const struct elf_file *file, const ch
 void symbols_free(struct symbols *symbols);
 
 /* The function that covers the address, never one that is merely near; or NULL. */
-const char *symbols_name(const struct symbols *symbols, uint64_t address);
+const char *symbols_name(const struct symbols *symbols, uint64_t address, uint64_t *start);
