@@ -12,6 +12,7 @@ struct outside {
     struct descriptors descriptors;
     struct events events;
     struct stacks stacks;
+    bool is_sampling;
 };
 
 struct outside *outside_open(int pid)
@@ -33,10 +34,18 @@ void outside_close(struct outside *outside)
     free(outside);
 }
 
+void outside_start_sampling(struct outside *outside)
+{
+    if (!outside->is_sampling)
+        events_poll(&outside->events, &outside->stacks);
+    outside->is_sampling = true;
+}
+
 void outside_poll(struct outside *outside)
 {
     descriptors_poll(&outside->descriptors);
-    events_poll(&outside->events, &outside->stacks);
+    if (outside->is_sampling)
+        events_poll(&outside->events, &outside->stacks);
 }
 
 static void describe_sampling(const struct events *events, struct ais_profile *profile)
@@ -68,5 +77,7 @@ void outside_describe(struct outside *outside, struct ais_profile *profile, ais_
         "For I/O per file, start it as `ais-stats PROGRAM`, dynamically linked to glibc.");
     descriptors_describe(&outside->descriptors, profile, process);
     describe_sampling(&outside->events, profile);
+    outside->stacks.user_mode_only = outside->events.user_mode_only && outside->events.allowed;
     stacks_describe(&outside->stacks, profile, process, symbolizer);
+    outside->is_sampling = true;
 }

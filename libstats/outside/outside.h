@@ -5,9 +5,15 @@
 
 struct outside;
 
-/* Starts watching, and sampling where perf_event_open allows it. NULL if memory ran out. */
+/* Starts watching. NULL if memory ran out. */
 struct outside *outside_open(int pid);
 void outside_close(struct outside *outside);
+
+/*
+ * Starts sampling, where perf_event_open allows it. A first description does so too, but only for
+ * the next: the samples of an instant would be taken for the shares of a whole life.
+ */
+void outside_start_sampling(struct outside *outside);
 
 /* Takes what is new. Call it now and then, and once more before the process is reaped. */
 void outside_poll(struct outside *outside);

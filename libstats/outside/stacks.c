@@ -77,14 +77,32 @@ static ais_id push(const struct stacks *stacks, const struct outside_frame *fram
 }
 
 /* An earlier image that had the agent may have left such a row, which this replaces. */
-static void describe_unsampled(struct ais_profile *profile, ais_id id)
+static void set_marker_time(struct ais_profile *profile, ais_id process, const char *marker,
+                            uint64_t cpu_ns)
 {
-    const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
-    struct ais_sample key = {id, symbolizer_push_marker(profile, 0, MARKER_UNSAMPLED)};
+    struct ais_sample key = {process, symbolizer_push_marker(profile, 0, marker)};
     struct ais_sample *row =
         profile_edit(profile, AIS_SAMPLES, profile_intern(profile, AIS_SAMPLES, &key));
 
-    row->cpu_ns = count_or_zero(count_difference(process_cpu_ns(process), process->sampled_cpu_ns));
+    row->cpu_ns = cpu_ns;
+}
+
+static void describe_unsampled(const struct stacks *stacks, struct ais_profile *profile, ais_id id)
+{
+    const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+    uint64_t unsampled_ns =
+        count_or_zero(count_difference(process_cpu_ns(process), process->sampled_cpu_ns));
+    uint64_t kernel_ns = stacks->user_mode_only ? count_or_zero(process->usage.system_ns) : 0;
+
+    if (kernel_ns > unsampled_ns)
+        kernel_ns = unsampled_ns;
+    set_marker_time(profile, id, MARKER_UNSAMPLED, unsampled_ns - kernel_ns);
+    if (!kernel_ns)
+        return;
+    set_marker_time(profile, id, MARKER_KERNEL, kernel_ns);
+    profile_gap(profile, "outside-kernel-unsampled", 1,
+                "The time that a process without the agent spent in the kernel has no stacks, and "
+                "shows as [kernel]; run as root, or set kernel.perf_event_paranoid to 1.");
 }
 
 void stacks_describe(const struct stacks *stacks, struct ais_profile *profile, ais_id process,
@@ -107,7 +125,7 @@ void stacks_describe(const struct stacks *stacks, struct ais_profile *profile, a
                                              .cpu_ns = frame->cpu_ns});
     }
     if (ids && ais_profile_row(profile, AIS_PROCESSES, process))
-        describe_unsampled(profile, process);
+        describe_unsampled(stacks, profile, process);
     free(ids);
 }
 

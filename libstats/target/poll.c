@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "outside/outside.h"
 #include "proc/proc.h"
 #include "target/target.h"
 
@@ -255,7 +256,13 @@ bool ais_target_poll(struct ais_target *target)
 {
     if (!target->root || target->root->state == AIS_RUNNING || target->options.wait_all)
         announce(target);
-    return target_refresh(target);
+
+    bool has_ended = target_refresh(target);
+
+    for (const struct member *member = target->members; member; member = member->next)
+        if (member->outside && member->state == AIS_RUNNING)
+            outside_start_sampling(member->outside);
+    return has_ended;
 }
 
 enum ais_status ais_target_wait_or(struct ais_target *target, int fd, int timeout_ms)

@@ -13,13 +13,26 @@ enum {
     SHORTEST_RUN_NS = 10 * 1000 * 1000, /* with less, shares are noise */
 };
 
+static bool has_outside_view(const struct ais_profile *profile)
+{
+    for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
+        const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+
+        if (process->outside && count_or_zero(process_cpu_ns(process)))
+            return true;
+    }
+    return false;
+}
+
 /* What the time under a marker is, or "". */
-static const char *marker_words(const struct ais_function *function)
+static const char *marker_words(const struct page *page, const struct ais_function *function)
 {
     if (!function || function->kind != AIS_FRAME_MARKER)
         return "";
     if (strcmp(function->name, MARKER_UNSAMPLED) == 0)
-        return "too brief to be sampled";
+        return has_outside_view(page->profile) ? "not sampled" : "too brief to be sampled";
+    if (strcmp(function->name, MARKER_KERNEL) == 0)
+        return "in the kernel, not sampled";
     return strcmp(function->name, MARKER_LOADING) == 0 ? "starting programs" : "";
 }
 
@@ -62,7 +75,7 @@ const char *subject_words(struct page *page, const struct activity *activity)
         return *path ? page_format(page, "%s %s%s", ais_op_name(activity->op), path, part)
                      : ais_op_name(activity->op);
     if (!function || (site && site->function == activity->function))
-        return marker_words(function);
+        return marker_words(page, function);
     return page_format(page, "calls %s%s", function->name, part);
 }
 
@@ -190,8 +203,8 @@ static const char *named_caller(const struct page *page, const struct ais_functi
 
 static const char *place_words(struct page *page, const struct ais_function *function)
 {
-    if (*marker_words(function))
-        return marker_words(function);
+    if (*marker_words(page, function))
+        return marker_words(page, function);
 
     const char *caller = function_is_nameless(function) ? named_caller(page, function) : NULL;
 
