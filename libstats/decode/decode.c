@@ -82,7 +82,7 @@ enum ais_status decode_snapshot(struct decoder *decoder)
         decode_mappings(decoder);
         decode_calls(decoder);
         sampling_decode(decoder);
-        trail_supply_resident(decoder->owner->trail, decoder->profile, first_point);
+        usage_history_supply_resident(decoder->owner->history, decoder->profile, first_point);
         async_decode(decoder);
         gpu_decode(decoder);
         counters_decode(decoder);

@@ -18,9 +18,9 @@ struct owner {
     enum ais_state state; /* for AIS_GONE, an exit that the segment recorded is used instead */
     int exit_code;
     int signal;
-    uint64_t end_ns;               /* since the epoch; 0 if unknown */
-    const struct ais_usage *usage; /* from /proc or wait4, its own alone; may be NULL */
-    const struct trail *trail;     /* may be NULL */
+    uint64_t end_ns;                     /* since the epoch; 0 if unknown */
+    const struct ais_usage *usage;       /* from /proc or wait4, its own alone; may be NULL */
+    const struct usage_history *history; /* may be NULL */
     /* If not 0, the key of a row that stands for many ended processes, without their timelines. */
     uint64_t shared_key;
 };

@@ -68,20 +68,20 @@ static uint64_t moved_by_then(uint64_t before, uint64_t by_system_calls, uint64_
 static void fill_idle_stretch(struct decoder *decoder, struct ais_point row,
                               const struct ais_point *after, bool ended_by_call)
 {
-    const struct trail *trail = decoder->owner->trail;
+    const struct usage_history *history = decoder->owner->history;
     uint64_t start_ns = row.time_ns;
 
-    if (!trail || time_between(start_ns, after->time_ns) < trail->period_ns)
+    if (!history || time_between(start_ns, after->time_ns) < history->period_ns)
         return;
     if (!ended_by_call) {
         row.read_bytes = after->read_bytes;
         row.write_bytes = after->write_bytes;
     }
-    for (unsigned i = 0; i < trail->count; i++) {
-        const struct ais_point *seen = &trail->points[i];
+    for (unsigned i = 0; i < history->count; i++) {
+        const struct ais_point *seen = &history->points[i];
 
-        if (time_between(start_ns, seen->time_ns) < trail->period_ns / 2 ||
-            time_between(seen->time_ns, after->time_ns) < trail->period_ns / 2)
+        if (time_between(start_ns, seen->time_ns) < history->period_ns / 2 ||
+            time_between(seen->time_ns, after->time_ns) < history->period_ns / 2)
             continue;
         row.time_ns = seen->time_ns;
         row.read_bytes =
@@ -97,12 +97,12 @@ void timeline_decode(struct decoder *decoder)
 {
     const struct ais_process *process =
         ais_profile_row(decoder->profile, AIS_PROCESSES, decoder->process);
-    const struct trail *trail = decoder->owner->trail;
+    const struct usage_history *history = decoder->owner->history;
     struct rprof_point first;
 
     if (!process ||
-        !((trail && trail->count) || snapshot_next(decoder->snapshot, RPROF_POINTS,
-                                                   &(struct cursor){0}, &first, sizeof(first))))
+        !((history && history->count) || snapshot_next(decoder->snapshot, RPROF_POINTS,
+                                                       &(struct cursor){0}, &first, sizeof(first))))
         return;
 
     struct ais_point *rows = reallocarray(NULL, MOST_POINTS + 1, sizeof(*rows));

@@ -9,48 +9,50 @@ enum {
     FIRST_PERIOD_NS = 250 * 1000 * 1000,
 };
 
-bool trail_is_due(struct trail *trail, uint64_t now_ns)
+bool usage_history_is_due(struct usage_history *history, uint64_t now_ns)
 {
-    bool first = !trail->period_ns;
+    bool first = !history->period_ns;
 
-    if (now_ns < trail->due_ns)
+    if (now_ns < history->due_ns)
         return false;
     if (first)
-        trail->period_ns = FIRST_PERIOD_NS;
-    trail->due_ns = now_ns + trail->period_ns;
+        history->period_ns = FIRST_PERIOD_NS;
+    history->due_ns = now_ns + history->period_ns;
     return !first;
 }
 
-void trail_add(struct trail *trail, uint64_t now_ns, const struct ais_usage *usage)
+void usage_history_add(struct usage_history *history, uint64_t now_ns,
+                       const struct ais_usage *usage)
 {
-    if (!trail->points && !(trail->points = calloc(MOST_POINTS, sizeof(*trail->points))))
+    if (!history->points && !(history->points = calloc(MOST_POINTS, sizeof(*history->points))))
         return;
-    if (trail->count == MOST_POINTS) {
-        trail->count /= 2;
-        trail->period_ns *= 2;
-        for (size_t i = 1; i < trail->count; i++)
-            trail->points[i] = trail->points[2 * i];
+    if (history->count == MOST_POINTS) {
+        history->count /= 2;
+        history->period_ns *= 2;
+        for (size_t i = 1; i < history->count; i++)
+            history->points[i] = history->points[2 * i];
     }
-    trail->points[trail->count++] = (struct ais_point){.time_ns = now_ns, .usage = *usage};
+    history->points[history->count++] = (struct ais_point){.time_ns = now_ns, .usage = *usage};
 }
 
-static uint64_t resident_near(const struct trail *trail, uint64_t time_ns)
+static uint64_t resident_near(const struct usage_history *history, uint64_t time_ns)
 {
-    uint64_t least_ns = trail ? trail->period_ns : 0, resident = AIS_UNKNOWN;
+    uint64_t least_ns = history ? history->period_ns : 0, resident = AIS_UNKNOWN;
 
-    for (unsigned i = 0; trail && i < trail->count; i++) {
-        uint64_t seen_ns = trail->points[i].time_ns;
+    for (unsigned i = 0; history && i < history->count; i++) {
+        uint64_t seen_ns = history->points[i].time_ns;
         uint64_t apart_ns = seen_ns > time_ns ? seen_ns - time_ns : time_ns - seen_ns;
 
         if (apart_ns < least_ns) {
             least_ns = apart_ns;
-            resident = trail->points[i].usage.resident_bytes;
+            resident = history->points[i].usage.resident_bytes;
         }
     }
     return resident;
 }
 
-void trail_supply_resident(const struct trail *trail, struct ais_profile *profile, ais_id first)
+void usage_history_supply_resident(const struct usage_history *history, struct ais_profile *profile,
+                                   ais_id first)
 {
     uint64_t earlier_peak = 0;
 
@@ -62,7 +64,7 @@ void trail_supply_resident(const struct trail *trail, struct ais_profile *profil
 
         /* A peak that has just risen was the resident size a moment ago. */
         if (point->usage.resident_bytes == AIS_UNKNOWN) {
-            uint64_t seen = grew ? peak : resident_near(trail, point->time_ns);
+            uint64_t seen = grew ? peak : resident_near(history, point->time_ns);
 
             point->usage.resident_bytes = seen != AIS_UNKNOWN && seen > peak ? peak : seen;
         }
@@ -70,7 +72,7 @@ void trail_supply_resident(const struct trail *trail, struct ais_profile *profil
     }
 }
 
-void trail_free(struct trail *trail)
+void usage_history_free(struct usage_history *history)
 {
-    free(trail->points);
+    free(history->points);
 }

@@ -5,7 +5,7 @@
 
 #include <ais-stats/profile.h>
 
-struct trail {
+struct usage_history {
     struct ais_point *points; /* in the order of their times; only those and `usage` are set */
     unsigned count;
     uint64_t period_ns; /* doubles whenever every other point is dropped to make room */
@@ -13,13 +13,15 @@ struct trail {
 };
 
 /* The first call only starts the clock, so a short process costs nothing. */
-bool trail_is_due(struct trail *trail, uint64_t now_ns);
-void trail_add(struct trail *trail, uint64_t now_ns, const struct ais_usage *usage);
+bool usage_history_is_due(struct usage_history *history, uint64_t now_ns);
+void usage_history_add(struct usage_history *history, uint64_t now_ns,
+                       const struct ais_usage *usage);
 
 /*
  * An agent does not read the resident size of a process with threads. This gives one to the points
- * from `first` on, which are of that process and in order. `trail` may be NULL.
+ * from `first` on, which are of that process and in order. `history` may be NULL.
  */
-void trail_supply_resident(const struct trail *trail, struct ais_profile *profile, ais_id first);
+void usage_history_supply_resident(const struct usage_history *history, struct ais_profile *profile,
+                                   ais_id first);
 
-void trail_free(struct trail *trail);
+void usage_history_free(struct usage_history *history);

@@ -6,7 +6,7 @@
 
 #include "base/failure.h"
 #include "proc/proc.h"
-#include "target/source.h"
+#include "target/segment_files.h"
 #include "target/target.h"
 
 /* Of the segments that dead processes with this pid left, the newest becomes the root's. */
@@ -19,11 +19,11 @@ static enum ais_status attach_to_remains(struct ais_target *target, struct folde
     char name[NAME_MAX + 1], path[PATH_MAX + sizeof(name)];
 
     for (struct dirent *file; folder && (file = readdir(folder->listing));) {
-        if (source_name_pid(file->d_name) != pid)
+        if (segment_name_pid(file->d_name) != pid)
             continue;
         snprintf(path, sizeof(path), "%s/%s", folder->path, file->d_name);
         status = segment_open(folder_fd(folder), path[0] == '/' ? path : file->d_name, &segment);
-        if (status == AIS_OK && geteuid() != 0 && !source_is_believable(segment, geteuid())) {
+        if (status == AIS_OK && geteuid() != 0 && !segment_is_trusted(segment, geteuid())) {
             segment_close(segment);
             status =
                 fail(AIS_NOT_PERMITTED, "%s belongs to another user; --read takes it anyway", path);

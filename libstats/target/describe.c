@@ -68,14 +68,14 @@ static ais_id describe_source(struct ais_target *target, struct member *member,
     struct owner owner = {
         .run = target_run_row(target, profile),
         .pid = running ? member->pid : 0,
-        .root = member->view->root,
+        .root = member->mount_ns->root,
         .state = member->state,
         .exit_code = member->exit_code,
         .signal = member->signal,
         .end_ns =
             source->next ? segment_header(source->next->segment)->realtime_ns : member->end_ns,
         .usage = source->next ? NULL : &member->usage,
-        .trail = &member->trail,
+        .history = &member->history,
     };
     if (shares_a_row(target, member))
         owner.shared_key =
@@ -87,7 +87,7 @@ static ais_id describe_source(struct ais_target *target, struct member *member,
         .symbolizer = target->symbolizer,
         /* This machine's mounts say nothing about another's paths. */
         .mounts = identity_same_boot(&member->identity, proc_self())
-                      ? view_mounts(member->view, owner.pid)
+                      ? namespace_mounts(member->mount_ns, owner.pid)
                       : NULL,
     };
     if (decode_snapshot(&decoder) == AIS_OK) {

@@ -11,7 +11,7 @@
 #include "base/array.h"
 #include "proc/proc.h"
 #include "target/obstacles.h"
-#include "target/source.h"
+#include "target/segment_files.h"
 #include "target/target.h"
 
 enum {
@@ -67,7 +67,7 @@ struct folder *folder_holding(struct ais_target *target, const char *path, struc
 {
     DIR *listing = opendir(path);
 
-    if (listing && source_has_name(segment, dirfd(listing), name))
+    if (listing && segment_has_name(segment, dirfd(listing), name))
         return add_folder(target, listing, path);
     if (listing)
         closedir(listing);
@@ -88,10 +88,10 @@ static enum verdict judge(struct ais_target *target, struct segment *segment)
     int pid;
 
     /* The descendants of root may become anyone. */
-    if (target->user != 0 && !source_is_believable(segment, target->user))
+    if (target->user != 0 && !segment_is_trusted(segment, target->user))
         return SETTLED;
     if (target->everyone)
-        return !target->polls && source_is_dead(segment, &pid) ? SETTLED : UNDECIDED;
+        return !target->polls && segment_owner_is_dead(segment, &pid) ? SETTLED : UNDECIDED;
     if (target->run_id)
         return is_in_run(header, target->run_id) ? UNDECIDED : SETTLED;
     if (member_find(target, &header->owner))
@@ -120,7 +120,7 @@ void folder_remove_unfinished(struct folder *folder, int pid, uint64_t least_age
 /* A member's segment that cannot be read is worth a gap; anyone else's is not our business. */
 static void note_unreadable(struct ais_target *target, const struct entry *entry)
 {
-    struct member *member = member_with_pid(target, source_name_pid(entry->name));
+    struct member *member = member_with_pid(target, segment_name_pid(entry->name));
 
     if (member && !member->sources)
         gap_for_damage(target->ended);
@@ -143,7 +143,7 @@ static void examine(struct ais_target *target, struct folder *folder, struct ent
     if (status == AIS_DAMAGED || status == AIS_UNSUPPORTED)
         note_unreadable(target, entry);
     if (status == AIS_TIMED_OUT && target->run_id)
-        folder_remove_unfinished(folder, source_name_pid(entry->name), SECOND);
+        folder_remove_unfinished(folder, segment_name_pid(entry->name), SECOND);
     if (status != AIS_OK) {
         bool may_pass = status == AIS_TIMED_OUT || status == AIS_SYSTEM_ERROR;
         target->deferred += status == AIS_SYSTEM_ERROR;
@@ -202,7 +202,7 @@ static void list_entries(struct ais_target *target, struct folder *folder)
             take_failure_note(target, folder, file->d_name);
             continue;
         }
-        if ((!for_us && !source_name_pid(file->d_name)) ||
+        if ((!for_us && !segment_name_pid(file->d_name)) ||
             !memccpy(entry.name, file->d_name, '\0', sizeof(entry.name)))
             continue;
         const struct entry *old = find_entry(folder, &entry);
@@ -248,8 +248,8 @@ void folder_collect(struct ais_target *target, struct folder *folder, struct seg
     struct entry like = {0};
 
     if (!is_in_run(segment_header(segment), target->run_id) ||
-        !source_mark_collected(segment, folder_fd(folder), name, target->run_id) ||
-        !source_unlink(segment, folder_fd(folder), name))
+        !segment_mark_collected(segment, folder_fd(folder), name, target->run_id) ||
+        !segment_unlink(segment, folder_fd(folder), name))
         return;
     /* The next file of that name may get the same inode. */
     snprintf(like.name, sizeof(like.name), "%s", name);
@@ -280,7 +280,7 @@ struct folder *folder_close(struct ais_target *target, struct folder *folder)
     for (struct dirent *file; was_present && (file = readdir(folder->listing));) {
         if (presence_owns(&folder->presence, file->d_name))
             presence_remove_if_stale(folder_fd(folder), file->d_name);
-        else if (target->run_id && !target->options.keep && source_name_pid(file->d_name))
+        else if (target->run_id && !target->options.keep && segment_name_pid(file->d_name))
             sweep_segment(target, folder, file->d_name);
     }
     closedir(folder->listing);

@@ -16,7 +16,7 @@
 #include "decode/parts.h"
 #include "proc/proc.h"
 #include "target/presence.h"
-#include "target/source.h"
+#include "target/segment_files.h"
 
 struct inventory {
     const char *directory;
@@ -45,7 +45,7 @@ static void visit_segment(const struct inventory *inventory, const char *name,
     struct snapshot *snapshot;
     char *command = NULL;
     int pid;
-    bool dead = source_is_dead(segment, &pid);
+    bool dead = segment_owner_is_dead(segment, &pid);
 
     if (snapshot_take(segment, &snapshot) == AIS_OK) {
         snapshot_next(snapshot, RPROF_PROCESS, &(struct cursor){0}, &process, sizeof(process));
@@ -60,7 +60,7 @@ static void visit_segment(const struct inventory *inventory, const char *name,
     info->pid = pid ? pid : info->pid;
     info->state = !dead ? AIS_RUNNING : process.state == RPROF_EXITED ? AIS_EXITED : AIS_GONE;
     if (!inventory->cleaning || (dead && !awaits_collection(inventory, segment) &&
-                                 source_unlink(segment, inventory->directory_fd, name)))
+                                 segment_unlink(segment, inventory->directory_fd, name)))
         inventory->visit(info, inventory->context);
     free(command);
 }
@@ -71,7 +71,7 @@ static bool is_abandoned(const struct inventory *inventory, const char *name,
 {
     return S_ISREG(file->st_mode) &&
            !presence_is_locked(inventory->directory_fd, name, RPROF_LOCK_OWNER) &&
-           proc_has_ended(source_name_pid(name)) &&
+           proc_has_ended(segment_name_pid(name)) &&
            now_on(CLOCK_REALTIME) > timespec_ns(file->st_mtim) + SECOND;
 }
 
@@ -84,7 +84,7 @@ static void visit_file(const struct inventory *inventory, const char *name)
     if (fstatat(inventory->directory_fd, name, &file, AT_SYMLINK_NOFOLLOW) < 0 ||
         (file.st_uid != geteuid() && (inventory->cleaning || geteuid() != 0)))
         return;
-    if (!source_name_pid(name)) {
+    if (!segment_name_pid(name)) {
         if (inventory->cleaning)
             presence_remove_if_stale(inventory->directory_fd, name);
         return;
@@ -93,7 +93,7 @@ static void visit_file(const struct inventory *inventory, const char *name)
     struct ais_segment_info info = {
         .path = path,
         .command = "",
-        .pid = source_name_pid(name),
+        .pid = segment_name_pid(name),
         .uid = file.st_uid,
         .state = AIS_GONE,
         .bytes = (uint64_t)file.st_blocks * 512,
@@ -122,7 +122,7 @@ static enum ais_status take_inventory(struct inventory inventory)
 
     if (!inventory.visit)
         return fail(AIS_INVALID_ARGUMENT, "a list of segments needs a visitor");
-    inventory.directory = source_directory(inventory.directory);
+    inventory.directory = segment_directory(inventory.directory);
     inventory.directory_fd = open(inventory.directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int count = inventory.directory_fd < 0
                     ? -1

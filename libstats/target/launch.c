@@ -163,7 +163,7 @@ void ais_launch_started(struct ais_target *target, int pid)
     target_open_pidfd(target);
     if (root->obstacle || target->agent_failed)
         member_look_from_outside(root);
-    view_mounts(root->view, pid); /* now, while we have nothing else to do */
+    namespace_mounts(root->mount_ns, pid); /* now, while we have nothing else to do */
 }
 
 int ais_launch_rank(void)

@@ -9,7 +9,7 @@
 #include "base/failure.h"
 #include "proc/maps.h"
 #include "proc/proc.h"
-#include "target/source.h"
+#include "target/segment_files.h"
 #include "target/target.h"
 
 enum {
@@ -24,15 +24,15 @@ static enum ais_status try_file(struct ais_target *target, struct member *member
     char path[PATH_MAX + 128];
     struct segment *segment;
 
-    snprintf(path, sizeof(path), "%s%s/%s", *directory == '/' ? member->view->root : "", directory,
-             name);
+    snprintf(path, sizeof(path), "%s%s/%s", *directory == '/' ? member->mount_ns->root : "",
+             directory, name);
     enum ais_status status = segment_open(AT_FDCWD, path, &segment);
     if (status != AIS_OK)
         return mapped ? status : AIS_NOT_FOUND;
     *strrchr(path, '/') = '\0';
-    bool believable = mapped || source_is_believable(segment, target->user);
+    bool trusted = mapped || segment_is_trusted(segment, target->user);
     struct folder *folder =
-        believable && identity_matches(&segment_header(segment)->owner, &member->identity)
+        trusted && identity_matches(&segment_header(segment)->owner, &member->identity)
             ? folder_holding(target, *path ? path : "/", segment, name)
             : NULL;
     if (!folder) {
@@ -54,7 +54,7 @@ static enum ais_status try_mapping(struct ais_target *target, struct member *mem
     *name++ = '\0';
     bool deleted = strstr(name, " (deleted)");
     name[strcspn(name, " ")] = '\0';
-    if (source_name_pid(name) != (int)member->identity.pid)
+    if (segment_name_pid(name) != (int)member->identity.pid)
         return AIS_NOT_FOUND;
     if (!deleted)
         return try_file(target, member, *path ? path : "/", name, true);
@@ -106,7 +106,7 @@ enum ais_status locate_segment(int pid, struct segment **segment, char *root, si
         *segment = source->segment;
         source->segment = NULL;
         root[0] = '\0';
-        if (target->root->view->root[0])
+        if (target->root->mount_ns->root[0])
             snprintf(root, root_size, "/proc/%d/root", pid);
     } else {
         status = fail(AIS_NOT_FOUND, "process %d has no agent; start it under ais-stats", pid);

@@ -10,7 +10,7 @@
 #include "decode/parts.h"
 #include "outside/outside.h"
 #include "proc/proc.h"
-#include "target/source.h"
+#include "target/segment_files.h"
 #include "target/target.h"
 
 /* How long an exec may take to start the next agent, when we cannot see the process itself. */
@@ -25,7 +25,7 @@ struct member *member_add(struct ais_target *target, const struct rprof_identity
     *member = (struct member){
         .identity = *identity,
         .pid = pid,
-        .view = view_acquire(&target->view, pid),
+        .mount_ns = namespace_acquire(&target->mount_ns, pid),
         .seen_running = target->run_id != 0,
         .state = AIS_RUNNING,
         .exit_code = -1,
@@ -91,7 +91,7 @@ void member_adopt(struct ais_target *target, struct segment *segment, struct fol
     int pid;
 
     if (!member && !target_has_folded(target, header)) {
-        source_is_dead(segment, &pid);
+        segment_owner_is_dead(segment, &pid);
         member = member_add(target, &header->owner, pid);
     }
     if (!member) {
@@ -223,10 +223,10 @@ static void look_now_and_then(struct member *member)
     uint64_t now = now_on(CLOCK_REALTIME);
 
     node_memory_poll(&member->memory, member->pid);
-    if (trail_is_due(&member->trail, now)) {
+    if (usage_history_is_due(&member->history, now)) {
         member_observe(member);
         if (member->usage.user_ns != AIS_UNKNOWN)
-            trail_add(&member->trail, now, &member->usage);
+            usage_history_add(&member->history, now, &member->usage);
     }
 }
 
@@ -270,8 +270,8 @@ void member_free(struct ais_target *target, struct member *member)
         free(source);
     }
     close_outside(member);
-    view_release(&target->view, member->view);
-    trail_free(&member->trail);
+    namespace_release(&target->mount_ns, member->mount_ns);
+    usage_history_free(&member->history);
     free(member->command);
     free(member->executable);
     free(member);

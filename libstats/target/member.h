@@ -5,7 +5,7 @@
 
 #include "decode/decode.h"
 #include "outside/node_memory.h"
-#include "target/root.h"
+#include "target/mount_namespace.h"
 
 struct ais_target;
 struct folder;
@@ -25,7 +25,7 @@ struct member {
     int pid; /* in our namespace; 0 if it is out of sight */
     int ppid;
     struct source *sources;
-    struct view *view;
+    struct mount_namespace *mount_ns;
 
     /* For as long as no agent runs in it. */
     struct outside *outside;
@@ -36,7 +36,7 @@ struct member {
     bool has_parents_names; /* they were read between a fork and an exec */
 
     struct ais_usage usage;
-    struct trail trail;
+    struct usage_history history;
     struct node_memory memory;
     uint64_t threads;
     bool seen_running; /* so that its end is noticed about when it happens */

@@ -7,7 +7,7 @@
 
 #include "base/failure.h"
 #include "target/obstacles.h"
-#include "target/source.h"
+#include "target/segment_files.h"
 #include "target/target.h"
 
 struct input {
@@ -39,7 +39,7 @@ static bool is_segment(const char *path)
         close(fd);
     }
     return strcmp(magic, RPROF_MAGIC) == 0 ||
-           (strcmp(magic, AIS_PROFILE_MAGIC) != 0 && source_name_pid(slash ? slash + 1 : path));
+           (strcmp(magic, AIS_PROFILE_MAGIC) != 0 && segment_name_pid(slash ? slash + 1 : path));
 }
 
 static enum ais_status check_segment(const char *path, uint64_t *made_ns)

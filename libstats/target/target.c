@@ -7,7 +7,7 @@
 #include "base/failure.h"
 #include "base/sized.h"
 #include "symbols/symbolizer.h"
-#include "target/source.h"
+#include "target/segment_files.h"
 
 enum ais_status target_new(const struct ais_target_options *options, struct ais_target **result)
 {
@@ -25,7 +25,7 @@ enum ais_status target_new(const struct ais_target_options *options, struct ais_
     target->options = taken;
     if (!target->options.max_ended)
         target->options.max_ended = DEFAULT_MAX_ENDED;
-    target->options.directory = strdup(source_directory(target->options.directory));
+    target->options.directory = strdup(segment_directory(target->options.directory));
     target->user = geteuid();
     target->last = &target->members;
     target->pidfd = -1;
@@ -33,7 +33,7 @@ enum ais_status target_new(const struct ais_target_options *options, struct ais_
     target->run.rank = -1;
     target->attached_ns = now_on(CLOCK_REALTIME);
     gethostname(target->host, sizeof(target->host) - 1);
-    view_init_own(&target->view);
+    namespace_init_own(&target->mount_ns);
     target->ended = profile_new();
     if (!target->options.no_stacks)
         target->symbolizer = symbolizer_new(target->options.debuginfod);
@@ -64,7 +64,7 @@ void ais_target_close(struct ais_target *target)
     if (target->symbolizer)
         symbolizer_free(target->symbolizer);
     children_free(&target->children);
-    mounts_free(target->view.mounts);
+    mounts_free(target->mount_ns.mounts);
     ais_profile_free(target->ended);
     free((char *)target->options.directory);
     free(target->program);

@@ -34,7 +34,7 @@ struct ais_target {
     struct member **last;
     struct member *root; /* the first member, which is never folded; NULL for everyone */
     struct folder *folders;
-    struct view view;
+    struct mount_namespace mount_ns;
     struct symbolizer *symbolizer;
 
     struct ais_profile *ended;

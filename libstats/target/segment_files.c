@@ -1,4 +1,4 @@
-#include "target/source.h"
+#include "target/segment_files.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 #include "proc/proc.h"
 #include "target/presence.h"
 
-int source_name_pid(const char *name)
+int segment_name_pid(const char *name)
 {
     const size_t prefix = strlen(RPROF_FILE_PREFIX);
     char *end;
@@ -22,14 +22,14 @@ int source_name_pid(const char *name)
     return pid <= INT_MAX && (*end == '\0' || *end == '.') ? (int)pid : 0;
 }
 
-const char *source_directory(const char *given)
+const char *segment_directory(const char *given)
 {
     const char *directory = given ? given : getenv("AIS_STATS_DIR");
 
     return directory && *directory ? directory : RPROF_DEFAULT_DIR;
 }
 
-bool source_is_dead(struct segment *segment, int *pid)
+bool segment_owner_is_dead(struct segment *segment, int *pid)
 {
     *pid = 0;
     if (segment_is_final(segment))
@@ -41,7 +41,7 @@ bool source_is_dead(struct segment *segment, int *pid)
     return !locked && (!*pid || proc_is_zombie(*pid));
 }
 
-bool source_is_believable(struct segment *segment, uid_t user)
+bool segment_is_trusted(struct segment *segment, uid_t user)
 {
     return segment_file(segment)->st_uid == user || segment_file(segment)->st_uid == 0;
 }
@@ -76,8 +76,8 @@ static uint32_t set_collected(struct segment *segment, int directory_fd, const c
     return bits;
 }
 
-bool source_mark_collected(struct segment *segment, int directory_fd, const char *name,
-                           uint64_t run_id)
+bool segment_mark_collected(struct segment *segment, int directory_fd, const char *name,
+                            uint64_t run_id)
 {
     const uint64_t *runs = segment_header(segment)->run_ids;
     uint32_t ours = 0, others = 0;
@@ -91,7 +91,7 @@ bool source_mark_collected(struct segment *segment, int directory_fd, const char
     return !others || !(others & ~set_collected(segment, directory_fd, name, ours));
 }
 
-bool source_has_name(struct segment *segment, int directory_fd, const char *name)
+bool segment_has_name(struct segment *segment, int directory_fd, const char *name)
 {
     struct stat named;
 
@@ -99,7 +99,7 @@ bool source_has_name(struct segment *segment, int directory_fd, const char *name
            is_same_file(segment, &named);
 }
 
-bool source_unlink(struct segment *segment, int directory_fd, const char *name)
+bool segment_unlink(struct segment *segment, int directory_fd, const char *name)
 {
-    return source_has_name(segment, directory_fd, name) && unlinkat(directory_fd, name, 0) == 0;
+    return segment_has_name(segment, directory_fd, name) && unlinkat(directory_fd, name, 0) == 0;
 }
