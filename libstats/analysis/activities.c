@@ -2,16 +2,12 @@
 #include <stdlib.h>
 
 #include "analysis/survey.h"
+#include "base/array.h"
 #include "base/counts.h"
-
-static int compare(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
 
 static int by_line(const struct activity *a, const struct activity *b)
 {
-    return a->site != b->site ? compare(a->site, b->site) : compare(a->op, b->op);
+    return a->site != b->site ? compare_numbers(a->site, b->site) : compare_numbers(a->op, b->op);
 }
 
 static int by_line_and_subject(const void *left, const void *right)
@@ -22,15 +18,16 @@ static int by_line_and_subject(const void *left, const void *right)
     if (order)
         return order;
     if (a->function != b->function)
-        return compare(a->function, b->function);
-    return a->folder != b->folder ? compare(a->folder, b->folder) : compare(a->file, b->file);
+        return compare_numbers(a->function, b->function);
+    return a->folder != b->folder ? compare_numbers(a->folder, b->folder)
+                                  : compare_numbers(a->file, b->file);
 }
 
 static int longest_first(const void *left, const void *right)
 {
     const struct activity *a = left, *b = right;
 
-    return a->time_ns != b->time_ns ? compare(b->time_ns, a->time_ns) : by_line(a, b);
+    return a->time_ns != b->time_ns ? compare_numbers(b->time_ns, a->time_ns) : by_line(a, b);
 }
 
 static struct activity activity_of(const struct survey *survey, const struct ais_sample *sample)

@@ -1,7 +1,6 @@
 #include "outside/code_map.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +8,8 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "proc/maps.h"
+#include "rprof/names.h"
 #include "symbols/access.h"
 #include "symbols/elf_file.h"
 
@@ -16,7 +17,7 @@ enum {
     MOST_REGIONS = 16384,
 };
 
-static struct code_region *latest_at(const struct code *code, uint64_t address)
+static struct code_region *latest_at(const struct code_map *code, uint64_t address)
 {
     for (uint32_t i = code->count; i-- > 0;) {
         if (address >= code->regions[i].start && address < code->regions[i].end)
@@ -30,7 +31,8 @@ static bool is_file(const char *path)
     return path[0] == '/' && !path[access_path_length(path)];
 }
 
-void code_add(struct code *code, uint64_t start, uint64_t end, uint64_t offset, const char *path)
+void code_map_add(struct code_map *code, uint64_t start, uint64_t end, uint64_t offset,
+                  const char *path)
 {
     const struct code_region *known = latest_at(code, start);
 
@@ -46,7 +48,7 @@ void code_add(struct code *code, uint64_t start, uint64_t end, uint64_t offset, 
     code->count += code->regions[code->count].path != NULL;
 }
 
-static bool open_file(const struct code *code, const char *name, struct elf_file *file)
+static bool open_file(const struct code_map *code, const char *name, struct elf_file *file)
 {
     char path[PATH_MAX + 32];
     struct stat status;
@@ -55,14 +57,6 @@ static bool open_file(const struct code *code, const char *name, struct elf_file
     return name[0] == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
            elf_file_open(file, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), &status);
 }
-
-struct mapping {
-    uint64_t start;
-    uint64_t end;
-    uint64_t offset;
-    bool is_code;
-    char path[PATH_MAX];
-};
 
 /* Sets the offset of `copy`, if it lies where `next` shows that its file's code was loaded. */
 static bool place_in_file(Elf *elf, struct mapping *copy, const struct mapping *next)
@@ -74,7 +68,7 @@ static bool place_in_file(Elf *elf, struct mapping *copy, const struct mapping *
         if (part.p_type == PT_LOAD && part.p_flags & PF_X)
             text = part;
         if (part.p_type != PT_LOAD || !text.p_memsz ||
-            (bool)(part.p_flags & PF_X) != next->is_code ||
+            (bool)(part.p_flags & PF_X) != (next->access[2] == 'x') ||
             next->offset < (part.p_offset & -page) || next->offset >= part.p_offset + part.p_filesz)
             continue;
 
@@ -89,46 +83,27 @@ static bool place_in_file(Elf *elf, struct mapping *copy, const struct mapping *
 }
 
 /* Code that was moved to huge pages has lost its file, but the rest of that file follows it. */
-static void add_mapping(struct code *code, struct mapping *mapping, const struct mapping *next)
+static void add_mapping(struct code_map *code, struct mapping *mapping, const struct mapping *next)
 {
     struct elf_file file = {0};
     bool was_moved = !is_file(mapping->path) && next->offset && is_file(next->path) &&
                      open_file(code, next->path, &file) && place_in_file(file.elf, mapping, next);
 
     elf_file_close(&file);
-    code_add(code, mapping->start, mapping->end, mapping->offset,
-             was_moved ? next->path : mapping->path);
+    code_map_add(code, mapping->start, mapping->end, mapping->offset,
+                 was_moved ? next->path : mapping->path);
 }
 
-static bool read_mapping(FILE *maps, struct mapping *mapping)
-{
-    char line[PATH_MAX + 128], access[5];
-    int name = 0;
-
-    while (!name && fgets(line, sizeof(line), maps)) {
-        line[strcspn(line, "\n")] = '\0';
-        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %n", &mapping->start,
-                   &mapping->end, access, &mapping->offset, &name) != 4 ||
-            strncmp(access, "---", 3) == 0)
-            name = 0;
-    }
-    mapping->is_code = name && access[2] == 'x';
-    snprintf(mapping->path, sizeof(mapping->path), "%.*s", name ? PATH_MAX - 1 : 0, line + name);
-    return name;
-}
-
-void code_read_maps(struct code *code)
+void code_map_read(struct code_map *code)
 {
     struct mapping mapping = {0}, next = {0};
-    char path[32];
-
-    snprintf(path, sizeof(path), "/proc/%d/maps", code->pid);
-
-    FILE *maps = fopen(path, "re");
+    FILE *maps = maps_open(code->pid);
 
     for (bool more = maps; more; mapping = next) {
-        more = read_mapping(maps, &next);
-        if (mapping.is_code)
+        do
+            more = maps_next(maps, &next);
+        while (starts_with(next.access, "---"));
+        if (mapping.access[2] == 'x')
             add_mapping(code, &mapping, &next);
     }
     if (maps)
@@ -137,7 +112,7 @@ void code_read_maps(struct code *code)
 }
 
 /* Now, so that a binary which is rebuilt before the report is not taken for this one. */
-static void identify(const struct code *code, struct code_region *region)
+static void identify(const struct code_map *code, struct code_region *region)
 {
     struct elf_file file;
 
@@ -149,7 +124,7 @@ static void identify(const struct code *code, struct code_region *region)
     elf_file_close(&file);
 }
 
-uint32_t code_find(struct code *code, uint64_t address)
+uint32_t code_map_find(struct code_map *code, uint64_t address)
 {
     struct code_region *region = latest_at(code, address);
 
@@ -160,7 +135,7 @@ uint32_t code_find(struct code *code, uint64_t address)
     return (uint32_t)(region - code->regions) + 1;
 }
 
-void code_free(struct code *code)
+void code_map_free(struct code_map *code)
 {
     for (uint32_t i = 0; i < code->count; i++)
         free(code->regions[i].path);

@@ -15,7 +15,7 @@ struct code_region {
 };
 
 /* Regions are never removed: a later one hides an earlier one from later samples. */
-struct code {
+struct code_map {
     int pid;
     struct code_region *regions;
     uint32_t count;
@@ -23,10 +23,11 @@ struct code {
 };
 
 /* Adds what /proc/PID/maps lists. */
-void code_read_maps(struct code *code);
-void code_add(struct code *code, uint64_t start, uint64_t end, uint64_t offset, const char *path);
+void code_map_read(struct code_map *code);
+void code_map_add(struct code_map *code, uint64_t start, uint64_t end, uint64_t offset,
+                  const char *path);
 
 /* The number, from 1, of the region that now holds an address; or 0. */
-uint32_t code_find(struct code *code, uint64_t address);
+uint32_t code_map_find(struct code_map *code, uint64_t address);
 
-void code_free(struct code *code);
+void code_map_free(struct code_map *code);

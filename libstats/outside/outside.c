@@ -10,7 +10,7 @@
 
 struct outside {
     struct descriptors descriptors;
-    struct events events;
+    struct perf_events events;
     struct stacks stacks;
     bool is_sampling;
 };
@@ -29,7 +29,7 @@ void outside_close(struct outside *outside)
     if (!outside)
         return;
     descriptors_free(&outside->descriptors);
-    events_close(&outside->events);
+    perf_events_close(&outside->events);
     stacks_free(&outside->stacks);
     free(outside);
 }
@@ -37,7 +37,7 @@ void outside_close(struct outside *outside)
 void outside_start_sampling(struct outside *outside)
 {
     if (!outside->is_sampling)
-        events_poll(&outside->events, &outside->stacks);
+        perf_events_poll(&outside->events, &outside->stacks);
     outside->is_sampling = true;
 }
 
@@ -45,10 +45,10 @@ void outside_poll(struct outside *outside)
 {
     descriptors_poll(&outside->descriptors);
     if (outside->is_sampling)
-        events_poll(&outside->events, &outside->stacks);
+        perf_events_poll(&outside->events, &outside->stacks);
 }
 
-static void describe_sampling(const struct events *events, struct ais_profile *profile)
+static void describe_sampling(const struct perf_events *events, struct ais_profile *profile)
 {
     if (events->error == EACCES || events->error == EPERM)
         profile_gap(profile, "outside-sampling-refused", 1,

@@ -44,7 +44,7 @@ static int open_event(int tid, bool user_mode_only)
 
 /* Returns 0 or an errno. Time in the kernel goes to the code that called it, where that is allowed.
  */
-static int start_thread(struct events *events, int tid)
+static int start_thread(struct perf_events *events, int tid)
 {
     if (events->count == EVENTS_MOST_THREADS)
         return EMFILE;
@@ -66,7 +66,7 @@ static int start_thread(struct events *events, int tid)
     return 0;
 }
 
-static bool is_sampled(const struct events *events, int tid)
+static bool is_sampled(const struct perf_events *events, int tid)
 {
     for (unsigned i = 0; i < events->count; i++) {
         if (events->threads[i].tid == tid)
@@ -76,7 +76,7 @@ static bool is_sampled(const struct events *events, int tid)
 }
 
 /* Returns whether there were any. */
-static bool start_new_threads(struct events *events)
+static bool start_new_threads(struct perf_events *events)
 {
     unsigned before = events->count;
     char path[32];
@@ -101,7 +101,7 @@ static bool start_new_threads(struct events *events)
 }
 
 /* `words` follow the record's header. */
-static void take_record(struct events *events, struct stacks *stacks, uint32_t type,
+static void take_record(struct perf_events *events, struct stacks *stacks, uint32_t type,
                         const uint64_t *words, size_t count)
 {
     /* The number of addresses, a mark for user mode, then the addresses. */
@@ -109,14 +109,15 @@ static void take_record(struct events *events, struct stacks *stacks, uint32_t t
         events->lost += !stacks_add(stacks, words + 2, count - 2, INTERVAL_NS);
     /* The process and thread, the address, the length, the offset, then the path. */
     if (type == PERF_RECORD_MMAP && count > 4)
-        code_add(&stacks->code, words[1], words[1] + words[2], words[3], (const char *)&words[4]);
+        code_map_add(&stacks->code, words[1], words[1] + words[2], words[3],
+                     (const char *)&words[4]);
     if (type == PERF_RECORD_LOST && count > 1)
         events->lost += words[1];
 }
 
 /* With `mappings`, reads those alone and leaves the records there for a second pass. */
-static void drain(struct events *events, struct stacks *stacks, const struct thread_event *thread,
-                  bool mappings)
+static void drain(struct perf_events *events, struct stacks *stacks,
+                  const struct thread_event *thread, bool mappings)
 {
     struct perf_event_mmap_page *control = thread->pages;
     const uint64_t *data = (const uint64_t *)((char *)control + mapping_bytes() - BUFFER_BYTES);
@@ -155,13 +156,13 @@ static bool has_ended(const struct thread_event *thread)
     return poll(&end, 1, 0) == 1 && (end.revents & POLLHUP);
 }
 
-void events_poll(struct events *events, struct stacks *stacks)
+void perf_events_poll(struct perf_events *events, struct stacks *stacks)
 {
     /* One thread may run what another has just mapped. */
     for (unsigned i = 0; i < events->count; i++)
         drain(events, stacks, &events->threads[i], true);
     if (stacks->code.is_stale)
-        code_read_maps(&stacks->code);
+        code_map_read(&stacks->code);
     for (unsigned i = events->count; i-- > 0;) {
         bool ended = has_ended(&events->threads[i]);
 
@@ -172,10 +173,10 @@ void events_poll(struct events *events, struct stacks *stacks)
         }
     }
     if ((events->allowed || !events->error) && start_new_threads(events))
-        code_read_maps(&stacks->code);
+        code_map_read(&stacks->code);
 }
 
-void events_close(struct events *events)
+void perf_events_close(struct perf_events *events)
 {
     while (events->count)
         stop_thread(&events->threads[--events->count]);

@@ -16,7 +16,7 @@ struct thread_event {
     void *pages;
 };
 
-struct events {
+struct perf_events {
     int pid;
     int error;    /* why a thread is not sampled, or 0 */
     bool allowed; /* some thread has been sampled */
@@ -27,5 +27,5 @@ struct events {
 };
 
 /* Reads the new samples, and starts on the new threads. */
-void events_poll(struct events *events, struct stacks *stacks);
-void events_close(struct events *events);
+void perf_events_poll(struct perf_events *events, struct stacks *stacks);
+void perf_events_close(struct perf_events *events);

@@ -44,13 +44,13 @@ bool stacks_add(struct stacks *stacks, const uint64_t *addresses, size_t count, 
     size_t believed = 1;
 
     /* The kernel follows frame pointers, and past code that keeps none it finds anything at all. */
-    while (believed < count && code_find(&stacks->code, addresses[believed] - 1))
+    while (believed < count && code_map_find(&stacks->code, addresses[believed] - 1))
         believed++;
     for (size_t i = believed; count && i-- > 0;) {
         uint64_t address = addresses[i] - (i > 0);
 
-        stack = intern(stacks,
-                       (struct outside_frame){address, code_find(&stacks->code, address), stack});
+        stack = intern(
+            stacks, (struct outside_frame){address, code_map_find(&stacks->code, address), stack});
         if (!stack)
             return false;
     }
@@ -131,7 +131,7 @@ void stacks_describe(const struct stacks *stacks, struct ais_profile *profile, a
 
 void stacks_free(struct stacks *stacks)
 {
-    code_free(&stacks->code);
+    code_map_free(&stacks->code);
     free(stacks->frames);
     index_free(&stacks->index);
 }

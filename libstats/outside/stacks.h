@@ -9,7 +9,7 @@ struct outside_frame;
 
 struct stacks {
     bool user_mode_only; /* the kernel does not allow samples of its own time */
-    struct code code;
+    struct code_map code;
     struct outside_frame *frames;
     uint32_t count;
     struct index index;

@@ -2,11 +2,9 @@
  * One walk over the tree of frames, so the cost does not depend on how deep the stacks are. A frame
  * adds its subtree to its function only if no caller is in that function: recursion counts once.
  */
-#include "profile/attribution.h"
-
 #include "base/counts.h"
-#include "profile/builder.h"
 #include "profile/samples.h"
+#include "profile/store.h"
 
 #include <stdlib.h>
 

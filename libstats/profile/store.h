@@ -30,6 +30,9 @@ struct ais_profile {
 /* Frees a block with its rows' histograms. Those rows must not be used again. */
 void table_free_block(struct table *table, unsigned block);
 
+/* The step of profile_derive() that turns samples into the times of functions and lines. */
+void attribute_samples(struct ais_profile *profile);
+
 static inline unsigned block_of(ais_id id)
 {
     return 31 - __builtin_clz(((id - 1) >> FIRST_BLOCK_SHIFT) + 1);

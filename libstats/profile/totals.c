@@ -1,6 +1,5 @@
 /* Deriving everything that follows from a profile's rows. */
 #include "base/counts.h"
-#include "profile/attribution.h"
 #include "profile/store.h"
 
 #include <stdlib.h>

@@ -52,7 +52,7 @@ static bool may_yet_get_agent(const struct member *root)
 {
     struct proc_stat stat;
 
-    return !root->sources && proc_stat(root->pid, &stat) &&
+    return !root->files && proc_stat(root->pid, &stat) &&
            (stat.ppid == getpid() || proc_age_ns(&stat) < STARTING_TIME);
 }
 
@@ -70,7 +70,7 @@ hipFileStatsError_t hipFileStatsConnectToTargetProcess(hipFileStatsContext_t *co
         if (ais_target_wait(target, pause_ms) == AIS_OK)
             break;
     }
-    if (!target->root->sources && target->root->state == AIS_RUNNING)
+    if (!target->root->files && target->root->state == AIS_RUNNING)
         member_look_from_outside(target->root);
     context->connected = true;
     return hipFileStatsSuccess;

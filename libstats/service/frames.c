@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/failure.h"
 #include "base/sized.h"
 #include "decode/decode.h"
@@ -32,7 +33,7 @@ static int by_key(const void *left, const void *right)
 {
     const struct node *a = left, *b = right;
 
-    return (a->key > b->key) - (a->key < b->key);
+    return compare_numbers(a->key, b->key);
 }
 
 static uint64_t key_of(unsigned type, rprof_ref ref)

@@ -66,7 +66,7 @@ static enum ais_status attach_to_process(struct ais_target *target,
     while ((status = target_locate(target, root)) == AIS_NOT_FOUND && is_starting(target, pid)) {
         /* It may have come and gone between two looks. */
         ais_target_poll(target);
-        if (root->sources)
+        if (root->files)
             return AIS_OK;
         usleep(1000);
     }
@@ -121,7 +121,7 @@ enum ais_status ais_target_attach(int pid, const struct ais_target_options *opti
     if (status != AIS_OK)
         return status;
     struct ais_target *target = *result;
-    if (!target->root->sources)
+    if (!target->root->files)
         member_look_from_outside(target->root);
     target_refresh(target);
     return AIS_OK;

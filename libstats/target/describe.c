@@ -53,15 +53,15 @@ static void note_obstacles(const struct decoder *decoder, const struct member *m
         children_note_silent_exec(children, identity_key(&member->identity));
 }
 
-static ais_id describe_source(struct ais_target *target, struct member *member,
-                              const struct source *source, struct ais_profile *profile,
-                              struct children *children)
+static ais_id describe_file(struct ais_target *target, struct member *member,
+                            const struct segment_file *file, struct ais_profile *profile,
+                            struct children *children)
 {
     bool running = member->state == AIS_RUNNING;
     struct snapshot *snapshot;
     uint32_t state;
 
-    if (snapshot_take(source->segment, &snapshot) != AIS_OK) {
+    if (snapshot_take(file->segment, &snapshot) != AIS_OK) {
         gap_for_damage(profile);
         return 0;
     }
@@ -72,9 +72,8 @@ static ais_id describe_source(struct ais_target *target, struct member *member,
         .state = member->state,
         .exit_code = member->exit_code,
         .signal = member->signal,
-        .end_ns =
-            source->next ? segment_header(source->next->segment)->realtime_ns : member->end_ns,
-        .usage = source->next ? NULL : &member->usage,
+        .end_ns = file->next ? segment_header(file->next->segment)->realtime_ns : member->end_ns,
+        .usage = file->next ? NULL : &member->usage,
         .history = &member->history,
     };
     if (shares_a_row(target, member))
@@ -91,7 +90,7 @@ static ais_id describe_source(struct ais_target *target, struct member *member,
                       : NULL,
     };
     if (decode_snapshot(&decoder) == AIS_OK) {
-        note_obstacles(&decoder, member, !source->next, children);
+        note_obstacles(&decoder, member, !file->next, children);
         if (!target->options.no_children)
             children_note(children, &decoder);
     } else {
@@ -126,11 +125,11 @@ static ais_id describe_agentless(struct ais_target *target, const struct member 
         row.key = program_key(row.executable);
     row.start_ns =
         member->start_ns && member->start_ns < row.end_ns ? member->start_ns : row.end_ns;
-    if (member == target->root && target->run_id && !member->sources && !member->obstacle &&
+    if (member == target->root && target->run_id && !member->files && !member->obstacle &&
         !target->agent_failed && !target->deferred &&
         (member->outside || member->state == AIS_EXITED))
         gap_for_obstacle(profile, RPROF_NO_OBSTACLE, member->executable);
-    if (member == target->root && !target->run_id && !member->sources && !member->seen_running &&
+    if (member == target->root && !target->run_id && !member->files && !member->seen_running &&
         member->state != AIS_RUNNING)
         profile_gap(profile, "already-ended", 1,
                     "the process had ended before the reader came, and if it had the agent, it has "
@@ -144,8 +143,8 @@ ais_id target_describe(struct ais_target *target, struct member *member,
     ais_id process = 0;
 
     member_observe(member);
-    for (const struct source *source = member->sources; source; source = source->next) {
-        ais_id decoded = describe_source(target, member, source, profile, children);
+    for (const struct segment_file *file = member->files; file; file = file->next) {
+        ais_id decoded = describe_file(target, member, file, profile, children);
         process = decoded ? decoded : process;
     }
     if (!process)

@@ -122,7 +122,7 @@ static void note_unreadable(struct ais_target *target, const struct entry *entry
 {
     struct member *member = member_with_pid(target, segment_name_pid(entry->name));
 
-    if (member && !member->sources)
+    if (member && !member->files)
         gap_for_damage(target->ended);
 }
 

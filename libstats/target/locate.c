@@ -101,10 +101,10 @@ enum ais_status locate_segment(int pid, struct segment **segment, char *root, si
 
     if (status != AIS_OK)
         return status;
-    struct source *source = member_source(target->root);
-    if (source && is_locked_soon(source->segment)) {
-        *segment = source->segment;
-        source->segment = NULL;
+    struct segment_file *file = member_latest_file(target->root);
+    if (file && is_locked_soon(file->segment)) {
+        *segment = file->segment;
+        file->segment = NULL;
         root[0] = '\0';
         if (target->root->mount_ns->root[0])
             snprintf(root, root_size, "/proc/%d/root", pid);

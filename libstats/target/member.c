@@ -67,19 +67,19 @@ static void insert_source(struct member *member, struct segment *segment, struct
                           const char *name)
 {
     uint64_t made_ns = segment_header(segment)->monotonic_ns;
-    struct source **link = &member->sources;
+    struct segment_file **link = &member->files;
 
     while (*link && segment_header((*link)->segment)->monotonic_ns < made_ns)
         link = &(*link)->next;
     bool known = *link && segment_header((*link)->segment)->monotonic_ns == made_ns;
-    struct source *source = known ? NULL : malloc(sizeof(*source));
-    if (!source) {
+    struct segment_file *file = known ? NULL : malloc(sizeof(*file));
+    if (!file) {
         segment_close(segment);
         return;
     }
-    *source = (struct source){.next = *link, .segment = segment, .folder = folder};
-    snprintf(source->name, sizeof(source->name), "%s", name);
-    *link = source;
+    *file = (struct segment_file){.next = *link, .segment = segment, .folder = folder};
+    snprintf(file->name, sizeof(file->name), "%s", name);
+    *link = file;
     close_outside(member); /* its agent may have come and gone since the last look */
 }
 
@@ -105,13 +105,13 @@ void member_adopt(struct ais_target *target, struct segment *segment, struct fol
     insert_source(member, segment, folder, name);
 }
 
-struct source *member_source(const struct member *member)
+struct segment_file *member_latest_file(const struct member *member)
 {
-    struct source *source = member->sources;
+    struct segment_file *file = member->files;
 
-    while (source && source->next)
-        source = source->next;
-    return source;
+    while (file && file->next)
+        file = file->next;
+    return file;
 }
 
 /* Of a zombie's command, the kernel keeps only the program's name. */
@@ -164,7 +164,7 @@ void member_observe(struct member *member)
         member->threads = stat.threads;
     if (!member->start_ns)
         member->start_ns = now_on(CLOCK_REALTIME) - proc_age_ns(&stat);
-    if (member->outside || !member->sources)
+    if (member->outside || !member->files)
         read_names(member, &stat);
     if (member->outside)
         outside_poll(member->outside);
@@ -232,11 +232,11 @@ static void look_now_and_then(struct member *member)
 
 void member_check(struct ais_target *target, struct member *member)
 {
-    struct source *source = member_source(member);
+    struct segment_file *file = member_latest_file(member);
 
     if (member->state != AIS_RUNNING)
         return;
-    if (source && segment_is_locked(source->segment)) {
+    if (file && segment_is_locked(file->segment)) {
         if (member->pid)
             look_now_and_then(member);
         member->seen_running = true;
@@ -244,11 +244,11 @@ void member_check(struct ais_target *target, struct member *member)
         close_outside(member);
         return;
     }
-    uint32_t state = source ? segment_state(source->segment) : 0;
+    uint32_t state = file ? segment_state(file->segment) : 0;
     if (state == RPROF_EXITED)
         close_outside(member);
     /* The target's own process is followed to its very end, for its status and its last counts. */
-    if (state == RPROF_EXITED && member != target->root && segment_is_final(source->segment))
+    if (state == RPROF_EXITED && member != target->root && segment_is_final(file->segment))
         member->state = AIS_GONE;
     else
         check_agentless(member, state);
@@ -258,16 +258,16 @@ void member_remove_segments(struct ais_target *target, struct member *member)
 {
     if (!target->run_id || target->options.keep)
         return;
-    for (struct source *source = member->sources; source; source = source->next)
-        folder_collect(target, source->folder, source->segment, source->name);
+    for (struct segment_file *file = member->files; file; file = file->next)
+        folder_collect(target, file->folder, file->segment, file->name);
 }
 
 void member_free(struct ais_target *target, struct member *member)
 {
-    for (struct source *source = member->sources, *next; source; source = next) {
-        next = source->next;
-        segment_close(source->segment);
-        free(source);
+    for (struct segment_file *file = member->files, *next; file; file = next) {
+        next = file->next;
+        segment_close(file->segment);
+        free(file);
     }
     close_outside(member);
     namespace_release(&target->mount_ns, member->mount_ns);

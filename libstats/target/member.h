@@ -11,8 +11,8 @@ struct ais_target;
 struct folder;
 
 /* A process has a second segment if, after an exec, it could not open the first again. */
-struct source {
-    struct source *next; /* a later one */
+struct segment_file {
+    struct segment_file *next; /* a later one */
     struct segment *segment;
     struct folder *folder; /* NULL if it was given as a file */
     char name[64];
@@ -24,7 +24,7 @@ struct member {
     uint64_t parent_key;
     int pid; /* in our namespace; 0 if it is out of sight */
     int ppid;
-    struct source *sources;
+    struct segment_file *files;
     struct mount_namespace *mount_ns;
 
     /* For as long as no agent runs in it. */
@@ -59,7 +59,7 @@ void member_adopt(struct ais_target *target, struct segment *segment, struct fol
                   const char *name);
 
 /* The latest, or NULL. */
-struct source *member_source(const struct member *member);
+struct segment_file *member_latest_file(const struct member *member);
 
 /* Reads what /proc says of it now. */
 void member_observe(struct member *member);

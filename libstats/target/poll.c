@@ -102,7 +102,7 @@ static void check_root(struct ais_target *target)
 
 static void fold(struct ais_target *target, struct member *member)
 {
-    struct source *source = member_source(member);
+    struct segment_file *file = member_latest_file(member);
     size_t slot = target->folds++ % REMEMBERED_ENDS;
     bool summing = target_is_summing(target);
 
@@ -114,7 +114,7 @@ static void fold(struct ais_target *target, struct member *member)
                     target->options.max_ended);
     target->ended_count++;
     target->recent[slot].key = identity_key(&member->identity);
-    target->recent[slot].made_ns = source ? segment_header(source->segment)->monotonic_ns : 0;
+    target->recent[slot].made_ns = file ? segment_header(file->segment)->monotonic_ns : 0;
     member_remove_segments(target, member);
     member_free(target, member);
 }
@@ -143,12 +143,12 @@ static void check_members(struct ais_target *target)
  */
 static bool is_to_fold(const struct ais_target *target, const struct member *member)
 {
-    const struct source *source = member_source(member);
+    const struct segment_file *file = member_latest_file(member);
     bool over = target->root && target->root->state != AIS_RUNNING && !target->options.wait_all;
 
     return member->state != AIS_RUNNING && member != target->root &&
-           !(over && source && !target->deferred &&
-             segment_header(source->segment)->used_bytes >= LARGE_SEGMENT_BYTES);
+           !(over && file && !target->deferred &&
+             segment_header(file->segment)->used_bytes >= LARGE_SEGMENT_BYTES);
 }
 
 static void fold_ended(struct ais_target *target)
@@ -244,7 +244,7 @@ static void announce(struct ais_target *target)
         int error = presence_watch(&folder->presence, folder_fd(folder), target->user);
         if (!error && !target->announced_ns)
             target->announced_ns = now_on(CLOCK_REALTIME);
-        if (error && target->root && target->root->sources)
+        if (error && target->root && target->root->files)
             profile_gap(target->ended, "brief-children", 1,
                         "children that live under %d ms may be missed, as %s/%s cannot be locked; "
                         "launch the program under ais-stats to count them all",

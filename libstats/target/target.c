@@ -104,6 +104,6 @@ size_t ais_target_running(const struct ais_target *target)
 void ais_target_visit(struct ais_target *target, ais_process_visitor *visit, void *context)
 {
     for (struct member *member = target->members; member; member = member->next)
-        if (member->state == AIS_RUNNING && member->pid && member->sources)
+        if (member->state == AIS_RUNNING && member->pid && member->files)
             visit(member->pid, context);
 }

@@ -40,7 +40,7 @@ static void meet_child(int pid, void *context)
         target_knows(target, identity_key(&identity)))
         return;
     bool agent_due = proc_age_ns(&stat) < AGENT_START_TIME &&
-                     (target->run_id || (walk->parent && walk->parent->sources));
+                     (target->run_id || (walk->parent && walk->parent->files));
     if (agent_due && walk->parent && !walk->last_chance)
         return;
     struct member *member = member_add(target, &identity, pid);
@@ -63,13 +63,13 @@ static bool still_lives(int pid, uint64_t noted_ago_ns)
 
 void target_meet_orphans(struct ais_target *target, struct member *parent)
 {
-    const struct source *source = member_source(parent);
+    const struct segment_file *file = member_latest_file(parent);
     struct snapshot *snapshot;
     struct rprof_child child;
 
-    if (!source || target->files_only || !target->root || target->options.no_children ||
+    if (!file || target->files_only || !target->root || target->options.no_children ||
         !parent->seen_running || parent->identity.pid_namespace != proc_self()->pid_namespace ||
-        snapshot_take_only(source->segment, RPROF_CHILDREN, &snapshot) != AIS_OK)
+        snapshot_take_only(file->segment, RPROF_CHILDREN, &snapshot) != AIS_OK)
         return;
 
     uint64_t now = snapshot_monotonic_time(snapshot);

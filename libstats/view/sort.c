@@ -1,6 +1,7 @@
 /* The order of each table's rows. It depends on what they hold, not on the order they came in. */
 #include "view/shaping.h"
 
+#include "base/array.h"
 #include "base/counts.h"
 #include "profile/column.h"
 #include "profile/samples.h"
@@ -29,7 +30,7 @@ static int compare(const void *left, const void *right)
         return a->second_weight > b->second_weight ? -1 : 1;
 
     int order = a->name ? strcmp(a->name, b->name) : 0;
-    return order ? order : (a->id > b->id) - (a->id < b->id);
+    return order ? order : compare_numbers(a->id, b->id);
 }
 
 static struct standing by_activity(const struct view *view, struct ais_io io, const char *name)
