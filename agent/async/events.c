@@ -3,11 +3,11 @@
 #include "async/peek.h"
 #include "async/posix_aio.h"
 #include "async/redirect.h"
+#include "async/shield.h"
 #include "async/unseen.h"
 #include "async/uring.h"
 #include "async/watch.h"
 #include "thread/thread.h"
-#include "async/shield.h"
 
 bool rings_exist;
 

@@ -232,8 +232,8 @@ static long get_events(struct context *context, const struct system_call *call)
 /* The context is locked. Nothing says that the program has left its ring mapped. */
 static void look_unasked(struct context *context)
 {
-    if (context->queue.requests.count && context->ring && page_is_readable((uintptr_t)context->ring) &&
-        context->ring->magic == EVENT_RING_MAGIC)
+    if (context->queue.requests.count && context->ring &&
+        page_is_readable((uintptr_t)context->ring) && context->ring->magic == EVENT_RING_MAGIC)
         catch_up(context, clock_now());
 }
 

@@ -2,7 +2,6 @@
 
 #include <sys/uio.h>
 
-
 BULK uintptr_t peek_pages[PEEK_REMEMBERED_PAGES];
 
 bool peek_readable_slowly(const void *address, size_t bytes)

@@ -9,8 +9,8 @@
 #include <stdint.h>
 
 #include "platform/compiler.h"
-#include "rprof/seqlock.h"
 #include "platform/memory.h"
+#include "rprof/seqlock.h"
 
 enum {
     PEEK_PAGE_SHIFT = 12,

@@ -1,6 +1,5 @@
 #include "gpu/library.h"
 
-
 #include "platform/loaded.h"
 #include "platform/next.h"
 

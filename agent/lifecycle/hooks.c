@@ -1,11 +1,11 @@
 #include "thread/hooks.h"
 
+#include "async/watch.h"
 #include "lifecycle/attach.h"
 #include "lifecycle/syscalls.h"
 #include "python/python.h"
 #include "sampling/events.h"
 #include "sampling/sampler.h"
-#include "async/watch.h"
 
 const struct hooks hooks = {
     .attach = agent_attach,

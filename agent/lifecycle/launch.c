@@ -13,10 +13,10 @@
 #include "lifecycle/ownership.h"
 #include "lifecycle/settings.h"
 #include "platform/kernel.h"
+#include "platform/memory.h"
 #include "rprof/program.h"
 #include "sampling/events.h"
 #include "signals/tick_signal.h"
-#include "platform/memory.h"
 
 enum {
     MOST_STACK_BYTES = 8192,

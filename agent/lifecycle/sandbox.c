@@ -11,10 +11,10 @@
 #include "lifecycle/exit.h"
 #include "lifecycle/ownership.h"
 #include "platform/kernel.h"
+#include "platform/memory.h"
 #include "platform/next.h"
 #include "publish/gaps.h"
 #include "sampling/events.h"
-#include "platform/memory.h"
 
 extern INTERNAL const Elf64_Ehdr __ehdr_start;
 

@@ -7,6 +7,7 @@
 #include "sampling/waits.h"
 
 #include "platform/clock.h"
+#include "platform/token_bucket.h"
 #include "python/python.h"
 #include "registers.h"
 #include "sampling/part.h"
@@ -17,7 +18,6 @@
 #include "sampling/timeline.h"
 #include "signals/altstack.h"
 #include "signals/tick_signal.h"
-#include "platform/token_bucket.h"
 
 enum {
     SHORTEST_STRIDE_NS = 500 * 1000,

@@ -5,11 +5,11 @@
 #include "gpu/library.h"
 #include "gpu/records.h"
 #include "platform/kernel.h"
+#include "platform/memory.h"
 #include "platform/text.h"
 #include "publish/gaps.h"
 #include "thread/thread.h"
 #include "unwind/origins.h"
-#include "platform/memory.h"
 
 enum {
     MAX_IMAGE_BYTES = 16 << 20,
@@ -64,7 +64,8 @@ static uint64_t fingerprint_of(const struct code_source *source)
 {
     size_t bytes = source->image_bytes < sizeof(start) ? source->image_bytes : sizeof(start);
 
-    return memory_read(start, (uintptr_t)source->image, bytes) ? rprof_fingerprint(start, bytes) : 0;
+    return memory_read(start, (uintptr_t)source->image, bytes) ? rprof_fingerprint(start, bytes)
+                                                               : 0;
 }
 
 /* Turns the URI into an origin's path. False if it names no file that is still there. */
@@ -120,8 +121,9 @@ static rprof_ref publish_image(const struct code_source *source)
 
     void *image = segment_records(RPROF_GPU_IMAGES, 1, source->image_bytes, NEED_ROW);
 
-    return image && memory_read(image, (uintptr_t)source->image, source->image_bytes) ? segment_ref(image)
-                                                                            : 0;
+    return image && memory_read(image, (uintptr_t)source->image, source->image_bytes)
+               ? segment_ref(image)
+               : 0;
 }
 
 rprof_ref source_origin(struct code_source *source)

@@ -4,8 +4,8 @@
 #include <sys/queue.h>
 
 #include "gpu/busy.h"
-#include "gpu/library.h"
 #include "gpu/hsa/table.h"
+#include "gpu/library.h"
 #include "gpu/lock.h"
 #include "gpu/map.h"
 #include "gpu/records.h"

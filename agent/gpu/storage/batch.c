@@ -5,10 +5,10 @@
 #include "gpu/lock.h"
 #include "gpu/map.h"
 #include "gpu/storage/request.h"
+#include "platform/memory.h"
 #include "publish/files.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
-#include "platform/memory.h"
 
 enum {
     READ_AT_ONCE = 16,

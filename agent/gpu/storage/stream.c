@@ -8,9 +8,9 @@
 #include "gpu/storage/request.h"
 #include "intercept/binding.h"
 #include "platform/clock.h"
+#include "platform/memory.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
-#include "platform/memory.h"
 
 struct queued {
     struct queued *next_spare;
