@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "publish/gaps.h"
+#include "rprof/fnv.h"
 
 static struct gap refused = {
     .id = "metric-refused",
@@ -15,10 +16,8 @@ static BULK uint64_t hashes[NAME_SLOTS];
 
 static uint64_t hash_name(const char *name, enum sort sort)
 {
-    uint64_t hash = 0xcbf29ce484222325 + sort; /* FNV-1a */
+    uint64_t hash = rprof_fnv(RPROF_FNV_START + sort, name, strlen(name));
 
-    while (*name)
-        hash = (hash ^ (unsigned char)*name++) * 0x100000001b3;
     return hash ? hash : 1;
 }
 

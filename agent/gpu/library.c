@@ -6,20 +6,18 @@
 static int try_object(struct dl_phdr_info *object, size_t size, void *result)
 {
     struct library *library = result;
+    const Elf64_Phdr *part = loaded_part(object, PT_LOAD, library->start);
 
     (void)size;
-    for (unsigned i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *header = &object->dlpi_phdr[i];
-        uintptr_t start = object->dlpi_addr + header->p_vaddr;
+    if (!part)
+        return 0;
 
-        if (header->p_type != PT_LOAD || library->start - start >= header->p_memsz)
-            continue;
-        *library = (struct library){loaded_first(), start, start + header->p_memsz};
-        while (library->object && library->object->l_addr != object->dlpi_addr)
-            library->object = library->object->l_next;
-        return 1;
-    }
-    return 0;
+    uintptr_t start = object->dlpi_addr + part->p_vaddr;
+
+    *library = (struct library){loaded_first(), start, start + part->p_memsz};
+    while (library->object && library->object->l_addr != object->dlpi_addr)
+        library->object = library->object->l_next;
+    return 1;
 }
 
 struct library library_around(const void *address)

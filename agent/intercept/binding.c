@@ -138,24 +138,13 @@ static void choose_nothing(struct search *search)
     (void)search;
 }
 
-static bool holds(const struct dl_phdr_info *info, uintptr_t address)
-{
-    for (unsigned i = 0; i < info->dlpi_phnum; i++) {
-        const Elf64_Phdr *part = &info->dlpi_phdr[i];
-
-        if (part->p_type == PT_LOAD && address - info->dlpi_addr - part->p_vaddr < part->p_memsz)
-            return true;
-    }
-    return false;
-}
-
 /* Runs under the loader's lock, so nothing is unloaded meanwhile. */
 static int visit(struct dl_phdr_info *info, size_t size, void *context)
 {
     struct search *search = context;
 
     (void)size;
-    if (search->caller && !holds(info, search->caller))
+    if (search->caller && !loaded_part(info, PT_LOAD, search->caller))
         return 0;
     for (const struct link_map *object = loaded_first(); object && search->caller;
          object = object->l_next) {
@@ -168,9 +157,9 @@ static int visit(struct dl_phdr_info *info, size_t size, void *context)
 
 static struct search run(struct search search)
 {
-    if (!dl_iterate_phdr(visit, &search)) {
+    if (!NEXT(dl_iterate_phdr)(visit, &search)) {
         search.caller = 0;
-        dl_iterate_phdr(visit, &search);
+        NEXT(dl_iterate_phdr)(visit, &search);
     }
     return search;
 }

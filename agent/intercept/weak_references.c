@@ -92,7 +92,7 @@ static void settle(const struct link_map *object)
 
         if (!is_in_reach((const char *)loaded_table(object, DT_STRTAB) + symbol->st_name,
                          reference))
-            dl_iterate_phdr(clear_if_held, reference);
+            NEXT(dl_iterate_phdr)(clear_if_held, reference);
         errno = error;
     }
 }

@@ -12,6 +12,7 @@
 #include "platform/text.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
+#include "rprof/values.h"
 #include "thread/thread.h"
 
 enum {
@@ -103,53 +104,12 @@ static const char *find_agent_path(void)
     return agent->l_name[0] == '/' ? agent->l_name : made_absolute(agent->l_name);
 }
 
-/* Without a locale, which may not exist yet. `word` is in lower case. */
-static bool is_word(const char *text, const char *word)
-{
-    for (; *word; word++, text++) {
-        if ((*text | ' ') != *word)
-            return false;
-    }
-    return !*text;
-}
-
 static bool parse_switch(const char *value, bool fallback)
 {
-    if (!value || !*value)
-        return fallback;
-    if (is_word(value, "no") || is_word(value, "off") || is_word(value, "false"))
-        return false;
-    if (is_word(value, "yes") || is_word(value, "on") || is_word(value, "true"))
-        return true;
+    bool on = fallback;
 
-    uint64_t number = text_parse_number(&value, 10);
-
-    ignored_a_setting |= *value != '\0';
-    return *value ? fallback : number != 0;
-}
-
-/* 65536, 64k, 1.5M, 64MB, 64MiB: always powers of 1024. Returns 0 for anything else. */
-static uint64_t parse_size(const char *value)
-{
-    static const char units[] = "kmgt";
-    uint64_t thousandths = text_parse_number(&value, 10);
-
-    thousandths = (thousandths < RPROF_MAX_CAP ? thousandths : RPROF_MAX_CAP) * 1000;
-    if (*value == '.') {
-        value++;
-        for (int weight = 100; *value >= '0' && *value <= '9'; weight /= 10)
-            thousandths += weight * (*value++ - '0');
-    }
-    value += *value == ' ';
-
-    const char *unit = *value ? strchr(units, *value | ' ') : NULL;
-    unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
-
-    if (unit)
-        value += (value[1] | ' ') == 'i' ? 2 : 1;
-    if (*value && !is_word(value, "b"))
-        return 0;
-    return thousandths > UINT64_MAX >> shift ? RPROF_MAX_CAP : (thousandths << shift) / 1000;
+    ignored_a_setting |= value && *value && !rprof_parse_switch(value, &on);
+    return on;
 }
 
 static uint32_t parse_cap(const char *value)
@@ -157,7 +117,7 @@ static uint32_t parse_cap(const char *value)
     if (!value || !*value)
         return RPROF_DEFAULT_CAP;
 
-    uint64_t bytes = parse_size(value);
+    uint64_t bytes = rprof_parse_size(value);
 
     if (!bytes) {
         ignored_a_setting = true;

@@ -147,3 +147,14 @@ void *loaded_symbol(const struct link_map *object, const char *name)
         return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
     return address;
 }
+
+const Elf64_Phdr *loaded_part(const struct dl_phdr_info *object, unsigned type, uintptr_t address)
+{
+    for (unsigned i = 0; i < object->dlpi_phnum; i++) {
+        const Elf64_Phdr *part = &object->dlpi_phdr[i];
+
+        if (part->p_type == type && address - object->dlpi_addr - part->p_vaddr < part->p_memsz)
+            return part;
+    }
+    return NULL;
+}

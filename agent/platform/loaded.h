@@ -6,6 +6,8 @@
 #pragma once
 
 #include <link.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* The program, then through l_next the vDSO, the preloaded libraries and the rest. */
 const struct link_map *loaded_first(void);
@@ -14,6 +16,9 @@ const struct link_map *loaded_agent(void);
 /* An entry of the object's dynamic section, as a number or an address; 0 if it has none. */
 Elf64_Xword loaded_value(const struct link_map *object, Elf64_Sxword tag);
 const void *loaded_table(const struct link_map *object, Elf64_Sxword tag);
+
+/* The object's program header of that type whose memory holds the address, or NULL. */
+const Elf64_Phdr *loaded_part(const struct dl_phdr_info *object, unsigned type, uintptr_t address);
 
 /* The address of what the object exports by that name, in its default version; or NULL. */
 void *loaded_symbol(const struct link_map *object, const char *name);

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "calls/transfer.h"
+#include "platform/loaded.h"
 #include "platform/next.h"
 #include "publish/gaps.h"
 #include "wrappers/operations.h"
@@ -138,28 +139,28 @@ struct span {
     uintptr_t end;
 };
 
-struct surroundings {
+struct table_spans {
     struct span writable; /* the part of libc's data that holds the tables */
     struct span sealed; /* what of it the loader has made read-only, but for a last partial page */
 };
 
-static int find_surroundings(struct dl_phdr_info *object, size_t size, void *context)
+static struct span span_of_tables(const struct dl_phdr_info *object, unsigned type, unsigned flags)
 {
-    struct surroundings *found = context;
-    uintptr_t address = (uintptr_t)&_IO_file_jumps;
+    const Elf64_Phdr *part = loaded_part(object, type, (uintptr_t)&_IO_file_jumps);
+
+    if (!part || (part->p_flags & flags) != flags)
+        return (struct span){0};
+    return (struct span){object->dlpi_addr + part->p_vaddr,
+                         object->dlpi_addr + part->p_vaddr + part->p_memsz};
+}
+
+static int find_spans(struct dl_phdr_info *object, size_t size, void *context)
+{
+    struct table_spans *found = context;
 
     (void)size;
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *header = &object->dlpi_phdr[i];
-        uintptr_t start = object->dlpi_addr + header->p_vaddr;
-
-        if (address - start >= header->p_memsz)
-            continue;
-        if (header->p_type == PT_LOAD && header->p_flags & PF_W)
-            found->writable = (struct span){start, start + header->p_memsz};
-        if (header->p_type == PT_GNU_RELRO)
-            found->sealed = (struct span){start, start + header->p_memsz};
-    }
+    found->writable = span_of_tables(object, PT_LOAD, PF_W);
+    found->sealed = span_of_tables(object, PT_GNU_RELRO, 0);
     return found->writable.end != 0;
 }
 
@@ -213,11 +214,11 @@ static void hook_tables(struct span span)
 static bool install(void)
 {
     uintptr_t page_mask = ~(getauxval(AT_PAGESZ) - 1);
-    struct surroundings around = {0};
+    struct table_spans around = {0};
 
     if (!&_IO_file_jumps || !&_IO_wfile_jumps || !_IO_file_read || !is_untouched(&_IO_file_jumps) ||
         !is_untouched(&_IO_wfile_jumps) || !streams_use_tables() ||
-        !NEXT(dl_iterate_phdr)(find_surroundings, &around))
+        !NEXT(dl_iterate_phdr)(find_spans, &around))
         return false;
 
     /* All of it, so that the kernel need not split the mapping. */

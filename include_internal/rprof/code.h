@@ -1,6 +1,7 @@
 /* Where code came from. A stack frame is an origin and an address within it. */
 #pragma once
 
+#include "rprof/fnv.h"
 #include "rprof/segment.h"
 
 enum {
@@ -43,15 +44,12 @@ enum {
 
 /*
  * Of a file's first RPROF_FINGERPRINT_BYTES, or all of a shorter one. They hold an ELF file's
- * headers, which move with nearly any change to it. This is 64-bit FNV-1a.
+ * headers, which move with nearly any change to it.
  */
 static inline uint64_t rprof_fingerprint(const void *file, uint64_t bytes)
 {
-    uint64_t hash = 0xcbf29ce484222325;
-
-    for (uint64_t i = 0; i < bytes && i < RPROF_FINGERPRINT_BYTES; i++)
-        hash = (hash ^ ((const uint8_t *)file)[i]) * 0x100000001b3;
-    return hash;
+    return rprof_fnv(RPROF_FNV_START, file,
+                     bytes < RPROF_FINGERPRINT_BYTES ? bytes : RPROF_FINGERPRINT_BYTES);
 }
 
 _Static_assert(__builtin_offsetof(struct rprof_origin, path) == 4 &&

@@ -1,35 +1,13 @@
 /* Sampling configurations as people type them. It calls nothing, so that the agent can use it. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "rprof/sampling.h"
+#include "rprof/values.h"
 
 enum {
     RPROF_DEFAULT_INTERVAL_NS = 4000000,
     RPROF_DEFAULT_INTERVAL_COUNT = 10000000,
 };
-
-struct rprof_spelling {
-    const char *word; /* in lower case; NULL ends a list */
-    int value;
-};
-
-static inline const struct rprof_spelling *rprof_spelled(const struct rprof_spelling *spelling,
-                                                         const char *text)
-{
-    for (; spelling->word; spelling++) {
-        size_t i = 0;
-
-        while (text[i] &&
-               (text[i] >= 'A' && text[i] <= 'Z' ? text[i] | 32 : text[i]) == spelling->word[i])
-            i++;
-        if (!text[i] && !spelling->word[i])
-            return spelling;
-    }
-    return NULL;
-}
 
 /* Sets the method, its unit and its default interval. NULL and "" stand for the timer. */
 static inline bool rprof_parse_method(const char *text, struct rprof_configuration *configuration)
@@ -55,34 +33,6 @@ static inline bool rprof_parse_method(const char *text, struct rprof_configurati
     configuration->unit = (uint32_t)unit->value;
     configuration->interval = timer ? RPROF_DEFAULT_INTERVAL_NS : RPROF_DEFAULT_INTERVAL_COUNT;
     return true;
-}
-
-/* digits / divisor: the agent must not touch the program's floating-point flags. */
-struct rprof_decimal {
-    uint64_t digits;
-    uint64_t divisor;
-};
-
-/* Reads a number and the spaces after it. Its digits are 0 if there is none, or it is too large. */
-static inline struct rprof_decimal rprof_parse_decimal(const char **cursor)
-{
-    const uint64_t most = UINT64_MAX / 100;
-    struct rprof_decimal number = {0, 1};
-    bool fraction = false;
-
-    for (; (**cursor >= '0' && **cursor <= '9') || (**cursor == '.' && !fraction); ++*cursor) {
-        if (**cursor == '.') {
-            fraction = true;
-        } else if (number.digits < most && number.divisor < most) {
-            number.digits = number.digits * 10 + (uint64_t)(**cursor - '0');
-            number.divisor *= fraction ? 10 : 1;
-        } else if (!fraction) {
-            return (struct rprof_decimal){0, 1};
-        }
-    }
-    while (**cursor == ' ')
-        ++*cursor;
-    return number;
 }
 
 /* After rprof_parse_method(). NULL and "" keep the default; "off" and "0" leave no method. */
