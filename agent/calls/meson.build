@@ -10,6 +10,3 @@ agent_sources += files(
   'table.c',
   'transfer.c',
 )
-if host_machine.cpu_family() == 'x86_64'
-  agent_sources += files('../arch/x86_64/returning.S')
-endif
