@@ -94,7 +94,7 @@ static void read_header(struct machine *machine)
     machine->line_range = take_fixed(machine, 1);
     machine->opcode_base = take_fixed(machine, 1);
     machine->operand_counts = take(machine, machine->opcode_base - UINT64_C(1));
-    machine->damaged |= version < 2 || version > 5 || !machine->line_range;
+    machine->damaged |= version < 2 || version > 5;
     machine->at = header;
     take(machine, header_bytes);
 }
@@ -189,7 +189,8 @@ bool line_table_load(struct line_table *table, const uint8_t *bytes, size_t leng
                               .table = table};
 
     read_header(&machine);
-    while (!machine.damaged && machine.at < machine.end)
+    machine.damaged |= !machine.line_range;
+    while (machine.line_range && !machine.damaged && machine.at < machine.end)
         run_instruction(&machine);
     if (machine.damaged || table->rows.out_of_memory || table->sequences.out_of_memory) {
         line_table_free(table);

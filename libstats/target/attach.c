@@ -65,7 +65,7 @@ static enum ais_status attach_to_process(struct ais_target *target,
     target_open_pidfd(target);
     while ((status = target_locate(target, root)) == AIS_NOT_FOUND && is_starting(target, pid)) {
         /* It may have come and gone between two looks. */
-        ais_target_poll(target);
+        target_poll(target);
         if (root->files)
             return AIS_OK;
         usleep(1000);

@@ -252,12 +252,16 @@ static void announce(struct ais_target *target)
     }
 }
 
-bool ais_target_poll(struct ais_target *target)
+bool target_poll(struct ais_target *target)
 {
     if (!target->root || target->root->state == AIS_RUNNING || target->options.wait_all)
         announce(target);
+    return target_refresh(target);
+}
 
-    bool has_ended = target_refresh(target);
+bool ais_target_poll(struct ais_target *target)
+{
+    bool has_ended = target_poll(target);
 
     for (const struct member *member = target->members; member; member = member->next)
         if (member->outside && member->state == AIS_RUNNING)

@@ -74,6 +74,9 @@ bool target_has_folded(const struct ais_target *target, const struct rprof_heade
 
 /* A poll that does not announce the reader to the agents. */
 bool target_refresh(struct ais_target *target);
+
+/* As ais_target_poll(), but starts no sampling from outside. */
+bool target_poll(struct ais_target *target);
 void target_open_pidfd(struct ais_target *target);
 
 /* Makes members of the new segments in its folders. */

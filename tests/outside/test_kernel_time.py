@@ -30,7 +30,7 @@ def test_it_has_a_row_and_a_gap_where_it_may_not_be_sampled(copier):
     report = look("-p", copier.pid, "--duration", "500ms")
     if (Path("/proc/sys/kernel/perf_event_paranoid").read_text() != "2\n"
             or "outside-sampling-refused" in report.ids("gaps")):
-        pytest.skip("perf_event_open is not limited to user mode here")
+        pytest.skip("this kernel does not limit perf events to user mode")
     assert "outside-kernel-unsampled" in report.ids("gaps")
     assert report.function("[kernel]")["self_cpu_ns"] == pytest.approx(
         report["totals"]["usage"]["system_ns"], rel=0.1)
