@@ -34,15 +34,26 @@ static bool is_marker(const struct ais_profile *profile, ais_id id)
     return function && function->kind == AIS_FRAME_MARKER;
 }
 
+struct candidate {
+    struct ais_finding finding;
+    sample_filter *wanted; /* NULL if it has its site */
+    struct suspect suspect;
+};
+
+void diagnosis_add_sited(struct diagnosis *diagnosis, struct ais_finding finding,
+                         sample_filter *wanted, struct suspect suspect)
+{
+    if (array_grow(&diagnosis->candidates, diagnosis->count, sizeof(struct candidate)))
+        diagnosis->candidates[diagnosis->count++] = (struct candidate){finding, wanted, suspect};
+    else
+        profile_out_of_memory(diagnosis->profile);
+}
+
 void diagnosis_add(struct diagnosis *diagnosis, struct ais_finding finding)
 {
-    if (!array_grow(&diagnosis->findings, diagnosis->count, sizeof(finding))) {
-        profile_out_of_memory(diagnosis->profile);
-        return;
-    }
     if (is_marker(diagnosis->profile, finding.location))
         finding.location = 0;
-    diagnosis->findings[diagnosis->count++] = finding;
+    diagnosis_add_sited(diagnosis, finding, NULL, (struct suspect){0});
 }
 
 bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns)
@@ -51,40 +62,62 @@ bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns)
            time_ns >= diagnosis->survey.busy_ns / 100 * LEAST_STAKE_PERCENT;
 }
 
-ais_id diagnosis_site(struct diagnosis *diagnosis, sample_filter *wanted, const void *context)
+static struct activity top_activity(struct diagnosis *diagnosis, sample_filter *wanted,
+                                    const void *context)
 {
     struct activity *activities = survey_activities(&diagnosis->survey, wanted, context);
     const struct activity *top = activities;
 
     if (!activities) {
         profile_out_of_memory(diagnosis->profile);
-        return 0;
+        return (struct activity){0};
     }
     while (top->time_ns && is_marker(diagnosis->profile, top->site))
         top++;
 
-    ais_id site = top->site;
+    struct activity found = *top;
 
     free(activities);
-    return site;
+    return found;
+}
+
+ais_id diagnosis_site(struct diagnosis *diagnosis, sample_filter *wanted, const void *context)
+{
+    return top_activity(diagnosis, wanted, context).site;
 }
 
 static int most_at_stake_first(const void *left, const void *right)
 {
-    const struct ais_finding *a = left, *b = right;
+    const struct ais_finding *a = &((const struct candidate *)left)->finding;
+    const struct ais_finding *b = &((const struct candidate *)right)->finding;
 
     if (a->time_ns != b->time_ns)
         return a->time_ns > b->time_ns ? -1 : 1;
     return strcmp(a->message, b->message);
 }
 
-static unsigned count_earlier_alike(const struct ais_finding *findings, size_t index)
+static unsigned count_alike(const struct candidate *candidates, size_t count, const char *id)
 {
     unsigned alike = 0;
 
-    for (size_t i = 0; i < index && alike < MOST_OF_ONE_SORT; i++)
-        alike += strcmp(findings[i].id, findings[index].id) == 0;
+    for (size_t i = 0; i < count; i++)
+        alike += strcmp(candidates[i].finding.id, id) == 0;
     return alike;
+}
+
+static void keep(struct diagnosis *diagnosis, const struct candidate *candidate)
+{
+    struct ais_finding finding = candidate->finding;
+
+    if (candidate->wanted) {
+        struct activity top = top_activity(diagnosis, candidate->wanted, &candidate->suspect);
+        const struct ais_file *file = ais_profile_row(diagnosis->profile, AIS_FILES, top.file);
+
+        finding.location = top.site;
+        if (!finding.path)
+            finding.path = file ? file->path : "";
+    }
+    profile_add(diagnosis->profile, AIS_FINDINGS, &finding);
 }
 
 /* Fills AIS_FINDINGS, best first. */
@@ -99,12 +132,16 @@ static void diagnose(struct ais_profile *profile)
         profile_out_of_memory(profile);
     }
     if (diagnosis.count)
-        qsort(diagnosis.findings, diagnosis.count, sizeof(struct ais_finding), most_at_stake_first);
-    for (size_t i = 0; i < diagnosis.count; i++) {
-        if (count_earlier_alike(diagnosis.findings, i) < MOST_OF_ONE_SORT)
-            profile_add(profile, AIS_FINDINGS, &diagnosis.findings[i]);
+        qsort(diagnosis.candidates, diagnosis.count, sizeof(struct candidate), most_at_stake_first);
+    for (size_t i = 0, kept = 0; i < diagnosis.count; i++) {
+        struct candidate *candidates = diagnosis.candidates;
+
+        if (count_alike(candidates, kept, candidates[i].finding.id) < MOST_OF_ONE_SORT) {
+            keep(&diagnosis, &candidates[i]);
+            candidates[kept++] = candidates[i];
+        }
     }
-    free(diagnosis.findings);
+    free(diagnosis.candidates);
     survey_close(&diagnosis.survey);
 }
 

@@ -12,12 +12,6 @@ struct tally {
     ais_id worst_file;
 };
 
-struct suspect {
-    unsigned ops;
-    uint32_t folder;
-    ais_id file; /* 0 for the whole folder */
-};
-
 static void add_evidence(struct tally *tally, ais_id file, const struct evidence *evidence)
 {
     count_add(&tally->all.files, evidence->files);
@@ -63,7 +57,7 @@ static void gather(const struct survey *survey, file_overlap *overlaps, struct t
     }
 }
 
-/* A sample names no file once its line has used too many. */
+/* No file stands for the whole folder. A sample names none once its line has used too many. */
 static bool is_suspect(const struct survey *survey, const struct ais_sample *sample,
                        const void *context)
 {
@@ -99,9 +93,10 @@ static void judge(struct diagnosis *diagnosis, const struct pattern *pattern, ui
         time_ns = tally->all.time_ns;
     }
     if (message)
-        diagnosis_add(diagnosis, (struct ais_finding){
-                                     pattern->id, message, pattern->remedy, path,
-                                     diagnosis_site(diagnosis, is_suspect, &suspect), time_ns});
+        diagnosis_add_sited(
+            diagnosis,
+            (struct ais_finding){pattern->id, message, pattern->remedy, path, 0, time_ns},
+            is_suspect, suspect);
 }
 
 /* A refusal takes no time, but the program did not get its data. */

@@ -10,6 +10,10 @@
 #include "profile/builder.h"
 
 enum {
+    /* Further down, a directory has only its parent listed: each of the others costs a copy. */
+    LISTED_LEVELS = 32,
+    LISTED_BYTES = 512,
+
     MANY_SUBDIRECTORIES = 8,
     MANY_CROWDED_SUBDIRECTORIES = 2,
 };
@@ -74,9 +78,15 @@ static ais_id add_directory(struct ais_profile *names, const char *path, size_t 
 
     if (id)
         return id;
+
+    const char *parent_end = memrchr(copy, '/', length - 1);
+    unsigned level = 0;
+
     for (char *end = copy; (end = strchr(end, '/'));) {
         char next = *++end;
 
+        if ((++level > LISTED_LEVELS || end - copy > LISTED_BYTES) && end <= parent_end)
+            continue;
         *end = '\0';
         row.numa_node = (int32_t)id;
         id = profile_intern(names, AIS_MOUNTS, &row);

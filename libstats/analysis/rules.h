@@ -11,15 +11,32 @@ enum {
     MOST_OF_ONE_SORT = 3, /* findings with the same id */
 };
 
+/* What a finding's samples are about. Each rule's filter uses the fields that it needs. */
+struct suspect {
+    unsigned ops; /* a bit for each */
+    uint32_t folder;
+    ais_id file;
+    ais_id mount;
+    ais_id process;
+    ais_id run;
+};
+
 struct diagnosis {
     struct ais_profile *profile;
     struct survey survey;
-    struct ais_finding *findings;
+    struct candidate *candidates;
     size_t count;
 };
 
 /* Its strings must be literals or the profile's. */
 void diagnosis_add(struct diagnosis *diagnosis, struct ais_finding finding);
+
+/*
+ * The same, for a rule that may have any number of findings. Only those that are kept get their
+ * site, as from diagnosis_site(), and a NULL path becomes the file on which that line spent most.
+ */
+void diagnosis_add_sited(struct diagnosis *diagnosis, struct ais_finding finding,
+                         sample_filter *wanted, struct suspect suspect);
 
 /* Whether so much thread time is worth a user's attention in this run. */
 bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns);

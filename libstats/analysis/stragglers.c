@@ -103,7 +103,7 @@ static int by_team_then_slowest(const void *left, const void *right)
 static bool is_of_peer(const struct survey *survey, const struct ais_sample *sample,
                        const void *context)
 {
-    const struct peer *peer = context;
+    const struct suspect *peer = context;
     const struct ais_process *process =
         ais_profile_row(survey->profile, AIS_PROCESSES, sample->process);
 
@@ -148,22 +148,16 @@ static bool judge_team(struct diagnosis *diagnosis, const struct sort *sort,
         delay_ns < ais_profile_totals(diagnosis->profile)->elapsed_ns / 10)
         return false;
 
-    struct activity *activities = survey_activities(&diagnosis->survey, is_of_peer, slowest);
-    struct activity top = activities ? activities[0] : (struct activity){0};
-    const struct ais_file *file = ais_profile_row(diagnosis->profile, AIS_FILES, top.file);
-
-    if (!activities)
-        profile_out_of_memory(diagnosis->profile);
-    free(activities);
-    diagnosis_add(
+    diagnosis_add_sited(
         diagnosis,
         (struct ais_finding){
             "straggler",
             profile_format(diagnosis->profile, "%s %d %s %s, where the median of all %zu is %s.",
                            sort->name, slowest->number, verb, ais_duration(slowest->time_ns).text,
                            count, ais_duration(median->time_ns).text),
-            "Split the work evenly, or hand it out in small pieces to whichever is free.",
-            file ? file->path : "", top.site, delay_ns});
+            "Split the work evenly, or hand it out in small pieces to whichever is free.", NULL, 0,
+            delay_ns},
+        is_of_peer, (struct suspect){.process = slowest->process, .run = slowest->run});
     return true;
 }
 

@@ -31,10 +31,11 @@ static uint64_t stake_ns(const struct ais_profile *profile, const struct ais_fil
 static bool is_call_on(const struct survey *survey, const struct ais_sample *sample,
                        const void *context)
 {
-    const struct ais_sample *wanted = context;
+    const struct suspect *suspect = context;
 
     (void)survey;
-    return sample->op == wanted->op && sample->file == wanted->file;
+    return sample->op <= AIS_OP_WRITE && suspect->ops >> sample->op & 1 &&
+           sample->file == suspect->file;
 }
 
 static void diagnose_stream(struct diagnosis *diagnosis, ais_id id, enum ais_op op)
@@ -49,14 +50,14 @@ static void diagnose_stream(struct diagnosis *diagnosis, ais_id id, enum ais_op 
 
     uint64_t time_ns = stake_ns(profile, file, op, io);
     struct evidence evidence = {1, io->ops, io->bytes};
-    struct ais_sample wanted = {.op = op, .file = id};
 
     if (diagnosis_matters(diagnosis, time_ns))
-        diagnosis_add(diagnosis,
-                      (struct ais_finding){
-                          "small-io", explain_small_calls(profile, op, file->path, &evidence),
-                          op == AIS_OP_READ ? SMALL_READS_REMEDY : SMALL_WRITES_REMEDY, file->path,
-                          diagnosis_site(diagnosis, is_call_on, &wanted), time_ns});
+        diagnosis_add_sited(diagnosis,
+                            (struct ais_finding){
+                                "small-io", explain_small_calls(profile, op, file->path, &evidence),
+                                op == AIS_OP_READ ? SMALL_READS_REMEDY : SMALL_WRITES_REMEDY,
+                                file->path, 0, time_ns},
+                            is_call_on, (struct suspect){1 << op, .file = id});
 }
 
 void diagnose_streams(struct diagnosis *diagnosis)

@@ -3,6 +3,10 @@
 
 #include "decode/parts.h"
 
+enum {
+    LONGEST_ARGUMENTS = 4096, /* the agent cuts them there */
+};
+
 static void add_quoted(FILE *line, const char *word)
 {
     static const char plain[] =
@@ -47,8 +51,9 @@ char *decode_command(const struct snapshot *snapshot, const struct rprof_image *
 
     if (!line)
         return NULL;
-    for (uint32_t i = 0;
-         i < image->argument_count && snapshot_get(snapshot, RPROF_TEXT, ref, &first, 1); i++) {
+    for (uint32_t i = 0; i < image->argument_count && ref - image->arguments < LONGEST_ARGUMENTS &&
+                         snapshot_get(snapshot, RPROF_TEXT, ref, &first, 1);
+         i++) {
         const char *word = snapshot_text(snapshot, ref);
 
         if (i)

@@ -1,4 +1,6 @@
 /* Naming the frames of a segment. */
+#include <stdlib.h>
+
 #include "decode/decode.h"
 #include "rprof/code.h"
 #include "symbols/naming.h"
@@ -83,17 +85,21 @@ ais_id decode_address(struct decoder *decoder, ais_id caller, rprof_ref ref, uin
     }
 }
 
-static bool stack_has(const struct ais_profile *profile, ais_id stack, ais_id function)
+/* By frame: whether the function is on its stack. NULL if memory ran out. */
+static bool *frames_under(const struct ais_profile *profile, ais_id function)
 {
-    for (const struct ais_frame *frame; (frame = ais_profile_row(profile, AIS_FRAMES, stack));) {
+    ais_id count = ais_profile_count(profile, AIS_FRAMES);
+    bool *is_under = calloc((size_t)count + 1, sizeof(*is_under));
+
+    for (ais_id id = 1; is_under && id <= count; id++) {
+        const struct ais_frame *frame = ais_profile_row(profile, AIS_FRAMES, id);
         const struct ais_location *location =
             ais_profile_row(profile, AIS_LOCATIONS, frame->location);
 
-        if (location && location->function == function)
-            return true;
-        stack = frame->caller < stack ? frame->caller : 0;
+        is_under[id] = (location && location->function == function) ||
+                       (frame->caller < id && is_under[frame->caller]);
     }
-    return false;
+    return is_under;
 }
 
 void decode_check_jit(struct decoder *decoder)
@@ -107,15 +113,22 @@ void decode_check_jit(struct decoder *decoder)
 
     ais_id unnamed = profile_intern(
         profile, AIS_FUNCTIONS, &(struct ais_function){UNNAMED_JIT, JIT_MODULE, AIS_FRAME_NATIVE});
+    bool *is_under = frames_under(profile, unnamed);
 
-    for (ais_id id = 1; id <= ais_profile_count(profile, AIS_SAMPLES); id++) {
+    if (!is_under)
+        profile_out_of_memory(profile);
+    for (ais_id id = 1; is_under && id <= ais_profile_count(profile, AIS_SAMPLES); id++) {
         const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
 
         if (sample->process != decoder->process)
             continue;
         cpu_ns += sample->cpu_ns;
-        unnamed_ns += stack_has(profile, sample->stack, unnamed) ? sample->cpu_ns : 0;
+        unnamed_ns +=
+            sample->stack <= ais_profile_count(profile, AIS_FRAMES) && is_under[sample->stack]
+                ? sample->cpu_ns
+                : 0;
     }
+    free(is_under);
     if (unnamed_ns > cpu_ns / 4)
         profile_gap(profile, "unnamed-jit", 1,
                     "much CPU time is under code that was compiled at run time and has no names; "

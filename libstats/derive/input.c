@@ -40,7 +40,7 @@ static enum ais_status read_header(int fd)
 
 void input_open(struct input *input, int fd)
 {
-    *input = (struct input){NULL, read_header(fd), SAVED_MEMORY_BYTES};
+    *input = (struct input){NULL, read_header(fd), SAVED_MEMORY_BYTES, 0, SAVED_EXCESS_BYTES};
     if (input->status != AIS_OK)
         return;
 
@@ -94,6 +94,32 @@ bool input_spend(struct input *input, uint64_t count, uint64_t bytes)
     return input->status == AIS_OK;
 }
 
+void input_waste(struct input *input, uint64_t count, uint64_t bytes)
+{
+    if (input->status != AIS_OK || !bytes)
+        return;
+    if (count > (SAVED_EXCESS_BYTES - input->excess) / bytes)
+        input->status = fail(AIS_DAMAGED,
+                             "is past the limit of %d MiB of overlong texts, repeated rows and "
+                             "values that this release does not know",
+                             SAVED_EXCESS_BYTES >> 20);
+    input->excess += count * bytes;
+}
+
+void input_check_expansion(struct input *input)
+{
+    if (input->status != AIS_OK || gztell(input->file) <= input->unpacked_limit)
+        return;
+
+    /* A pipe has no offset. */
+    int64_t packed = gzoffset(input->file);
+
+    input->unpacked_limit = packed < 0 ? INT64_MAX : SAVED_EXCESS_BYTES + packed * SAVED_EXPANSION;
+    if (gztell(input->file) > input->unpacked_limit)
+        input->status = fail(AIS_DAMAGED, "is past a limit: it unpacks to over %d times its size",
+                             SAVED_EXPANSION);
+}
+
 uint64_t input_varint(struct input *input)
 {
     uint64_t value = 0;
@@ -124,7 +150,7 @@ uint64_t input_at_most(struct input *input, uint64_t most, const char *what)
     return 0;
 }
 
-void input_text(struct input *input, char *text, size_t most)
+size_t input_text(struct input *input, char *text, size_t most)
 {
     size_t length = input_at_most(input, most, "the length of a text");
 
@@ -133,4 +159,5 @@ void input_text(struct input *input, char *text, size_t most)
     text[input->status == AIS_OK ? length : 0] = '\0';
     if (strlen(text) != length)
         input_refuse(input, "a text holds a NUL");
+    return length;
 }

@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 enum {
-    ROW_OVERHEAD_BYTES = 32, /* in the index and the map of ids */
+    ROW_OVERHEAD_BYTES = 32,  /* in the index and the map of ids */
+    SKIPPED_NUMBER_BYTES = 2, /* of excess: it takes longer to read than a byte of text */
     ROW_HISTOGRAMS = SCHEMA_ROW_BYTES / sizeof(struct ais_histogram),
 };
 
@@ -26,6 +27,7 @@ struct loader {
     struct input input;
     struct import import;
     uint64_t tables_seen;
+    bool has_long_text;
     struct stored_column columns[SAVED_COLUMNS];
     char text[SAVED_TEXT_BYTES + 1];
     uint64_t counts[ROW_HISTOGRAMS][RPROF_ALL_BUCKETS]; /* by the histogram's offset in its row */
@@ -60,6 +62,7 @@ static void read_histogram(struct loader *loader, const struct column *column, v
         column ? loader->counts[column->offset / sizeof(struct ais_histogram)] : NULL;
 
     input_spend(input, length, sizeof *counts);
+    input_waste(input, column ? 0 : length, SKIPPED_NUMBER_BYTES);
     for (uint32_t i = 0; i < length; i++) {
         uint64_t count = input_at_most(input, AIS_UNKNOWN - 1, "a histogram's count");
 
@@ -82,6 +85,25 @@ static void store_number(struct loader *loader, const struct column *column, voi
                  column->name);
 }
 
+/* The length of a text, if no run gives one so long; else 0. */
+static size_t excess_of(const struct column *column, size_t length)
+{
+    if (length <= SAVED_USUAL_TEXT_BYTES)
+        return 0;
+    return length > SAVED_USUAL_COMMAND_BYTES || strcmp(column->name, "command") != 0 ? length : 0;
+}
+
+static const char *read_text(struct loader *loader, const struct column *column)
+{
+    size_t length = input_text(&loader->input, loader->text, SAVED_TEXT_BYTES);
+
+    input_waste(&loader->input, 1, column ? excess_of(column, length) : length);
+    if (!column)
+        return NULL;
+    loader->has_long_text |= excess_of(column, length) != 0;
+    return profile_text(loader->import.profile, loader->text);
+}
+
 static void read_value(struct loader *loader, const struct stored_column *stored, void *row)
 {
     const struct column *column = stored->column;
@@ -92,8 +114,7 @@ static void read_value(struct loader *loader, const struct stored_column *stored
         read_histogram(loader, column, row);
         return;
     case ENCODED_TEXT:
-        input_text(&loader->input, loader->text, SAVED_TEXT_BYTES);
-        value = column ? (uintptr_t)profile_text(loader->import.profile, loader->text) : 0;
+        value = (uintptr_t)read_text(loader, column);
         break;
     case ENCODED_SIGNED:
         value = input_varint(&loader->input);
@@ -119,31 +140,52 @@ static bool has_its_references(const struct loader *loader, const struct schema 
     return true;
 }
 
+static void read_row(struct loader *loader, const struct schema *schema, size_t columns, void *row)
+{
+    struct input *input = &loader->input;
+    uint64_t budget = input->budget;
+
+    for (size_t i = 0; i < columns; i++)
+        read_value(loader, &loader->columns[i], row);
+    input_check_expansion(input);
+    if (schema && !has_its_references(loader, schema, row))
+        input_refuse(input, "a row refers to one that is not there");
+    if (!schema || input->status != AIS_OK)
+        return;
+
+    ais_id count = ais_profile_count(loader->import.profile, schema->table);
+
+    if (import_row(&loader->import, schema, row) <= count)
+        input_waste(input, 1, ROW_OVERHEAD_BYTES + schema->row_bytes + budget - input->budget);
+}
+
 static void read_table(struct loader *loader, const struct schema *schema)
 {
     struct input *input = &loader->input;
     size_t columns = input_at_most(input, SAVED_COLUMNS, "a table's number of columns");
+    size_t unknown = 0;
     struct any_row blank;
     struct any_row row;
 
     if (!columns)
         input_refuse(input, "a table has no columns");
-    for (size_t i = 0; i < columns; i++)
+    for (size_t i = 0; i < columns; i++) {
         loader->columns[i] = read_column(loader, schema);
+        unknown += !loader->columns[i].column;
+        for (size_t earlier = 0; loader->columns[i].column && earlier < i; earlier++)
+            if (loader->columns[earlier].column == loader->columns[i].column)
+                input_refuse(input, "a table has a column twice");
+    }
 
     size_t row_bytes = schema ? schema->row_bytes : 0;
     uint64_t rows = input_varint(input);
     input_spend(input, rows, ROW_OVERHEAD_BYTES + (row_bytes > columns ? row_bytes : columns));
+    input_waste(input, rows, unknown * SKIPPED_NUMBER_BYTES);
     if (schema)
         row_clear(schema, &blank);
     for (; rows && input->status == AIS_OK && profile_is_whole(loader->import.profile); rows--) {
         memcpy(&row, &blank, row_bytes);
-        for (size_t i = 0; i < columns; i++)
-            read_value(loader, &loader->columns[i], &row);
-        if (schema && !has_its_references(loader, schema, &row))
-            input_refuse(input, "a row refers to one that is not there");
-        if (schema && input->status == AIS_OK)
-            import_row(&loader->import, schema, &row);
+        read_row(loader, schema, columns, &row);
     }
     if (!profile_is_whole(loader->import.profile))
         input->status = fail_errno(ENOMEM, "cannot be loaded");
@@ -185,6 +227,41 @@ static void check_depth(struct loader *loader)
     free(depths);
 }
 
+/* `excess` is by table and row. Charges what the row refers to, and returns that with its own. */
+static uint64_t weigh_row(struct loader *loader, const struct schema *schema, ais_id id,
+                          uint64_t *const excess[])
+{
+    const void *row = ais_profile_row(loader->import.profile, schema->table, id);
+    uint64_t own = 0, inherited = 0;
+
+    for (const struct column *column = schema->columns; column->name; column++) {
+        if (column->type == COLUMN_TEXT)
+            own += excess_of(column, strlen(column_text(column, row)));
+        else if (column->type == COLUMN_ID && excess[column->refers_to])
+            inherited += excess[column->refers_to][column_get(column, row)];
+    }
+    input_waste(&loader->input, 1, inherited);
+    return own + inherited;
+}
+
+/* A report shows a function's name for each of its lines and frames, and so on. */
+static void check_long_texts(struct loader *loader)
+{
+    uint64_t *excess[AIS_TABLE_LIMIT] = {0};
+
+    for (const struct schema *const *schema = schemas_in_order(); *schema; schema++) {
+        ais_id count = ais_profile_count(loader->import.profile, (*schema)->table);
+        uint64_t *by_row = excess[(*schema)->table] = calloc((size_t)count + 1, sizeof *by_row);
+
+        if (!by_row)
+            profile_out_of_memory(loader->import.profile);
+        for (ais_id id = 1; by_row && id <= count && loader->input.status == AIS_OK; id++)
+            by_row[id] = weigh_row(loader, *schema, id, excess);
+    }
+    for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
+        free(excess[table]);
+}
+
 static enum ais_status load(int fd, const char *name, struct ais_profile **profile)
 {
     /* Not calloc(): little of it is ever touched. */
@@ -198,10 +275,13 @@ static enum ais_status load(int fd, const char *name, struct ais_profile **profi
     }
     loader->import = (struct import){loaded};
     loader->tables_seen = 0;
+    loader->has_long_text = false;
     input_open(&loader->input, fd);
     read_tables(loader);
     import_finish(&loader->import);
     check_depth(loader);
+    if (loader->has_long_text)
+        check_long_texts(loader);
 
     enum ais_status status = input_close(&loader->input);
     free(loader);

@@ -16,6 +16,17 @@ enum {
     SAVED_NAME_BYTES = 127,
     SAVED_TEXT_BYTES = 1 << 20,
     SAVED_STACK_DEPTH = 4096,
+
+    /* What ais-stats saves packs to 1/229 at best. */
+    SAVED_EXPANSION = 256,
+
+    /*
+     * Excess is what no run of this release gives: values that it does not know, rows that repeat a
+     * key, and texts past these lengths, which count once for each row that would show them.
+     */
+    SAVED_EXCESS_BYTES = 64 << 20,
+    SAVED_USUAL_TEXT_BYTES = 8 << 10,
+    SAVED_USUAL_COMMAND_BYTES = 20 << 10, /* 4 KiB, with every byte quoted */
 };
 #define SAVED_MEMORY_BYTES                                                \
     (UINT64_C(2) << 30) /* of the rows, texts and histograms, once loaded \

@@ -2,8 +2,10 @@
  */
 #include "export/export.h"
 #include "view/call_tree.h"
+#include "view/stack_size.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 /* The format has no escapes, so a semicolon within a name becomes a colon. */
 static void write_name(struct output *output, struct buffer *scratch, const char *name)
@@ -13,6 +15,24 @@ static void write_name(struct output *output, struct buffer *scratch, const char
         if (scratch->bytes[i] == ';')
             scratch->bytes[i] = ':';
     output_text(output, buffer_text(scratch));
+}
+
+/* Returns 0, E2BIG or ENOMEM. */
+static int check_size(const struct call_tree *tree)
+{
+    uint64_t *lengths = calloc((size_t)tree->count + 1, sizeof *lengths), total = 0, lines = 0;
+
+    if (!lengths)
+        return ENOMEM;
+    for (uint32_t number = 1; number <= tree->count; number++) {
+        const struct call_node *node = call_tree_node(tree, number);
+
+        lengths[number] = lengths[node->parent] + strlen(pool_string(&tree->names, node->name)) + 1;
+        total += node->self_ns ? lengths[number] : 0;
+        lines += node->self_ns != 0;
+    }
+    free(lengths);
+    return stacks_fit(total, lines) ? 0 : E2BIG;
 }
 
 static void write_stacks(struct output *output, struct buffer *scratch,
@@ -56,11 +76,11 @@ void folded_write(struct output *output, const struct view *view)
     struct buffer scratch = {0};
     bool is_built = call_tree_build(&tree, view);
 
-    if (is_built)
-        write_stacks(output, &scratch, &tree);
+    output_fail(output, is_built ? check_size(&tree) : ENOMEM);
+    write_stacks(output, &scratch, &tree);
     for (ais_id i = 0; i < view_count(view, AIS_GAPS); i++)
         write_gap(output, &scratch, view_row(view, AIS_GAPS, i));
-    if (!buffer_free(&scratch) || !is_built)
+    if (!buffer_free(&scratch))
         output_fail(output, ENOMEM);
     call_tree_free(&tree);
 }

@@ -18,6 +18,8 @@ enum {
     MOST_RETRIES = 20 * 1000 * 1000,
     CALL_RETRIES = 4,
     SPARE_BYTES = 4096,
+    /* Only a GPU kernel's mangled name is ever longer, and no report shows so much of it. */
+    LONGEST_TEXT = 8 << 10,
 };
 
 struct copier {
@@ -108,6 +110,17 @@ static void copy_writer(char *to, const char *from, uint32_t stride)
     memset(to, 0, sizeof(*call_start_ns));
 }
 
+/* Any number of records may refer to one text, or to its tails. */
+static void cut_long_texts(char *text, const char *end)
+{
+    while (end - text > LONGEST_TEXT) {
+        char *last = memrchr(text, '\0', LONGEST_TEXT);
+
+        text = last ?: text + LONGEST_TEXT - 1;
+        *text++ = '\0';
+    }
+}
+
 static enum ais_status copy_records(struct copier *copier, const char *live,
                                     const struct checked_chunk *chunk, uint32_t from_index)
 {
@@ -136,6 +149,7 @@ static enum ais_status copy_records(struct copier *copier, const char *live,
         at = chunk->ref + header->first;
         memcpy(copy + at, live + at, end - at);
         copy[end - 1] = '\0';
+        cut_long_texts(copy + at, copy + end);
     }
     return AIS_OK;
 }

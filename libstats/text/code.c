@@ -177,19 +177,31 @@ static bool is_entry_point(const struct ais_function *function)
            strcmp(function->name, "start_thread") == 0;
 }
 
-/* For stripped code: the nearest caller that has a name, on the stack where it spent most time. */
-static const char *named_caller(const struct page *page, const struct ais_function *function)
+/* By function: the sample in which it computed longest. NULL if memory ran out. */
+static ais_id *heaviest_samples(const struct ais_profile *profile)
 {
-    const struct ais_profile *profile = page->profile;
-    const struct ais_sample *heaviest = NULL;
+    ais_id *heaviest =
+        calloc((size_t)ais_profile_count(profile, AIS_FUNCTIONS) + 1, sizeof(ais_id));
 
-    for (ais_id id = ais_profile_count(profile, AIS_SAMPLES); id; id--) {
+    for (ais_id id = ais_profile_count(profile, AIS_SAMPLES); heaviest && id; id--) {
         const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
+        const struct ais_frame *frame = ais_profile_row(profile, AIS_FRAMES, sample->stack);
+        const struct ais_location *leaf =
+            ais_profile_row(profile, AIS_LOCATIONS, frame ? frame->location : 0);
+        ais_id *best = &heaviest[leaf ? leaf->function : 0];
+        const struct ais_sample *rival = ais_profile_row(profile, AIS_SAMPLES, *best);
 
-        if (frame_function(profile, sample->stack) == function &&
-            (!heaviest || sample->cpu_ns > heaviest->cpu_ns))
-            heaviest = sample;
+        if (!rival || sample->cpu_ns > rival->cpu_ns)
+            *best = id;
     }
+    return heaviest;
+}
+
+/* For stripped code: the nearest caller that has a name, on the stack where it spent most time. */
+static const char *named_caller(const struct ais_profile *profile, ais_id sample)
+{
+    const struct ais_sample *heaviest = ais_profile_row(profile, AIS_SAMPLES, sample);
+
     for (ais_id stack = heaviest ? heaviest->stack : 0; stack;) {
         const struct ais_frame *frame = ais_profile_row(profile, AIS_FRAMES, stack);
         const struct ais_function *caller = frame_function(profile, stack);
@@ -201,17 +213,21 @@ static const char *named_caller(const struct page *page, const struct ais_functi
     return NULL;
 }
 
-static const char *place_words(struct page *page, const struct ais_function *function)
+static const char *place_words(struct page *page, const struct ais_function *function,
+                               const ais_id *heaviest)
 {
     if (*marker_words(page, function))
         return marker_words(page, function);
 
-    const char *caller = function_is_nameless(function) ? named_caller(page, function) : NULL;
+    const struct ais_location *hottest =
+        ais_profile_row(page->profile, AIS_LOCATIONS, function->hottest);
+    const char *caller = hottest && function_is_nameless(function)
+                             ? named_caller(page->profile, heaviest[hottest->function])
+                             : NULL;
 
     if (caller)
         return page_format(page, "called under %s", caller);
-    return where_words(page, ais_profile_row(page->profile, AIS_LOCATIONS, function->hottest),
-                       function);
+    return where_words(page, hottest, function);
 }
 
 static const char *sampling_words(struct page *page)
@@ -232,10 +248,12 @@ void write_functions(struct page *page)
         {"function", NAME}, {"where", NAME},  {0}};
     ais_id count = view_count(page->view, AIS_FUNCTIONS);
     const void **rows = calloc((size_t)count + 1, sizeof(*rows));
+    ais_id *heaviest = rows ? heaviest_samples(page->profile) : NULL;
     struct table table = table_begin(page, headings);
     uint64_t whole_ns = 0;
 
-    if (!rows) {
+    if (!heaviest) {
+        free(rows);
         output_fail(page->output, ENOMEM);
         return;
     }
@@ -258,8 +276,9 @@ void write_functions(struct page *page)
         table_row(&table, ais_percent(function->self_cpu_ns, whole_ns).text,
                   ais_percent(function->total_cpu_ns, whole_ns).text,
                   ais_duration(function->total_io_ns).text, function->name,
-                  place_words(page, function));
+                  place_words(page, function, heaviest));
     }
+    free(heaviest);
     free(rows);
     table_end(&table, "Functions", sampling_words(page));
 }

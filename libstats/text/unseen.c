@@ -1,8 +1,11 @@
 /* Files whose reads and writes were not seen: mapped ones, and those of a process with no agent. */
 #include <ais-stats/outside.h>
 
+#include <errno.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
+#include "base/array.h"
 #include "text/sections.h"
 #include "text/table.h"
 
@@ -11,22 +14,16 @@ enum {
     USUAL_OPEN_FILES = 10,
 };
 
-static const struct ais_mapping *largest_mapping_after(const struct page *page,
-                                                       const struct ais_mapping *previous)
+struct ranked_mapping {
+    const struct ais_mapping *row;
+    ais_id place;
+};
+
+static int largest_first(const void *left, const void *right)
 {
-    const struct ais_mapping *best = NULL;
-    bool passed = false;
+    const struct ranked_mapping *a = left, *b = right;
 
-    for (ais_id place = 0; place < view_count(page->view, AIS_MAPPINGS); place++) {
-        const struct ais_mapping *mapping = view_row(page->view, AIS_MAPPINGS, place);
-        bool after = !previous || mapping->bytes < previous->bytes ||
-                     (passed && mapping->bytes == previous->bytes);
-
-        passed |= previous && mapping == previous;
-        if (after && (!best || mapping->bytes > best->bytes))
-            best = mapping;
-    }
-    return best;
+    return compare_numbers(b->row->bytes, a->row->bytes) ?: compare_numbers(a->place, b->place);
 }
 
 void write_mappings(struct page *page)
@@ -34,10 +31,18 @@ void write_mappings(struct page *page)
     static const struct heading headings[] = {
         {"length"}, {"mappings"}, {"access", NAME}, {"path", NAME}, {0}};
     struct table table = table_begin(page, headings);
-    const struct ais_mapping *mapping = NULL;
+    ais_id count = view_count(page->view, AIS_MAPPINGS);
+    struct ranked_mapping *ranked = calloc((size_t)count + 1, sizeof(*ranked));
 
-    for (unsigned left = page_rows(page, USUAL_MAPPINGS);
-         left && (mapping = largest_mapping_after(page, mapping)); left--) {
+    if (!ranked) {
+        output_fail(page->output, ENOMEM);
+        return;
+    }
+    for (ais_id place = 0; place < count; place++)
+        ranked[place] = (struct ranked_mapping){view_row(page->view, AIS_MAPPINGS, place), place};
+    qsort(ranked, count, sizeof(*ranked), largest_first);
+    for (ais_id i = 0; i < page_top(page, AIS_MAPPINGS, USUAL_MAPPINGS); i++) {
+        const struct ais_mapping *mapping = ranked[i].row;
         const struct ais_file *file = ais_profile_row(page->profile, AIS_FILES, mapping->file);
 
         table_row(&table, ais_bytes(mapping->bytes).text, ais_count(mapping->count).text,
@@ -47,8 +52,8 @@ void write_mappings(struct page *page)
                               mapping->shared ? "shared" : "private"),
                   file ? file->path : "?");
     }
-    table_end(&table, "Mapped files",
-              page_shown(page, table.rows, view_count(page->view, AIS_MAPPINGS)));
+    free(ranked);
+    table_end(&table, "Mapped files", page_shown(page, table.rows, count));
 }
 
 /* Files that moved come first, then other files, then descriptors of other kinds. */

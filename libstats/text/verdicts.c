@@ -1,6 +1,9 @@
 /* What to fix, what is hanging, and what was not measured. */
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/pool.h"
 #include "text/sections.h"
 #include "text/table.h"
 
@@ -85,20 +88,23 @@ static const struct ais_gap *gap_at(const struct page *page, ais_id place)
     return view_row(page->view, AIS_GAPS, place);
 }
 
-/* The gaps with one id. Those about mapped files differ only by what that table shows. */
-static void write_gaps_like(struct page *page, ais_id first)
-{
-    const char *id = gap_at(page, first)->id;
-    unsigned wanted = page_rows(page, strcmp(id, "mapped-file") == 0 ? 1 : GAPS_OF_ONE_SORT);
-    unsigned alike = 0, shown = 0;
+/* The gaps with one id, as a list of places. */
+struct gap_list {
+    ais_id first;
+    ais_id last;
+    unsigned count;
+};
 
-    for (ais_id place = first; place < view_count(page->view, AIS_GAPS); place++)
-        alike += gap_at(page, place)->id == id;
-    for (ais_id place = first; shown < alike && shown < wanted; place++) {
+/* Those about mapped files differ only by what that table shows. */
+static void write_gap_list(struct page *page, const struct gap_list *list, const ais_id *next)
+{
+    const char *id = gap_at(page, list->first)->id;
+    unsigned wanted = page_rows(page, strcmp(id, "mapped-file") == 0 ? 1 : GAPS_OF_ONE_SORT);
+    unsigned alike = list->count, shown = 0;
+
+    for (ais_id place = list->first; shown < alike && shown < wanted; place = next[place]) {
         const struct ais_gap *gap = gap_at(page, place);
 
-        if (gap->id != id)
-            continue;
         shown++;
         page_paragraph(
             page, PLAIN, 4, "  %s%s: %s%s", id,
@@ -113,15 +119,25 @@ static void write_gaps_like(struct page *page, ais_id first)
 void write_gaps(struct page *page)
 {
     ais_id count = view_count(page->view, AIS_GAPS);
+    struct gap_list *lists = calloc((size_t)count + 1, sizeof(*lists)); /* by number in `ids` */
+    ais_id *next = calloc((size_t)count + 1, sizeof(*next)), place = 0;
+    struct pool ids = {0};
 
+    for (uint32_t number;
+         lists && next && place < count && (number = pool_add(&ids, gap_at(page, place)->id));
+         place++) {
+        struct gap_list *list = &lists[number];
+
+        *(list->count++ ? &next[list->last] : &list->first) = place;
+        list->last = place;
+    }
+    if (place < count)
+        output_fail(page->output, ENOMEM);
     if (count)
         page_heading(page, "Gaps", "what was not measured");
-    for (ais_id place = 0; place < count; place++) {
-        ais_id first = 0;
-
-        while (gap_at(page, first)->id != gap_at(page, place)->id)
-            first++;
-        if (first == place)
-            write_gaps_like(page, place);
-    }
+    for (uint32_t number = 1; lists && next && number <= ids.count; number++)
+        write_gap_list(page, &lists[number], next);
+    pool_free(&ids);
+    free(next);
+    free(lists);
 }

@@ -6,6 +6,7 @@ stats_sources += files(
   'imbalance.c',
   'series.c',
   'sort.c',
+  'stack_size.c',
   'timeline.c',
   'view.c',
 )
