@@ -14,6 +14,7 @@
 #include "live/live.h"
 #include "modes.h"
 #include "outputs.h"
+#include "perf_warmup.h"
 #include "program.h"
 #include "witness.h"
 
@@ -173,6 +174,7 @@ int launch_program(const struct options *options)
     }
     witness_start(&launch.witness, options->command);
     ais_launch_started(following->target, following->pid);
+    perf_warm_up();
     follow(following);
     witness_dismiss(&launch.witness);
     reap_children(&launch);

@@ -14,6 +14,7 @@ command_sources = files(
   'option_table.c',
   'options.c',
   'outputs.c',
+  'perf_warmup.c',
   'program.c',
   'read.c',
   'sampler.c',
@@ -21,7 +22,7 @@ command_sources = files(
   'values.c',
   'witness.c',
 )
-command_dependencies = [libstats, libdl, ncurses, libevent]
+command_dependencies = [libstats, libdl, threads, ncurses, libevent]
 
 if ncurses.found()
   command_sources += files('live/frame.c', 'live/screen.c')

@@ -8,6 +8,7 @@
 #include "calls/paths.h"
 #include "calls/timing.h"
 #include "platform/kernel.h"
+#include "thread/descriptor_loan.h"
 
 __thread struct io_thread this_io;
 
@@ -77,6 +78,8 @@ void io_call_begin(struct io_call *call, enum rprof_op op, enum rprof_interface 
     call->kind = RPROF_KIND_UNKNOWN;
     if (agent_active())
         timing_start(call, op, interface, caller, clock_now());
+    if (op == RPROF_OP_OPEN)
+        descriptors_will_change();
 }
 
 void io_call_begin_on(struct io_call *call, enum rprof_op op, enum rprof_interface interface,

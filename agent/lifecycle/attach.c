@@ -18,6 +18,7 @@
 #include "platform/clock.h"
 #include "platform/kernel.h"
 #include "sampling/events.h"
+#include "sampling/sampler.h"
 #include "sampling/usage.h"
 #include "unwind/unwind.h"
 #include "wrappers/stdio_hook.h"
@@ -145,6 +146,8 @@ static bool start_image(void)
         return false;
     move_state_to_wiped_page();
     threads_prepare();
+    if (received.traced)
+        sampler_becomes_traced();
     return start_segment(&received, false);
 }
 

@@ -23,7 +23,8 @@ struct handoff {
     struct rprof_identity sender;
     uint64_t run_ids[RPROF_MAX_RUNS];
     uint64_t boot_time_ns; /* for a child: CLOCK_BOOTTIME, from before it existed */
-    uint16_t kind;
+    uint8_t kind;
+    bool traced;
     uint16_t name_suffix;    /* of the sender's segment */
     uint32_t preload_length; /* plus one, of the program's own LD_PRELOAD; 0 if that is unchanged */
 };

@@ -20,6 +20,7 @@ agent_sources += files(
   'shell.c',
   'syscalls.c',
   'threads.c',
+  'tracing.c',
   'wait.c',
 )
 agent_exports += files('exports')

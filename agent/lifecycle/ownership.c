@@ -11,6 +11,7 @@
 #include "lifecycle/collectors.h"
 #include "lifecycle/identity.h"
 #include "lifecycle/settings.h"
+#include "lifecycle/tracing.h"
 #include "platform/kernel.h"
 #include "publish/segment.h"
 #include "rprof/seqlock.h"
@@ -198,6 +199,7 @@ struct handoff ownership_handoff(enum handoff_kind kind)
     struct handoff handoff = {.sender = owner.identity, .kind = kind, .name_suffix = owner.suffix};
 
     memcpy(handoff.run_ids, settings.run_ids, sizeof(handoff.run_ids));
+    handoff.traced = tracing_is_on();
     if (kind == HANDOFF_CHILD)
         handoff.boot_time_ns = identity_boot_time();
     return handoff;

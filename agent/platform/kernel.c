@@ -5,6 +5,14 @@
 
 static unsigned long bytes_read;
 
+uint64_t kernel_clock(clockid_t clock)
+{
+    struct timespec time = {0};
+
+    kernel(SYS_clock_gettime, clock, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
 long kernel_read_file(const char *path, char *text, size_t capacity)
 {
     long fd = kernel(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);

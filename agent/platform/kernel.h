@@ -6,7 +6,9 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "cpu.h"
 
@@ -26,6 +28,9 @@ static inline bool kernel_failed(long result)
 {
     return (unsigned long)result > -4096UL;
 }
+
+/* In nanoseconds, by a system call. 0 if that fails. */
+uint64_t kernel_clock(clockid_t clock);
 
 /* Reads the start of a file and ends it with a NUL. Returns its length. */
 long kernel_read_file(const char *path, char *text, size_t capacity);

@@ -1,4 +1,5 @@
 agent_sources += files(
+  'budget.c',
   'device.c',
   'events.c',
   'perf.c',

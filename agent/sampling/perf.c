@@ -1,16 +1,41 @@
 #include "sampling/perf.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <time.h>
 
 #include "platform/kernel.h"
+#include "platform/signals.h"
+#include "publish/extents.h"
+#include "sampling/budget.h"
+#include "sampling/random.h"
+#include "thread/descriptor_loan.h"
 #include "thread/thread.h"
 
-enum {
-    ONE_PAGE = 1, /* the kernel rounds it up */
-};
+/* The kernel charges an event's page to the user, as it does io_uring's buffers. */
+static struct budget locked_memory = {RLIMIT_MEMLOCK};
+
+void perf_process_starts(void)
+{
+    locked_memory.taken = 0;
+    descriptor_loans = 0;
+}
+
+/*
+ * Work that repeats in step with the samples is always met at the same point. Programs repeat at
+ * round periods, so these miss the interval by an eighth of 1/phi or 1/phi^2: the golden ratio is
+ * the number that fractions approximate worst.
+ */
+static uint64_t out_of_step(uint64_t interval_ns)
+{
+    static const uint32_t millionths[] = {922746, 952254, 1047746, 1077254};
+
+    return interval_ns * millionths[random_below(countof(millionths))] / 1000000;
+}
 
 static long route_signal(long fd, int signal)
 {
@@ -23,7 +48,7 @@ static long route_signal(long fd, int signal)
 }
 
 /* The event lives on through a mapping, so the program's descriptors stay its own. */
-long perf_start(struct rprof_configuration configuration, int signal)
+static long open_event(struct rprof_configuration configuration, int signal)
 {
     static const uint64_t events[] = {
         [RPROF_NANOSECONDS] = PERF_COUNT_SW_TASK_CLOCK,
@@ -46,12 +71,48 @@ long perf_start(struct rprof_configuration configuration, int signal)
     long result = route_signal(fd, signal);
 
     if (result == 0)
-        result = kernel(SYS_mmap, NULL, ONE_PAGE, PROT_READ, MAP_SHARED, fd, 0);
+        result = kernel(SYS_mmap, NULL, page_bytes(), PROT_READ, MAP_SHARED, fd, 0);
     kernel(SYS_close, fd);
     return result;
 }
 
-void perf_stop(long handle)
+/* A seccomp filter cannot be read, and systemd's kill a process for perf_event_open. */
+static bool is_filtered(void)
 {
-    kernel(SYS_munmap, handle, ONE_PAGE);
+    return kernel(SYS_prctl, PR_GET_SECCOMP) != 0;
+}
+
+long perf_start(struct perf_event *event, struct rprof_configuration configuration, int signal,
+                enum perf_need need)
+{
+    bool asked = need == PERF_ASKED_FOR;
+    long result = -ENOMEM;
+
+    if (!asked && is_filtered())
+        return -EPERM;
+
+    uint64_t mask = signals_block_all();
+
+    if (configuration.unit == RPROF_NANOSECONDS)
+        configuration.interval = out_of_step(configuration.interval);
+    if (budget_take(&locked_memory, page_bytes()) || asked) {
+        result = descriptor_loan_begin() || asked ? open_event(configuration, signal) : -EBUSY;
+        descriptor_loan_end();
+    }
+    if (kernel_failed(result))
+        budget_return(&locked_memory, page_bytes());
+    else
+        *event = (struct perf_event){result, signal, configuration.interval,
+                                     kernel_clock(CLOCK_THREAD_CPUTIME_ID)};
+    signals_set_mask(mask);
+    return kernel_failed(result) ? result : 0;
+}
+
+void perf_stop(struct perf_event *event)
+{
+    if (!event->mapping)
+        return;
+    kernel(SYS_munmap, event->mapping, page_bytes());
+    budget_return(&locked_memory, page_bytes());
+    event->mapping = 0;
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "platform/clock.h"
@@ -9,7 +10,7 @@
 #include "platform/signals.h"
 #include "publish/gaps.h"
 #include "rprof/interval.h"
-#include "sampling/perf.h"
+#include "sampling/budget.h"
 #include "sampling/random.h"
 #include "thread/thread.h"
 
@@ -19,6 +20,14 @@ enum {
      */
     TRIVIAL_PROCESS_NS = 250 * 1000,
     SECOND_NS = 1000 * 1000 * 1000,
+    EVERY_TICK_NS = 1000,
+    /* The first perf event on an idle machine takes the kernel over 10 ms to open. */
+    BUSY_THREAD_NS = 40 * 1000 * 1000,
+    REVIEW_PERIOD_NS = 40 * 1000 * 1000,
+    MOST_POSTPONEMENTS = 100,
+    /* A perf event adds about 3 us to each of its thread's context switches. */
+    LEAST_NS_PER_SWITCH = 200 * 1000,
+    SIGNALS_RESERVED = 256,
 };
 
 static struct gap bad_setting = {
@@ -32,14 +41,22 @@ static struct gap turned_off = {
     "sampling was turned off, so there are no functions or stacks; unset AIS_STATS_INTERVAL or "
     "leave out --interval to have them",
 };
+static struct gap under_tracer = {
+    "traced",
+    "a process asked to be traced, and was not sampled because its tracer would see each sample as "
+    "a signal; run it without the debugger to have its functions",
+};
 static struct gap no_timer = {
     "no-sampling-timer",
-    "timer_create failed, so some threads were not sampled; raise ulimit -i, or allow that call",
+    "some threads had no timer, as ulimit -i leaves too few or timer_create failed, so they were "
+    "sampled in user mode or not at all; raise ulimit -i, or allow that call",
 };
 static struct gap perf_refused = {
     "perf-refused",
-    "perf_event_open was refused, so a CPU-time timer sampled instead, at most once per kernel "
-    "tick; set kernel.perf_event_paranoid to 2 or less, and allow that call in the container",
+    "perf_event_open was refused or unsafe, so threads were sampled at the kernel's tick, which "
+    "can "
+    "skew a loop that runs to a clock; set kernel.perf_event_paranoid to 2 and raise ulimit -l, or "
+    "under seccomp allow the call and use --interval 500us",
 };
 static struct gap no_counter = {
     "no-hardware-counter",
@@ -47,8 +64,12 @@ static struct gap no_counter = {
     "use the method host-trap",
 };
 
+static bool traced;
 struct sampler sampler;
 __thread struct ticker this_ticker;
+
+/* Each timer holds a queued signal, which the kernel charges to the user. */
+static struct budget timers = {RLIMIT_SIGPENDING, SIGNALS_RESERVED};
 
 static const struct rprof_configuration by_default = {RPROF_HOST_TRAP, RPROF_NANOSECONDS,
                                                       RPROF_DEFAULT_INTERVAL_NS};
@@ -72,14 +93,28 @@ void sampler_process_starts(bool forked)
 
     /* Neither timers nor perf mappings are inherited. */
     this_ticker = (struct ticker){0};
+    timers.taken = 0;
+    perf_process_starts();
     sampler = (struct sampler){.device = {.ring_slots = RING_SLOTS, .standing = standing}};
-    if (standing.method == RPROF_METHOD_NONE) {
-        gap_note(&turned_off);
+    if (traced || standing.method == RPROF_METHOD_NONE) {
+        gap_note(traced ? &under_tracer : &turned_off);
         return;
     }
     for (unsigned unit = 0; unit < RPROF_MAX_OFFERS; unit++)
         sampler.device.offers[unit] = *rprof_cpu_offer(unit);
     sampler.on = device_publish(&sampler.device, RPROF_DEVICE_CPU, 0);
+}
+
+void sampler_becomes_traced(void)
+{
+    traced = true;
+    if (sampler.on)
+        gap_note(&under_tracer);
+}
+
+bool sampler_is_traced(void)
+{
+    return traced;
 }
 
 uint64_t sampler_jiffy_ns(void)
@@ -94,7 +129,7 @@ uint64_t sampler_jiffy_ns(void)
     return rprof_load(&known);
 }
 
-/* The default never does, whatever the kernel's tick. */
+/* From the start. The default never does, whatever the kernel's tick. */
 static bool needs_perf(struct rprof_configuration wanted)
 {
     return wanted.method == RPROF_STOCHASTIC ||
@@ -117,23 +152,20 @@ static struct timespec timespec_of(uint64_t ns)
 
 /*
  * The first expiry is random, so that threads shorter than the interval have their chance. The wait
- * for the kernel's next tick is random already, and counts towards it.
+ * for the kernel's next tick is random already, and counts towards it. Beside a perf event, the
+ * timer looks for time in the kernel at every tick.
  */
-static void set_timer(uint64_t interval_ns)
+static void set_timer(void)
 {
+    uint64_t interval_ns =
+        this_ticker.perf.mapping ? EVERY_TICK_NS : this_ticker.in_effect.interval;
     bool first_thread = this_thread.tid == segment.header->owner.pid;
     uint64_t expiry_ns = (first_thread ? TRIVIAL_PROCESS_NS : 1000) +
                          random_below(clock_between(sampler_jiffy_ns(), interval_ns));
     struct itimerspec times = {timespec_of(interval_ns), timespec_of(expiry_ns)};
 
-    kernel(SYS_timer_settime, this_ticker.timer, 0, &times, NULL);
-}
-
-static void stop_perf(void)
-{
-    if (this_ticker.perf)
-        perf_stop(this_ticker.perf);
-    this_ticker.perf = 0;
+    if (this_ticker.timer >= 0)
+        kernel(SYS_timer_settime, this_ticker.timer, 0, &times, NULL);
 }
 
 static void fall_back(long error)
@@ -155,22 +187,78 @@ static void fall_back(long error)
         this_ticker.in_effect.interval = sampler_jiffy_ns();
 }
 
+static long start_perf(enum perf_need need)
+{
+    return perf_start(&this_ticker.perf, this_ticker.in_effect, this_ticker.signal, need);
+}
+
 static void configure(struct rprof_configuration wanted)
 {
-    stop_perf();
+    long error;
+
+    perf_stop(&this_ticker.perf);
     this_ticker.wanted = this_ticker.in_effect = wanted;
     this_ticker.note = 0;
-    if (needs_perf(wanted)) {
-        rprof_store(&sampler.used_perf, true);
+    this_ticker.review.due_ns = this_ticker.review.time_ns + REVIEW_PERIOD_NS;
+    if (needs_perf(wanted) && (error = start_perf(PERF_ASKED_FOR)))
+        fall_back(error);
+    if (this_ticker.timer < 0 && !this_ticker.perf.mapping)
+        start_perf(PERF_IF_HARMLESS);
+    set_timer();
+}
 
-        long perf = perf_start(wanted, this_ticker.signal);
+static uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_usec * 1000;
+}
 
-        if (kernel_failed(perf))
-            fall_back(perf);
-        else
-            this_ticker.perf = perf;
+/* It takes half the rate of switches to start an event that it takes to stop one. */
+static bool perf_is_worthwhile(const struct rusage *usage, uint64_t switches, uint64_t span_ns)
+{
+    uint64_t least_ns = this_ticker.perf.mapping ? LEAST_NS_PER_SWITCH : 2 * LEAST_NS_PER_SWITCH;
+
+    return this_ticker.timer < 0 ||
+           (timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime) >= BUSY_THREAD_NS &&
+            switches * least_ns <= span_ns);
+}
+
+static void add_perf(void)
+{
+    struct review *review = &this_ticker.review;
+    long error = start_perf(PERF_IF_HARMLESS);
+
+    if (!error) {
+        set_timer();
+    } else if (error != -EBUSY) {
+        review->due_ns = UINT64_MAX;
+        gap_note(&perf_refused);
+    } else if (++review->postponements < MOST_POSTPONEMENTS) {
+        review->due_ns = review->time_ns;
+    } else {
+        gap_note(&perf_refused);
     }
-    set_timer(this_ticker.perf ? sampler_jiffy_ns() : this_ticker.in_effect.interval);
+}
+
+static void review_perf(uint64_t now_ns)
+{
+    struct review before = this_ticker.review;
+    struct rusage usage = {0};
+
+    kernel(SYS_getrusage, RUSAGE_THREAD, &usage);
+
+    uint64_t switches = usage.ru_nvcsw + usage.ru_nivcsw;
+    bool worthwhile = needs_perf(this_ticker.in_effect) ||
+                      perf_is_worthwhile(&usage, switches - before.switches,
+                                         clock_between(before.time_ns, now_ns));
+
+    this_ticker.review =
+        (struct review){now_ns, now_ns + REVIEW_PERIOD_NS, switches, before.postponements};
+    if (worthwhile && !this_ticker.perf.mapping) {
+        add_perf();
+    } else if (!worthwhile && this_ticker.perf.mapping) {
+        perf_stop(&this_ticker.perf);
+        set_timer();
+    }
 }
 
 static void grant(const struct device_request *wish)
@@ -188,17 +276,21 @@ void sampler_poll(uint64_t now_ns)
     struct device_request wish = device_requested(&sampler.device, now_ns);
 
     if (likely(same_configuration(wish.configuration, this_ticker.wanted) &&
-               wish.generation == rprof_load(&sampler.device.record->acknowledged)))
+               wish.generation == rprof_load(&sampler.device.record->acknowledged) &&
+               now_ns < this_ticker.review.due_ns))
         return;
 
     uint64_t mask = signals_block_all();
 
-    if (this_ticker.signal)
+    if (this_ticker.signal) {
         grant(&wish);
+        if (now_ns >= this_ticker.review.due_ns)
+            review_perf(now_ns);
+    }
     signals_set_mask(mask);
 }
 
-void sampler_start(int signal)
+static int create_timer(int signal)
 {
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID,
@@ -206,18 +298,28 @@ void sampler_start(int signal)
         .sigev_value.sival_ptr = &sampler,
         ._sigev_un._tid = (pid_t)this_thread.tid,
     };
+    int timer = -1;
 
+    if (budget_take(&timers, 1) &&
+        kernel(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0)
+        return timer;
+    budget_return(&timers, 1);
+    gap_add(&no_timer, 1);
+    return -1;
+}
+
+void sampler_start(int signal)
+{
     this_ticker = (struct ticker){0};
     /* A forked child inherits the signal even if its own segment has no room for samples. */
     if (!sampler.on || !this_thread.writer)
         return;
-    if (kernel(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &this_ticker.timer) != 0) {
-        gap_add(&no_timer, 1);
-        return;
-    }
 
-    struct device_request wish = device_requested(&sampler.device, clock_now());
+    uint64_t now_ns = clock_now();
+    struct device_request wish = device_requested(&sampler.device, now_ns);
 
+    this_ticker.timer = create_timer(signal);
+    this_ticker.review.time_ns = now_ns;
     this_ticker.signal = signal;
     grant(&wish);
 }
@@ -227,13 +329,17 @@ void sampler_stop(void)
     if (!this_ticker.signal)
         return;
     this_ticker.signal = 0;
-    stop_perf();
-    kernel(SYS_timer_delete, this_ticker.timer);
+    perf_stop(&this_ticker.perf);
+    if (this_ticker.timer >= 0) {
+        kernel(SYS_timer_delete, this_ticker.timer);
+        budget_return(&timers, 1);
+    }
 }
 
 enum tick_source sampler_source(const siginfo_t *info)
 {
     if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &sampler)
         return TICK_TIMER;
-    return info->si_code == POLL_IN && rprof_load(&sampler.used_perf) ? TICK_PERF : TICK_NONE;
+    return info->si_code == POLL_IN && info->si_signo == this_ticker.perf.signal ? TICK_PERF
+                                                                                 : TICK_NONE;
 }

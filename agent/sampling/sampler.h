@@ -2,14 +2,16 @@
  * The CPU as a device: its configuration, and what makes each thread tick. Safe in a signal
  * handler.
  *
- * Every thread has a timer on its own CPU time, which fires no faster than the kernel's tick. For
- * shorter intervals and for hardware counters a perf event joins it.
+ * Every thread has a timer on its own CPU time. That is cheap to set up, but fires only at the
+ * kernel's tick, which periodic work keeps in step with. So a perf event takes over in user mode
+ * once the thread has proved busy, or from the start for a short interval or a hardware counter.
  */
 #pragma once
 
 #include <signal.h>
 
 #include "sampling/device.h"
+#include "sampling/perf.h"
 
 enum tick_source {
     TICK_NONE, /* the signal is the program's */
@@ -19,16 +21,24 @@ enum tick_source {
 
 struct sampler {
     bool on;
-    bool used_perf;
     rprof_ref notes[2]; /* the published reasons for falling back on the timer */
     struct device device;
+};
+
+/* When it was last decided whether a thread should have a perf event. */
+struct review {
+    uint64_t time_ns;
+    uint64_t due_ns;
+    uint64_t switches;
+    uint32_t postponements;
 };
 
 /* The calling thread's. */
 struct ticker {
     int signal; /* 0 while it is stopped */
-    int timer;
-    long perf; /* 0 if there is none */
+    int timer;  /* negative if there is none */
+    struct perf_event perf;
+    struct review review;
     struct rprof_configuration wanted;
     struct rprof_configuration in_effect;
     rprof_ref note;
@@ -44,10 +54,18 @@ static inline bool sampler_is_on(void)
 
 void sampler_process_starts(bool forked);
 
+/* From then on sampling does not start: in this image, if that is yet to come, or in a child. */
+void sampler_becomes_traced(void);
+bool sampler_is_traced(void);
+
 void sampler_start(int signal);
 void sampler_stop(void);
 
-/* Applies what the service's users have asked for, if that has changed. No writer is held. */
+/*
+ * Applies what the service's users have asked for, and starts or stops the thread's perf event as
+ * that falls due. For ticks, and for waits too: a thread may sleep through every tick. No writer is
+ * held.
+ */
 void sampler_poll(uint64_t now_ns);
 
 enum tick_source sampler_source(const siginfo_t *info);

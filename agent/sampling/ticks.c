@@ -18,13 +18,17 @@ enum {
     TICKS_PER_NAME = 32,
     /* In ticks. A thread that runs in short bursts meets the kernel's tick only by chance. */
     LONGEST_GAP = 16,
-    LONGEST_DEBT = 4,
+    USUAL_SILENCE = 4, /* of a perf event, in a thread that is seldom in the kernel */
+    /* The calling thread's time in user mode. Most kernels count it in whole ticks. */
+    THREAD_USER_CLOCK = -3,
 };
 
 static __thread struct account {
     uint64_t settled_ns; /* of the thread's CPU clock: up to here it is in the slot */
     uint64_t weighed_ns; /* and up to here it is in samples, or written off */
     uint64_t system_ns;  /* the thread's time in the kernel, at the last long gap */
+    uint64_t user_ns;    /* and in user mode, at the last tick of the timer */
+    uint64_t perf_ns;    /* its CPU clock at the last tick of the perf event */
     uint32_t ticks;
     struct sample first; /* with no count until there has been one */
 } account;
@@ -39,21 +43,13 @@ struct tick {
     uint64_t weight_ns;
 };
 
-static uint64_t cpu_clock_ns(clockid_t clock)
-{
-    struct timespec time = {0};
-
-    kernel(SYS_clock_gettime, clock, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 static void publish_loading_time(void)
 {
     struct rprof_process *process = segment.process;
     uint64_t before_exec_ns = process->usage.user_ns + process->usage.system_ns;
     uint64_t loading_us =
         process->loading_us +
-        clock_between(before_exec_ns, cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID)) / 1000;
+        clock_between(before_exec_ns, kernel_clock(CLOCK_PROCESS_CPUTIME_ID)) / 1000;
 
     rprof_store(&process->loading_us, loading_us < UINT32_MAX ? loading_us : UINT32_MAX);
 }
@@ -67,7 +63,7 @@ void ticks_process_starts(bool forked)
 
 void ticks_thread_starts(enum thread_past past)
 {
-    uint64_t cpu_ns = past == PAST_NONE ? 0 : cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cpu_ns = past == PAST_NONE ? 0 : kernel_clock(CLOCK_THREAD_CPUTIME_ID);
 
     account =
         (struct account){.settled_ns = past == PAST_COUNTED ? cpu_ns : 0, .weighed_ns = cpu_ns};
@@ -77,7 +73,7 @@ void ticks_thread_starts(enum thread_past past)
 static void settle(bool name)
 {
     struct rprof_writer *slot = this_thread.writer->slot;
-    uint64_t cpu_ns = cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cpu_ns = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
     uint64_t settled_ns = __atomic_exchange_n(&account.settled_ns, cpu_ns, __ATOMIC_RELAXED);
 
     /* Modular, so that it comes out right even if a tick has got in between. */
@@ -114,11 +110,12 @@ static uint64_t claim_missed(uint64_t most_ns)
 static void top_up_first_sample(void)
 {
     struct sample rest = account.first;
+    uint64_t most_ns = (this_ticker.perf.period ? USUAL_SILENCE : 1) * longest_tick_ns();
     struct writer *writer;
 
     rest.count = 0;
     rest.weight = clock_between(account.weighed_ns, account.settled_ns);
-    if (rest.weight > longest_tick_ns() || !(writer = agent_writer()))
+    if (rest.weight > most_ns || !(writer = agent_writer()))
         return;
     account.weighed_ns += rest.weight;
     rest.weight += claim_missed(clock_between(account.settled_ns, sampler_timer_period_ns()));
@@ -172,25 +169,55 @@ static uint64_t believable(uint64_t gap_ns, uint64_t tick_ns)
     return gap_ns <= most_ns ? gap_ns : most_ns - (LONGEST_GAP - 1) * tick_ns;
 }
 
+/* A fault leaves no sign in the context, but the tick then adds nothing to the user time. */
+static bool tick_met_kernel(const ucontext_t *context)
+{
+    uint64_t before_ns = account.user_ns;
+
+    account.user_ns = kernel_clock(THREAD_USER_CLOCK);
+    return account.user_ns == before_ns || interrupted_system_call(context);
+}
+
+static uint64_t unweighed_ns(void)
+{
+    return clock_between(account.weighed_ns, account.settled_ns);
+}
+
 /*
- * A perf event sees only user mode, and so claims no more than its interval. What is left was spent
- * in the kernel, and goes to the next timer tick that lands in a system call, or before long to
- * any.
+ * A perf event is silent when a period ends in the kernel. The next timer tick that lands there
+ * claims those periods. If none does for long, nothing is known of them.
  */
+static uint64_t claim_beside_perf(enum tick_source source, const ucontext_t *context)
+{
+    const struct perf_event *perf = &this_ticker.perf;
+
+    if (this_ticker.in_effect.unit != RPROF_NANOSECONDS)
+        return source == TICK_PERF || tick_met_kernel(context) ? unweighed_ns() : 0;
+    if (account.perf_ns < perf->since_ns)
+        account.perf_ns = account.weighed_ns = perf->since_ns;
+    if (source == TICK_PERF) {
+        account.perf_ns = account.settled_ns;
+        return unweighed_ns() < perf->period ? unweighed_ns() : perf->period;
+    }
+
+    uint64_t present_ns = clock_between(account.perf_ns, account.settled_ns) % perf->period;
+    uint64_t silent_ns = clock_between(present_ns, unweighed_ns());
+
+    if (tick_met_kernel(context))
+        return silent_ns > perf->period / 2 ? silent_ns : 0;
+    if (silent_ns > LONGEST_GAP * longest_tick_ns())
+        account.weighed_ns += silent_ns;
+    return 0;
+}
+
 static uint64_t weigh(enum tick_source source, const ucontext_t *context)
 {
-    uint64_t owed_ns = clock_between(account.weighed_ns, account.settled_ns);
-    uint64_t interval = this_ticker.in_effect.interval;
-    bool timed = this_ticker.in_effect.unit == RPROF_NANOSECONDS;
+    uint64_t claimed_ns =
+        this_ticker.perf.mapping ? claim_beside_perf(source, context) : unweighed_ns();
     uint64_t tick_ns = longest_tick_ns();
 
-    if (source == TICK_PERF && timed && owed_ns > interval)
-        owed_ns = interval;
-    if (source == TICK_TIMER && this_ticker.perf && !interrupted_system_call(context) &&
-        (!timed || owed_ns < LONGEST_DEBT * tick_ns))
-        return 0;
-    account.weighed_ns += owed_ns;
-    return owed_ns > LONGEST_GAP * tick_ns ? believable(owed_ns, tick_ns) : owed_ns;
+    account.weighed_ns += claimed_ns;
+    return claimed_ns > LONGEST_GAP * tick_ns ? believable(claimed_ns, tick_ns) : claimed_ns;
 }
 
 static void record(void *argument)

@@ -1,1 +1,1 @@
-agent_sources += files('thread.c')
+agent_sources += files('descriptor_loan.c', 'thread.c')

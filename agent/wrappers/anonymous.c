@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "platform/next.h"
+#include "thread/descriptor_loan.h"
 #include "wrappers/operations.h"
 
 int descriptor_made(int fd)
@@ -28,40 +29,48 @@ int descriptor_pair_made(int result, const int fds[2])
 
 EXPORT int pipe(int fds[2])
 {
+    descriptors_will_change();
     return descriptor_pair_made(NEXT(pipe)(fds), fds);
 }
 
 EXPORT int pipe2(int fds[2], int flags)
 {
+    descriptors_will_change();
     return descriptor_pair_made(NEXT(pipe2)(fds, flags), fds);
 }
 
 EXPORT int socketpair(int domain, int type, int protocol, int fds[2])
 {
+    descriptors_will_change();
     return descriptor_pair_made(NEXT(socketpair)(domain, type, protocol, fds), fds);
 }
 
 EXPORT int socket(int domain, int type, int protocol)
 {
+    descriptors_will_change();
     return descriptor_made(NEXT(socket)(domain, type, protocol));
 }
 
 EXPORT int accept(int fd, __SOCKADDR_ARG peer, socklen_t *peer_size)
 {
+    descriptors_will_change();
     return descriptor_made(NEXT(accept)(fd, peer, peer_size));
 }
 
 EXPORT int accept4(int fd, __SOCKADDR_ARG peer, socklen_t *peer_size, int flags)
 {
+    descriptors_will_change();
     return descriptor_made(NEXT(accept4)(fd, peer, peer_size, flags));
 }
 
 EXPORT int eventfd(unsigned count, int flags)
 {
+    descriptors_will_change();
     return descriptor_made(NEXT(eventfd)(count, flags));
 }
 
 EXPORT int memfd_create(const char *name, unsigned flags)
 {
+    descriptors_will_change();
     return descriptor_made(NEXT(memfd_create)(name, flags));
 }

@@ -7,6 +7,7 @@
 #include "calls/timing.h"
 #include "platform/next.h"
 #include "publish/files.h"
+#include "thread/descriptor_loan.h"
 #include "wrappers/operations.h"
 
 /* Older headers have none of these. */
@@ -32,11 +33,13 @@ void close_begin(struct io_call *call, enum rprof_interface interface, int fd, u
     struct descriptor *entry = descriptor_known(fd);
 
     timing_start_with(call, RPROF_OP_CLOSE, interface, entry, caller);
+    descriptors_will_change();
     descriptor_forget(fd);
 }
 
 void close_range_begin(unsigned first, unsigned last, int flags)
 {
+    descriptors_will_change();
     if (!(flags & CLOSE_RANGE_CLOEXEC) && agent_active()) {
         async_closing(first, last);
         descriptor_forget_range(first, last);
@@ -45,6 +48,7 @@ void close_range_begin(unsigned first, unsigned last, int flags)
 
 void duplicate_begin(int from, int to)
 {
+    descriptors_will_change();
     if (from != to && agent_active())
         async_closing((unsigned)to, (unsigned)to);
 }
@@ -105,6 +109,7 @@ EXPORT void closefrom(int first)
 
 EXPORT int dup(int from)
 {
+    descriptors_will_change();
     return duplicate_finish(from, NEXT(dup)(from));
 }
 
@@ -125,6 +130,8 @@ static int fcntl_through(int (*next)(int, int, ...), int fd, int command, va_lis
 {
     long argument = va_arg(rest, long);
 
+    if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
+        descriptors_will_change();
     return fcntl_finish(fd, command, argument, next(fd, command, argument));
 }
 

@@ -6,14 +6,25 @@
 #include <threads.h>
 #include <unistd.h>
 
+#include "platform/clock.h"
 #include "platform/next.h"
+#include "sampling/sampler.h"
 #include "signals/retry.h"
+#include "thread/thread.h"
 
 int __poll_chk(struct pollfd *fds, nfds_t count, int timeout_ms, size_t bytes);
 
+/* A loop that sleeps in step with the kernel's tick may never be met by one. */
+static struct retry begin_wait(bool timed)
+{
+    if (agent_active())
+        sampler_poll(clock_now());
+    return retry_begin(NULL, timed);
+}
+
 EXPORT int poll(struct pollfd *fds, nfds_t count, int timeout_ms)
 {
-    struct retry retry = retry_begin(NULL, timeout_ms > 0);
+    struct retry retry = begin_wait(timeout_ms > 0);
     int result;
 
     do
@@ -33,7 +44,7 @@ EXPORT int __poll_chk(struct pollfd *fds, nfds_t count, int timeout_ms, size_t b
 EXPORT int select(int count, fd_set *readable, fd_set *writable, fd_set *exceptional,
                   struct timeval *timeout)
 {
-    struct retry retry = retry_begin(NULL, false);
+    struct retry retry = begin_wait(false);
     int result;
 
     do
@@ -44,7 +55,7 @@ EXPORT int select(int count, fd_set *readable, fd_set *writable, fd_set *excepti
 
 EXPORT int epoll_wait(int fd, struct epoll_event *events, int capacity, int timeout_ms)
 {
-    struct retry retry = retry_begin(NULL, timeout_ms > 0);
+    struct retry retry = begin_wait(timeout_ms > 0);
     int result;
 
     do
@@ -55,7 +66,7 @@ EXPORT int epoll_wait(int fd, struct epoll_event *events, int capacity, int time
 
 EXPORT int pause(void)
 {
-    struct retry retry = retry_begin(NULL, false);
+    struct retry retry = begin_wait(false);
     int result;
 
     do
@@ -67,7 +78,7 @@ EXPORT int pause(void)
 /* `left` may be `time` itself, so these three go on with the kernel's count of what is left. */
 EXPORT int nanosleep(const struct timespec *time, struct timespec *left)
 {
-    struct retry retry = retry_begin(NULL, false);
+    struct retry retry = begin_wait(false);
     int result;
 
     left = left ? left : &retry.left;
@@ -79,7 +90,7 @@ EXPORT int nanosleep(const struct timespec *time, struct timespec *left)
 EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
                            struct timespec *left)
 {
-    struct retry retry = retry_begin(NULL, false);
+    struct retry retry = begin_wait(false);
     int error;
 
     left = left ? left : &retry.left;
@@ -90,7 +101,7 @@ EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *ti
 
 EXPORT int thrd_sleep(const struct timespec *time, struct timespec *left)
 {
-    struct retry retry = retry_begin(NULL, false);
+    struct retry retry = begin_wait(false);
     int result;
 
     left = left ? left : &retry.left;
@@ -102,7 +113,7 @@ EXPORT int thrd_sleep(const struct timespec *time, struct timespec *left)
 EXPORT int usleep(useconds_t microseconds)
 {
     struct timespec time = {microseconds / 1000000, microseconds % 1000000 * 1000L};
-    struct retry retry = retry_begin(NULL, true);
+    struct retry retry = begin_wait(true);
     int result = NEXT(usleep)(microseconds);
 
     return retry_after(&retry, result) ? nanosleep(retry_time_left(&retry, &time), NULL) : result;
@@ -112,7 +123,7 @@ EXPORT int usleep(useconds_t microseconds)
 EXPORT unsigned sleep(unsigned seconds)
 {
     struct timespec left = {.tv_sec = seconds};
-    struct retry retry = retry_begin(NULL, true);
+    struct retry retry = begin_wait(true);
 
     errno = 0;
     seconds = NEXT(sleep)(seconds);

@@ -1,9 +1,9 @@
-foreach name : ['computing', 'waiting', 'handlers', 'masks', 'sleeping', 'no_perf']
+foreach name : ['computing', 'waiting', 'handlers', 'masks', 'sleeping', 'no_perf', 'paced', 'resources']
   executable(
     name,
     name + '.c',
     c_args: '-fno-optimize-sibling-calls',
-    dependencies: threads,
+    dependencies: [threads, meson.get_compiler('c').find_library('rt')],
     override_options: ['b_sanitize=none'],
   )
 endforeach

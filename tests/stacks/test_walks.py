@@ -75,8 +75,7 @@ def test_walks_need_no_process_vm_readv():
 
 def test_exceptions_and_unloading_while_sampled():
     libraries = [harness.built(f"stacks/{name}.so") for name in ("alpha-sha1", "gamma-none")]
-    # The kernel's ticks are too few for four busy threads that keep reading their CPU clocks.
-    report = stacks("--interval", "1ms", harness.built("stacks/throwing"), 500, *libraries)
+    report = stacks(harness.built("stacks/throwing"), 500, *libraries)
     assert report.result.stdout == b"0 uncaught\n"
     for row in report["functions"]:
         if row["name"].endswith("_spin"):

@@ -1,0 +1,166 @@
+/* Programs that would notice what the sampler takes: timers, locked memory, calls and signals. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "work.h"
+
+enum {
+    BUSY_MS = 150, /* long enough for a thread to be given a perf event */
+    SIGNAL_LIMIT = 100,
+};
+
+static pthread_barrier_t barrier;
+
+NAMED void busy(void)
+{
+    spend(BUSY_MS * MS);
+}
+
+static void print_perf_events(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    char line[4096];
+    int count = 0;
+
+    while (fgets(line, sizeof(line), maps))
+        count += strstr(line, "[perf_event]") != NULL;
+    fclose(maps);
+    printf("%d perf events\n", count);
+}
+
+static void *idle_thread(void *unused)
+{
+    pthread_barrier_wait(&barrier);
+    pause();
+    return unused;
+}
+
+static void *busy_thread(void *unused)
+{
+    busy();
+    return idle_thread(unused);
+}
+
+static void start_threads(unsigned count, void *(*routine)(void *))
+{
+    pthread_t thread;
+
+    pthread_barrier_init(&barrier, NULL, count + 1);
+    while (count--)
+        require(pthread_create(&thread, NULL, routine, NULL) == 0, "pthread_create");
+    pthread_barrier_wait(&barrier);
+}
+
+static void set_limit(int resource, rlim_t most)
+{
+    require(setrlimit(resource, &(struct rlimit){most, most}) == 0, "setrlimit");
+}
+
+/* Queued signals are counted by user, so this becomes one that has no other process. */
+static void all_timers(void)
+{
+    timer_t timer;
+    int count = 0;
+
+    require(setuid(2000000 + getpid()) == 0, "setuid");
+    set_limit(RLIMIT_SIGPENDING, SIGNAL_LIMIT);
+    start_threads(1, busy_thread);
+    start_threads(SIGNAL_LIMIT, idle_thread);
+    while (timer_create(CLOCK_MONOTONIC, NULL, &timer) == 0)
+        count++;
+    printf("%d timers\n", count);
+}
+
+static void sixteen_locked_pages(void)
+{
+    set_limit(RLIMIT_MEMLOCK, 16 * (rlim_t)getpagesize());
+    start_threads(4, busy_thread);
+    print_perf_events();
+}
+
+static void brief_then_busy(void)
+{
+    spend(20 * MS);
+    print_perf_events();
+    busy();
+    print_perf_events();
+}
+
+static void killed_for_perf(void)
+{
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = {sizeof(filter) / sizeof(filter[0]), filter};
+
+    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+                prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0,
+            "seccomp");
+    busy();
+}
+
+static void follow_tracee(pid_t child)
+{
+    int status;
+
+    while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
+        printf("stopped by %d\n", WSTOPSIG(status));
+        ptrace(PTRACE_CONT, child, NULL, NULL);
+    }
+    printf("status %d\n", status);
+}
+
+static void trace_a_fork(void)
+{
+    pid_t child = fork();
+
+    if (child == 0) {
+        require(ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0, "ptrace");
+        spend(BUSY_MS * MS);
+        _exit(0);
+    }
+    follow_tracee(child);
+    busy();
+}
+
+/* As gdb starts a program. The tracer's own later children are not traced. */
+static void trace_a_program(void)
+{
+    pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+
+    if (child == 0) {
+        ptrace(PTRACE_TRACEME, 0, NULL, NULL); /* NOLINT(clang-analyzer-unix.Vfork) */
+        execl("/proc/self/exe", "resources", "busy", NULL);
+        _exit(127);
+    }
+    follow_tracee(child);
+    execl("/proc/self/exe", "resources", "busy", NULL);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        {"busy", busy},
+        {"all-timers", all_timers},
+        {"sixteen-locked-pages", sixteen_locked_pages},
+        {"brief-then-busy", brief_then_busy},
+        {"killed-for-perf", killed_for_perf},
+        {"trace-a-fork", trace_a_fork},
+        {"trace-a-program", trace_a_program},
+        {NULL},
+    };
+
+    return run_scenario(scenarios, argc, argv);
+}
