@@ -11,7 +11,7 @@ enum {
 
 static uint32_t spans;
 
-static void add_point(struct gpu *gpu, uint64_t time_ns)
+static void add_point(struct activity *gpu, uint64_t time_ns)
 {
     const struct rprof_gpu *record = gpu->record;
     struct rprof_gpu_point point = {
@@ -30,39 +30,39 @@ static void add_point(struct gpu *gpu, uint64_t time_ns)
     gpu_publish(RPROF_GPU_POINTS, &point, sizeof(point), NEED_DETAIL);
 }
 
-static bool far_apart(uint64_t earlier_ns, uint64_t later_ns)
+static bool far_apart(const struct activity *gpu, uint64_t earlier_ns, uint64_t later_ns)
 {
     uint64_t apart_ns = clock_between(earlier_ns, later_ns);
 
     return apart_ns >= MIN_POINT_GAP_NS &&
-           apart_ns >= clock_between(runtime.first_loaded_ns, later_ns) / POINTS_PER_AGE;
+           apart_ns >= clock_between(gpu->origin_ns, later_ns) / POINTS_PER_AGE;
 }
 
 /* A pause gets a point at each end, so that the work around it is not spread over it. */
-static void change_begins(struct gpu *gpu, uint64_t time_ns)
+static void change_begins(struct activity *gpu, uint64_t time_ns)
 {
-    if (far_apart(gpu->record->changed_ns, time_ns)) {
+    if (far_apart(gpu, gpu->record->changed_ns, time_ns)) {
         add_point(gpu, gpu->record->changed_ns);
         add_point(gpu, time_ns);
     }
 }
 
-static void change_ends(struct gpu *gpu, uint64_t time_ns)
+static void change_ends(struct activity *gpu, uint64_t time_ns)
 {
     raise_to(&gpu->record->changed_ns, time_ns);
-    if (far_apart(gpu->point_ns, gpu->record->changed_ns))
+    if (far_apart(gpu, gpu->point_ns, gpu->record->changed_ns))
         add_point(gpu, gpu->record->changed_ns);
 }
 
-static void add_span(struct gpu_lane *lane, struct job job, uint64_t start_ns, uint64_t end_ns)
+static void add_span(struct rprof_gpu *record, uint32_t lane, struct job job, uint64_t start_ns,
+                     uint64_t end_ns)
 {
-    struct rprof_gpu *record = lane->gpu->record;
     struct rprof_gpu_span span = {
         .start_ns = start_ns,
         .time_ns = end_ns - start_ns,
         .bytes = job.bytes,
         .owner = job.kernel ? segment_ref(job.kernel) : segment_ref(record),
-        .lane = lane->number,
+        .lane = lane,
     };
 
     if (spans < MAX_SPANS && gpu_publish(RPROF_GPU_SPANS, &span, sizeof(span), NEED_DETAIL))
@@ -71,11 +71,11 @@ static void add_span(struct gpu_lane *lane, struct job job, uint64_t start_ns, u
         rprof_store(&record->spans_end_ns, start_ns);
 }
 
-void activity_add_job(struct gpu_lane *lane, struct job job, uint64_t start_ns, uint64_t end_ns)
+void activity_add_job(struct activity *gpu, uint32_t lane, struct job job, uint64_t start_ns,
+                      uint64_t end_ns)
 {
-    struct gpu *gpu = lane->gpu;
     struct rprof_gpu *record = gpu->record;
-    struct rprof_gpu_work *work = job.kernel ? &job.kernel->work : &record->copies[lane->number];
+    struct rprof_gpu_work *work = job.kernel ? &job.kernel->work : &record->copies[lane];
 
     change_begins(gpu, start_ns);
     rprof_add(&work->time_ns, end_ns - start_ns);
@@ -95,11 +95,11 @@ void activity_add_job(struct gpu_lane *lane, struct job job, uint64_t start_ns, 
     rprof_add(&record->busy_ns, gpu->busy.total_ns - busy_before_ns);
     if (gpu->busy.estimated)
         rprof_store(&record->flags, record->flags | RPROF_GPU_BUSY_ESTIMATED);
-    add_span(lane, job, start_ns, end_ns);
+    add_span(record, lane, job, start_ns, end_ns);
     change_ends(gpu, end_ns);
 }
 
-void activity_set_memory(struct gpu *gpu, uint64_t bytes)
+void activity_set_memory(struct activity *gpu, uint64_t bytes)
 {
     uint64_t now_ns = clock_now();
 

@@ -62,6 +62,7 @@ static struct gpu *gpu_with_record(struct rprof_gpu *record)
     if (gpu || !(gpu = scratch_take(sizeof(*gpu))))
         return gpu;
     gpu->record = record;
+    gpu->activity = (struct activity){record, runtime.first_loaded_ns};
     gpu->next = runtime.gpus;
     gpu->index = gpu->next ? gpu->next->index + 1 : 0;
     for (unsigned direction = 0; direction < RPROF_GPU_DIRECTIONS; direction++)

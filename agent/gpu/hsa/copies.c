@@ -147,7 +147,8 @@ static hsa_status_t blocking_copy(void *to, const void *from, size_t bytes)
     if (lane) {
         work_collect();
         count(lane, bytes);
-        activity_add_job(lane, (struct job){.bytes = bytes}, start_ns, end_ns);
+        activity_add_job(&lane->gpu->activity, lane->number, (struct job){.bytes = bytes}, start_ns,
+                         end_ns);
     }
     gpu_leave();
     return status;

@@ -12,7 +12,7 @@ static void account(struct map_entry allocation, int sign)
 
     work_collect();
     gpu->fine_grained_allocations += sign * pool->number;
-    activity_set_memory(gpu, gpu->record->memory_bytes + sign * allocation.number);
+    activity_set_memory(&gpu->activity, gpu->record->memory_bytes + sign * allocation.number);
 }
 
 static void hold(struct map_entry allocation)
@@ -131,7 +131,7 @@ void memory_unload(void)
     for (struct gpu *gpu = runtime.gpus; gpu; gpu = gpu->next) {
         gpu->fine_grained_allocations = 0;
         if (gpu->record->memory_bytes)
-            activity_set_memory(gpu, 0);
+            activity_set_memory(&gpu->activity, 0);
     }
     map_clear(&allocations);
 }

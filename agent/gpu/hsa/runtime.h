@@ -3,7 +3,7 @@
 
 #include <sys/queue.h>
 
-#include "gpu/busy.h"
+#include "gpu/activity.h"
 #include "gpu/hsa/table.h"
 #include "gpu/library.h"
 #include "gpu/lock.h"
@@ -30,10 +30,7 @@ struct gpu {
     struct gpu_lane copies[RPROF_GPU_DIRECTIONS];
     struct rprof_gpu_kernel *other_kernels;
     struct sampler *sampler; /* NULL if it was never asked what it can sample */
-
-    uint64_t dispatches_timed;
-    uint64_t point_ns; /* when its counts last went into the timeline */
-    struct busy busy;
+    struct activity activity;
 };
 
 struct runtime {

@@ -37,7 +37,7 @@ struct work {
 
 static struct {
     LIST_HEAD(, gpu_lane) lanes; /* that have pending work */
-    struct map borrowed;     /* from signals to their work */
+    struct map borrowed;         /* from signals to their work */
     struct work *spare[SIGNAL_KINDS];
     uint64_t serial;
 } watch;
@@ -99,7 +99,8 @@ static bool try_finish(struct work *work)
     if (value >= work->armed)
         return false;
     if (work->is_job && read_stamps(work, &ran))
-        activity_add_job(work->lane, work->job, ran.start_ns, ran.end_ns);
+        activity_add_job(&work->lane->gpu->activity, work->lane->number, work->job, ran.start_ns,
+                         ran.end_ns);
     else if (work->is_job && value > 0)
         return false; /* other work that shares the signal has ended */
     if (work->kind == RELAYED)

@@ -14,7 +14,7 @@
  */
 #pragma once
 
-#include "gpu/activity.h"
+#include "gpu/hsa/runtime.h"
 
 void lane_open(struct gpu_lane *lane, struct gpu *gpu, uint32_t number);
 /* Once the GPU will do no more of the lane's work. */
