@@ -104,6 +104,12 @@ def test_batches_and_streams_count_once_on_an_unknown_path(old_rig, library, dat
     assert not gpu_gaps(report)
 
 
+def test_a_batch_counts_after_the_first_thread_has_ended(old_rig, data):
+    report = old_rig.report("init", "library hipFile", f"open {data} direct", "hand_over",
+                            "batch reaped read 4096 4")
+    assert counts(routes_of(report)["unknown", "read"]) == (4, 4 * 4096, 0, 0)
+
+
 @pytest.mark.parametrize(
     "way, gap, count",
     [

@@ -1,6 +1,7 @@
 /* Reading commands, and those that concern the process. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@
 static char *arguments;
 
 static void run_command(void);
+static void run_commands(void);
 
 const char *next_word(void)
 {
@@ -103,9 +105,35 @@ static void read_file(void)
     close(fd);
 }
 
+static void *take_over(void *first)
+{
+    pthread_join((pthread_t)first, NULL);
+    /* The join returns a moment before the kernel takes the thread's memory away. */
+    for (char path[1]; readlink("/proc/self/exe", path, sizeof(path)) > 0;)
+        usleep(1000);
+    puts("}");
+    fflush(stdout);
+    run_commands();
+    exit(0);
+}
+
+/* The first thread ends, and another runs the remaining commands. */
+static void hand_over(void)
+{
+    pthread_t thread;
+
+    check(pthread_create(&thread, NULL, take_over, (void *)pthread_self()) == 0, "pthread_create");
+    pthread_exit(NULL);
+}
+
 static const struct command process_commands[] = {
-    {"fork", fork_child}, {"end", end},        {"variable", variable},
-    {"sleep", sleep_for}, {"read", read_file}, {0},
+    {"fork", fork_child},
+    {"end", end},
+    {"variable", variable},
+    {"sleep", sleep_for},
+    {"read", read_file},
+    {"hand_over", hand_over},
+    {0},
 };
 
 static void run_command(void)
@@ -126,7 +154,7 @@ static void run_command(void)
     check(false, name);
 }
 
-int main(void)
+static void run_commands(void)
 {
     char line[4096];
 
@@ -136,5 +164,10 @@ int main(void)
         puts("}");
         fflush(stdout);
     }
+}
+
+int main(void)
+{
+    run_commands();
     return 0;
 }
