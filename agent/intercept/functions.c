@@ -2,36 +2,37 @@
 
 #include <string.h>
 
-/* Version 1, then three encodings: the ones that every linker writes. */
-static const uint8_t usual_header[] = {1, 0x1b, 0x03, 0x3b};
-
 bool functions_of(const struct dl_phdr_info *info, struct functions *functions)
 {
+    size_t index_bytes = 0;
+
     *functions = (struct functions){0};
     for (unsigned i = 0; i < info->dlpi_phnum; i++) {
         const Elf64_Phdr *part = &info->dlpi_phdr[i];
         uint8_t *start = (uint8_t *)(info->dlpi_addr + part->p_vaddr);
 
-        if (part->p_type == PT_GNU_EH_FRAME)
+        if (part->p_type == PT_GNU_EH_FRAME) {
             functions->base = start;
+            index_bytes = part->p_memsz;
+        }
         if (part->p_type == PT_LOAD && part->p_flags == (PF_R | PF_X) &&
             part->p_filesz > (size_t)(functions->code_end - functions->code)) {
             functions->code = start;
             functions->code_end = start + part->p_filesz;
         }
     }
-    if (!functions->code || !functions->base ||
-        memcmp(functions->base, usual_header, sizeof(usual_header)) != 0)
-        return false;
-    memcpy(&functions->count, functions->base + 8, sizeof(functions->count));
-    functions->entries = (const int32_t *)(functions->base + 12);
-    return true;
+
+    struct bytes header = {functions->base, index_bytes, (uintptr_t)functions->base};
+
+    functions->count = eh_frame_header(&header, index_bytes);
+    functions->rows = (const struct eh_frame_row *)header.at;
+    return functions->code && functions->count;
 }
 
 static struct function function_at(const struct functions *functions, uint32_t index)
 {
-    uint8_t *start = (uint8_t *)functions->base + functions->entries[2 * index];
-    const uint8_t *description = functions->base + functions->entries[2 * index + 1];
+    uint8_t *start = (uint8_t *)functions->base + functions->rows[index].function;
+    const uint8_t *description = functions->base + functions->rows[index].entry;
     int32_t words[4]; /* its length, its CIE, then the function's start and length */
 
     memcpy(words, description, sizeof(words));
@@ -47,7 +48,7 @@ bool functions_next(const struct functions *functions, const uint8_t *address,
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
 
-        if (functions->base + functions->entries[2 * middle] <= address)
+        if (functions->base + functions->rows[middle].function <= address)
             low = middle;
         else
             high = middle;

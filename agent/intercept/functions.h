@@ -2,14 +2,14 @@
 #pragma once
 
 #include <link.h>
-#include <stdbool.h>
-#include <stdint.h>
+
+#include "platform/dwarf.h"
 
 struct functions {
     uint8_t *code;
     uint8_t *code_end;
-    const uint8_t *base;    /* of .eh_frame_hdr */
-    const int32_t *entries; /* pairs of offsets from `base`: a function, and its description */
+    const uint8_t *base; /* of .eh_frame_hdr */
+    const struct eh_frame_row *rows;
     uint32_t count;
 };
 

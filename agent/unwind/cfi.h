@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "unwind/bytes.h"
+#include "platform/dwarf.h"
 
 enum rule_kind {
     RULE_NONE,      /* no table tells */

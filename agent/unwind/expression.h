@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "unwind/bytes.h"
+#include "platform/dwarf.h"
 
 /* What a term may be based on, beside a register. */
 enum {

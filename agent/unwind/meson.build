@@ -1,5 +1,5 @@
 # The table parser stands alone, for its unit test and its fuzzer.
-unwind_parser_sources = files('bytes.c', 'cfi.c', 'cfi_program.c', 'expression.c')
+unwind_parser_sources = dwarf_sources + files('cfi.c', 'cfi_program.c', 'expression.c')
 unwind_sources = unwind_parser_sources + files(
   'memo.c',
   'module.c',

@@ -3,16 +3,9 @@
 #include "unwind/module.h"
 
 enum {
-    TABLE_VERSION = 1,
     ROWS_AT_ONCE = 256,
     USUAL_ENTRY_BYTES = 512,
     COMMON_ENTRY_BYTES = 256,
-};
-
-/* Both from the start of .eh_frame_hdr. */
-struct row {
-    int32_t function;
-    int32_t entry;
 };
 
 static struct bytes copy_of(const struct module *module, void *buffer, uintptr_t address,
@@ -24,7 +17,8 @@ static struct bytes copy_of(const struct module *module, void *buffer, uintptr_t
     return (struct bytes){buffer, copied, address};
 }
 
-static bool read_rows(const struct module *module, struct row *rows, uint32_t first, uint32_t count)
+static bool read_rows(const struct module *module, struct eh_frame_row *rows, uint32_t first,
+                      uint32_t count)
 {
     size_t bytes = count * sizeof(*rows);
 
@@ -33,19 +27,11 @@ static bool read_rows(const struct module *module, struct row *rows, uint32_t fi
 
 void module_find_table(struct module *module, uintptr_t header, size_t bytes)
 {
-    uint8_t buffer[20];
+    uint8_t buffer[EH_FRAME_HEADER_BYTES];
     struct bytes fields = copy_of(module, buffer, header, sizeof(buffer));
-    unsigned version = bytes_unsigned(&fields, 1);
-    unsigned section_encoding = bytes_unsigned(&fields, 1);
-    unsigned count_encoding = bytes_unsigned(&fields, 1);
-    unsigned row_encoding = bytes_unsigned(&fields, 1);
+    uint32_t count = eh_frame_header(&fields, bytes);
 
-    bytes_pointer(&fields, section_encoding);
-
-    uint64_t count = bytes_pointer(&fields, count_encoding);
-
-    if (fields.failed || version != TABLE_VERSION ||
-        row_encoding != (POINTER_FROM_TABLE | POINTER_S32) || count > bytes / sizeof(struct row))
+    if (!count)
         return;
     module->table = header;
     module->table_rows = fields.address;
@@ -56,7 +42,7 @@ void module_find_table(struct module *module, uintptr_t header, size_t bytes)
 static bool function_of_row(struct module *module, uint32_t row, uint64_t fence, int32_t *function)
 {
     int32_t *known = fence < MODULE_FENCES ? &module->fences[fence] : NULL;
-    struct row copy;
+    struct eh_frame_row copy;
 
     *function = known ? __atomic_load_n(known, __ATOMIC_RELAXED) : 0;
     if (*function)
@@ -70,7 +56,7 @@ static bool function_of_row(struct module *module, uint32_t row, uint64_t fence,
 }
 
 /* The entry of the last function that starts at or before `pc`, or 0. */
-static uintptr_t find_entry(struct module *module, uintptr_t pc, struct row *rows)
+static uintptr_t find_entry(struct module *module, uintptr_t pc, struct eh_frame_row *rows)
 {
     int64_t wanted = (int64_t)(pc - module->table);
     uint32_t first = 0, count = module->table_row_count;

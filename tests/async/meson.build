@@ -16,6 +16,7 @@ test(
     'test_sites',
     'test_sites.c',
     '../../agent/platform/kernel.c',
+    dwarf_sources,
     patcher_sources,
     include_directories: agent_includes,
     dependencies: cmocka,

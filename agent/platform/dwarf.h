@@ -38,3 +38,17 @@ uint64_t bytes_signed(struct bytes *bytes, unsigned count);
 uint64_t bytes_uleb(struct bytes *bytes);
 uint64_t bytes_sleb(struct bytes *bytes);
 uint64_t bytes_pointer(struct bytes *bytes, unsigned encoding);
+
+/* Both from the start of .eh_frame_hdr. */
+struct eh_frame_row {
+    int32_t function;
+    int32_t entry;
+};
+
+enum {
+    EH_FRAME_HEADER_BYTES = 20, /* at most, before the rows */
+};
+
+/* Reads the start of an .eh_frame_hdr of `bytes`, up to its rows. Their count; 0 if it is unusable.
+ */
+uint32_t eh_frame_header(struct bytes *fields, size_t bytes);

@@ -1,4 +1,4 @@
-#include "unwind/bytes.h"
+#include "platform/dwarf.h"
 
 struct bytes bytes_take(struct bytes *bytes, uint64_t count)
 {
@@ -86,4 +86,21 @@ uint64_t bytes_pointer(struct bytes *bytes, unsigned encoding)
         bytes->failed = true;
         return 0;
     }
+}
+
+uint32_t eh_frame_header(struct bytes *fields, size_t bytes)
+{
+    unsigned version = bytes_unsigned(fields, 1);
+    unsigned section_encoding = bytes_unsigned(fields, 1);
+    unsigned count_encoding = bytes_unsigned(fields, 1);
+    unsigned row_encoding = bytes_unsigned(fields, 1);
+
+    bytes_pointer(fields, section_encoding);
+
+    uint64_t count = bytes_pointer(fields, count_encoding);
+
+    if (fields->failed || version != 1 || row_encoding != (POINTER_FROM_TABLE | POINTER_S32) ||
+        count > bytes / sizeof(struct eh_frame_row))
+        return 0;
+    return (uint32_t)count;
 }
