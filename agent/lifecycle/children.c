@@ -14,7 +14,7 @@ enum {
 };
 
 /* Kept with each writer. */
-struct family {
+struct children_part {
     rprof_ref last_executable; /* a loop runs the same program again and again */
     struct rprof_child note;   /* its pid is 0 if there is none */
     char noted_executable[448];
@@ -27,14 +27,14 @@ void children_process_starts(void)
     records_made = 0;
 }
 
-static struct family *family_of(struct writer *writer)
+static struct children_part *family_of(struct writer *writer)
 {
-    return writer_part(writer, PART_LIFECYCLE, sizeof(struct family));
+    return writer_part(writer, PART_LIFECYCLE, sizeof(struct children_part));
 }
 
 static rprof_ref publish_executable(struct writer *writer, const char *path, enum need need)
 {
-    struct family *family = family_of(writer);
+    struct children_part *family = family_of(writer);
 
     if (!family)
         return 0;
@@ -94,14 +94,14 @@ void children_make_room_for_note(void)
     }
 }
 
-static struct family *family_with_note(void)
+static struct children_part *family_with_note(void)
 {
     return this_thread.writer ? this_thread.writer->parts[PART_LIFECYCLE] : NULL;
 }
 
 void children_leave_note(const char *executable, enum rprof_obstacle obstacle)
 {
-    struct family *family = family_with_note();
+    struct children_part *family = family_with_note();
 
     if (!family)
         return;
@@ -114,7 +114,7 @@ void children_leave_note(const char *executable, enum rprof_obstacle obstacle)
 
 void children_publish_note(void)
 {
-    struct family *family = family_with_note();
+    struct children_part *family = family_with_note();
 
     if (family && family->note.pid) {
         struct rprof_child note = family->note;

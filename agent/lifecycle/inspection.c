@@ -9,7 +9,7 @@
 #include "rprof/program.h"
 
 /* All that a verdict rests on. */
-struct circumstances {
+struct file_version {
     uint64_t device;
     uint64_t inode;
     uint64_t size;
@@ -18,7 +18,7 @@ struct circumstances {
 };
 
 /* The latest program that met no obstacle: a loop runs the same one again and again. */
-static __thread struct circumstances cleared;
+static __thread struct file_version cleared;
 
 static long system_call(long number, long a, long b, long c, long d)
 {
@@ -33,7 +33,7 @@ static bool is_program(int directory_fd, const char *path, struct stat *status)
 
 static enum rprof_obstacle judge(int directory_fd, const char *path, const struct stat *status)
 {
-    struct circumstances now = {
+    struct file_version now = {
         .device = status->st_dev,
         .inode = status->st_ino,
         .size = status->st_size,

@@ -194,10 +194,10 @@ struct file_status storage_reap(reap_call *real, void *batch, unsigned least, un
         if (events[i].status & (FILE_EVENT_WAITING | FILE_EVENT_PENDING) ||
             !take(batch, events[i].cookie, &request))
             continue;
-        request_end(&request, (struct ending){.interface = RPROF_VIA_GPU_DIRECT_ASYNC,
-                                              .error = error_of(&events[i]),
-                                              .bytes = events[i].result,
-                                              .end_ns = call.start_ns + call.time_ns});
+        request_end(&request, (struct storage_result){.interface = RPROF_VIA_GPU_DIRECT_ASYNC,
+                                                      .error = error_of(&events[i]),
+                                                      .bytes = events[i].result,
+                                                      .end_ns = call.start_ns + call.time_ns});
     }
     return status;
 }

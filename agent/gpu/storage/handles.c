@@ -22,7 +22,7 @@ enum {
 };
 
 struct handle {
-    struct traits traits;
+    struct handle_traits traits;
     struct handle *next_spare;
 };
 
@@ -33,7 +33,7 @@ static struct {
     const void *claimed[RPROF_GPU_LIBRARY_IDS];
 } handles;
 
-static const struct traits no_traits = {-1, RPROF_ALIGNMENT, RPROF_ALIGNMENT, true, true};
+static const struct handle_traits no_traits = {-1, RPROF_ALIGNMENT, RPROF_ALIGNMENT, true, true};
 
 struct rprof_gpu_library *library_record(enum rprof_gpu_library_id library)
 {
@@ -62,9 +62,9 @@ static bool file_system_fits(enum rprof_gpu_library_id library, uint32_t type)
            type != BTRFS_SUPER_MAGIC;
 }
 
-static struct traits examine(enum rprof_gpu_library_id library, int fd)
+static struct handle_traits examine(enum rprof_gpu_library_id library, int fd)
 {
-    struct traits traits = no_traits;
+    struct handle_traits traits = no_traits;
     struct statfs file_system = {0};
     struct stat status = {0};
     uint32_t extended[64] = {0};
@@ -84,7 +84,7 @@ static struct traits examine(enum rprof_gpu_library_id library, int fd)
     return traits;
 }
 
-static void remember(const void *key, struct traits traits)
+static void remember(const void *key, struct handle_traits traits)
 {
     struct map_entry *entry = map_insert(&handles.open, (uintptr_t)key);
 
@@ -98,7 +98,7 @@ static void remember(const void *key, struct traits traits)
         *(struct handle *)entry->object = (struct handle){traits};
 }
 
-struct traits handle_traits(const void *handle)
+struct handle_traits handle_traits(const void *handle)
 {
     struct map_entry *entry = map_find(&handles.open, (uintptr_t)handle);
 

@@ -50,9 +50,9 @@ static bool is_unaligned(const struct storage_request *request)
 
 /* The libraries do not say why they fall back, but their conditions are known. */
 static enum rprof_gpu_cause likely_cause(const struct storage_request *request,
-                                         const struct ending *ending)
+                                         const struct storage_result *ending)
 {
-    const struct traits *traits = &request->traits;
+    const struct handle_traits *traits = &request->traits;
 
     if (ending->path != RPROF_PATH_FALLBACK)
         return RPROF_CAUSE_NONE;
@@ -113,7 +113,7 @@ static void add(struct rprof_gpu_requests *sum, const struct outcome *outcome)
     rprof_add(&sum->unaligned, outcome->unaligned);
 }
 
-static void count(const struct storage_request *request, const struct ending *ending,
+static void count(const struct storage_request *request, const struct storage_result *ending,
                   const struct outcome *outcome)
 {
     struct route *route = find_route(request, ending->path);
@@ -137,7 +137,7 @@ static void count(const struct storage_request *request, const struct ending *en
     rprof_store(&record->busy_estimated, route->busy.estimated);
 }
 
-void request_end(const struct storage_request *request, struct ending ending)
+void request_end(const struct storage_request *request, struct storage_result ending)
 {
     struct outcome outcome = {
         .file = request->file,

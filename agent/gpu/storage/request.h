@@ -5,7 +5,7 @@
 #include "gpu/storage/calls.h"
 
 /* What was found out about a file when its handle was registered. */
-struct traits {
+struct handle_traits {
     int fd; /* -1 if it has none */
     uint32_t offset_alignment;
     uint32_t memory_alignment;
@@ -15,14 +15,14 @@ struct traits {
 
 struct storage_request {
     struct transfer transfer;
-    struct traits traits;
+    struct handle_traits traits;
     struct placement placement;
     rprof_ref file;
     uint8_t kind;
     uint64_t start_ns;
 };
 
-struct ending {
+struct storage_result {
     enum rprof_interface interface;
     enum rprof_gpu_path path;
     bool fast_path_failed;
@@ -36,14 +36,14 @@ struct ending {
 /* False if the thread is not measured. `library_code` is any address in the library. */
 bool request_begin(struct storage_request *request, struct transfer transfer,
                    const void *library_code);
-void request_end(const struct storage_request *request, struct ending ending);
+void request_end(const struct storage_request *request, struct storage_result ending);
 
 /* Where CUDA's driver says that a buffer lies. */
 struct placement cuda_place(const void *buffer, const void *library_code);
 
 /* These need the lock. */
 
-struct traits handle_traits(const void *handle);
+struct handle_traits handle_traits(const void *handle);
 /* NULL if there is no room. */
 struct rprof_gpu_library *library_record(enum rprof_gpu_library_id library);
 /* For a request that ends after its call has returned: 1 at its start, -1 at its end. */

@@ -41,7 +41,7 @@ static void request_ended(void *data)
     struct queued *queued = data;
     struct transfer *transfer = &queued->request.transfer;
     const struct deferred *deferred = &queued->deferred;
-    struct ending ending = {.interface = RPROF_VIA_GPU_DIRECT_ASYNC, .end_ns = clock_now()};
+    struct storage_result ending = {.interface = RPROF_VIA_GPU_DIRECT_ASYNC, .end_ns = clock_now()};
     ssize_t result;
 
     memory_read(&transfer->bytes, (uintptr_t)deferred->bytes, sizeof(size_t));
@@ -100,9 +100,9 @@ struct file_status storage_enqueue(stream_call *real, struct transfer transfer,
     count_unfinished(transfer.library, 1);
     gpu_leave();
     if (status.error)
-        request_end(&request, (struct ending){.interface = RPROF_VIA_GPU_DIRECT_ASYNC,
-                                              .error = status.error,
-                                              .end_ns = clock_now()});
+        request_end(&request, (struct storage_result){.interface = RPROF_VIA_GPU_DIRECT_ASYNC,
+                                                      .error = status.error,
+                                                      .end_ns = clock_now()});
     if (!queued || (!status.error && follow(queued, stream, real)) || !gpu_enter())
         return status;
     if (!status.error) {

@@ -38,7 +38,7 @@ ssize_t storage_transfer(transfer_call *real, struct transfer transfer, uintptr_
     if (!io_call_end(&call) || !measured)
         return result;
     request.start_ns = call.start_ns;
-    request_end(&request, (struct ending){
+    request_end(&request, (struct storage_result){
                               .interface = RPROF_VIA_GPU_DIRECT,
                               .path = claimed.ops                 ? RPROF_PATH_FALLBACK
                                       : after.made != before.made ? RPROF_PATH_FAST

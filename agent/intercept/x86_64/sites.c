@@ -95,7 +95,7 @@ static bool gives_ring_call(const uint8_t *function, const uint8_t *end, const u
 }
 
 /* The instructions that lead straight to the present one, and that would work elsewhere too. */
-struct lead {
+struct recent_instructions {
     uint8_t *starts[LEAD_INSTRUCTIONS + 1]; /* the last is the present one */
     unsigned count;
 };
@@ -116,8 +116,8 @@ static const uint8_t *last_entry(const uint8_t *function, const uint8_t *end, co
     return from;
 }
 
-static bool place_jump(const uint8_t *function, const uint8_t *end, const struct lead *lead,
-                       struct site *site)
+static bool place_jump(const uint8_t *function, const uint8_t *end,
+                       const struct recent_instructions *lead, struct site *site)
 {
     uint8_t *call = lead->starts[lead->count - 1];
     bool computed = false;
@@ -162,7 +162,7 @@ unsigned sites_find(uint8_t *function, const uint8_t *end, struct site sites[SIT
                     unsigned *missed)
 {
     struct instruction instruction;
-    struct lead lead = {0};
+    struct recent_instructions lead = {0};
     unsigned count = 0;
 
     if (!memmem(function, end - function, "\x0f\x05", SYSCALL_BYTES) ||
