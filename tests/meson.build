@@ -34,5 +34,7 @@ foreach folder : [
     env: test_env,
     suite: 'end-to-end',
     timeout: 1800,
+    # The longest start first, so that none is left to run alone at the end.
+    priority: folder in ['install', 'proof'] ? 1 : 0,
   )
 endforeach

@@ -41,10 +41,6 @@ class Samples:
         assert error < truth, f"{self.count:.0f} samples are too few to tell {truth} from 0"
         return pytest.approx(truth, abs=error)
 
-    def least_share(self, share, edges=None):
-        """The least part of their weight that may fall on something which has `share` or more."""
-        return share - self.about(share * self.weight, edges).tolerance / self.weight
-
 
 def cpu_samples(report):
     return Samples((row["count"], row["cpu_ns"]) for row in report["samples"] if not row["io_ns"])

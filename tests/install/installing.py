@@ -33,7 +33,12 @@ class User:
         self.home, self.identity = home, identity
         self.prefix = home / "prefix"
         self.environment = {"HOME": str(home), "PATH": "/usr/local/bin:/usr/bin:/bin",
-                            "AIS_STATS_DIR": str(home), "CCACHE_DISABLE": "1"}
+                            "AIS_STATS_DIR": str(home)}
+        if shutil.which("ccache") and not identity:
+            cache = run("ccache", "--get-config", "cache_dir", text=True).stdout.strip()
+            self.environment["CCACHE_DIR"] = cache
+        else:
+            self.environment["CCACHE_DISABLE"] = "1"
 
     def run(self, *command, status=0, **settings):
         result = run(*command, cwd=self.home, env={**self.environment, **settings}, text=True,

@@ -1,14 +1,11 @@
 """What the agent exports, what it imports, and the oldest and newest libc that it works with."""
-import json
 import platform
 import re
-import shlex
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
-from harness import AGENT, BUILD, SOURCE, conda, need, preloaded, report, run
+from harness import AGENT, SOURCE, need, preloaded, report, run
+from sysroots import NEWER, OLDEST, agent_for, compile_for, sysroot
 from trees import written
 
 
@@ -55,38 +52,12 @@ def test_the_build_finds_floating_point(compiler, body, status):
     assert run(SOURCE / "scripts/check-no-floats", objdump, "third.so").returncode == status
 
 
-def compile_again(sysroot, folder):
-    """The agent, from the build's own commands, against another libc's headers and libraries."""
-    def compile_one(entry):
-        words = [word for word in shlex.split(entry["command"]) if word != "ccache"]
-        output = folder / Path(entry["output"]).name
-        run(*words[:words.index("-MD")], "-g0", f"--sysroot={sysroot}", "-idirafter/usr/include",
-            "-c", entry["file"], "-o", output, cwd=BUILD, stderr=None, check=True)
-        return output
-
-    entries = [entry for entry in json.loads((BUILD / "compile_commands.json").read_text())
-               if entry["output"].startswith("agent/libais-agent.so")]
-    with ThreadPoolExecutor(2) as pool:
-        objects = list(pool.map(compile_one, entries))
-    return link(sysroot, folder / AGENT.name, "-shared", *objects, "-Wl,-z,now,--no-undefined",
-                f"-Wl,--version-script={BUILD}/agent/agent.map")
-
-
-def link(sysroot, output, *inputs):
-    run("gcc", f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", f"-L{sysroot}/usr/lib64", *inputs,
-        "-pthread", "-ldl", "-lutil", "-o", output, stderr=None, check=True)
-    return output
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the sysroots are for x86-64")
-@pytest.mark.parametrize("version", ["2.28", "2.39"])
+@pytest.mark.parametrize("version", [OLDEST, NEWER])
 def test_on_another_glibc(version, tmp_path, segments):
-    sysroot = conda(f"sysroot_linux-64={version}") / "x86_64-conda-linux-gnu/sysroot"
-    agent = compile_again(sysroot, tmp_path) if version == "2.28" else AGENT
-    libraries = sysroot / "lib64"
-    loader = f"-Wl,-I{libraries}/ld-linux-x86-64.so.2,-rpath={libraries},--disable-new-dtags"
-    programs = {name: link(sysroot, tmp_path / f"{name}-{version}", "-D_GNU_SOURCE", loader,
-                           f"-I{SOURCE}/agent/arch/x86_64", SOURCE / f"tests/lifecycle/{name}.c")
+    root, agent = sysroot(version), agent_for(version)
+    programs = {name: compile_for(root, tmp_path / f"{name}-{version}",
+                                  SOURCE / f"tests/lifecycle/{name}.c",
+                                  f"-I{SOURCE}/agent/arch/x86_64", "-pthread", "-ldl", "-lutil")
                 for name in ("spawner", "family", "hello")}
     ways = ["fork", "forkpty", "clone", "vfork", "posix_spawn", "system", "popen", "execle"]
     settings = preloaded(LD_PRELOAD=str(agent), AIS_STATS_KEEP="1")
