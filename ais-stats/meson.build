@@ -39,6 +39,7 @@ endif
 command = executable(
   'ais-stats',
   command_sources,
+  include_directories: format_includes,
   dependencies: command_dependencies,
   # So that an installed tree can be moved.
   install_rpath: '$ORIGIN' / run_command(

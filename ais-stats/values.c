@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "rprof/values.h"
+
 struct unit {
     const char *names;
     double scale;
@@ -63,21 +65,14 @@ bool parse_duration(const char *text, uint64_t *ns)
 
 bool parse_size(const char *text, uint64_t *bytes)
 {
-    static const struct unit units[] = {
-        {"|b", 1}, {"k|kb|kib", 0x1p10}, {"m|mb|mib", 0x1p20}, {"g|gb|gib", 0x1p30}, {NULL},
-    };
-
-    return parse_scaled(text, units, bytes);
+    *bytes = rprof_parse_size(text);
+    return *bytes;
 }
 
 bool switch_is_on(const char *variable, bool otherwise)
 {
     const char *value = getenv(variable);
-    unsigned number;
+    bool on;
 
-    if (value && parse_number(value, &number))
-        return number != 0;
-    if (value && parse_choice(value, "no|yes|off|on|false|true", &number))
-        return number % 2;
-    return otherwise;
+    return value && rprof_parse_switch(value, &on) ? on : otherwise;
 }

@@ -12,7 +12,7 @@ test(
     'test_values',
     'test_values.c',
     '../../ais-stats/values.c',
-    include_directories: '../../ais-stats',
+    include_directories: ['../../ais-stats', format_includes],
     dependencies: cmocka,
   ),
   suite: 'unit',
