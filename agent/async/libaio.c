@@ -151,7 +151,7 @@ static long note_requests(struct context *context, struct batch *batch, struct i
     return noted;
 }
 
-/* The kernel takes requests until the first that it refuses, which `result` speaks of if it is. */
+/* The kernel stops at the first request that it refuses. If that is the first, `result` is why. */
 static void withdraw_refused(struct context *context, struct batch *batch, struct iocb **blocks,
                              long noted, long result, uint64_t now_ns)
 {

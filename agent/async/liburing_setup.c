@@ -68,7 +68,7 @@ static int was_set_up(const struct io_uring *uring, int result)
     struct ring *ring = lock_after(uring, result);
 
     if (ring && (ring->sq_seen != *uring->sq.khead || ring->queue.inherited)) {
-        /* It was another's, whose memory went unseen and has been used again. */
+        /* It belonged to an earlier ring, whose memory was freed unseen and is now reused. */
         ring_destroy(ring);
         ring = lock_after(uring, result);
     }

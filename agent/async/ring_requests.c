@@ -116,7 +116,7 @@ static enum rprof_kind kind_of_mode(mode_t mode)
                             : RPROF_KIND_DEVICE;
 }
 
-/* A direct descriptor cannot be asked what it is, so its path must be. */
+/* A direct descriptor cannot be passed to stat, so the file is examined by its path. */
 static void inspect_path(const struct io_uring_sqe *sqe, struct request *request)
 {
     struct stat status = {.st_mode = S_IFREG};

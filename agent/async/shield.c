@@ -68,7 +68,7 @@ void shield_resume_wait(ucontext_t *context)
     if (result != -EINTR || !interrupted_system_call(context) ||
         ((unsigned)flags & (ENTER_WAITS | ENTER_REGISTERED | ~ENTER_FLAGS)) != ENTER_WAITS)
         return;
-    /* A wait that was seen had one, unless the program handles the signal too. */
+    /* A wrapped wait was shielded from ticks, unless the program handles the signal too. */
     if (this_io.call && !actions_program_handles(this_tick_signal.signal))
         return;
     if (number == SYSCALL_URING_ENTER)

@@ -9,7 +9,7 @@
 #include "thread/thread.h"
 
 enum {
-    /* Past so many records, only those are made that tell what no segment will. */
+    /* Past this many records, a child gets one only for what its own segment cannot tell. */
     ROUTINE_RECORDS = 20000,
 };
 

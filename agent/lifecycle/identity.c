@@ -77,7 +77,7 @@ static uint64_t read_start_ticks(const char *path)
     return text_parse_number(&at, 10);
 }
 
-/* A child that was born and has got here within one tick needs no /proc to know which. */
+/* If no clock tick has passed since before the fork, the start time is known without /proc. */
 static uint64_t find_start_ticks(const struct handoff *handoff)
 {
     uint64_t earliest = handoff->boot_time_ns / TICK_NS;

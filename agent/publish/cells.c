@@ -130,7 +130,7 @@ static COLD struct rprof_histogram *add_histogram(struct writer *writer, rprof_r
     return histogram;
 }
 
-/* A cell asks whenever its count has doubled, and more firmly once that is large. */
+/* A cell asks for a histogram each time its count doubles, with more priority once it is large. */
 static void grant_histogram(struct writer *writer, struct rprof_cell *cell,
                             const struct outcome *outcome)
 {

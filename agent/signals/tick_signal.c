@@ -116,7 +116,7 @@ void tick_signal_resume(void)
         update_now();
 }
 
-/* Whoever blocks this signal and not every other means to wait for it, as PostgreSQL does. */
+/* A program that blocks SIGURG but not SIGWINCH means to wait for it, as PostgreSQL does. */
 static bool singles_out_the_signal(uint64_t mask)
 {
     return mask & signal_bit(SIGURG) && !(mask & signal_bit(SIGWINCH));
@@ -159,7 +159,7 @@ void tick_signal_thread_ends(void)
     update_now();
 }
 
-/* One of the program's own has come while it believes the signal blocked: make that true. */
+/* The program's own signal came while it believes it blocked: block it, and queue it again. */
 static void hold_back(const siginfo_t *info, uint64_t *mask)
 {
     if (!agent_active()) {

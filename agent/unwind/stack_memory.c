@@ -69,7 +69,7 @@ void stack_memory_enter(struct stack_memory *memory, uintptr_t stack_pointer)
         own.top = top;
     }
     memory->span = 0;
-    /* To find that a stack just below the thread's own is another takes probing all of that. */
+    /* Ruling out a nearby stack by probes would touch every page of the thread's own. */
     if (own.top - stack_pointer > DEEPEST_STACK ||
         stack_pointer - own.excluded <= own.excluded_bytes)
         return;

@@ -13,7 +13,7 @@ static struct gap no_memory = {
 
 void unwind_process_starts(bool forked)
 {
-    /* What the parent knew names the origins of the parent's segment. */
+    /* The parent's cache refers to records in the parent's segment. */
     if (forked && shared_cache)
         shared_cache = NULL;
     if (!forked)
