@@ -67,7 +67,7 @@ static ais_id add_directory(struct ais_profile *names, const char *path, size_t 
     char copy[PATH_MAX];
     struct ais_mount row = {.path = copy};
 
-    if (length >= sizeof(copy) - 1)
+    if (!length || length >= sizeof(copy) - 1)
         length = 1;
     memcpy(copy, path, length);
     if (copy[length - 1] != '/')

@@ -227,9 +227,9 @@ static void check_depth(struct loader *loader)
     free(depths);
 }
 
-/* `excess` is by table and row. Charges what the row refers to, and returns that with its own. */
+/* Charges the excess of what a row refers to, and returns that plus the row's own. */
 static uint64_t weigh_row(struct loader *loader, const struct schema *schema, ais_id id,
-                          uint64_t *const excess[])
+                          const uint64_t *excess, const size_t *starts)
 {
     const void *row = ais_profile_row(loader->import.profile, schema->table, id);
     uint64_t own = 0, inherited = 0;
@@ -237,8 +237,8 @@ static uint64_t weigh_row(struct loader *loader, const struct schema *schema, ai
     for (const struct column *column = schema->columns; column->name; column++) {
         if (column->type == COLUMN_TEXT)
             own += excess_of(column, strlen(column_text(column, row)));
-        else if (column->type == COLUMN_ID && excess[column->refers_to])
-            inherited += excess[column->refers_to][column_get(column, row)];
+        else if (column->type == COLUMN_ID)
+            inherited += excess[starts[column->refers_to] + column_get(column, row)];
     }
     input_waste(&loader->input, 1, inherited);
     return own + inherited;
@@ -247,19 +247,23 @@ static uint64_t weigh_row(struct loader *loader, const struct schema *schema, ai
 /* A report shows a function's name for each of its lines and frames, and so on. */
 static void check_long_texts(struct loader *loader)
 {
-    uint64_t *excess[AIS_TABLE_LIMIT] = {0};
+    struct ais_profile *profile = loader->import.profile;
+    size_t starts[AIS_TABLE_LIMIT + 1] = {0};
 
-    for (const struct schema *const *schema = schemas_in_order(); *schema; schema++) {
-        ais_id count = ais_profile_count(loader->import.profile, (*schema)->table);
-        uint64_t *by_row = excess[(*schema)->table] = calloc((size_t)count + 1, sizeof *by_row);
-
-        if (!by_row)
-            profile_out_of_memory(loader->import.profile);
-        for (ais_id id = 1; by_row && id <= count && loader->input.status == AIS_OK; id++)
-            by_row[id] = weigh_row(loader, *schema, id, excess);
-    }
     for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
-        free(excess[table]);
+        starts[table + 1] = starts[table] + ais_profile_count(profile, table) + 1;
+
+    uint64_t *excess = calloc(starts[AIS_TABLE_LIMIT], sizeof *excess);
+
+    if (!excess)
+        profile_out_of_memory(profile);
+    for (const struct schema *const *schema = schemas_in_order(); excess && *schema; schema++) {
+        ais_id count = ais_profile_count(profile, (*schema)->table);
+
+        for (ais_id id = 1; id <= count && loader->input.status == AIS_OK; id++)
+            excess[starts[(*schema)->table] + id] = weigh_row(loader, *schema, id, excess, starts);
+    }
+    free(excess);
 }
 
 static enum ais_status load(int fd, const char *name, struct ais_profile **profile)

@@ -172,6 +172,35 @@ static void any_one_wrong_byte_is_survived(void **state)
     assert_in_range(refused, 100, sizeof(image));
 }
 
+static void a_text_is_cut_at_the_limit(void **state)
+{
+    static struct {
+        struct rprof_chunk chunk;
+        char text[32768 - sizeof(struct rprof_chunk)];
+    } tail;
+    struct segment *segment;
+    struct snapshot *snapshot;
+
+    (void)state;
+    tail.chunk =
+        (struct rprof_chunk){sizeof(tail), RPROF_TEXT, 0, sizeof(tail.chunk), 1, sizeof(tail.text)};
+    memset(tail.text, 'a', sizeof(tail.text) - 1);
+    tail.text[5000] = tail.text[10001] = '\0';
+    image.header.used_bytes = image.header.cap_bytes = sizeof(image) + sizeof(tail);
+    save(sizeof(image));
+    assert_int_equal(pwrite(fd, &tail, sizeof(tail), sizeof(image)), sizeof(tail));
+    assert_int_equal(segment_open(AT_FDCWD, path, &segment), AIS_OK);
+    assert_int_equal(snapshot_take(segment, &snapshot), AIS_OK);
+
+    rprof_ref first = sizeof(image) + sizeof(tail.chunk);
+
+    assert_int_equal(strlen(snapshot_text(snapshot, first)), 5000);
+    assert_int_equal(strlen(snapshot_text(snapshot, first + 5001)), 5000);
+    assert_int_equal(strlen(snapshot_text(snapshot, first + 10002)), 8191);
+    snapshot_free(snapshot);
+    segment_close(segment);
+}
+
 static enum ais_status truncate_and_read(const char *base, size_t bytes, void *context)
 {
     (void)context;
@@ -205,6 +234,7 @@ int main(void)
         WITH_IMAGE(a_bad_header_is_named),
         WITH_IMAGE(a_bad_chunk_is_named),
         WITH_IMAGE(any_one_wrong_byte_is_survived),
+        WITH_IMAGE(a_text_is_cut_at_the_limit),
         WITH_IMAGE(truncation_during_a_read_is_an_error_not_a_signal),
     };
 
