@@ -1,4 +1,4 @@
-#include "agent.h"
+#include "program.h"
 
 #include <dlfcn.h>
 #include <limits.h>

@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agent.h"
 #include "clock.h"
 #include "complain.h"
 #include "follow.h"

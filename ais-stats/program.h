@@ -18,3 +18,6 @@ int program_find(const char *name, char *path);
  */
 int program_start(const char *path, char *const arguments[], void (*prepare)(void *context),
                   void *context, pid_t *pid);
+
+/* The absolute path of libais-agent.so; or NULL, after a complaint. */
+const char *find_agent(void);

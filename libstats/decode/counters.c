@@ -1,7 +1,7 @@
 /* Turning a program's own metrics into rows. */
 #include <ais-stats/counters.h>
 
-#include "decode/decode.h"
+#include "decode/parts.h"
 #include "rprof/counters.h"
 #include "rprof/io.h"
 
@@ -104,11 +104,6 @@ static struct rprof_progress progress_at_exec(const struct snapshot *snapshot,
     return then;
 }
 
-static uint64_t since(uint64_t earlier, uint64_t later)
-{
-    return later > earlier ? later - earlier : 0;
-}
-
 static void add_span(struct decoder *decoder, const struct rprof_phase_span *span)
 {
     const char *name = name_at(decoder, span->name);
@@ -123,12 +118,12 @@ static void add_span(struct decoder *decoder, const struct rprof_phase_span *spa
 
 static void end_pass(struct decoder *decoder, struct rprof_phase *phase, struct rprof_progress end)
 {
-    uint64_t time_ns = since(phase->began.time_ns, end.time_ns);
+    uint64_t time_ns = time_between(phase->began.time_ns, end.time_ns);
 
     phase->spent.time_ns += time_ns;
-    phase->spent.cpu_ns += since(phase->began.cpu_ns, end.cpu_ns);
-    phase->spent.read_bytes += since(phase->began.read_bytes, end.read_bytes);
-    phase->spent.write_bytes += since(phase->began.write_bytes, end.write_bytes);
+    phase->spent.cpu_ns += time_between(phase->began.cpu_ns, end.cpu_ns);
+    phase->spent.read_bytes += time_between(phase->began.read_bytes, end.read_bytes);
+    phase->spent.write_bytes += time_between(phase->began.write_bytes, end.write_bytes);
     add_span(decoder, &(struct rprof_phase_span){phase->name, phase->tid, phase->began.time_ns,
                                                  phase->began.time_ns + time_ns});
 }

@@ -164,7 +164,7 @@ const char *segment_path(const struct segment *segment)
     return segment->path;
 }
 
-const struct stat *segment_file(const struct segment *segment)
+const struct stat *segment_stat(const struct segment *segment)
 {
     return &segment->file;
 }

@@ -22,7 +22,7 @@ const struct rprof_header *segment_header(const struct segment *segment);
 /* Read-only. */
 int segment_fd(const struct segment *segment);
 const char *segment_path(const struct segment *segment);
-const struct stat *segment_file(const struct segment *segment);
+const struct stat *segment_stat(const struct segment *segment);
 
 /* Whether the owner's lock is held. It is also free for a moment during an exec. */
 bool segment_is_locked(const struct segment *segment);

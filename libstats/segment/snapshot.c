@@ -215,8 +215,8 @@ enum ais_status snapshot_take_only(struct segment *segment, unsigned type, struc
     if (!snapshot)
         return fail_errno(ENOMEM, "cannot copy %s", copier.path);
     snapshot->header = *segment_header(segment);
-    snapshot->uid = segment_file(segment)->st_uid;
-    snapshot->gid = segment_file(segment)->st_gid;
+    snapshot->uid = segment_stat(segment)->st_uid;
+    snapshot->gid = segment_stat(segment)->st_gid;
     note_time(snapshot);
 
     enum ais_status status = segment_read_live(segment, copy_pass, &copier);

@@ -40,7 +40,7 @@ static enum ais_status attach_to_remains(struct ais_target *target, struct folde
     }
     if (!newest)
         return status == AIS_TIMED_OUT ? AIS_DAMAGED : status;
-    target->user = segment_file(newest)->st_uid;
+    target->user = segment_stat(newest)->st_uid;
     member_adopt(target, newest, folder, name);
     target->root = target->members;
     return target->root ? AIS_OK : fail(AIS_NO_MEMORY, "out of memory");

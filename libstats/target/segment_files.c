@@ -43,12 +43,12 @@ bool segment_owner_is_dead(struct segment *segment, int *pid)
 
 bool segment_is_trusted(struct segment *segment, uid_t user)
 {
-    return segment_file(segment)->st_uid == user || segment_file(segment)->st_uid == 0;
+    return segment_stat(segment)->st_uid == user || segment_stat(segment)->st_uid == 0;
 }
 
 static bool is_same_file(struct segment *segment, const struct stat *other)
 {
-    const struct stat *ours = segment_file(segment);
+    const struct stat *ours = segment_stat(segment);
 
     return ours->st_ino == other->st_ino && ours->st_dev == other->st_dev;
 }
