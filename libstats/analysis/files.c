@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "analysis/overlap.h"
 #include "analysis/patterns.h"
+#include "analysis/rules.h"
 
 /* One pattern in one folder. */
 struct tally {

@@ -1,4 +1,4 @@
-#include "analysis/overlap.h"
+#include "analysis/rules.h"
 
 #include <ais-stats/async.h>
 #include <stdlib.h>

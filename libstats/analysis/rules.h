@@ -54,3 +54,12 @@ void diagnose_stuck_calls(struct diagnosis *diagnosis);
 void diagnose_idle_gpus(struct diagnosis *diagnosis);
 void diagnose_gpu_fallbacks(struct diagnosis *diagnosis);
 void diagnose_gpu_distance(struct diagnosis *diagnosis);
+
+struct overlap {
+    uint64_t hidden_ns; /* latency that no thread waited for */
+    uint64_t deep_ops;  /* requests through queues that kept many in flight */
+};
+
+/* Indexed by file, then 0 for reads and 1 for writes. The caller frees it; NULL without memory. */
+typedef struct overlap file_overlap[2];
+file_overlap *overlaps_of(const struct ais_profile *profile);

@@ -1,4 +1,4 @@
-#include "service/gpu_claims.h"
+#include "service/locks.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -28,3 +28,14 @@ bool seat_is_taken(int fd, uint32_t device, enum rprof_role role, struct user *u
 
 /* The command line of a process, cut to fit; "" if it cannot be read. */
 void command_of(uint32_t pid, char *text, size_t capacity);
+
+struct gpu_holder {
+    int pid; /* 0 if it is in another PID namespace */
+    struct rprof_configuration configuration;
+};
+
+/*
+ * Whether a process other than `target` holds a GPU. `device_name` is that of the GPU's record in
+ * the sampling service, which starts with its PCI address.
+ */
+bool gpu_is_held(const char *device_name, int target, struct gpu_holder *holder);

@@ -10,7 +10,6 @@
 #include "service/buffer.h"
 #include "service/configuration.h"
 #include "service/context.h"
-#include "service/gpu_claims.h"
 #include "service/locks.h"
 
 enum {
