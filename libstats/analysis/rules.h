@@ -55,6 +55,10 @@ void diagnose_idle_gpus(struct diagnosis *diagnosis);
 void diagnose_gpu_fallbacks(struct diagnosis *diagnosis);
 void diagnose_gpu_distance(struct diagnosis *diagnosis);
 
+/*
+ * A file's time sums the latencies of asynchronous requests, which overlap. What a fix could save
+ * is only the time that threads waited for them.
+ */
 struct overlap {
     uint64_t hidden_ns; /* latency that no thread waited for */
     uint64_t deep_ops;  /* requests through queues that kept many in flight */

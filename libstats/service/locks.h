@@ -29,6 +29,7 @@ bool seat_is_taken(int fd, uint32_t device, enum rprof_role role, struct user *u
 /* The command line of a process, cut to fit; "" if it cannot be read. */
 void command_of(uint32_t pid, char *text, size_t capacity);
 
+/* The reader's side of rprof/gpu_claim.h: who else samples a GPU, and how. */
 struct gpu_holder {
     int pid; /* 0 if it is in another PID namespace */
     struct rprof_configuration configuration;
