@@ -12,12 +12,13 @@
 #include "calls/table.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "platform/nanoseconds.h"
 #include "platform/token_bucket.h"
 #include "publish/files.h"
 #include "publish/gaps.h"
 
 enum {
-    DISTRUST_NS = 1000000000,
+    DISTRUST_NS = SECOND_NS,
 };
 
 static const struct token_bucket examine_allowance = {.interval_ns = 250000, .burst = 256};

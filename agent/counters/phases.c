@@ -4,6 +4,7 @@
 #include "counters/names.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "platform/nanoseconds.h"
 #include "publish/gaps.h"
 
 enum {
@@ -28,7 +29,7 @@ static struct rprof_progress progress_now(void)
 
     kernel(SYS_clock_gettime, CLOCK_PROCESS_CPUTIME_ID, &cpu);
 
-    struct rprof_progress now = {clock_now(), (uint64_t)cpu.tv_sec * 1000000000 + cpu.tv_nsec};
+    struct rprof_progress now = {clock_now(), timespec_ns(cpu)};
 
     for (const struct writer *writer = writer_first(); writer; writer = writer->next) {
         now.read_bytes += rprof_load(&writer->read_bytes);

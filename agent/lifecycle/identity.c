@@ -5,8 +5,9 @@
 #include <time.h>
 
 #include "platform/kernel.h"
+#include "platform/nanoseconds.h"
 
-#define LONGEST_BIRTH_NS 10000000000ULL
+#define LONGEST_BIRTH_NS (10ULL * SECOND_NS)
 
 enum {
     TICK_NS = 10 * 1000 * 1000, /* USER_HZ is 100 on every architecture that we run on */
@@ -18,7 +19,7 @@ static uint64_t read_clock(clockid_t clock)
     struct timespec now = {0};
 
     kernel(SYS_clock_gettime, clock, &now);
-    return now.tv_sec * 1000000000ULL + now.tv_nsec;
+    return timespec_ns(now);
 }
 
 uint64_t identity_boot_time(void)

@@ -6,6 +6,7 @@
 
 #include "platform/kernel.h"
 #include "platform/loaded.h"
+#include "platform/nanoseconds.h"
 
 enum {
     CALIBRATION_NS = 5 * 1000 * 1000,
@@ -59,7 +60,7 @@ uint64_t clock_exact(void)
         __atomic_store_n(&cache, reader, __ATOMIC_RELAXED);
     }
     reader(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+    return timespec_ns(time);
 }
 
 /* Reads both clocks at one instant, or returns false if something came between. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "platform/clock.h"
+#include "platform/nanoseconds.h"
 #include "publish/extents.h"
 #include "publish/gaps.h"
 #include "publish/share.h"
@@ -11,7 +12,7 @@
 enum {
     FIRST_BYTES = 4 * 1024,
     LARGEST_STEP_BYTES = 1024 * 1024,
-    ASK_AGAIN_NS = 1000 * 1000 * 1000,
+    ASK_AGAIN_NS = SECOND_NS,
 };
 
 #define CONSEQUENCE "totals are exact, but later files and stacks have no rows of their own. "

@@ -6,6 +6,7 @@
 
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "platform/nanoseconds.h"
 #include "publish/extents.h"
 #include "publish/overflow.h"
 #include "publish/room.h"
@@ -47,7 +48,7 @@ static void write_header(uint32_t cap_bytes)
     segment.header->used_bytes = sizeof(struct rprof_header);
     segment.header->monotonic_ns = clock_exact();
     kernel(SYS_clock_gettime, CLOCK_REALTIME, &wall);
-    segment.header->realtime_ns = (uint64_t)wall.tv_sec * 1000000000 + wall.tv_nsec;
+    segment.header->realtime_ns = timespec_ns(wall);
 }
 
 /* All of this fits in the first page. */

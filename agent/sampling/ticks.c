@@ -7,6 +7,7 @@
 #include "interrupted.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "platform/nanoseconds.h"
 #include "platform/signals.h"
 #include "sampling/places.h"
 #include "sampling/stacks.h"
@@ -161,8 +162,7 @@ static uint64_t believable(uint64_t gap_ns, uint64_t tick_ns)
 
     kernel(SYS_getrusage, RUSAGE_THREAD, &usage);
 
-    uint64_t system_ns =
-        (uint64_t)usage.ru_stime.tv_sec * 1000000000 + (uint64_t)usage.ru_stime.tv_usec * 1000;
+    uint64_t system_ns = timeval_ns(usage.ru_stime);
     uint64_t most_ns = LONGEST_GAP * tick_ns + clock_between(account.system_ns, system_ns);
 
     account.system_ns = system_ns;

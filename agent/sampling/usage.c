@@ -8,6 +8,7 @@
 
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "platform/nanoseconds.h"
 #include "platform/text.h"
 #include "publish/writer.h"
 
@@ -21,11 +22,6 @@ static uint64_t worth_detail_from_ns;
 static uint64_t parent_bytes_read;
 /* ru_maxrss begins at the peak of whatever came before the exec, even a vfork child's parent. */
 static long inherited_peak_kib;
-
-static uint64_t nanoseconds(struct timeval time)
-{
-    return time.tv_sec * 1000000000ULL + time.tv_usec * 1000ULL;
-}
 
 /* The number after `label`, plus one; or 0. */
 static uint64_t labelled(const char *text, const char *label)
@@ -110,8 +106,8 @@ void usage_read(struct rprof_usage *usage, unsigned detail)
     kernel(SYS_getrusage, RUSAGE_SELF, &counts);
     *usage = (struct rprof_usage){
         .time_ns = clock_now(),
-        .user_ns = nanoseconds(counts.ru_utime),
-        .system_ns = nanoseconds(counts.ru_stime),
+        .user_ns = timeval_ns(counts.ru_utime),
+        .system_ns = timeval_ns(counts.ru_stime),
         .peak_resident_bytes = counts.ru_maxrss > inherited_peak_kib ? counts.ru_maxrss * 1024 : 0,
         .minor_faults = counts.ru_minflt,
         .major_faults = counts.ru_majflt,

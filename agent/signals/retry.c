@@ -3,14 +3,10 @@
 #include <errno.h>
 
 #include "platform/clock.h"
+#include "platform/nanoseconds.h"
 #include "signals/actions.h"
 #include "signals/tick_signal.h"
 #include "thread/thread.h"
-
-enum {
-    MILLISECOND_NS = 1000 * 1000,
-    SECOND_NS = 1000 * 1000 * 1000,
-};
 
 /* Handlers of these are there for faults, which a waiting thread does not make, or are glibc's. */
 static const uint64_t not_expected =

@@ -4,6 +4,7 @@
 
 #include "platform/clock.h"
 #include "platform/memory.h"
+#include "platform/nanoseconds.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
 
@@ -11,7 +12,7 @@
 
 enum {
     FIRST_FULL_SCAN_INTERVAL_NS = 1000 * 1000,
-    LAST_FULL_SCAN_INTERVAL_NS = 1000 * 1000 * 1000,
+    LAST_FULL_SCAN_INTERVAL_NS = SECOND_NS,
     LOADER_NAMESPACES = 16,
 };
 

@@ -1,9 +1,9 @@
 #include "gpu/hsa/stamps.h"
 
 #include "platform/clock.h"
+#include "platform/nanoseconds.h"
 
 enum {
-    NS_PER_SECOND = 1000 * 1000 * 1000,
     CLOSE_ENOUGH_NS = 20 * 1000,
     ATTEMPTS = 8,
 };
@@ -37,14 +37,14 @@ static void set_anchor(void)
 
 static uint64_t ticks_to_ns(uint64_t ticks)
 {
-    uint64_t rate = anchor.ticks_per_second ? anchor.ticks_per_second : NS_PER_SECOND;
+    uint64_t rate = anchor.ticks_per_second ? anchor.ticks_per_second : SECOND_NS;
 
-    return ticks / rate * NS_PER_SECOND + ticks % rate * NS_PER_SECOND / rate;
+    return ticks / rate * SECOND_NS + ticks % rate * SECOND_NS / rate;
 }
 
 uint64_t stamp_instant(uint64_t ticks)
 {
-    if (!anchor.ns || clock_between(anchor.ns, clock_now()) > NS_PER_SECOND)
+    if (!anchor.ns || clock_between(anchor.ns, clock_now()) > SECOND_NS)
         set_anchor();
     return ticks > anchor.ticks ? anchor.ns + ticks_to_ns(ticks - anchor.ticks)
                                 : clock_between(ticks_to_ns(anchor.ticks - ticks), anchor.ns);
