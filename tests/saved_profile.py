@@ -87,8 +87,8 @@ class Profile:
         self.process = self.add(
             "processes",
             **{"key": key, "run": run, "host": host, "pid": Signed(pid), "ppid": Signed(1)},
-            **{"command": name, "executable": name, "state": 1, "exit_code": Signed(0), **span},
-            **{"usage.user_ns": 900 * MS, "usage.system_ns": 0, **io("read"), **process},
+            **{"command": name, "executable": name, "state": 1, "exit_code": Signed(0), **span,
+               "usage.user_ns": 900 * MS, "usage.system_ns": 0, **io("read"), **process},
         )
         self.tables["files"] = []
 

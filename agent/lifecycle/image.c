@@ -20,6 +20,7 @@ struct command {
     uint32_t bytes;
     uint32_t argument_count;
     bool cut;
+    struct rprof_rank rank;
 };
 
 /* Kept for forked children: the program may write its title over the original. */
@@ -67,6 +68,7 @@ static void publish(struct writer *writer, const struct command *command, const 
         .argument_count = strings ? command->argument_count : 0,
         .obstacle = obstacle,
         .arguments_cut = command->cut || !strings,
+        .rank = command->rank,
     };
     writer_publish(writer, RPROF_IMAGES);
     rprof_release(&segment.process->image, segment_ref(image));
@@ -104,6 +106,7 @@ static void learn_own_command(void)
         return;
     set_executable(&own, own_text, capacity, executable);
     add_arguments(&own, own_text, capacity, startup_arguments());
+    own.rank = rprof_rank_in(startup_environment());
 }
 
 void image_publish_own(struct writer *writer)
@@ -116,9 +119,9 @@ void image_publish_own(struct writer *writer)
 }
 
 void image_publish_unmeasured(struct writer *writer, const char *path, char *const arguments[],
-                              enum rprof_obstacle obstacle)
+                              char *const environment[], enum rprof_obstacle obstacle)
 {
-    struct command command = {0};
+    struct command command = {.rank = rprof_rank_in(environment)};
     char text[1024]; /* the caller's stack may be small */
 
     set_executable(&command, text, sizeof(text) / 2, path);

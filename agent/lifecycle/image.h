@@ -7,4 +7,4 @@ void image_publish_own(struct writer *writer);
 
 /* For a program that is about to run without the agent. Becomes the latest image. */
 void image_publish_unmeasured(struct writer *writer, const char *path, char *const arguments[],
-                              enum rprof_obstacle obstacle);
+                              char *const environment[], enum rprof_obstacle obstacle);

@@ -122,7 +122,8 @@ static int replace_image(const struct plan *plan)
 
     image_ends();
     if (plan->obstacle && strings_are_readable(launch->arguments) && (writer = agent_writer())) {
-        image_publish_unmeasured(writer, plan->executable, launch->arguments, plan->obstacle);
+        image_publish_unmeasured(writer, plan->executable, launch->arguments, launch->environment,
+                                 plan->obstacle);
         writer_leave(writer);
     }
     rprof_release(&process->state, RPROF_EXECUTING);

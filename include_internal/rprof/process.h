@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+#include "rprof/rank.h"
 #include "rprof/segment.h"
 
 /*
@@ -78,6 +79,7 @@ struct rprof_image {
     uint32_t argument_count;
     uint16_t obstacle; /* if not 0, the image before this one wrote the record */
     uint16_t arguments_cut;
+    struct rprof_rank rank; /* in the environment that it was started with */
 };
 
 enum rprof_child_event {
@@ -107,7 +109,7 @@ _Static_assert(offsetof(struct rprof_process, start_ns) == 16, "see docs/segment
 _Static_assert(offsetof(struct rprof_process, usage) == 40, "see docs/segment.md");
 _Static_assert(sizeof(struct rprof_process) == 144, "see docs/segment.md");
 _Static_assert(offsetof(struct rprof_image, obstacle) == 20, "see docs/segment.md");
-_Static_assert(sizeof(struct rprof_image) == 24, "see docs/segment.md");
+_Static_assert(sizeof(struct rprof_image) == 32, "see docs/segment.md");
 _Static_assert(offsetof(struct rprof_child, wait_status) == 16, "see docs/segment.md");
 _Static_assert(sizeof(struct rprof_child) == 24, "see docs/segment.md");
 _Static_assert(sizeof(struct rprof_gap) == 16, "see docs/segment.md");

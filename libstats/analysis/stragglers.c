@@ -20,27 +20,34 @@ struct peer {
     uint64_t start_ns;
     uint64_t lifetime_ns;
     uint64_t busy_ns;
-    uint64_t time_ns; /* whichever of those two is being compared */
     uint64_t cpu_ns;
-    uint64_t bytes; /* to and from storage */
+    uint64_t time_ns; /* whichever of those three is being compared */
+    uint64_t bytes;   /* to and from storage */
+};
+
+struct measure {
+    const char *verb;
+    size_t offset; /* of a time in struct peer */
+    size_t fewest; /* peers that it takes to judge by it */
 };
 
 struct sort {
     const char *name;
     unsigned table;
-    size_t fewest;
     bool (*peer_of)(const struct ais_profile *profile, ais_id id, struct peer *peer);
+    const struct measure *measures; /* tried in turn, up to one without a verb */
 };
 
 static bool rank_peer(const struct ais_profile *profile, ais_id id, struct peer *peer)
 {
     const struct ais_run *run = ais_profile_row(profile, AIS_RUNS, id);
+    const struct ais_process *first = ais_profile_row(profile, AIS_PROCESSES, run->process);
 
-    *peer = (struct peer){.number = run->rank,
+    *peer = (struct peer){.team = first ? first->parent : 0,
+                          .number = run->rank,
                           .run = id,
                           .start_ns = run->start_ns,
                           .lifetime_ns = run->elapsed_ns,
-                          /* Ranks spin while they wait for each other, so CPU time says little. */
                           .busy_ns = run->storage_wait_ns,
                           .cpu_ns = run->cpu_ns,
                           .bytes = count_sum(run->read.bytes, run->write.bytes)};
@@ -50,6 +57,7 @@ static bool rank_peer(const struct ais_profile *profile, ais_id id, struct peer 
 static bool process_peer(const struct ais_profile *profile, ais_id id, struct peer *peer)
 {
     const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+    const struct ais_run *run = ais_profile_row(profile, AIS_RUNS, process->run);
 
     *peer = (struct peer){
         .team = process->parent,
@@ -63,7 +71,7 @@ static bool process_peer(const struct ais_profile *profile, ais_id id, struct pe
         .cpu_ns = process_cpu_ns(process),
         .bytes = count_sum(process->read.bytes, process->write.bytes),
     };
-    return process->parent && process->pid > 0;
+    return process->parent && process->pid > 0 && !(run && run->process == id);
 }
 
 static bool thread_peer(const struct ais_profile *profile, ais_id id, struct peer *peer)
@@ -137,12 +145,12 @@ static bool has_another_job(const struct peer *slowest, const struct peer *media
 }
 
 static bool judge_team(struct diagnosis *diagnosis, const struct sort *sort,
-                       const struct peer *team, size_t count, const char *verb)
+                       const struct measure *measure, const struct peer *team, size_t count)
 {
     const struct peer *slowest = &team[0], *median = &team[count / 2];
     uint64_t delay_ns = slowest->time_ns - median->time_ns;
 
-    if (count < sort->fewest || slowest->time_ns / 2 < median->time_ns ||
+    if (count < measure->fewest || slowest->time_ns / 2 < median->time_ns ||
         slowest->time_ns / 4 * 3 < team[1].time_ns || has_another_job(slowest, median) ||
         delay_ns < least_delay_ns(slowest, median) ||
         delay_ns < ais_profile_totals(diagnosis->profile)->elapsed_ns / 10)
@@ -153,26 +161,47 @@ static bool judge_team(struct diagnosis *diagnosis, const struct sort *sort,
         (struct ais_finding){
             "straggler",
             profile_format(diagnosis->profile, "%s %d %s %s, where the median of all %zu is %s.",
-                           sort->name, slowest->number, verb, ais_duration(slowest->time_ns).text,
-                           count, ais_duration(median->time_ns).text),
+                           sort->name, slowest->number, measure->verb,
+                           ais_duration(slowest->time_ns).text, count,
+                           ais_duration(median->time_ns).text),
             "Split the work evenly, or hand it out in small pieces to whichever is free.", NULL, 0,
             delay_ns},
         is_of_peer, (struct suspect){.process = slowest->process, .run = slowest->run});
     return true;
 }
 
-static bool judge_teams(struct diagnosis *diagnosis, const struct sort *sort, struct peer *peers,
-                        size_t count, const char *verb)
+static bool judge_teams(struct diagnosis *diagnosis, const struct sort *sort,
+                        const struct measure *measure, struct peer *peers, size_t count)
 {
     bool found = false;
 
+    for (size_t i = 0; i < count; i++)
+        peers[i].time_ns = count_or_zero(*(uint64_t *)((char *)&peers[i] + measure->offset));
     qsort(peers, count, sizeof(*peers), by_team_then_slowest);
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && by_team(&peers[start], &peers[end]) == 0)
             end++;
-        found |= judge_team(diagnosis, sort, &peers[start], end - start, verb);
+        found |= judge_team(diagnosis, sort, measure, &peers[start], end - start);
     }
     return found;
+}
+
+static int by_number(const void *left, const void *right)
+{
+    const struct peer *a = left, *b = right;
+
+    return compare_numbers((uint32_t)a->number, (uint32_t)b->number);
+}
+
+/* One job may have a launcher on each node. Where a number comes twice, there were several jobs. */
+static void join_nodes(struct peer *ranks, size_t count)
+{
+    qsort(ranks, count, sizeof(*ranks), by_number);
+    for (size_t i = 1; i < count; i++)
+        if (ranks[i].number == ranks[i - 1].number)
+            return;
+    for (size_t i = 0; i < count; i++)
+        ranks[i].team = 0;
 }
 
 static void diagnose_sort(struct diagnosis *diagnosis, const struct sort *sort)
@@ -187,23 +216,32 @@ static void diagnose_sort(struct diagnosis *diagnosis, const struct sort *sort)
     }
     for (ais_id id = 1; id <= rows; id++)
         count += sort->peer_of(diagnosis->profile, id, &peers[count]);
-    for (size_t i = 0; i < count; i++)
-        peers[i].time_ns = count_or_zero(peers[i].busy_ns);
-    if (!judge_teams(diagnosis, sort, peers, count,
-                     sort->table == AIS_RUNS ? "waited for storage for" : "was busy for")) {
-        for (size_t i = 0; i < count; i++)
-            peers[i].time_ns = count_or_zero(peers[i].lifetime_ns);
-        judge_teams(diagnosis, sort, peers, count, "ran for");
-    }
+    if (sort->table == AIS_RUNS)
+        join_nodes(peers, count);
+    for (const struct measure *measure = sort->measures; measure->verb; measure++)
+        if (judge_teams(diagnosis, sort, measure, peers, count))
+            break;
     free(peers);
 }
 
 void diagnose_stragglers(struct diagnosis *diagnosis)
 {
+    static const struct measure of_ranks[] = {
+        {"waited for storage for", offsetof(struct peer, busy_ns), 2},
+        {"ran for", offsetof(struct peer, lifetime_ns), 2},
+        /* Of two ranks, the one with more CPU time may have spun while it waited for the other. */
+        {"computed for", offsetof(struct peer, cpu_ns), 3},
+        {0},
+    };
+    static const struct measure of_workers[] = {
+        {"was busy for", offsetof(struct peer, busy_ns), 3},
+        {"ran for", offsetof(struct peer, lifetime_ns), 3},
+        {0},
+    };
     static const struct sort sorts[] = {
-        {"Rank", AIS_RUNS, 2, rank_peer},
-        {"Worker", AIS_PROCESSES, 3, process_peer},
-        {"Thread", AIS_THREADS, 3, thread_peer},
+        {"Rank", AIS_RUNS, rank_peer, of_ranks},
+        {"Worker", AIS_PROCESSES, process_peer, of_workers},
+        {"Thread", AIS_THREADS, thread_peer, of_workers},
     };
 
     for (size_t i = 0; i < sizeof(sorts) / sizeof(sorts[0]); i++)

@@ -15,6 +15,8 @@ struct buffer {
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_add_text(struct buffer *buffer, const char *text);
+void buffer_format(struct buffer *buffer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 void buffer_add_number(struct buffer *buffer, uint64_t number, bool is_signed);
 
 /* Writes \xNN for each byte that is not UTF-8 or is of a control character that is not in `kept`.

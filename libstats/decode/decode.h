@@ -46,6 +46,9 @@ enum ais_status decode_snapshot(struct decoder *decoder);
 
 struct ais_usage decode_usage(const struct rprof_usage *usage);
 
+/* Of its images' ranks, the one from the innermost launcher: a program may clear the variable. */
+struct rprof_rank decode_rank(const struct snapshot *snapshot);
+
 /* The value of ais_process.key. */
 uint64_t identity_key(const struct rprof_identity *identity);
 

@@ -42,6 +42,17 @@ struct ais_usage decode_usage(const struct rprof_usage *usage)
     };
 }
 
+struct rprof_rank decode_rank(const struct snapshot *snapshot)
+{
+    struct rprof_image image, best = {0};
+
+    for (struct cursor at = {0}; snapshot_next(snapshot, RPROF_IMAGES, &at, &image, sizeof(image));)
+        if (image.rank.source > best.rank.source ||
+            (image.rank.source == best.rank.source && image.start_ns >= best.start_ns))
+            best = image;
+    return best.rank;
+}
+
 /* Two readings split the same CPU time differently, so only the growth of its sum may be added. */
 static void continue_cpu_time(struct ais_usage *usage, const struct ais_usage *earlier,
                               const struct ais_usage *other)
@@ -159,6 +170,10 @@ static void add_row(struct decoder *decoder, const struct ais_process *row)
         known->exit_code = row->exit_code;
         known->signal = row->signal;
     }
+    if (row->rank_source >= known->rank_source) {
+        known->rank = row->rank;
+        known->rank_source = row->rank_source;
+    }
     if (row->start_ns < known->start_ns)
         known->start_ns = row->start_ns;
     known->end_ns = later(known->end_ns, row->end_ns);
@@ -184,6 +199,7 @@ enum ais_status decode_process(struct decoder *decoder)
         return fail_errno(ENOMEM, "cannot decode a segment");
     find_end(decoder, &process);
 
+    struct rprof_rank rank = decode_rank(snapshot);
     struct ais_process row = {
         .key = owner->shared_key ? owner->shared_key : identity_key(&header->owner),
         .parent_key = identity_key(&header->parent),
@@ -196,6 +212,8 @@ enum ais_status decode_process(struct decoder *decoder)
         .start_ns = snapshot_instant(snapshot, process.start_ns),
         .end_ns = snapshot_instant(snapshot, decoder->end_ns),
         .usage = decode_usage(&process.usage),
+        .rank = rprof_rank_number(rank),
+        .rank_source = rank.source,
     };
 
     free(command);

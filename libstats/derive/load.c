@@ -27,6 +27,7 @@ struct loader {
     struct input input;
     struct import import;
     uint64_t tables_seen;
+    bool processes_have_ranks;
     bool has_long_text;
     struct stored_column columns[SAVED_COLUMNS];
     char text[SAVED_TEXT_BYTES + 1];
@@ -50,6 +51,7 @@ static struct stored_column read_column(struct loader *loader, const struct sche
     if (encoding != encoding_of(column) ||
         (column->type == COLUMN_ID && schema_named(loader->text) != schema_of(column->refers_to)))
         input_refuse(input, "a column has the wrong type");
+    loader->processes_have_ranks |= column == schema_column(schema_of(AIS_PROCESSES), "rank");
     return (struct stored_column){encoding, column};
 }
 
@@ -266,6 +268,17 @@ static void check_long_texts(struct loader *loader)
     free(excess);
 }
 
+/* In version 1.0, only the runs have ranks. */
+static void take_ranks_from_runs(struct ais_profile *profile)
+{
+    for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
+        struct ais_process *process = profile_edit(profile, AIS_PROCESSES, id);
+        const struct ais_run *run = ais_profile_row(profile, AIS_RUNS, process->run);
+
+        process->rank = run ? run->rank : -1;
+    }
+}
+
 static enum ais_status load(int fd, const char *name, struct ais_profile **profile)
 {
     /* Not calloc(): little of it is ever touched. */
@@ -279,10 +292,13 @@ static enum ais_status load(int fd, const char *name, struct ais_profile **profi
     }
     loader->import = (struct import){loaded};
     loader->tables_seen = 0;
+    loader->processes_have_ranks = false;
     loader->has_long_text = false;
     input_open(&loader->input, fd);
     read_tables(loader);
     import_finish(&loader->import);
+    if (!loader->processes_have_ranks)
+        take_ranks_from_runs(loaded);
     check_depth(loader);
     if (loader->has_long_text)
         check_long_texts(loader);

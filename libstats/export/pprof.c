@@ -192,6 +192,12 @@ static void write_sample(struct pprof *pprof, const struct ais_sample *sample, a
     snprintf(pid, sizeof pid, "%d", process ? process->pid : -1);
     put_label(pprof, "pid", pid);
     put_label(pprof, "program", program_of(process));
+    if (process && process->rank >= 0) {
+        char rank[16];
+
+        snprintf(rank, sizeof rank, "%d", process->rank);
+        put_label(pprof, "rank", rank);
+    }
     if (sample->op)
         put_label(pprof, "op", ais_op_name(sample->op));
     if (file)

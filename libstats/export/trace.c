@@ -89,6 +89,8 @@ static void write_process(struct trace *trace, ais_id id)
     struct buffer *name = buffer_clear(&trace->text);
 
     buffer_add_text(name, program_of(process));
+    if (process->rank >= 0)
+        buffer_format(name, ", rank %d", process->rank);
     if (!trace->uses_pids) {
         buffer_add_text(name, ", pid ");
         buffer_add_number(name, process->pid, true);

@@ -193,8 +193,13 @@ static void write_spans(struct json *json, struct plotter *plotter, const struct
     for (ais_id i = 0; i < count && i < SPANS; i++) {
         const void *row = view_row(view, schema->table, i);
         uint64_t start_ns = count_or_zero(column_get(schema_span_start(schema), row));
+        int32_t rank = view_rank_of(
+            view, ais_profile_row(view->profile, AIS_PROCESSES, timeline_process(schema, row)));
 
-        timeline_add_title(buffer_clear(&plotter->title), view, schema, row, name);
+        buffer_clear(&plotter->title);
+        if (rank >= 0)
+            buffer_format(&plotter->title, "rank %d", rank);
+        timeline_add_title(&plotter->title, view, schema, row, name);
         json_open(json, '[');
         json_string(json, buffer_text(&plotter->title));
         json_string(json, name ? column_text(name, row) : schema->name);

@@ -294,6 +294,31 @@ void proc_usage(int pid, const struct proc_stat *stat, struct ais_usage *usage)
     take(text, "\nwrite_bytes:", 1, &usage->storage_write_bytes);
 }
 
+struct rprof_rank proc_rank(int pid)
+{
+    enum {
+        ENVIRONMENT_BYTES = 1 << 20,
+        VARIABLES = 1 << 14
+    };
+    struct {
+        char text[ENVIRONMENT_BYTES];
+        char *entries[VARIABLES + 1];
+    } *environment = malloc(sizeof(*environment));
+    size_t count = 0;
+
+    if (!environment)
+        return (struct rprof_rank){RPROF_NO_RANK};
+    ssize_t length = proc_read(pid, "environ", environment->text, ENVIRONMENT_BYTES);
+    for (ssize_t at = 0; at < length && count < VARIABLES;
+         at += (ssize_t)strlen(environment->text + at) + 1)
+        environment->entries[count++] = environment->text + at;
+    environment->entries[count] = NULL;
+
+    struct rprof_rank rank = rprof_rank_in(environment->entries);
+    free(environment);
+    return rank;
+}
+
 uint64_t proc_own_peak_bytes(void)
 {
     char text[STATUS_BYTES];

@@ -5,6 +5,7 @@
 
 #include <ais-stats/rows.h>
 
+#include "rprof/rank.h"
 #include "rprof/segment.h"
 
 struct proc_stat {
@@ -53,6 +54,9 @@ bool proc_is_ending(int pid);
 
 /* Its own counts, without its children's. A field that cannot be read keeps its value. */
 void proc_usage(int pid, const struct proc_stat *stat, struct ais_usage *usage);
+
+/* By the environment that it was started with. */
+struct rprof_rank proc_rank(int pid);
 
 /* Of the caller's present image, unlike getrusage's; or AIS_UNKNOWN. */
 uint64_t proc_own_peak_bytes(void);

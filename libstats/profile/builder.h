@@ -52,5 +52,8 @@ void profile_out_of_memory(struct ais_profile *profile);
 /* Whether memory has sufficed so far. */
 bool profile_is_whole(const struct ais_profile *profile);
 
+/* Sets each process's `parent`, which is otherwise done by profile_derive(). */
+void profile_link_parents(struct ais_profile *profile);
+
 /* The first step of sealing: derives the totals and the functions' times. */
 void profile_derive(struct ais_profile *profile);

@@ -23,7 +23,7 @@ static uint64_t length_of(struct span span)
 }
 
 /* Keys come from untrusted files, so they may form a cycle. Whoever closes one loses its parent. */
-static void link_parents(struct ais_profile *profile)
+void profile_link_parents(struct ais_profile *profile)
 {
     ais_id count = ais_profile_count(profile, AIS_PROCESSES);
     ais_id *reached_from = calloc(count + 1, sizeof *reached_from);
@@ -174,7 +174,7 @@ static void sum_distributions(struct ais_profile *profile)
 void profile_derive(struct ais_profile *profile)
 {
     if (!profile->out_of_memory) {
-        link_parents(profile);
+        profile_link_parents(profile);
         sum_processes(profile);
         measure_spans(profile);
         sum_files(profile);

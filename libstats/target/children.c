@@ -194,6 +194,7 @@ static void add_row(struct ais_profile *profile, const struct sighting *child)
         .exit_code = -1,
         .signal = -1,
         .outside = true,
+        .rank = -1,
         .start_ns = child->started_ns,
         .end_ns = child->reaped_ns ? child->reaped_ns : child->started_ns,
     };

@@ -6,14 +6,14 @@
 #include "target/obstacles.h"
 #include "target/target.h"
 
-/* The key of the row that the ended processes of one program share. */
-static uint64_t program_key(const char *executable)
+/* The key of the row that the ended processes of one program and rank share. */
+static uint64_t program_key(const char *executable, struct rprof_rank rank)
 {
     uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
 
     for (; *executable; executable++)
         hash = (hash ^ (unsigned char)*executable) * UINT64_C(0x100000001b3);
-    return hash | 1;
+    return (hash + 2 * (uint64_t)rank.number) | 1;
 }
 
 static bool shares_a_row(const struct ais_target *target, const struct member *member)
@@ -78,7 +78,8 @@ static ais_id describe_file(struct ais_target *target, struct member *member,
     };
     if (shares_a_row(target, member))
         owner.shared_key =
-            program_key(snapshot_text(snapshot, latest_image(snapshot, &state).executable));
+            program_key(snapshot_text(snapshot, latest_image(snapshot, &state).executable),
+                        decode_rank(snapshot));
     struct decoder decoder = {
         .profile = profile,
         .snapshot = snapshot,
@@ -119,10 +120,11 @@ static ais_id describe_agentless(struct ais_target *target, const struct member 
         .end_ns = member->end_ns ? member->end_ns : now_on(CLOCK_REALTIME),
         .usage = member->usage,
         .threads = member->threads,
+        .rank = -1,
     };
 
     if (shares_a_row(target, member))
-        row.key = program_key(row.executable);
+        row.key = program_key(row.executable, member->rank);
     row.start_ns =
         member->start_ns && member->start_ns < row.end_ns ? member->start_ns : row.end_ns;
     if (member == target->root && target->run_id && !member->files && !member->obstacle &&
@@ -155,6 +157,10 @@ ais_id target_describe(struct ais_target *target, struct member *member,
     /* Parents name their children by the pids of their own namespace. */
     if (member->identity.pid)
         row->pid = (int32_t)member->identity.pid;
+    if (member->rank.source > row->rank_source) {
+        row->rank = rprof_rank_number(member->rank);
+        row->rank_source = member->rank.source;
+    }
     /* The first agent can only guess how long the kernel and the loader took. */
     if (member == target->root && target->run_id && member->start_ns < row->start_ns)
         row->start_ns = member->start_ns;

@@ -129,12 +129,12 @@ enum ais_status ais_launch_prepare(const char *program, char *const arguments[],
     struct ais_target *target = *result;
     target->run.key = target->run_id = new_run_id();
     struct member *root = target->root = member_add(target, &(struct rprof_identity){0}, 0);
-    target->run.rank = ais_launch_rank();
     target->program = strdup(program);
     if (root) {
         root->obstacle = rprof_program_obstacle(system_call, AT_FDCWD, program);
         root->command = quote_arguments(arguments);
         root->executable = strdup(program);
+        root->rank = rprof_rank_in(environ);
     }
     if (!root || !target->program || !make_environment(target, agent)) {
         ais_target_close(target);
@@ -168,18 +168,5 @@ void ais_launch_started(struct ais_target *target, int pid)
 
 int ais_launch_rank(void)
 {
-    /* From the innermost launcher outwards: torchrun or mpirun may run inside a Slurm step. */
-    static const char *const variables[] = {
-        "RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID",
-    };
-
-    for (size_t i = 0; i < sizeof(variables) / sizeof(*variables); i++) {
-        const char *text = getenv(variables[i]);
-        char *end;
-        long rank = text && *text ? strtol(text, &end, 10) : -1;
-
-        if (rank >= 0 && rank <= INT_MAX && !*end)
-            return (int)rank;
-    }
-    return -1;
+    return rprof_rank_number(rprof_rank_in(environ));
 }

@@ -136,6 +136,8 @@ static void read_names(struct member *member, const struct proc_stat *stat)
         read_short_name(member);
     if (length <= 0)
         return;
+    if (!member->command || member->has_parents_names)
+        member->rank = proc_rank(member->pid);
     member->has_parents_names = stat->only_forked;
     /* A program that has changed its title pads it with NULs. */
     while (length > 1 && !text[length - 1] && !text[length - 2])

@@ -33,6 +33,7 @@ struct member {
     uint64_t unlocked_since_ns; /* on CLOCK_MONOTONIC; 0 while an agent holds the lock */
     char *command;
     char *executable;
+    struct rprof_rank rank;
     bool has_parents_names; /* they were read between a fork and an exec */
 
     struct ais_usage usage;

@@ -11,6 +11,7 @@ stats_sources += files(
   'obstacles.c',
   'poll.c',
   'presence.c',
+  'ranks.c',
   'read.c',
   'segment_files.c',
   'snapshot.c',

@@ -5,6 +5,7 @@
 #include "analysis/seal.h"
 #include "base/failure.h"
 #include "target/obstacles.h"
+#include "target/ranks.h"
 #include "target/target.h"
 
 enum {
@@ -85,7 +86,7 @@ static void complete_run(struct ais_target *target, struct ais_profile *profile,
     for (ais_id id = 1; id <= ais_profile_count(profile, AIS_PROCESSES); id++) {
         const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
 
-        if (process->end_ns > run->end_ns)
+        if (process->end_ns > run->end_ns && (process->rank == run->rank || run->rank < 0))
             run->end_ns = process->end_ns;
         if (!first && process->start_ns && process->start_ns < run->start_ns)
             run->start_ns = process->start_ns;
@@ -138,6 +139,8 @@ static enum ais_status take(struct ais_target *target, bool with_ended, struct a
     if (target->run_id)
         clear_up_after_the_killed(target, profile);
     note_reader_gaps(target, profile);
+    if (root)
+        ranks_assign(profile, root);
     complete_run(target, profile, root);
     return seal(profile, result);
 }

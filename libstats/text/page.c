@@ -153,3 +153,21 @@ const char *page_shown(struct page *page, uint64_t shown, uint64_t all)
     return shown < all ? page_format(page, "%s of %s", ais_count(shown).text, ais_count(all).text)
                        : NULL;
 }
+
+void page_sentences(struct page *page, enum style style, const char *indent,
+                    void (*describe)(struct buffer *text, const struct view *view))
+{
+    struct buffer text = {0};
+
+    describe(&text, page->view);
+    if (text.length)
+        page_paragraph(page, style, (unsigned)strlen(indent) + 2, "%s%s", indent,
+                       buffer_text(&text));
+    if (!buffer_free(&text))
+        output_fail(page->output, ENOMEM);
+}
+
+const char *page_rank(struct page *page, const struct ais_process *process)
+{
+    return view_rank_of(page->view, process) < 0 ? "" : page_format(page, "%d", process->rank);
+}

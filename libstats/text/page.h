@@ -4,6 +4,7 @@
 #include <ais-stats/words.h>
 
 #include "analysis/survey.h"
+#include "base/buffer.h"
 #include "base/counts.h"
 #include "base/output.h"
 #include "view/view.h"
@@ -43,6 +44,13 @@ void page_heading(struct page *page, const char *title, const char *note);
 /* Wraps at the terminal's width. The lines after the first are indented by `hanging`. */
 void page_paragraph(struct page *page, enum style style, unsigned hanging, const char *format, ...)
     PRINTS(4);
+
+/* A paragraph of what `describe` has to say, if anything. */
+void page_sentences(struct page *page, enum style style, const char *indent,
+                    void (*describe)(struct buffer *text, const struct view *view));
+
+/* "3", or "" for a process that needs no such label. */
+const char *page_rank(struct page *page, const struct ais_process *process);
 
 /* For table.c. Returns the width that the text took. */
 unsigned page_write(struct page *page, enum style style, const char *text, unsigned columns);

@@ -1,10 +1,12 @@
-/* The process tree, and the runs of a merged job. */
+/* The process tree, and the ranks of a job. */
 #include <errno.h>
 #include <stdlib.h>
 
 #include "base/array.h"
 #include "text/sections.h"
 #include "text/table.h"
+#include "view/imbalance.h"
+#include "view/outcome.h"
 
 enum {
     USUAL_PROCESSES = 10,
@@ -76,11 +78,11 @@ static void add_process(struct table *table, ais_id id, uint64_t busy_ns)
     bool seen = !process->outside;
 
     table_row(table, process->pid > 0 ? page_format(page, "%d", process->pid) : "",
-              ais_percent(process_busy_ns(process), busy_ns).text, ais_duration(split.cpu_ns).text,
-              seen ? ais_duration(split.io_ns).text : "?",
+              page_rank(page, process), ais_percent(process_busy_ns(process), busy_ns).text,
+              ais_duration(split.cpu_ns).text, seen ? ais_duration(split.io_ns).text : "?",
               seen ? ais_duration(split.other_ns).text : "?",
               seen ? ais_bytes(process->read.bytes).text : "?",
-              seen ? ais_bytes(process->write.bytes).text : "?", state_words(page, process),
+              seen ? ais_bytes(process->write.bytes).text : "?", outcome_of(process).text,
               page_format(page, "%*s%s", 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT),
                           "", short_command(page, process->command)));
 }
@@ -88,6 +90,7 @@ static void add_process(struct table *table, ais_id id, uint64_t busy_ns)
 void write_processes(struct page *page)
 {
     static const struct heading headings[] = {{"pid"},
+                                              {"rank", LABEL},
                                               {"share"},
                                               {"computing"},
                                               {"in I/O"},
@@ -99,7 +102,7 @@ void write_processes(struct page *page)
                                               {0}};
     ais_id count = view_count(page->view, AIS_PROCESSES);
 
-    if (count < 2 || count == view_count(page->view, AIS_RUNS))
+    if (count < 2 || (count == view_count(page->view, AIS_RUNS) && view_peers(page->view) > 1))
         return;
 
     struct weighed *order = calloc(count, sizeof(*order));
@@ -130,36 +133,13 @@ void write_processes(struct page *page)
         write_programs(page);
 }
 
-static void write_imbalance(struct page *page, ais_id count)
-{
-    struct {
-        uint64_t most, sum;
-    } elapsed = {0}, cpu = {0}, storage = {0}, *const all[] = {&elapsed, &cpu, &storage};
-
-    for (ais_id id = 1; id <= count; id++) {
-        const struct ais_run *run = ais_profile_row(page->profile, AIS_RUNS, id);
-        const uint64_t values[] = {run->elapsed_ns, run->cpu_ns, run->storage_wait_ns};
-
-        for (size_t i = 0; i < sizeof(values) / sizeof(values[0]); i++) {
-            count_add(&all[i]->sum, values[i]);
-            if (count_or_zero(values[i]) > all[i]->most)
-                all[i]->most = values[i];
-        }
-    }
-    page_paragraph(page, PLAIN, 4,
-                   "  Imbalance: the largest is above the mean by %s in elapsed time, %s in CPU "
-                   "and %s in file I/O.",
-                   page_share(page, elapsed.most - elapsed.sum / count, elapsed.sum / count),
-                   page_share(page, cpu.most - cpu.sum / count, cpu.sum / count),
-                   page_share(page, storage.most - storage.sum / count, storage.sum / count));
-}
-
 void write_ranks(struct page *page)
 {
     static const struct heading headings[] = {
         {"rank"},    {"elapsed"},     {"CPU"},        {"file I/O"},      {"read"},
         {"written"}, {"state", NAME}, {"host", NAME}, {"command", NAME}, {0}};
-    ais_id count = view_count(page->view, AIS_RUNS), shown = page_top(page, AIS_RUNS, USUAL_RANKS);
+    ais_id count = view_peers(page->view), most = page_rows(page, USUAL_RANKS);
+    ais_id shown = count < most ? count : most;
     struct weighed *order = count > 1 ? calloc(count, sizeof(*order)) : NULL;
     struct table table = table_begin(page, headings);
 
@@ -168,10 +148,11 @@ void write_ranks(struct page *page)
             output_fail(page->output, ENOMEM);
         return;
     }
-    for (ais_id place = 0; place < count; place++) {
+    for (ais_id i = 0; i < count; i++) {
+        ais_id place = page->view->launchers + i;
         const struct ais_run *run = view_row(page->view, AIS_RUNS, place);
 
-        order[place] = (struct weighed){shown < count ? run->elapsed_ns : 0, place};
+        order[i] = (struct weighed){shown < count ? run->elapsed_ns : 0, place};
     }
     qsort(order, count, sizeof(*order), heaviest_first);
     for (ais_id i = 0; i < shown; i++) {
@@ -181,12 +162,12 @@ void write_ranks(struct page *page)
         table_row(&table, run->rank >= 0 ? page_format(page, "%d", run->rank) : "-",
                   ais_duration(run->elapsed_ns).text, ais_duration(run->cpu_ns).text,
                   ais_duration(run->storage_wait_ns).text, ais_bytes(run->read.bytes).text,
-                  ais_bytes(run->write.bytes).text, process ? state_words(page, process) : "",
+                  ais_bytes(run->write.bytes).text, process ? outcome_of(process).text : "",
                   run->host, short_command(page, run->command));
     }
     free(order);
     table_end(&table, "Runs",
               shown < count ? page_format(page, "the slowest %s", page_shown(page, shown, count))
                             : NULL);
-    write_imbalance(page, count);
+    page_sentences(page, PLAIN, "  ", imbalance_describe);
 }

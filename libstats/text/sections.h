@@ -30,8 +30,5 @@ const char *site_words(struct page *page, ais_id location);
 /* A GPU's PCI address, with its host if there are several. */
 const char *gpu_words(struct page *page, ais_id gpu);
 
-/* "exited with 7", "killed by SIGKILL". */
-const char *state_words(struct page *page, const struct ais_process *process);
-
 /* What a line's time went to: "read /data/shard-7.tar", "calls inflate (41%)", or "". */
 const char *subject_words(struct page *page, const struct activity *activity);

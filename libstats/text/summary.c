@@ -1,55 +1,34 @@
 /* The head of the report: what ran, how it ended, and where its threads' time went. */
-#include <signal.h>
-
 #include "text/sections.h"
+#include "view/outcome.h"
 
 enum {
     PIPED_COMMAND_COLUMNS = 400,
 };
-
-static const char *signal_name(struct page *page, int signal)
-{
-    static const char *const names[] = {
-        [SIGHUP] = "HUP",   [SIGINT] = "INT",   [SIGQUIT] = "QUIT", [SIGILL] = "ILL",
-        [SIGTRAP] = "TRAP", [SIGABRT] = "ABRT", [SIGBUS] = "BUS",   [SIGFPE] = "FPE",
-        [SIGKILL] = "KILL", [SIGUSR1] = "USR1", [SIGSEGV] = "SEGV", [SIGUSR2] = "USR2",
-        [SIGPIPE] = "PIPE", [SIGALRM] = "ALRM", [SIGTERM] = "TERM", [SIGXCPU] = "XCPU",
-        [SIGXFSZ] = "XFSZ", [SIGSYS] = "SYS",
-    };
-
-    if ((size_t)signal < sizeof(names) / sizeof(names[0]) && names[signal])
-        return page_format(page, "SIG%s", names[signal]);
-    return page_format(page, "signal %d", signal);
-}
-
-const char *state_words(struct page *page, const struct ais_process *process)
-{
-    if (process->state == AIS_EXITED && process->exit_code >= 0)
-        return page_format(page, "exited %d", process->exit_code);
-    if (process->state == AIS_KILLED)
-        return page_format(page, "killed by %s", signal_name(page, process->signal));
-    return ais_state_name(process->state);
-}
 
 static const char *outcome_words(struct page *page, const struct ais_process *first)
 {
     const struct ais_run *run =
         view_count(page->view, AIS_RUNS) ? view_row(page->view, AIS_RUNS, 0) : NULL;
     struct ais_words elapsed = ais_duration(page->totals->elapsed_ns);
-    ais_id runs = view_count(page->view, AIS_RUNS);
 
-    if (runs > 1)
-        return page_format(page, "%s runs merged, spanning %s", ais_count(runs).text, elapsed.text);
+    if (view_is_merged(page->view))
+        return page_format(page, "%s runs merged, spanning %s",
+                           ais_count(view_peers(page->view)).text, elapsed.text);
     if (run && run->window)
         return page_format(page, "A window of %s; the process is %s", elapsed.text,
                            first->state == AIS_RUNNING ? "running" : "over");
     if (first->state == AIS_GONE)
         return page_format(page, "Gone, status unknown, after %s", elapsed.text);
 
-    const char *state = state_words(page, first);
+    const char *state = page_format(page, "%s", outcome_of(first).text);
 
-    return page_format(page, "%c%s %s %s", state[0] - 'a' + 'A', state + 1,
-                       first->state == AIS_RUNNING ? "for" : "after", elapsed.text);
+    return page_format(
+        page, "%c%s %s %s%s", state[0] - 'a' + 'A', state + 1,
+        first->state == AIS_RUNNING ? "for" : "after", elapsed.text,
+        page->view->launchers
+            ? page_format(page, ", with %s", page_counted(page, page->view->ranks, "rank"))
+            : "");
 }
 
 static void write_thread_time(struct page *page)
@@ -110,6 +89,7 @@ void write_summary(struct page *page)
                    ais_duration(totals->usage.system_ns).text,
                    peak == AIS_UNKNOWN ? "unknown" : ais_bytes(peak).text,
                    peak != AIS_UNKNOWN && processes > 1 ? " (largest process)" : "");
+    page_sentences(page, WARNING, "", outcome_add_failures);
     write_thread_time(page);
     if (totals->outside)
         page_paragraph(

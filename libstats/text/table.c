@@ -61,13 +61,13 @@ static unsigned natural_width(const struct table *table, unsigned column)
 {
     const struct heading *heading = &table->headings[column];
     unsigned widest = strlen(heading->title);
-    bool needed = !(heading->flags & OPTIONAL);
+    bool needed = !(heading->flags & (OPTIONAL | LABEL));
 
     for (size_t row = 0; row < table->rows; row++) {
         const char *cell = table->cells[row * table->columns + column];
         unsigned width = width_of(cell);
 
-        needed |= !is_nothing(cell);
+        needed |= heading->flags & LABEL ? *cell != '\0' : !is_nothing(cell);
         widest = width > widest ? width : widest;
     }
     if (column + 1 < table->columns && widest > WIDEST_INNER_NAME)

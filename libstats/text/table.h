@@ -11,6 +11,7 @@ enum heading_flags {
     NUMBER = 0,
     NAME = 1 << 0,     /* set to the left, and cut if the terminal is narrow */
     OPTIONAL = 1 << 1, /* left out if every cell is "" or "0" */
+    LABEL = 1 << 2,    /* left out if every cell is "" */
 };
 
 struct heading {

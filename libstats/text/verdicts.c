@@ -60,9 +60,10 @@ void write_findings(struct page *page)
 
 void write_calls(struct page *page)
 {
-    static const struct heading headings[] = {
-        {"waited"},     {"pid"}, {"tid"}, {"call", NAME}, {"called from", NAME | OPTIONAL},
-        {"path", NAME}, {0}};
+    static const struct heading headings[] = {{"waited"},     {"rank", LABEL},
+                                              {"pid"},        {"tid"},
+                                              {"call", NAME}, {"called from", NAME | OPTIONAL},
+                                              {"path", NAME}, {0}};
     struct table table = table_begin(page, headings);
     ais_id count = page_top(page, AIS_CALLS, USUAL_CALLS);
 
@@ -74,7 +75,7 @@ void write_calls(struct page *page)
         ais_id site = page->survey.sites[call->stack].location;
 
         table_row(
-            &table, ais_duration(call->elapsed_ns).text,
+            &table, ais_duration(call->elapsed_ns).text, page_rank(page, process),
             page_format(page, "%d", process ? process->pid : 0), page_format(page, "%d", call->tid),
             ais_op_name(call->op), site ? site_words(page, site) : "",
             file ? file->path : page_format(page, "[%s]", ais_interface_name(call->interface)));

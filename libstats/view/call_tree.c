@@ -9,12 +9,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    MOST_RANKS_APART = 64, /* with more, no rank's part of a flame graph is wide enough to read */
+};
+
 struct builder {
     struct call_tree *tree;
     const struct ais_profile *profile;
     uint32_t *names;     /* by location: the number of its function's name, once it is needed */
     struct buffer stack; /* of locations, the innermost first */
     bool out_of_memory;
+    bool ranks_apart;
 };
 
 /* 0 if memory ran out, now or for the name. */
@@ -86,6 +91,12 @@ static void add_sample(struct builder *builder, const struct ais_sample *sample)
         return;
 
     uint32_t node = named_child(builder, 0, program_of(process), NODE_PROGRAM);
+    if (builder->ranks_apart && process && process->rank >= 0) {
+        char rank[24];
+
+        snprintf(rank, sizeof rank, "[rank %d]", process->rank);
+        node = named_child(builder, node, rank, NODE_PROGRAM);
+    }
     node = descend(builder, node, sample->stack, ns);
     if (sample->op) {
         snprintf(call, sizeof call, "[%s]", ais_op_name(sample->op));
@@ -116,6 +127,7 @@ bool call_tree_build(struct call_tree *tree, const struct view *view)
     struct builder builder = {tree, view->profile, calloc(locations, sizeof *builder.names)};
 
     *tree = (struct call_tree){0};
+    builder.ranks_apart = view->ranks > 1 && view->ranks <= MOST_RANKS_APART;
     if (!builder.names)
         return false;
     for (ais_id i = 0; i < view_count(view, AIS_SAMPLES); i++)

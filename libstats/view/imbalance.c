@@ -1,5 +1,7 @@
 #include "view/imbalance.h"
 
+#include <ais-stats/words.h>
+
 #include "base/counts.h"
 #include "profile/column.h"
 
@@ -10,7 +12,7 @@ static struct imbalance spread_of(const struct view *view, const char *measure)
     struct imbalance spread = {measure, UINT64_MAX};
     __uint128_t sum = 0;
 
-    for (ais_id i = 0; i < runs->count; i++) {
+    for (ais_id i = view->launchers; i < runs->count; i++) {
         uint64_t value = count_or_zero(column_get(column, view_row(view, AIS_RUNS, i)));
 
         sum += value;
@@ -21,7 +23,7 @@ static struct imbalance spread_of(const struct view *view, const char *measure)
             spread.most_run = runs->ids[i];
         }
     }
-    spread.mean = runs->count ? sum / runs->count : 0;
+    spread.mean = sum / view_peers(view);
     return spread;
 }
 
@@ -30,9 +32,89 @@ bool imbalance_measure(const struct view *view, struct imbalance measures[IMBALA
     static const char *const names[IMBALANCE_MEASURES] = {
         "elapsed_ns", "cpu_ns", "io_wait_ns", "storage_wait_ns", "read.bytes", "write.bytes"};
 
-    if (view_count(view, AIS_RUNS) < 2)
+    if (view_peers(view) < 2)
         return false;
     for (unsigned i = 0; i < IMBALANCE_MEASURES; i++)
         measures[i] = spread_of(view, names[i]);
     return true;
+}
+
+/* A way to spend elapsed time, as one run and the mean of all have spent it. */
+struct excess {
+    const char *activity;
+    ais_id run;
+    uint64_t own_ns;
+    uint64_t mean_ns;
+};
+
+static struct excess larger(struct excess a, struct excess b)
+{
+    return count_difference(b.own_ns, b.mean_ns) > count_difference(a.own_ns, a.mean_ns) ? b : a;
+}
+
+static void add_name(struct buffer *text, const struct view *view, ais_id id)
+{
+    const struct ais_run *run = ais_profile_row(view->profile, AIS_RUNS, id);
+    const struct ais_process *first = ais_profile_row(view->profile, AIS_PROCESSES, run->process);
+
+    if (run->rank >= 0)
+        buffer_format(text, "Rank %d", run->rank);
+    else
+        buffer_format(text, "Process %d", first ? first->pid : 0);
+}
+
+static const char *share_above(struct ais_words *words, const struct imbalance *spread)
+{
+    *words = ais_percent(spread->most - spread->mean, spread->mean);
+    return spread->most > spread->mean && spread->mean ? words->text : "0%";
+}
+
+static struct excess excess_of_slowest(const struct view *view, const struct imbalance *elapsed,
+                                       const struct imbalance *cpu, const struct imbalance *storage)
+{
+    const struct ais_run *run = ais_profile_row(view->profile, AIS_RUNS, elapsed->most_run);
+    struct excess computing = {"CPU", elapsed->most_run, count_or_zero(run->cpu_ns), cpu->mean};
+    struct excess io = {"file I/O", elapsed->most_run, count_or_zero(run->storage_wait_ns),
+                        storage->mean};
+    struct excess waiting = {
+        "waiting", elapsed->most_run,
+        count_difference(elapsed->most, count_sum(computing.own_ns, io.own_ns)),
+        count_difference(elapsed->mean, count_sum(cpu->mean, storage->mean))};
+
+    return larger(larger(io, computing), waiting);
+}
+
+void imbalance_describe(struct buffer *text, const struct view *view)
+{
+    if (view_peers(view) < 2)
+        return;
+
+    struct imbalance elapsed = spread_of(view, "elapsed_ns"), cpu = spread_of(view, "cpu_ns"),
+                     storage = spread_of(view, "storage_wait_ns");
+    uint64_t notable_ns = elapsed.mean / 10;
+    struct ais_words words[3];
+    struct excess excess;
+
+    buffer_format(text,
+                  "Imbalance: the largest is above the mean by %s in elapsed time, %s in CPU and "
+                  "%s in file I/O. ",
+                  share_above(&words[0], &elapsed), share_above(&words[1], &cpu),
+                  share_above(&words[2], &storage));
+    if (elapsed.most - elapsed.mean > notable_ns) {
+        excess = excess_of_slowest(view, &elapsed, &cpu, &storage);
+        add_name(text, view, excess.run);
+        buffer_add_text(text, " is the slowest, and differs most in");
+    } else {
+        /* Ranks that wait for each other end together, whichever holds them up. */
+        excess = larger((struct excess){"file I/O", storage.most_run, storage.most, storage.mean},
+                        (struct excess){"CPU", cpu.most_run, cpu.most, cpu.mean});
+        if (excess.own_ns - excess.mean_ns <= notable_ns) {
+            buffer_add_text(text, "None stands out.");
+            return;
+        }
+        add_name(text, view, excess.run);
+        buffer_add_text(text, " lasts about as long as the others, but stands out in");
+    }
+    buffer_format(text, " %s: %s against a mean of %s.", excess.activity,
+                  ais_duration(excess.own_ns).text, ais_duration(excess.mean_ns).text);
 }

@@ -1,6 +1,7 @@
-/* How unevenly the runs of a merged profile shared the work. */
+/* How unevenly the ranks of a job, or any merged runs, shared the work. */
 #pragma once
 
+#include "base/buffer.h"
 #include "view/view.h"
 
 struct imbalance {
@@ -17,3 +18,6 @@ enum {
 
 /* False if there are not two runs to compare. */
 bool imbalance_measure(const struct view *view, struct imbalance measures[IMBALANCE_MEASURES]);
+
+/* Adds two sentences: how large it is, and which run differs in what. Or nothing, with one run. */
+void imbalance_describe(struct buffer *text, const struct view *view);

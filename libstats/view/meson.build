@@ -4,6 +4,7 @@ stats_sources += files(
   'fields.c',
   'group.c',
   'imbalance.c',
+  'outcome.c',
   'series.c',
   'sort.c',
   'stack_size.c',

@@ -92,7 +92,8 @@ static struct standing of_run(const struct view *view, const void *row)
     const struct ais_run *run = row;
 
     (void)view;
-    return (struct standing){~(uint32_t)run->rank, ~run->start_ns, run->host};
+    return (struct standing){(uint64_t)run->launcher << 32 | ~(uint32_t)run->rank, ~run->start_ns,
+                             run->host};
 }
 
 /* The launched processes in the order of their runs, and then the others by age. */
@@ -214,6 +215,12 @@ bool view_sort(struct view *view)
         [AIS_CALLS] = of_call,
     };
 
+    for (ais_id i = 0; i < view_count(view, AIS_RUNS); i++) {
+        const struct ais_run *run = view_row(view, AIS_RUNS, i);
+
+        view->launchers += run->launcher;
+        view->ranks += !run->launcher && run->rank >= 0;
+    }
     for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
         if (!sort_table(view, table, judges[table]))
             return false;

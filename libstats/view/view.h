@@ -18,7 +18,7 @@ struct view {
      * Each table's rows in the order of a report, all of them: `top` is for a format to apply.
      *   files, mounts        by options.sort, the largest first
      *   functions            by their own CPU and I/O time, then their total; or by name
-     *   runs                 by rank, then by start
+     *   runs                 launchers first; by rank, then by start
      *   processes            each launched process, then its descendants, depth first
      *   calls in flight      the longest first
      *   timelines            by the rest of the key, then by time
@@ -28,6 +28,9 @@ struct view {
      * functions with no time.
      */
     struct listing tables[AIS_TABLE_LIMIT];
+
+    ais_id launchers; /* runs that started ranks */
+    ais_id ranks;     /* runs that are ranks */
 
     uint32_t *depths;  /* by process: its number of ancestors in the profile */
     uint32_t *members; /* by file: the rows that were grouped into it; NULL without grouping */
@@ -49,6 +52,25 @@ static inline ais_id view_count(const struct view *view, unsigned table)
 static inline const void *view_row(const struct view *view, unsigned table, ais_id place)
 {
     return ais_profile_row(view->profile, table, view->tables[table].ids[place]);
+}
+
+/* The runs that can be compared: all but the launchers, which are listed before them. */
+static inline ais_id view_peers(const struct view *view)
+{
+    return view_count(view, AIS_RUNS) - view->launchers;
+}
+
+/* Whether it is more than one launch, with any ranks that it started. */
+static inline bool view_is_merged(const struct view *view)
+{
+    return view_count(view, AIS_RUNS) > 1 &&
+           (view->launchers != 1 || view->ranks < view_peers(view));
+}
+
+/* The rank to label a process with, where there are several; else -1. It may be NULL. */
+static inline int32_t view_rank_of(const struct view *view, const struct ais_process *process)
+{
+    return process && view->ranks > 1 ? process->rank : -1;
 }
 
 /* Sorted rows lie all over memory: this has one that is soon to come fetched meanwhile. */

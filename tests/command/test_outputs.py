@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from acting import ACTOR, PIPES, assert_refused, ends, load, proceed, ready
-from harness import AIS_STATS, need, report, run, wait_until
+from harness import AIS_STATS, report, run, wait_until
 
 WORK = [ACTOR, "write", "data", 1000]
 
@@ -97,7 +97,8 @@ def test_a_closed_pipe_keeps_the_programs_status(segments):
     assert not list(segments.iterdir())
 
 
-@pytest.mark.parametrize("variable", ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", "RANK"])
+@pytest.mark.parametrize("variable", ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", "RANK",
+                                      "PMIX_RANK", "FLUX_TASK_RANK", "PALS_RANKID"])
 def test_names_expand(variable):
     result = run(AIS_STATS, "-o", "%h.%p.%r.%%p.json", ACTOR, "ready",
                  env={**os.environ, variable: "12"})
@@ -125,17 +126,6 @@ def test_sigterm_brings_a_checkpoint_though_the_program_lingers(start):
     assert load("a.json")["totals"]["write"]["bytes"] == 1000
     proceed(launcher)
     assert launcher.wait(30) == 0 and ends(load("a.json")) == [("exited", 0, None)]
-
-
-def test_ranks_under_mpirun_merge():
-    result = run(need("mpirun"), "--allow-run-as-root", "--oversubscribe", "--mca", "plm",
-                 "isolated", "--mca", "oob_tcp_if_include", "lo", "-n", 3, AIS_STATS, "-o",
-                 "run.%r.rprof", "sh", "-c",
-                 f"exec {ACTOR} write data $((1000 + 1000 * OMPI_COMM_WORLD_RANK))")
-    assert result.returncode == 0, result.stderr
-    merged = report("--read", *(f"run.{rank}.rprof" for rank in range(3)))
-    assert [row["write"]["bytes"] for row in merged["processes"]] == [1000, 2000, 3000]
-    assert [row["rank"] for row in merged["runs"]] == [0, 1, 2]
 
 
 def test_a_saved_profile_comes_through_a_pipe():

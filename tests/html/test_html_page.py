@@ -91,6 +91,21 @@ def test_a_real_run_leads_with_its_finding(page, tmp_path):
     assert "4 MiB262,145" in row
 
 
+def test_a_merged_job_is_headed_by_the_ranks_that_failed(page, tmp_path):
+    ends = [{}, {"state": 2, "exit_code": Signed(-1), "signal": Signed(11)},
+            {"exit_code": Signed(7), "elapsed_ms": 4000}]
+    paths = [Profile(pid=100 + rank, rank=rank, **end).save(tmp_path / f"{rank}.rprof")
+             for rank, end in enumerate(ends)]
+    run(AIS_STATS, "-o", page.path, "--read", *paths, check=True)
+    page.open()
+    assert "exited 0" not in page.find("header").text
+    assert page.texts("header .bad") == [
+        "2 of 3 ranks failed: rank 1 killed by SIGSEGV; rank 2 exited 7."]
+    assert "Rank 2 is the slowest" in page.find("#ranks").text
+    assert "exited 7" in page.texts("#ranks tbody tr")[2]
+    assert "Rank" in page.texts("#processes th")
+
+
 def test_the_flame_graph_tells_zooms_and_searches(page):
     page.open(loader())
     assert page.point_at_frame(0.3, 3) == ["decode", "/src/app.c:20", "600 ms, 60% of all"]

@@ -115,15 +115,12 @@ function showFunctions() {
 }
 
 function showRuns() {
-  const runs = rowsOf('runs');
+  const runs = rowsOf('runs').filter((run) => !run.launcher);
   if (runs.length < 2) return;
-  const spread = (label, key) => {
-    const values = runs.map((run) => run[key]);
-    return sum(values) && `${label} ${((largest(values) * runs.length) / sum(values)).toFixed(2)}\u00d7`;
-  };
-  const spreads = [spread('elapsed', 'elapsed_ns'), spread('CPU', 'cpu_ns'), spread('storage I/O', 'storage_wait_ns'), spread('read', 'read.bytes')];
-  section('Ranks', `the largest over the mean: ${spreads.filter(Boolean).join(', ')}`, table([
+  const stateOf = (run) => (processesById.has(run.process) ? endOf(processesById.get(run.process)) : '');
+  section('Ranks', '', element('p', data.imbalance), table([
     numberColumn('Rank', (run) => run.rank ?? undefined, String), wordColumn('Host', 'host'), nameColumn('Command', 'command'),
+    wordColumn('State', stateOf),
     numberColumn('Elapsed', 'elapsed_ns', duration, { bar: 'other' }), numberColumn('CPU', 'cpu_ns', duration, { bar: 'cpu' }),
     numberColumn('Storage I/O', 'storage_wait_ns', duration, { bar: 'read' }), ...transferColumns(),
   ], runs));
@@ -139,6 +136,7 @@ function showProcesses() {
   section('Processes', '',
     table([
       nameColumn('Command', 'command', { indent: ({ id }) => depths.get(id) }), numberColumn('PID', 'pid', String),
+      numberColumn('Rank', rankOf, String),
       wordColumn('Host', (process) => (hasHosts ? process.host : '')),
       wordColumn('State', (process) => endOf(process) + (process.outside ? ', no agent' : '')),
       numberColumn('Elapsed', 'elapsed_ns', duration), ...shared(), numberColumn('Peak memory', 'usage.peak_resident_bytes', bytes),

@@ -6,6 +6,10 @@ function endOf(process) {
   return process.state === 'gone' ? 'ended, status unknown' : process.state;
 }
 
+const processesById = new Map(rowsOf('processes').map((process) => [process.id, process]));
+const rankOf = (process) => (data.ranks > 1 ? process?.rank ?? undefined : undefined);
+const withRank = (process, text) => (rankOf(process) === undefined ? text : `rank ${process.rank}: ${text}`);
+
 const card = (label, value, detail) =>
   element('div.card', element('span.dim', label), element('b', value), element('span.dim', detail));
 
@@ -41,7 +45,7 @@ function showOverview() {
   const hosts = new Set(processes.map(({ host }) => host));
   const facts = [
     counted(processes.length, 'process', 'processes'),
-    runs.length > 1 && counted(runs.length, 'run'),
+    runs.length > 1 && (data.ranks ? counted(data.ranks, 'rank') : counted(runs.length, 'run')),
     hosts.size > 1 ? counted(hosts.size, 'host') : first?.host,
     totals.start_ns && new Date(totals.start_ns / 1e6).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'long' }),
     runs.some((run) => run.window) && 'a window of the run',
@@ -51,7 +55,8 @@ function showOverview() {
   document.title = `${visible(command).slice(0, 80)} \u00b7 ais-stats`;
   document.querySelector('main').append(element('header',
     element('h1', command),
-    element('p.dim', first && element(`span.${tone}`, `${endOf(first)} \u00b7 `), facts.join(' \u00b7 ')),
+    element('p.dim', first && !data.merged && element(`span.${tone}`, `${endOf(first)} \u00b7 `), facts.join(' \u00b7 ')),
+    data.failures && element('p.bad', data.failures),
     element('div.cards',
       card('Elapsed', duration(totals.elapsed_ns), 'by the wall clock'),
       card('CPU time', duration(totals.cpu_ns), `user ${duration(totals.usage.user_ns)}, system ${duration(totals.usage.system_ns)}`),
@@ -86,7 +91,7 @@ function showGaps() {
 function showCalls() {
   const calls = rowsOf('in_flight').slice(0, 50).map((call) =>
     element('article',
-      element('code', `${call.op} ${call.path ?? ''}`),
+      element('code', withRank(processesById.get(call.process), `${call.op} ${call.path ?? ''}`)),
       element('span.dim', `for ${duration(call.elapsed_ns)}, pid ${call.pid}, thread ${call.tid}`),
       call.stack.length && element('details', element('summary.dim', callSite(call.stack[0])),
         call.stack.slice(1).map((frame) => element('pre.dim', callSite(frame))))));

@@ -53,7 +53,7 @@ function spanCharts() {
     lanesChart(titleOf(table), rows.length < all && `the first ${count(rows.length)} of ${count(all)}`,
       rows.map(([group, name, start, length]) => ({ group, name, start, length }))));
   const lives = rowsOf('processes').filter((process) => process.elapsed_ns).map((process) =>
-    ({ group: '', name: process.command, start: process.start_ns - totals.start_ns, length: process.elapsed_ns }));
+    ({ group: '', name: withRank(process, process.command), start: process.start_ns - totals.start_ns, length: process.elapsed_ns }));
   return lives.length > 1 ? [...charts, lanesChart('Processes', '', lives)] : charts;
 }
 

@@ -108,7 +108,7 @@ struct ais_usage {
     uint64_t syscall_write_bytes;
 };
 
-/* One launch, attachment or rank. A merged profile has several. */
+/* One launch, attachment or rank. A merged profile has several, and so has a launch of ranks. */
 struct ais_run {
     uint64_t key;
     const char *host;
@@ -126,6 +126,7 @@ struct ais_run {
     uint64_t storage_wait_ns;
     struct ais_io read;
     struct ais_io write;
+    bool launcher; /* it started ranks, which have runs of their own and are not in its sums */
 };
 
 struct ais_process {
@@ -154,6 +155,8 @@ struct ais_process {
     uint64_t io_cpu_ns;       /* CPU time sampled inside I/O calls */
     uint64_t samples;         /* of the CPU */
     uint64_t sampled_cpu_ns;
+    int32_t rank;         /* that it is, or works for; -1 if none */
+    uint32_t rank_source; /* the library's own */
 };
 
 /* A thread, together with the ended threads whose slot it took over. */

@@ -94,7 +94,7 @@ AIS_API void ais_launch_started(struct ais_target *target, int pid);
 /* Call this before reaping a child, while the kernel still has its last counts and its status. */
 AIS_API void ais_launch_child_ended(struct ais_target *target, int pid);
 
-/* The rank that Open MPI, PMI, Slurm or torchrun gave to the calling process, or -1. */
+/* The rank that a launcher such as mpirun, srun or torchrun gave to the calling process, or -1. */
 AIS_API int ais_launch_rank(void);
 
 /* Segments as files. */

@@ -28,6 +28,7 @@ static const struct column runs[] = {
     COLUMN(ais_run, io_wait_ns, U64, DERIVED, "Thread time in I/O calls of any kind"),
     COLUMN(ais_run, storage_wait_ns, U64, DERIVED, "Thread time in I/O calls on storage"),
     IO_COLUMNS(ais_run, DERIVED),
+    COLUMN(ais_run, launcher, BOOL, FLAGS, "It started ranks, which have runs of their own"),
     {0},
 };
 
@@ -52,6 +53,8 @@ static const struct column processes[] = {
     USAGE_COLUMNS(ais_process, SUM),
     COLUMN(ais_process, threads, U64, MAX, "Threads that it has had"),
     TIME_SPLIT_COLUMNS(ais_process),
+    COLUMN(ais_process, rank, I32, LATEST, "The rank that it is, or works for"),
+    COLUMN(ais_process, rank_source, U32, LATEST, "Which variable had a rank", .hidden = true),
     {0},
 };
 
