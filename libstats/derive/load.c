@@ -1,5 +1,6 @@
 /* Reading a saved profile. Tables and columns go by name; those of later releases are skipped. */
 #include "analysis/seal.h"
+#include "base/array.h"
 #include "base/failure.h"
 #include "derive/input.h"
 #include "derive/saved.h"
@@ -29,6 +30,7 @@ struct loader {
     uint64_t tables_seen;
     bool processes_have_ranks;
     bool has_long_text;
+    uint16_t *depths; /* by frame, less one */
     struct stored_column columns[SAVED_COLUMNS];
     char text[SAVED_TEXT_BYTES + 1];
     uint64_t counts[ROW_HISTOGRAMS][RPROF_ALL_BUCKETS]; /* by the histogram's offset in its row */
@@ -142,6 +144,21 @@ static bool has_its_references(const struct loader *loader, const struct schema 
     return true;
 }
 
+/* Formats that spell out every stack would take quadratic time on one long chain of frames. */
+static void check_depth(struct loader *loader, ais_id id)
+{
+    const struct ais_frame *frame = ais_profile_row(loader->import.profile, AIS_FRAMES, id);
+
+    if (!array_grow(&loader->depths, id - 1, sizeof *loader->depths)) {
+        profile_out_of_memory(loader->import.profile);
+        return;
+    }
+    loader->depths[id - 1] = frame->caller ? loader->depths[frame->caller - 1] + 1 : 1;
+    if (loader->depths[id - 1] > SAVED_STACK_DEPTH)
+        loader->input.status =
+            fail(AIS_DAMAGED, "is past a limit: a stack has over %d frames", SAVED_STACK_DEPTH);
+}
+
 static void read_row(struct loader *loader, const struct schema *schema, size_t columns, void *row)
 {
     struct input *input = &loader->input;
@@ -159,6 +176,8 @@ static void read_row(struct loader *loader, const struct schema *schema, size_t 
 
     if (import_row(&loader->import, schema, row) <= count)
         input_waste(input, 1, ROW_OVERHEAD_BYTES + schema->row_bytes + budget - input->budget);
+    else if (schema->table == AIS_FRAMES)
+        check_depth(loader, count + 1);
 }
 
 static void read_table(struct loader *loader, const struct schema *schema)
@@ -207,26 +226,6 @@ static void read_tables(struct loader *loader)
         loader->tables_seen |= bit;
         read_table(loader, schema);
     }
-}
-
-/* Formats that spell out every stack would take quadratic time on one long chain of frames. */
-static void check_depth(struct loader *loader)
-{
-    struct ais_profile *profile = loader->import.profile;
-    ais_id count = ais_profile_count(profile, AIS_FRAMES);
-    uint16_t *depths = calloc(count + 1, sizeof *depths);
-
-    if (!depths)
-        profile_out_of_memory(profile);
-    for (ais_id id = 1; depths && id <= count && loader->input.status == AIS_OK; id++) {
-        const struct ais_frame *frame = ais_profile_row(profile, AIS_FRAMES, id);
-
-        depths[id] = depths[frame->caller] + 1;
-        if (depths[id] > SAVED_STACK_DEPTH)
-            loader->input.status =
-                fail(AIS_DAMAGED, "is past a limit: a stack has over %d frames", SAVED_STACK_DEPTH);
-    }
-    free(depths);
 }
 
 /* Charges the excess of what a row refers to, and returns that plus the row's own. */
@@ -294,12 +293,13 @@ static enum ais_status load(int fd, const char *name, struct ais_profile **profi
     loader->tables_seen = 0;
     loader->processes_have_ranks = false;
     loader->has_long_text = false;
+    loader->depths = NULL;
     input_open(&loader->input, fd);
     read_tables(loader);
     import_finish(&loader->import);
     if (!loader->processes_have_ranks)
         take_ranks_from_runs(loaded);
-    check_depth(loader);
+    free(loader->depths);
     if (loader->has_long_text)
         check_long_texts(loader);
 

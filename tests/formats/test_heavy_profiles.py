@@ -17,7 +17,8 @@ def confine():
 
 
 def read(path, *options):
-    return run(AIS_STATS, "--read", path, "-o", "/dev/null", *options, preexec_fn=confine, text=True)
+    return run(AIS_STATS, "--read", path, "-o", "/dev/null", *options, preexec_fn=confine,
+               text=True)
 
 
 def add_sample(profile, stack, process=None):
