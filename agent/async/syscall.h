@@ -31,7 +31,7 @@ ALWAYS_INLINE long system_call_make(const struct system_call *call)
     const long *a = call->arguments;
 
     if (call->way == BY_INSTRUCTION)
-        return kernel(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
+        return cpu_syscall(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
     if (call->way == BY_LIBURING)
         return ((int (*)(long, long, long, long, long, long))call->function)(a[0], a[1], a[2], a[3],
                                                                              a[4], a[5]);

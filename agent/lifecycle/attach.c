@@ -13,10 +13,12 @@
 #include "lifecycle/identity.h"
 #include "lifecycle/image.h"
 #include "lifecycle/ownership.h"
+#include "lifecycle/sandbox.h"
 #include "lifecycle/settings.h"
 #include "lifecycle/threads.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "platform/record_locks.h"
 #include "sampling/events.h"
 #include "sampling/sampler.h"
 #include "sampling/usage.h"
@@ -144,6 +146,9 @@ static bool start_image(void)
     loaded = true;
     if (!settings.enabled)
         return false;
+    sandbox_image_starts();
+    if (!received.without_locks)
+        record_locks_expect();
     move_state_to_wiped_page();
     threads_prepare();
     if (received.traced)

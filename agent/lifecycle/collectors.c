@@ -51,8 +51,8 @@ static bool run_is_live(const char *path)
 {
     long fd = open_lock_file(path);
 
-    /* With no descriptor to spare, the file's being there must do. */
-    if (fd == -EMFILE || fd == -ENFILE)
+    /* With no descriptor to spare, or under Landlock, the file's being there must do. */
+    if (fd == -EMFILE || fd == -ENFILE || fd == -EACCES)
         return kernel(SYS_faccessat, AT_FDCWD, path, F_OK) == 0;
     if (fd < 0)
         return false;

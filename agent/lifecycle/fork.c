@@ -21,6 +21,7 @@
 #include "lifecycle/settings.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
+#include "platform/record_locks.h"
 #include "publish/gaps.h"
 
 #if !__GLIBC_PREREQ(2, 34)
@@ -35,6 +36,7 @@ struct clone_start {
 pid_t fork_returned(pid_t child)
 {
     if (child == 0) {
+        record_locks_possible = false;
         attach_in_child();
         return 0;
     }

@@ -27,6 +27,8 @@ struct handoff {
     bool traced;
     uint16_t name_suffix;    /* of the sender's segment */
     uint32_t preload_length; /* plus one, of the program's own LD_PRELOAD; 0 if that is unchanged */
+    uint32_t forbidden_calls;
+    uint32_t without_locks; /* whether the new image is sure to start with no POSIX lock */
 };
 
 enum {

@@ -3,9 +3,12 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "lifecycle/attach.h"
 #include "lifecycle/environment.h"
+#include "lifecycle/sandbox.h"
 #include "lifecycle/settings.h"
 #include "platform/kernel.h"
+#include "platform/record_locks.h"
 #include "rprof/program.h"
 
 /* All that a verdict rests on. */
@@ -22,7 +25,13 @@ static __thread struct file_version cleared;
 
 static long system_call(long number, long a, long b, long c, long d)
 {
-    return kernel(number, a, b, c, d);
+    /* A vfork child has descriptors of its own, and so no share in its parent's locks. */
+    if (number == SYS_openat && !attach_is_borrower())
+        return record_locks_open((int)a, (const char *)b);
+    if (number != SYS_close)
+        return kernel(number, a, b, c, d);
+    record_locks_close(a);
+    return 0;
 }
 
 static bool is_program(int directory_fd, const char *path, struct stat *status)
@@ -58,8 +67,7 @@ struct inspection inspect_program(int directory_fd, const char *path)
 
     if (is_program(directory_fd, path, &status))
         result = (struct inspection){path, judge(directory_fd, path, &status)};
-    if (!rprof_obstacle_refuses_preload(result.obstacle) &&
-        kernel(SYS_faccessat, AT_FDCWD, settings.agent_path, R_OK) < 0)
+    if (!rprof_obstacle_refuses_preload(result.obstacle) && !sandbox_can_read(settings.agent_path))
         result.obstacle = RPROF_AGENT_UNREACHABLE;
     return result;
 }

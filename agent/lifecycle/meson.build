@@ -1,11 +1,13 @@
 agent_sources += files(
   '../arch' / host_machine.cpu_family() / 'vfork.S',
   'attach.c',
+  'bystanders.c',
   'children.c',
   'collectors.c',
   'environment.c',
   'exec.c',
   'exit.c',
+  'filter.c',
   'fork.c',
   'handoff.c',
   'hooks.c',

@@ -13,6 +13,7 @@
 #include "lifecycle/settings.h"
 #include "lifecycle/tracing.h"
 #include "platform/kernel.h"
+#include "platform/record_locks.h"
 #include "publish/segment.h"
 #include "rprof/seqlock.h"
 
@@ -200,6 +201,8 @@ struct handoff ownership_handoff(enum handoff_kind kind)
 
     memcpy(handoff.run_ids, settings.run_ids, sizeof(handoff.run_ids));
     handoff.traced = tracing_is_on();
+    handoff.forbidden_calls = kernel_forbidden_calls;
+    handoff.without_locks = kind == HANDOFF_CHILD || !record_locks_possible;
     if (kind == HANDOFF_CHILD)
         handoff.boot_time_ns = identity_boot_time();
     return handoff;

@@ -1,164 +1,181 @@
 #include "lifecycle/sandbox.h"
 
-#include <elf.h>
-#include <linux/audit.h>
-#include <linux/filter.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
+#include <time.h>
 
 #include "lifecycle/attach.h"
+#include "lifecycle/bystanders.h"
 #include "lifecycle/exit.h"
+#include "lifecycle/filter.h"
+#include "lifecycle/handoff.h"
 #include "lifecycle/ownership.h"
 #include "platform/kernel.h"
-#include "platform/memory.h"
 #include "platform/next.h"
+#include "platform/record_locks.h"
+#include "platform/text.h"
 #include "publish/gaps.h"
 #include "sampling/events.h"
+#include "sampling/sampler.h"
+#include "signals/actions.h"
 
-extern INTERNAL const Elf64_Ehdr __ehdr_start;
-
-/* What the agent may ask of the kernel under the default settings. */
-static const uint16_t agent_calls[] = {
-    SYS_clock_gettime, SYS_close,        SYS_faccessat,     SYS_fchmod,
-    SYS_fcntl,         SYS_fgetxattr,    SYS_fstat,         SYS_fstatfs,
-    SYS_ftruncate,     SYS_futex,        SYS_getcpu,        SYS_getcwd,
-    SYS_getdents64,    SYS_geteuid,      SYS_getresgid,     SYS_getresuid,
-    SYS_getpid,        SYS_getppid,      SYS_getrusage,     SYS_gettid,
-    SYS_ioctl,         SYS_linkat,       SYS_lseek,         SYS_madvise,
-    SYS_mknodat,       SYS_mmap,         SYS_mprotect,      SYS_mremap,
-    SYS_munmap,        SYS_nanosleep,    SYS_newfstatat,    SYS_openat,
-    SYS_prctl,         SYS_pread64,      SYS_prlimit64,     SYS_process_vm_readv,
-    SYS_read,          SYS_readlinkat,   SYS_rt_sigaction,  SYS_rt_sigprocmask,
-    SYS_rt_sigpending, SYS_rt_sigreturn, SYS_sigaltstack,   SYS_statfs,
-    SYS_timer_create,  SYS_timer_delete, SYS_timer_settime, SYS_uname,
-    SYS_unlinkat,
+/* The oldest headers lack these. */
+enum {
+    SET_SYSCALL_DISPATCH = 59,
+    SET_CPUID = 0x1012,
+    SYSCALL_LANDLOCK_RESTRICT = 446,
 };
 
-/* What the filter's accumulator may hold when an instruction is reached; each is a bit. */
-enum holding {
-    CALL_NUMBER = 1,
-    ARCHITECTURE = 2,
-    ANYTHING = 4,
+enum stage {
+    MEASURING,
+    STANDING_DOWN,
+    STOOD_DOWN,
 };
 
 enum {
-    LONGEST_FILTER = BPF_MAXINSNS,
+    MOST_WAITS = 2000,
+    WAIT_NS = 1000 * 1000,
 };
 
-struct walk {
-    uint32_t call;
-    uint8_t reached[LONGEST_FILTER / 2];
+static struct gap sandboxed = {
+    .id = "sandboxed",
+    .message = "The process forbade itself system calls or instructions that the agent needs, by "
+               "seccomp or prctl: from then on, it and its children were not measured. Turn the "
+               "program's sandbox off for the run.",
 };
 
-static void reach(struct walk *walk, uint64_t at, enum holding holding)
+static enum stage stage;
+static bool landlocked;
+
+void sandbox_image_starts(void)
 {
-    if (at < LONGEST_FILTER)
-        walk->reached[at / 2] |= holding << (at % 2 * 4);
+    const char *from_launcher = agent_setting(RPROF_FORBIDDEN_VARIABLE);
+
+    kernel_forbidden_calls = received.forbidden_calls;
+    if (from_launcher)
+        kernel_forbidden_calls |= text_parse_number(&from_launcher, 10);
 }
 
-static bool passes(const struct sock_filter *jump, uint32_t value)
+/* Afterwards no thread makes a call for the agent, not even the return from its signal handler. */
+static void leave_process(void)
 {
-    switch (BPF_OP(jump->code)) {
-    case BPF_JEQ:
-        return value == jump->k;
-    case BPF_JGT:
-        return value > jump->k;
-    case BPF_JGE:
-        return value >= jump->k;
-    default:
-        return value & jump->k;
-    }
+    gap_note(&sandboxed);
+    image_ends();
+    sampling_thread_ends();
+    ownership_give_up();
+    attach_stand_down();
+    actions_give_back(SIGNALS_UNHANDLED);
+    bystanders_wait();
+    sampler_stop_all();
+    /* The last ticks must not reach a handler of the program's. */
+    if (actions_program_handles(SIGURG) || actions_program_handles(SIGWINCH))
+        bystanders_wait();
+    actions_give_back(SIGNALS_ALL);
 }
 
-static void follow_jump(struct walk *walk, const struct sock_filter *jump, uint64_t next,
-                        enum holding holding)
+/* A vfork child has only its parent's state to stand down in, so the parent goes with it. */
+static void leave_borrowed_process(void)
 {
-    const uint32_t architecture = __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE | __ehdr_start.e_machine;
-    bool known = holding != ANYTHING && BPF_SRC(jump->code) == BPF_K;
-    bool passed = passes(jump, holding == CALL_NUMBER ? walk->call : architecture);
-
-    if (BPF_OP(jump->code) == BPF_JA) {
-        reach(walk, next + jump->k, holding);
-        return;
-    }
-    if (!known || passed)
-        reach(walk, next + jump->jt, holding);
-    if (!known || !passed)
-        reach(walk, next + jump->jf, holding);
-}
-
-static enum holding loaded_by(const struct sock_filter *instruction)
-{
-    if (instruction->code != (BPF_LD | BPF_W | BPF_ABS))
-        return ANYTHING;
-    if (instruction->k == offsetof(struct seccomp_data, nr))
-        return CALL_NUMBER;
-    return instruction->k == offsetof(struct seccomp_data, arch) ? ARCHITECTURE : ANYTHING;
-}
-
-static bool is_harmless(const struct sock_filter *verdict)
-{
-    uint32_t action = verdict->k & SECCOMP_RET_ACTION_FULL;
-
-    return BPF_RVAL(verdict->code) == BPF_K && action != SECCOMP_RET_KILL_PROCESS &&
-           action != SECCOMP_RET_KILL_THREAD && action != SECCOMP_RET_TRAP;
-}
-
-/* With any arguments. A filter jumps only forwards, so one pass follows every path. */
-static bool may_be_fatal(const struct sock_fprog *filter, uint32_t call)
-{
-    struct walk walk = {.call = call, .reached = {ANYTHING}};
-
-    for (uint32_t at = 0; at < filter->len; at++) {
-        const struct sock_filter *instruction = &filter->filter[at];
-
-        for (enum holding holding = CALL_NUMBER; holding <= ANYTHING; holding <<= 1) {
-            if (!(walk.reached[at / 2] >> (at % 2 * 4) & holding))
-                continue;
-            if (BPF_CLASS(instruction->code) == BPF_JMP)
-                follow_jump(&walk, instruction, at + 1, holding);
-            else if (BPF_CLASS(instruction->code) != BPF_RET)
-                reach(&walk, at + 1, loaded_by(instruction));
-            else if (!is_harmless(instruction))
-                return true;
-        }
-    }
-    return false;
-}
-
-/* A filter that the kernel will refuse is how programs ask whether it has seccomp at all. */
-static bool threatens_agent(const struct sock_fprog *filter)
-{
-    if (!is_readable(filter) || !filter->len || filter->len > LONGEST_FILTER ||
-        !is_readable(filter->filter))
-        return false;
-    for (size_t i = 0; i < countof(agent_calls); i++) {
-        if (may_be_fatal(filter, agent_calls[i]))
-            return true;
-    }
-    return false;
-}
-
-void sandbox_is_coming(long mode, const void *filter)
-{
-    static struct gap sandboxed = {
-        .id = "sandboxed",
-        .message = "The process put itself under a seccomp filter that forbids the agent's system "
-                   "calls: from then on, it and its children were not measured. Turn the "
-                   "program's sandbox off for the run.",
-    };
-
-    if (!agent_enabled() || attach_is_borrower() ||
-        !(mode == SECCOMP_MODE_STRICT || (mode == SECCOMP_MODE_FILTER && threatens_agent(filter))))
-        return;
-    if (agent_active()) {
+    if (segment.limit_bytes) {
         gap_note(&sandboxed);
-        image_ends();
-        sampling_thread_ends();
         ownership_give_up();
     }
     attach_stand_down();
+}
+
+static void stand_down(void)
+{
+    enum stage expected = MEASURING;
+
+    if (!__atomic_compare_exchange_n(&stage, &expected, STANDING_DOWN, false, __ATOMIC_ACQUIRE,
+                                     __ATOMIC_RELAXED))
+        return;
+    if (attach_is_borrower()) {
+        leave_borrowed_process();
+    } else if (agent_active()) {
+        leave_process();
+    } else {
+        attach_stand_down();
+        actions_give_back(SIGNALS_ALL);
+    }
+    rprof_release(&stage, STOOD_DOWN);
+}
+
+static bool filter_admits_agent(const struct sock_fprog *filter)
+{
+    uint32_t forbidden = 0;
+
+    if (filter_is_well_formed(filter) &&
+        !rprof_filter_admits_agent(filter_fate, filter, &forbidden))
+        return false;
+    if (forbidden & ~__atomic_fetch_or(&kernel_forbidden_calls, forbidden, __ATOMIC_SEQ_CST))
+        bystanders_wait();
+    return true;
+}
+
+/* With `filter`, a struct sock_fprog, or else with something that always shuts the agent out. */
+static void restriction_is_coming(bool by_filter, unsigned long filter)
+{
+    int error = errno;
+
+    if (agent_enabled() && !(by_filter && filter_admits_agent((const void *)filter)))
+        stand_down();
+    /* Threads may each restrict themselves at once. */
+    for (int i = 0; i < MOST_WAITS && rprof_acquire(&stage) == STANDING_DOWN; i++)
+        kernel(SYS_nanosleep, &(struct timespec){.tv_nsec = WAIT_NS}, NULL);
+    errno = error;
+}
+
+static void before_prctl(int option, unsigned long value, unsigned long filter)
+{
+    if (option == PR_SET_SECCOMP && (value == SECCOMP_MODE_STRICT || value == SECCOMP_MODE_FILTER))
+        restriction_is_coming(value == SECCOMP_MODE_FILTER, filter);
+    else if ((option == PR_SET_TSC && (unsigned)value == PR_TSC_SIGSEGV) ||
+             (option == SET_SYSCALL_DISPATCH && value))
+        restriction_is_coming(false, 0);
+}
+
+static bool turns_cpuid_off(long number, const long arguments[])
+{
+#ifdef SYS_arch_prctl
+    return number == SYS_arch_prctl && (int)arguments[0] == SET_CPUID && !arguments[1];
+#else
+    (void)number, (void)arguments;
+    return false;
+#endif
+}
+
+void sandbox_before_syscall(long number, const long arguments[])
+{
+    int operation = (int)arguments[0];
+
+    if (number == SYS_prctl)
+        before_prctl(operation, arguments[1], arguments[2]);
+    else if (number == SYS_seccomp && operation == SECCOMP_SET_MODE_FILTER)
+        restriction_is_coming(true, arguments[2]);
+    else if ((number == SYS_seccomp && operation == SECCOMP_SET_MODE_STRICT &&
+              !(int)arguments[1]) ||
+             turns_cpuid_off(number, arguments))
+        restriction_is_coming(false, 0);
+    else if (number == SYSCALL_LANDLOCK_RESTRICT)
+        rprof_store(&landlocked, true);
+}
+
+bool sandbox_can_read(const char *path)
+{
+    if (kernel(SYS_faccessat, AT_FDCWD, path, R_OK) < 0)
+        return false;
+    if (!rprof_load(&landlocked))
+        return true;
+
+    /* Landlock lets access() through, and refuses the open. */
+    long fd = record_locks_open(AT_FDCWD, path);
+
+    record_locks_close(fd);
+    return fd != -EACCES;
 }
 
 EXPORT int prctl(int option, ...)
@@ -170,7 +187,16 @@ EXPORT int prctl(int option, ...)
     for (size_t i = 0; i < countof(arguments); i++)
         arguments[i] = va_arg(rest, unsigned long);
     va_end(rest);
-    if (option == PR_SET_SECCOMP)
-        sandbox_is_coming((int)arguments[0], (const void *)arguments[1]);
+    before_prctl(option, arguments[0], arguments[1]);
     return NEXT(prctl)(option, arguments[0], arguments[1], arguments[2], arguments[3]);
 }
+
+#ifdef SYS_arch_prctl
+int arch_prctl(int option, unsigned long value);
+
+EXPORT int arch_prctl(int option, unsigned long value)
+{
+    sandbox_before_syscall(SYS_arch_prctl, (const long[]){option, (long)value, 0});
+    return NEXT(arch_prctl)(option, value);
+}
+#endif

@@ -1,5 +1,15 @@
-/* Standing down before a seccomp filter that would kill the program for the agent's calls. */
+/*
+ * A program may forbid itself what the agent needs: system calls, by a seccomp filter or by having
+ * them dispatched to itself, or an instruction. The agent then stands down first.
+ */
 #pragma once
 
-/* `mode` is a SECCOMP_MODE_*, and `filter` the struct sock_fprog that goes with it. */
-void sandbox_is_coming(long mode, const void *filter);
+#include <stdbool.h>
+
+/* Takes over what the launcher or the image before has found out. */
+void sandbox_image_starts(void);
+
+/* The program is about to make this call, of whatever kind. Keeps errno. */
+void sandbox_before_syscall(long number, const long arguments[]);
+
+bool sandbox_can_read(const char *path);

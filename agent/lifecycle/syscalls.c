@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/seccomp.h>
 #include <sched.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "lifecycle/attach.h"
@@ -72,20 +70,11 @@ bool lifecycle_syscall(long number, const long arguments[6], long *result)
 #endif
         *result = fork_by_number(number, arguments);
         return true;
-    case SYS_prctl:
-        if ((int)arguments[0] == PR_SET_SECCOMP)
-            sandbox_is_coming((int)arguments[1], (void *)arguments[2]);
-        return false;
-    case SYS_seccomp:
-        if ((int)arguments[0] == SECCOMP_SET_MODE_FILTER)
-            sandbox_is_coming(SECCOMP_MODE_FILTER, (void *)arguments[2]);
-        else if ((int)arguments[0] == SECCOMP_SET_MODE_STRICT && !(int)arguments[1])
-            sandbox_is_coming(SECCOMP_MODE_STRICT, NULL);
-        return false;
     case SYS_exit_group:
         process_exits((int)arguments[0]);
         return false;
     default:
+        sandbox_before_syscall(number, arguments);
         return false;
     }
 }

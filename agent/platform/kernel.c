@@ -1,8 +1,10 @@
 #include "platform/kernel.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 
+uint32_t kernel_forbidden_calls;
 static unsigned long bytes_read;
 
 uint64_t kernel_clock(clockid_t clock)
@@ -34,6 +36,27 @@ long kernel_read_file(const char *path, char *text, size_t capacity)
 unsigned long kernel_bytes_read(void)
 {
     return __atomic_load_n(&bytes_read, __ATOMIC_RELAXED);
+}
+
+bool kernel_list_folder(const char *path,
+                        bool (*visit)(long folder, const char *name, void *context), void *context)
+{
+    long folder = kernel(SYS_openat, AT_FDCWD, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), length;
+    _Alignas(struct dirent64) char entries[384] = {0};
+    bool more = true;
+
+    if (folder < 0)
+        return false;
+    while (more && (length = kernel(SYS_getdents64, folder, entries, sizeof(entries))) > 0) {
+        for (long at = 0; more && at < length;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+
+            more = visit(folder, entry->d_name, context);
+            at += entry->d_reclen;
+        }
+    }
+    kernel(SYS_close, folder);
+    return true;
 }
 
 void *kernel_map(size_t bytes)

@@ -1,12 +1,12 @@
 #include "publish/share.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
 #include "platform/kernel.h"
+#include "platform/record_locks.h"
 #include "publish/segment.h"
 
 enum {
@@ -28,37 +28,32 @@ uint64_t share_measure(int fd)
     return share_of(&system);
 }
 
-static uint64_t bytes_of_entry(long folder, const char *name, long user)
+struct tally {
+    long user;
+    uint64_t bytes;
+};
+
+static bool add_entry(long folder, const char *name, void *context)
 {
+    struct tally *tally = context;
     struct stat status = {0};
 
-    if (strncmp(name, RPROF_FILE_PREFIX, strlen(RPROF_FILE_PREFIX)) != 0)
-        return 0;
-    kernel(SYS_newfstatat, folder, name, &status, AT_SYMLINK_NOFOLLOW);
-    return status.st_uid == user ? (uint64_t)status.st_blocks * 512 : 0;
+    if (strncmp(name, RPROF_FILE_PREFIX, strlen(RPROF_FILE_PREFIX)) == 0 &&
+        kernel(SYS_newfstatat, folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        status.st_uid == tally->user)
+        tally->bytes += (uint64_t)status.st_blocks * 512;
+    return true;
 }
 
 /* False if the segments are out of sight. */
 static bool add_up_segments(uint64_t *bytes)
 {
-    long folder =
-        kernel(SYS_openat, AT_FDCWD, segment.directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    long user = kernel(SYS_geteuid), length;
-    _Alignas(struct dirent64) char entries[384] = {0};
+    struct tally tally = {.user = kernel(SYS_geteuid)};
+    bool listed = record_locks_holder(AT_FDCWD, segment.directory) < 0 &&
+                  kernel_list_folder(segment.directory, add_entry, &tally);
 
-    if (folder < 0)
-        return false;
-    *bytes = 0;
-    while ((length = kernel(SYS_getdents64, folder, entries, sizeof(entries))) > 0) {
-        for (long at = 0; at < length;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
-
-            *bytes += bytes_of_entry(folder, entry->d_name, user);
-            at += entry->d_reclen;
-        }
-    }
-    kernel(SYS_close, folder);
-    return true;
+    *bytes = tally.bytes;
+    return listed;
 }
 
 bool share_allows(uint32_t bytes, uint32_t wanted_bytes)

@@ -16,6 +16,7 @@ enum writer_part {
     PART_IO,
     PART_ASYNC,
     PART_SIGNALS,
+    PART_TICKER,
     PART_SAMPLING,
     PART_UNWIND,
     PART_PYTHON,

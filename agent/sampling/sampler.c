@@ -145,6 +145,23 @@ uint64_t sampler_timer_period_ns(void)
     return in_effect.interval > sampler_jiffy_ns() ? in_effect.interval : sampler_jiffy_ns();
 }
 
+/* What makes a thread tick, where another can find it even after the thread has gone. */
+struct sources {
+    bool has_timer;
+    int timer;
+    struct perf_event perf;
+};
+
+static void record_sources(void)
+{
+    struct writer *writer = this_thread.writer;
+    struct sources *sources = writer ? writer_part(writer, PART_TICKER, sizeof(*sources)) : NULL;
+
+    if (sources)
+        *sources = (struct sources){this_ticker.signal && this_ticker.timer >= 0, this_ticker.timer,
+                                    this_ticker.perf};
+}
+
 static struct timespec timespec_of(uint64_t ns)
 {
     return (struct timespec){(time_t)(ns / SECOND_NS), (long)(ns % SECOND_NS)};
@@ -164,6 +181,7 @@ static void set_timer(void)
                          random_below(clock_between(sampler_jiffy_ns(), interval_ns));
     struct itimerspec times = {timespec_of(interval_ns), timespec_of(expiry_ns)};
 
+    record_sources();
     if (this_ticker.timer >= 0)
         kernel(SYS_timer_settime, this_ticker.timer, 0, &times, NULL);
 }
@@ -333,6 +351,20 @@ void sampler_stop(void)
     if (this_ticker.timer >= 0) {
         kernel(SYS_timer_delete, this_ticker.timer);
         budget_return(&timers, 1);
+    }
+    record_sources();
+}
+
+void sampler_stop_all(void)
+{
+    for (struct writer *writer = writer_first(); writer; writer = writer->next) {
+        struct sources *sources = writer->parts[PART_TICKER];
+
+        if (!sources)
+            continue;
+        perf_stop(&sources->perf);
+        if (sources->has_timer)
+            kernel(SYS_timer_delete, sources->timer);
     }
 }
 

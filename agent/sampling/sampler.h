@@ -60,6 +60,8 @@ bool sampler_is_traced(void);
 
 void sampler_start(int signal);
 void sampler_stop(void);
+/* For good, on every thread. The agent has stood down, and none of them is inside it. */
+void sampler_stop_all(void);
 
 /*
  * Applies what the service's users have asked for, and starts or stops the thread's perf event as

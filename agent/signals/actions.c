@@ -131,6 +131,23 @@ static void ignore_really(int signal)
         __sigaction(signal, &loan_of(signal)->program, NULL);
 }
 
+static void give_back(int signal, enum returned_signals which)
+{
+    struct loan *loan = loan_of(signal);
+
+    if (!loan || (which == SIGNALS_UNHANDLED && is_handler(loan->program.sa_handler)))
+        return;
+    if (!kernel_has_handler(signal))
+        __sigaction(signal, &loan->program, NULL);
+    rprof_release(&loan->borrowed, false);
+}
+
+void actions_give_back(enum returned_signals which)
+{
+    give_back(SIGURG, which);
+    give_back(SIGWINCH, which);
+}
+
 void actions_before_exec(void)
 {
     ignore_really(SIGURG);

@@ -8,6 +8,14 @@
 /* Installs the agent's handler, once, and keeps the action that was there as the program's. */
 void actions_borrow(int signal);
 
+enum returned_signals {
+    SIGNALS_UNHANDLED, /* the kernel then drops the ticks that are still to come */
+    SIGNALS_ALL,
+};
+
+/* Puts the program's own actions back, for good. */
+void actions_give_back(enum returned_signals which);
+
 bool actions_program_handles(int signal);
 /* Whether it has, or has had, a handler for any of these. That takes a system call for each. */
 bool actions_program_may_handle(uint64_t signals);

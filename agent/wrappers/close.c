@@ -6,6 +6,7 @@
 #include "async/watch.h"
 #include "calls/timing.h"
 #include "platform/next.h"
+#include "platform/record_locks.h"
 #include "publish/files.h"
 #include "thread/descriptor_loan.h"
 #include "wrappers/operations.h"
@@ -62,6 +63,8 @@ int duplicate_finish(int from, int result)
 
 int fcntl_finish(int fd, int command, long argument, int result)
 {
+    if (command == F_SETLK || command == F_SETLKW)
+        record_locks_expect();
     if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
         return duplicate_finish(fd, result);
 

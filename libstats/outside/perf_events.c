@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "proc/proc.h"
+#include "proc/sandbox.h"
 #include "rprof/seqlock.h"
 
 enum {
@@ -39,7 +40,8 @@ static int open_event(int tid, bool user_mode_only)
         .mmap = true,
     };
 
-    return (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return (int)sandbox_syscall(SYS_perf_event_open, (long)&attributes, tid, -1, -1,
+                                PERF_FLAG_FD_CLOEXEC);
 }
 
 /* Returns 0 or an errno. Time in the kernel goes to the code that called it, where that is allowed.

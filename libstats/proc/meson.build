@@ -1,4 +1,4 @@
-stats_sources += files('maps.c', 'proc.c', 'topology.c')
+stats_sources += files('maps.c', 'proc.c', 'sandbox.c', 'topology.c')
 
 if libnuma.found()
   stats_dependencies += libnuma

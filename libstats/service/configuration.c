@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/failure.h"
+#include "proc/sandbox.h"
 #include "rprof/interval.h"
 
 _Static_assert((int)AIS_STOCHASTIC == RPROF_STOCHASTIC &&
@@ -55,7 +56,8 @@ static bool counter_opens(const struct rprof_offer *offer)
         .exclude_kernel = true,
         .exclude_hv = true,
     };
-    int fd = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int fd =
+        (int)sandbox_syscall(SYS_perf_event_open, (long)&event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
     if (fd >= 0)
         close(fd);

@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "proc/sandbox.h"
 #include "symbols/impersonate.h"
 
 /* From <linux/openat2.h>, which older distributions lack. */
@@ -41,7 +42,7 @@ size_t access_path_length(const char *path)
 static int open_under(int root, const char *path, int flags)
 {
     uint64_t how[] = {flags | O_CLOEXEC, 0, IN_ROOT | NO_MAGIC_LINKS};
-    long fd = syscall(OPENAT2, root, path, how, sizeof(how));
+    long fd = sandbox_syscall(OPENAT2, root, (long)path, (long)how, sizeof(how), 0);
 
     if (fd < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN))
         fd = openat(root, path + strspn(path, "/"), flags | O_CLOEXEC);

@@ -10,6 +10,7 @@
 #include "base/failure.h"
 #include "outside/outside.h"
 #include "proc/proc.h"
+#include "proc/sandbox.h"
 #include "target/target.h"
 
 #ifndef SYS_pidfd_open
@@ -37,7 +38,7 @@ struct exit_query {
 
 void target_open_pidfd(struct ais_target *target)
 {
-    target->pidfd = (int)syscall(SYS_pidfd_open, target->root->pid, 0);
+    target->pidfd = (int)sandbox_syscall(SYS_pidfd_open, target->root->pid, 0, 0, 0, 0);
     target->pidfd_error = target->pidfd < 0 && errno != ESRCH ? errno : 0;
 }
 

@@ -243,6 +243,48 @@ static void trap_floating_point(char **arguments)
     printf("%#x\n", fetestexcept(FE_ALL_EXCEPT));
 }
 
+static void show_lock(char **arguments)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+
+    must(fcntl((int)must(open(arguments[0], O_RDONLY), arguments[0]), F_OFD_GETLK, &lock), "fcntl");
+    puts(lock.l_type == F_UNLCK ? "free" : "held");
+}
+
+/* run HOW PROGRAM... */
+static void run_program(char **arguments)
+{
+    pid_t child;
+
+    if (strcmp(arguments[0], "exec") == 0)
+        must(execv(arguments[1], arguments + 1), "execv");
+    /* A file that is open for writing cannot be run, but is inspected all the same. */
+    if (posix_spawn(&child, arguments[1], NULL, NULL, arguments + 1, environ) == 0)
+        status_of(child);
+}
+
+/* lock WAY FILE HOW PROGRAM...: in a new process, which is known to have had no lock before. */
+static void lock_and_run(char **arguments)
+{
+    struct flock lock = {.l_type = F_RDLCK};
+    pid_t child = fork();
+
+    if (child)
+        exit(status_of(child) != 0);
+
+    bool by_lockf = strcmp(arguments[0], "lockf") == 0;
+    int fd = (int)must(open(arguments[1], by_lockf ? O_RDWR : O_RDONLY), arguments[1]);
+
+    if (by_lockf)
+        must(lockf(fd, F_LOCK, 0), "lockf");
+    else if (strcmp(arguments[0], "syscall") == 0)
+        must(syscall(SYS_fcntl, fd, F_SETLKW, &lock), "fcntl");
+    else
+        must(fcntl(fd, F_SETLK, &lock), "fcntl");
+    run_program(arguments + 2);
+    show_lock(arguments + 1);
+}
+
 static void strict_sandbox(char **arguments)
 {
     int fd = create("after");
@@ -272,6 +314,9 @@ int main(int count, char **arguments)
         {"mlockall", lock_memory},
         {"no-descriptors", use_up_descriptors},
         {"floating-point", trap_floating_point},
+        {"show-lock", show_lock},
+        {"run", run_program},
+        {"lock", lock_and_run},
         {"strict-sandbox", strict_sandbox},
         {0},
     };

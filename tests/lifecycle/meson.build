@@ -1,7 +1,7 @@
 unsanitized = ['b_sanitize=none']
 libutil = cc.find_library('util', required: false)
 
-foreach name : ['spawner', 'family', 'guest', 'confine', 'hello']
+foreach name : ['spawner', 'family', 'guest', 'confine', 'sandboxes', 'hello']
   executable(
     name,
     name + '.c',

@@ -13,7 +13,7 @@ from trees import (CONFINE, FAMILY, GUEST, HELLO, SPAWNER, copy_of_agent, names,
 
 def compiled(compiler, *options, source=SOURCE / "tests/lifecycle/hello.c"):
     program = os.path.abspath("program")
-    if run(need(compiler), "-D_GNU_SOURCE", *options, source, "-o", program).returncode != 0:
+    if run(need(compiler), "-D_GNU_SOURCE", *options, source, "-lm", "-o", program).returncode:
         pytest.skip(f"{compiler} {' '.join(options)} does not work here")
     return program
 
@@ -215,6 +215,26 @@ def test_after_dropping_privileges(reachable, public, tmp_path):
 def test_floating_point_flags_and_traps_are_left_alone():
     profile = same_as_bare(GUEST, "floating-point", env=dict(os.environ, AIS_STATS_INTERVAL="99Hz"))
     assert profile.result.stdout == b"0\n0\n" and written(profile, "after") == 500
+
+
+@pytest.mark.parametrize("command", [
+    ["fcntl", GUEST, "spawn", GUEST, "sibling"],
+    ["syscall", GUEST, "spawn", GUEST, "sibling"],
+    ["lockf", "script", "spawn", "script"],
+    ["fcntl", GUEST, "exec", GUEST, "show-lock", GUEST],
+    ["fcntl", GUEST, "exec", "/usr/bin/env", GUEST, "show-lock", GUEST],
+    ["fcntl", "/bin/sh", "spawn", "script"],
+], ids=["fcntl", "syscall", "lockf", "exec", "second-exec", "interpreter"])
+def test_a_lock_on_a_program_that_is_run_stays(command, tmp_path):
+    (tmp_path / "script").write_text("#!/bin/sh\n")
+    (tmp_path / "script").chmod(0o755)
+    assert same_as_bare(GUEST, "lock", *command).result.stdout.endswith(b"held\n")
+
+
+def test_a_locked_program_is_still_inspected():
+    program = compiled("gcc", "-static")
+    profile = same_as_bare(GUEST, "lock", "fcntl", program, "spawn", program)
+    assert profile.result.stdout.endswith(b"held\n") and "static-binary" in profile.ids("gaps")
 
 
 def test_the_agent_stands_down_for_a_strict_sandbox():

@@ -1,11 +1,13 @@
 #include "gpu/hsa/code_origin.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 #include "gpu/library.h"
 #include "gpu/records.h"
 #include "platform/kernel.h"
 #include "platform/memory.h"
+#include "platform/record_locks.h"
 #include "platform/text.h"
 #include "publish/gaps.h"
 #include "thread/thread.h"
@@ -55,8 +57,10 @@ static BULK char start[RPROF_FINGERPRINT_BYTES + 1];
 
 static uint64_t fingerprint_of_file(const char *path)
 {
-    long bytes = kernel_read_file(path, start, sizeof(start));
+    long fd = record_locks_open(AT_FDCWD, path);
+    long bytes = fd < 0 ? fd : kernel(SYS_pread64, fd, start, RPROF_FINGERPRINT_BYTES, 0);
 
+    record_locks_close(fd);
     return bytes > 0 ? rprof_fingerprint(start, bytes) : 0;
 }
 
