@@ -16,7 +16,6 @@ void io_process_forked(void)
 {
     descriptor_generation++;
     this_io = (struct io_thread){0};
-    paths_forget_cwd();
 }
 
 void io_thread_ends(void)
@@ -88,6 +87,7 @@ void io_call_begin_on(struct io_call *call, enum rprof_op op, enum rprof_interfa
     call->generation = 0;
     call->descriptor = NULL;
     call->file = 0;
+    call->fd = fd;
     if (likely(agent_active()))
         timing_start_with(call, op, interface, descriptor_find(fd), caller);
 }
@@ -132,6 +132,8 @@ void io_count_call(const struct io_call *call, int error)
 long io_call_finish(struct io_call *call, long result)
 {
     if (timing_stop(call) && !(call->op == RPROF_OP_SYNC && claim_covers(call))) {
+        if (call->op == RPROF_OP_RENAME)
+            paths_note_rename();
         io_count_call(call, result < 0 ? errno : 0);
         timing_report_wait(call);
     }

@@ -42,6 +42,8 @@ struct io_call {
     uint8_t interface;
     uint8_t kind;
     struct descriptor *descriptor; /* for a call on one; may be NULL */
+    uint64_t stamp;                /* the descriptor's as the call began, or 0 */
+    int fd;
     uintptr_t caller;
     uint64_t start_ns;
     uint64_t time_ns; /* set by io_call_end() */

@@ -114,11 +114,39 @@ static struct descriptor *discover_with(int fd, const struct facts *facts)
     return entry;
 }
 
+static uint32_t serial_of(int fd)
+{
+    const struct descriptor *entry = descriptor_entry(fd);
+
+    return entry ? rprof_acquire(&entry->serial) : 0;
+}
+
 struct descriptor *descriptor_discover(int fd)
+{
+    uint32_t serial = serial_of(fd);
+    struct facts facts;
+    struct descriptor *entry = facts_ask(fd, &facts) ? discover_with(fd, &facts) : NULL;
+
+    /* Another thread has replaced the descriptor meanwhile, so the facts may be the old file's. */
+    if (entry && serial_of(fd) != serial)
+        descriptor_forget(fd);
+    return entry;
+}
+
+bool descriptor_is_in_doubt(int fd, uint64_t stamp, rprof_ref file)
 {
     struct facts facts;
 
-    return facts_ask(fd, &facts) ? discover_with(fd, &facts) : NULL;
+    /* It was not open as the call began, unless this is a number that the table cannot hold. */
+    if (!stamp)
+        return serial_of(fd) != 0;
+
+    const struct descriptor *entry = descriptor_find(fd);
+    bool is_open = facts_ask(fd, &facts);
+    bool is_same = entry && is_open && entry->file == file && is_same_file(entry, &facts);
+    uint32_t changes = (serial_of(fd) + 1) / 2 - stamp_parts(stamp).serial / 2;
+
+    return changes > 1 || (is_open && !is_same);
 }
 
 /* Such a path names another descriptor, whose own name says more. */
@@ -181,6 +209,7 @@ static struct descriptor *open_named(struct writer *writer, struct io_part *part
         length = path_normalise(part, opening->directory_fd, opening->path, false);
     if (!length || is_alias(name) || !assume_or_ask(part, opening, name, length, &facts))
         return NULL;
+    descriptor_forget(opening->fd);
 
     struct descriptor *entry = table_take(opening->fd);
     enum rprof_kind kind = facts_kind(&facts, name);
@@ -215,6 +244,8 @@ struct descriptor *descriptor_opened(int fd, rprof_ref file, int flags)
 
 struct descriptor *descriptor_confirm(struct descriptor *entry, const struct facts *facts)
 {
+    if (!stamp_is_settled(descriptor_stamp(entry)))
+        return entry;
     if (!entry->inode) {
         if (!kind_is_storage(facts->kind))
             entry->cursor->position = OFFSET_UNKNOWN;
@@ -237,6 +268,7 @@ struct descriptor *descriptor_confirm(struct descriptor *entry, const struct fac
 
 struct descriptor *descriptor_verify(struct descriptor *entry, uint64_t now_ns)
 {
+    uint64_t stamp = descriptor_stamp(entry);
     struct facts facts;
 
     if (now_ns >= rprof_load(&distrust_until_ns)) {
@@ -245,7 +277,7 @@ struct descriptor *descriptor_verify(struct descriptor *entry, uint64_t now_ns)
             rprof_store(&verifying_lapsed, true);
     }
     if (facts_ask(entry->fd, &facts))
-        return descriptor_confirm(entry, &facts);
+        return descriptor_stamp(entry) == stamp ? descriptor_confirm(entry, &facts) : entry;
     descriptor_forget(entry->fd);
     return NULL;
 }

@@ -17,20 +17,22 @@ struct cursor {
 enum {
     DESCRIPTOR_BLOCK = 256,
     DESCRIPTOR_LIMIT = 1 << 22,
-    DESCRIPTOR_SHORT_PATH = 184,
+    DESCRIPTOR_SHORT_PATH = 176,
 };
 
 struct descriptor {
     uint32_t generation; /* the rest is valid while this equals descriptor_generation */
-    uint32_t serial;     /* changes with each file that gets this number */
+    uint32_t serial;     /* grows by two with each change of file, and is odd during one */
     rprof_ref file;
     uint32_t device; /* as st_dev */
     uint8_t kind;
-    uint8_t flags; /* RPROF_FILE_DIRECT, RPROF_FILE_SYNCHRONOUS */
+    uint8_t flags;       /* RPROF_FILE_DIRECT, RPROF_FILE_SYNCHRONOUS */
+    bool used_unchecked; /* a directory's path, since checked_ns */
     int fd;
     uint64_t inode; /* 0 if the kernel has not been asked, and `kind` is assumed */
     struct cursor *cursor;
     struct cursor own_cursor;
+    uint64_t checked_ns; /* when a directory was last found to be at its path */
     /* A forked child cannot read its parent's records, so the path is kept here too. */
     uint32_t path_length; /* 0 if it is not */
     char *long_path;
@@ -64,7 +66,29 @@ ALWAYS_INLINE struct descriptor *descriptor_known(int fd)
 /* The generation and the serial together: the entry is as it was for as long as this is. */
 ALWAYS_INLINE uint64_t descriptor_stamp(const struct descriptor *entry)
 {
-    return rprof_load((const rprof_word *)entry);
+    return rprof_acquire((const rprof_word *)entry);
+}
+
+/* The two halves of a stamp. */
+struct stamp_parts {
+    uint32_t generation;
+    uint32_t serial;
+};
+
+ALWAYS_INLINE struct stamp_parts stamp_parts(uint64_t stamp)
+{
+    union {
+        uint64_t stamp;
+        struct stamp_parts parts;
+    } both = {stamp};
+
+    return both.parts;
+}
+
+/* Whether the entry was valid then, and no call was closing or replacing the descriptor. */
+ALWAYS_INLINE bool stamp_is_settled(uint64_t stamp)
+{
+    return stamp_parts(stamp).generation && !(stamp_parts(stamp).serial & 1);
 }
 
 struct descriptor *descriptor_discover(int fd);
@@ -109,9 +133,22 @@ struct descriptor *descriptor_confirm(struct descriptor *entry, const struct fac
 /* After dup and its like have succeeded. */
 void descriptor_duplicated(int from, int to);
 
-/* Before a descriptor is closed, and after one is made that has no path, as by accept(). */
+/* The number has been closed, or given to something that has no path, as by accept(). */
 void descriptor_forget(int fd);
-void descriptor_forget_range(unsigned first, unsigned last);
+
+/*
+ * Around a call that replaces or closes descriptors, so that other threads can tell which of their
+ * calls overlapped it. Closing forgets them first, since another thread may get their numbers.
+ */
+void descriptor_replacing(int fd);
+void descriptors_closing(unsigned first, unsigned last);
+void descriptors_changed(unsigned first, unsigned last);
+
+/*
+ * For a call that began on `file` when the stamp was `stamp` (0 for no entry), and has ended with
+ * that unsettled or changed: whether the kernel may have found another file behind `fd`.
+ */
+bool descriptor_is_in_doubt(int fd, uint64_t stamp, rprof_ref file);
 
 /* The flags of a file record that the flags of open() imply. */
 unsigned descriptor_flags(int open_flags);

@@ -38,7 +38,7 @@ static void open_lane(struct writer *writer, struct io_part *part, const struct 
     uint64_t stamp = descriptor_stamp(entry);
     struct clock_lease lease;
 
-    if (!descriptor_known(entry->fd) || entry->file != call->file)
+    if (stamp != call->stamp || !stamp_is_settled(stamp))
         return;
     delay_checks(lane, cell, call->start_ns);
     if (!clock_lease_take(&lease, next_check_ns()))
@@ -94,7 +94,7 @@ ssize_t lane_prepare(struct io_call *call, ssize_t result, size_t length, int64_
     return result;
 }
 
-ssize_t lane_leave(const struct lane_call *call, enum rprof_op op, ssize_t result)
+ssize_t lane_leave(const struct lane_call *call, uint64_t stamp, enum rprof_op op, ssize_t result)
 {
     if (!agent_active() || call->source.generation != descriptor_generation)
         return result;
@@ -105,6 +105,8 @@ ssize_t lane_leave(const struct lane_call *call, enum rprof_op op, ssize_t resul
         .op = op,
         .kind = RPROF_KIND_FILE,
         .descriptor = descriptor_known(call->fd),
+        .stamp = stamp,
+        .fd = call->fd,
         .start_ns = call->start_ns,
     };
 

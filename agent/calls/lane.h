@@ -33,7 +33,7 @@ ALWAYS_INLINE struct lane *lane_of(struct lane *lanes, enum rprof_op op, int fd)
 ssize_t lane_prepare(struct io_call *call, ssize_t result, size_t length, int64_t offset);
 
 /* Ends a call that began in the lane, in the general way. */
-ssize_t lane_leave(const struct lane_call *call, enum rprof_op op, ssize_t result);
+ssize_t lane_leave(const struct lane_call *call, uint64_t stamp, enum rprof_op op, ssize_t result);
 
 /* For this_io.call: deeper than any io_call of a later wrapper here, less so than a handler. */
 ALWAYS_INLINE uintptr_t lane_marker(void)
@@ -93,8 +93,9 @@ ALWAYS_INLINE ssize_t lane_finish(struct lane *lane, const struct lane_call *cal
 
     /* A signal handler that forked or jumped has taken the marker away. */
     if (unlikely(result <= 0) || !agent_attached() || unlikely(cycles >= LANE_LONGEST_CYCLES) ||
-        unlikely(this_io.call != lane_marker()) || unlikely(writer->held_by))
-        return lane_leave(call, op, result);
+        unlikely(this_io.call != lane_marker()) || unlikely(writer->held_by) ||
+        unlikely(lane->stamp != descriptor_stamp(lane->entry)))
+        return lane_leave(call, lane->stamp, op, result);
 
     writer_enter(writer);
     rprof_store(&lane->slot->call_start_ns, 0);

@@ -11,41 +11,79 @@
 #include "platform/kernel.h"
 #include "platform/token_bucket.h"
 #include "publish/files.h"
+#include "publish/gaps.h"
+
+enum {
+    /* Asking where a directory is costs as much as a stat, so a busy one is asked this often. */
+    DIRECTORY_TRUST_NS = 20000,
+};
 
 static const struct token_bucket path_allowance = {.interval_ns = 500000, .burst = 64};
 
-static uint64_t cwd_changes = 1;
-static int walks_in_progress;
+static struct gap moved = {
+    .id = "directory-moved",
+    .message = "Another process renamed a directory that the program was busily using through a "
+               "descriptor, so the files of the last few microseconds before this was noticed may "
+               "be listed under its old name. Rename it while the program leaves it alone.",
+};
 
-void paths_forget_cwd(void)
+static uint64_t last_rename_ns;
+
+void paths_note_rename(void)
 {
-    rprof_add_shared(&cwd_changes, 1);
+    rprof_store(&last_rename_ns, clock_now());
 }
 
-void paths_count_walks(int walks)
+/* Anyone may rename it, or a directory above it, and asking costs little beside a call on a path.
+ */
+static size_t copy_cwd(struct io_part *part)
 {
-    paths_forget_cwd();
-    rprof_add_shared(&walks_in_progress, walks);
+    long bytes = kernel(SYS_getcwd, part->path, sizeof(part->path));
+
+    return bytes > 1 && part->path[0] == '/' ? (size_t)bytes - 1 : 0;
 }
 
-static size_t copy_cwd(struct io_part *part, bool careful)
+/* `scratch` is overwritten. A directory that has been removed keeps its last path. */
+static bool has_moved(int fd, const char *path, char scratch[PATH_MAX])
 {
-    uint64_t changes = rprof_load(&cwd_changes);
+    struct stat status = {0};
+    struct facts held;
 
-    if (careful || part->cwd_changes != changes || rprof_load(&walks_in_progress)) {
-        long bytes = kernel(SYS_getcwd, part->cwd, sizeof(part->cwd));
+    if ((facts_link(fd, scratch, PATH_MAX) && strcmp(scratch, path) == 0) ||
+        !facts_ask(fd, &held) || held.unlinked)
+        return false;
+    /* The path may differ from the kernel's only because it leads through a link. */
+    return kernel(SYS_newfstatat, AT_FDCWD, path, &status, 0) != 0 || status.st_ino != held.inode ||
+           (uint32_t)status.st_dev != held.device;
+}
 
-        part->cwd_length = bytes > 1 && part->cwd[0] == '/' ? (size_t)bytes - 1 : 0;
-        part->cwd_changes = changes;
+/* The length of the path by which a directory was opened; 0 once that no longer leads to it. */
+static size_t check_directory(struct io_part *part, struct descriptor *directory, bool careful)
+{
+    size_t length = directory->path_length;
+    uint64_t now_ns = clock_now(), checked_ns = rprof_load(&directory->checked_ns);
+    bool renamed_here = checked_ns <= rprof_load(&last_rename_ns);
+    bool used_unchecked = rprof_load(&directory->used_unchecked);
+    bool trusted = !careful && !renamed_here && now_ns < checked_ns + DIRECTORY_TRUST_NS;
+
+    if (trusted != used_unchecked)
+        rprof_store(&directory->used_unchecked, trusted);
+    if (trusted || !length)
+        return length;
+    if (!has_moved(directory->fd, descriptor_path(directory, length), part->path)) {
+        rprof_store(&directory->checked_ns, now_ns);
+        return length;
     }
-    memcpy(part->path, part->cwd, part->cwd_length);
-    return part->cwd_length;
+    if (used_unchecked && !renamed_here)
+        gap_add(&moved, 1);
+    rprof_store(&directory->path_length, 0);
+    return 0;
 }
 
-static size_t copy_directory(struct io_part *part, int fd)
+static size_t copy_directory(struct io_part *part, int fd, bool careful)
 {
-    const struct descriptor *directory = descriptor_known(fd);
-    size_t length = directory ? directory->path_length : 0;
+    struct descriptor *directory = descriptor_known(fd);
+    size_t length = directory ? check_directory(part, directory, careful) : 0;
 
     if (length)
         memcpy(part->path, descriptor_path(directory, length), length);
@@ -132,7 +170,7 @@ size_t path_normalise(struct io_part *part, int directory_fd, const char *path, 
     if (!path[0])
         return 0;
     length =
-        directory_fd == AT_FDCWD ? copy_cwd(part, careful) : copy_directory(part, directory_fd);
+        directory_fd == AT_FDCWD ? copy_cwd(part) : copy_directory(part, directory_fd, careful);
     if (!length)
         return 0;
     if (length == 1)

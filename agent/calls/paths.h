@@ -13,12 +13,10 @@ struct io_part;
 
 /*
  * Writes the absolute, normalised form of a readable `path` into part->path, and returns its
- * length, or 0. It does not ask the kernel for a working directory that it knows, unless `careful`.
+ * length, or 0. A directory descriptor's path that was checked a moment ago is trusted, unless
+ * `careful`.
  */
 size_t path_normalise(struct io_part *part, int directory_fd, const char *path, bool careful);
 
-/* The program has changed its working directory. Needs no agent. */
-void paths_forget_cwd(void);
-
-/* While the sum of `walks` is not 0, libc may change the working directory unseen. */
-void paths_count_walks(int walks);
+/* The program has renamed something, which may be a directory that it holds open. */
+void paths_note_rename(void);

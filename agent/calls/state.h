@@ -65,10 +65,7 @@ struct io_part {
     /* By descriptor, the stream_word() of the end of the writer's last positioned call on it. */
     uint64_t streams[IO_STREAMS];
     struct index mappings;
-    uint64_t cwd_changes; /* when `cwd` was read */
-    size_t cwd_length;
     char path[PATH_MAX];
-    char cwd[PATH_MAX];
     struct plain_directory directories[IO_DIRECTORIES];
 };
 

@@ -69,7 +69,8 @@ struct descriptor *table_take(int fd)
                                     __ATOMIC_RELAXED);
     release(entry);
     entry->fd = fd;
-    entry->serial++;
+    entry->checked_ns = 0;
+    entry->used_unchecked = false;
     return entry;
 }
 
@@ -95,15 +96,44 @@ void table_publish(struct descriptor *entry)
 void descriptor_forget(int fd)
 {
     struct descriptor *entry = descriptor_entry(fd);
+    uint32_t serial = entry ? rprof_load(&entry->serial) : 0;
 
-    if (entry && entry->generation)
-        release(entry);
+    if (!entry || (!entry->generation && !(serial & 1)))
+        return;
+    release(entry);
+    __atomic_compare_exchange_n(&entry->serial, &serial, (serial | 1) + 1, false, __ATOMIC_RELEASE,
+                                __ATOMIC_RELAXED);
 }
 
-void descriptor_forget_range(unsigned first, unsigned last)
+void descriptor_replacing(int fd)
 {
-    for (unsigned fd = first, end = table_end(); fd <= last && fd < end; fd++)
-        descriptor_forget((int)fd);
+    struct descriptor *entry = (unsigned)fd < table_end() ? descriptor_entry(fd) : NULL;
+
+    if (entry)
+        __atomic_fetch_or(&entry->serial, 1, __ATOMIC_SEQ_CST);
+}
+
+void descriptors_closing(unsigned first, unsigned last)
+{
+    for (unsigned fd = first, end = table_end(); fd <= last && fd < end; fd++) {
+        struct descriptor *entry = descriptor_entry((int)fd);
+
+        if (entry && entry->generation) {
+            descriptor_replacing((int)fd);
+            release(entry);
+        }
+    }
+}
+
+/* An even serial means that the number has been given out again, and its entry is the new one. */
+void descriptors_changed(unsigned first, unsigned last)
+{
+    for (unsigned fd = first, end = table_end(); fd <= last && fd < end; fd++) {
+        const struct descriptor *entry = descriptor_entry((int)fd);
+
+        if (entry && rprof_load(&entry->serial) & 1)
+            descriptor_forget((int)fd);
+    }
 }
 
 /* With no shared cursor left, the duplicate goes on from the same place by itself. */
@@ -139,13 +169,12 @@ void descriptor_duplicated(int from, int to)
     struct descriptor *source = descriptor_entry(from);
 
     source = source && source->generation ? descriptor_find(from) : NULL;
+    descriptor_forget(to);
 
     struct descriptor *entry = source ? table_take(to) : NULL;
 
-    if (!entry) {
-        descriptor_forget(to);
+    if (!entry)
         return;
-    }
 
     size_t length = source->path_length;
 

@@ -57,6 +57,7 @@ ALWAYS_INLINE void timing_start_with(struct io_call *call, enum rprof_op op,
         now_ns = clock_now();
     }
     call->descriptor = entry;
+    call->stamp = likely(entry) ? descriptor_stamp(entry) : 0;
     call->file = likely(entry) ? entry->file : 0;
     call->kind = likely(entry) ? entry->kind : RPROF_KIND_UNKNOWN;
     timing_start(call, op, interface, caller, now_ns);

@@ -4,6 +4,14 @@
 
 #include "calls/claim.h"
 #include "publish/files.h"
+#include "publish/gaps.h"
+
+static struct gap raced = {
+    .id = "descriptor-raced",
+    .message = "A descriptor was replaced, or closed and reopened, while another thread was using "
+               "it. Only the kernel knows which file those calls reached, so this many bytes may "
+               "be listed under the wrong one. Hold a lock around both to have them exact.",
+};
 
 uint64_t *stream_of(struct io_part *part, const struct descriptor *entry)
 {
@@ -44,6 +52,12 @@ static void note_size(const struct descriptor *entry, int64_t offset, ssize_t re
     file_describe(entry->file, entry->kind, entry->device, end);
 }
 
+static bool may_have_changed(const struct io_call *call)
+{
+    return !call->descriptor || descriptor_stamp(call->descriptor) != call->stamp ||
+           !stamp_is_settled(call->stamp);
+}
+
 void transfer_count(const struct io_call *call, ssize_t result, size_t length, int64_t offset)
 {
     struct descriptor *entry = call->descriptor;
@@ -66,6 +80,9 @@ void transfer_count(const struct io_call *call, ssize_t result, size_t length, i
     if (entry && !entry->inode && call->op == RPROF_OP_READ && result > 0 &&
         (size_t)result < length)
         note_size(entry, offset, result);
+    if (unlikely(may_have_changed(call)) && result > 0 &&
+        descriptor_is_in_doubt(call->fd, call->stamp, call->file))
+        gap_add(&raced, (uint64_t)result);
 }
 
 /* Only a file that was assumed to be regular has no inode, and a failure casts doubt on that. */

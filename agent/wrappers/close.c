@@ -26,6 +26,7 @@ void closefrom(int first);
 void close_begin(struct io_call *call, enum rprof_interface interface, int fd, uintptr_t caller)
 {
     call->generation = 0;
+    call->fd = fd;
     if (!agent_active())
         return;
     async_closing((unsigned)fd, (unsigned)fd);
@@ -35,7 +36,14 @@ void close_begin(struct io_call *call, enum rprof_interface interface, int fd, u
 
     timing_start_with(call, RPROF_OP_CLOSE, interface, entry, caller);
     descriptors_will_change();
-    descriptor_forget(fd);
+    descriptors_closing((unsigned)fd, (unsigned)fd);
+}
+
+long close_finish(struct io_call *call, long result)
+{
+    if (call->generation)
+        descriptors_changed((unsigned)call->fd, (unsigned)call->fd);
+    return io_call_finish(call, result);
 }
 
 void close_range_begin(unsigned first, unsigned last, int flags)
@@ -43,15 +51,33 @@ void close_range_begin(unsigned first, unsigned last, int flags)
     descriptors_will_change();
     if (!(flags & CLOSE_RANGE_CLOEXEC) && agent_active()) {
         async_closing(first, last);
-        descriptor_forget_range(first, last);
+        descriptors_closing(first, last);
     }
 }
 
-void duplicate_begin(int from, int to)
+int close_range_finish(unsigned first, unsigned last, int result)
+{
+    if (agent_active())
+        descriptors_changed(first, last);
+    return result;
+}
+
+void replace_begin(int from, int to)
 {
     descriptors_will_change();
-    if (from != to && agent_active())
+    if (from != to && agent_active()) {
         async_closing((unsigned)to, (unsigned)to);
+        descriptor_replacing(to);
+    }
+}
+
+int replace_finish(int from, int to, int result)
+{
+    if (result >= 0)
+        return duplicate_finish(from, result);
+    if (agent_active())
+        descriptors_changed((unsigned)to, (unsigned)to);
+    return result;
 }
 
 int duplicate_finish(int from, int result)
@@ -84,7 +110,7 @@ EXPORT int close(int fd)
     struct io_call call;
 
     close_begin(&call, RPROF_VIA_POSIX, fd, CALLER);
-    return (int)io_call_finish(&call, NEXT(close)(fd));
+    return (int)close_finish(&call, NEXT(close)(fd));
 }
 
 EXPORT int close_range(unsigned first, unsigned last, int flags)
@@ -92,8 +118,9 @@ EXPORT int close_range(unsigned first, unsigned last, int flags)
     __auto_type next = NEXT(close_range);
 
     close_range_begin(first, last, flags);
-    return next ? next(first, last, flags)
-                : (int)libc_result(kernel(SYS_close_range, first, last, flags));
+    return close_range_finish(first, last,
+                              next ? next(first, last, flags)
+                                   : (int)libc_result(kernel(SYS_close_range, first, last, flags)));
 }
 
 EXPORT void closefrom(int first)
@@ -108,6 +135,7 @@ EXPORT void closefrom(int first)
         for (int fd = first, end = getdtablesize(); fd < end; fd++)
             kernel(SYS_close, fd);
     }
+    close_range_finish((unsigned)first, ~0U, 0);
 }
 
 EXPORT int dup(int from)
@@ -118,14 +146,14 @@ EXPORT int dup(int from)
 
 EXPORT int dup2(int from, int to)
 {
-    duplicate_begin(from, to);
-    return duplicate_finish(from, NEXT(dup2)(from, to));
+    replace_begin(from, to);
+    return replace_finish(from, to, NEXT(dup2)(from, to));
 }
 
 EXPORT int dup3(int from, int to, int flags)
 {
-    duplicate_begin(from, to);
-    return duplicate_finish(from, NEXT(dup3)(from, to, flags));
+    replace_begin(from, to);
+    return replace_finish(from, to, NEXT(dup3)(from, to, flags));
 }
 
 /* As in libc, the third argument is fetched whether or not there is one. */

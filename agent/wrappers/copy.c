@@ -22,20 +22,29 @@ static struct gap cloned = {
                "written and none are counted. Use cp --reflink=never to measure a real copy.",
 };
 
-static struct descriptor *verified(int fd)
+static struct copy_end verified(int fd)
 {
     struct descriptor *entry = descriptor_find(fd);
     uint64_t now_ns = clock_now();
 
-    return entry && now_ns >= this_io.verify_due_ns ? descriptor_verify(entry, now_ns) : entry;
+    if (entry && now_ns >= this_io.verify_due_ns)
+        entry = descriptor_verify(entry, now_ns);
+    if (!entry)
+        return (struct copy_end){.fd = fd, .kind = RPROF_KIND_UNKNOWN};
+
+    uint64_t stamp = descriptor_stamp(entry);
+
+    return (struct copy_end){entry, stamp, entry->file, entry->kind, fd};
 }
 
-static void aim(struct io_call *call, enum rprof_op op, struct descriptor *entry)
+static void aim(struct io_call *call, enum rprof_op op, struct copy_end end)
 {
     call->op = (uint8_t)op;
-    call->descriptor = entry;
-    call->file = entry ? entry->file : 0;
-    call->kind = entry ? entry->kind : RPROF_KIND_UNKNOWN;
+    call->descriptor = end.entry;
+    call->stamp = end.stamp;
+    call->fd = end.fd;
+    call->file = end.file;
+    call->kind = end.kind;
 }
 
 void copy_begin(struct copy *copy, int source_fd, int target_fd, uintptr_t caller)
@@ -48,7 +57,7 @@ void copy_begin(struct copy *copy, int source_fd, int target_fd, uintptr_t calle
     copy->source = verified(source_fd);
     copy->target = verified(target_fd);
     /* A copy that hangs is most likely waiting for an end that is not a file. */
-    if (copy->target && !kind_is_storage(copy->target->kind))
+    if (copy->target.entry && !kind_is_storage(copy->target.kind))
         aim(call, RPROF_OP_WRITE, copy->target);
     else
         aim(call, RPROF_OP_READ, copy->source);

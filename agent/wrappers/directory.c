@@ -1,9 +1,8 @@
-/* Listing directories, and changing the working one. */
+/* Listing directories. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "calls/paths.h"
 #include "platform/next.h"
 #include "wrappers/operations.h"
 
@@ -86,7 +85,7 @@ EXPORT int closedir(DIR *directory)
     DIR *volatile given = directory;
 
     close_begin(&call, RPROF_VIA_POSIX, given ? dirfd(directory) : -1, CALLER);
-    return (int)io_call_finish(&call, NEXT(closedir)(directory));
+    return (int)close_finish(&call, NEXT(closedir)(directory));
 }
 
 EXPORT int scandir(const char *path, struct dirent ***entries, int (*keep)(const struct dirent *),
@@ -106,25 +105,4 @@ EXPORT int scandir64(const char *path, struct dirent64 ***entries,
 
     io_call_begin_at(&call, RPROF_OP_LIST, RPROF_VIA_POSIX, AT_FDCWD, path, CALLER);
     return (int)io_call_finish(&call, NEXT(scandir64)(path, entries, keep, compare));
-}
-
-int chdir_finish(int result)
-{
-    paths_forget_cwd();
-    return result;
-}
-
-EXPORT int chdir(const char *path)
-{
-    return chdir_finish(NEXT(chdir)(path));
-}
-
-EXPORT int fchdir(int fd)
-{
-    return chdir_finish(NEXT(fchdir)(fd));
-}
-
-EXPORT int chroot(const char *path)
-{
-    return chdir_finish(NEXT(chroot)(path));
 }

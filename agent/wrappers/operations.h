@@ -14,18 +14,18 @@
 /* After io_call_begin_at(). */
 int open_finish(struct io_call *call, int fd, int flags, int directory_fd, const char *path);
 
-/* Forgets the descriptor first: once it is closed, another thread may get its number. */
 void close_begin(struct io_call *call, enum rprof_interface interface, int fd, uintptr_t caller);
+long close_finish(struct io_call *call, long result);
 
 /* These ask agent_active() themselves. */
 void close_range_begin(unsigned first, unsigned last, int flags);
+int close_range_finish(unsigned first, unsigned last, int result);
 int descriptor_made(int fd);
 int descriptor_pair_made(int result, const int fds[2]);
-void duplicate_begin(int from, int to);
+void replace_begin(int from, int to);
+int replace_finish(int from, int to, int result);
 int duplicate_finish(int from, int result);
 int fcntl_finish(int fd, int command, long argument, int result);
-
-int chdir_finish(int result);
 
 int64_t seek_finish(struct io_call *call, int64_t result);
 
@@ -38,11 +38,19 @@ int statx_finish(struct io_call *call, int result, const struct statx *status);
 ssize_t receive_finish(struct io_call *call, ssize_t result, struct msghdr *message);
 int messages_finish(struct io_call *call, int result, struct mmsghdr *messages, bool received);
 
+struct copy_end {
+    struct descriptor *entry; /* may be NULL */
+    uint64_t stamp;
+    rprof_ref file;
+    uint8_t kind;
+    int fd;
+};
+
 /* A call that reads one descriptor and writes another. Its offsets may be NULL. */
 struct copy {
     struct io_call call;
-    struct descriptor *source;
-    struct descriptor *target;
+    struct copy_end source;
+    struct copy_end target;
 };
 
 void copy_begin(struct copy *copy, int source_fd, int target_fd, uintptr_t caller);

@@ -91,8 +91,8 @@ static long copy(const struct raw_call *raw, long source_fd, long source_offset,
 
 static long duplicate_onto(const struct raw_call *raw)
 {
-    duplicate_begin((int)raw->word[0], (int)raw->word[1]);
-    return duplicate_finish((int)raw->word[0], (int)perform(raw));
+    replace_begin((int)raw->word[0], (int)raw->word[1]);
+    return replace_finish((int)raw->word[0], (int)raw->word[1], (int)perform(raw));
 }
 
 /* The calls that only older architectures have. */
@@ -127,7 +127,7 @@ static long legacy_call(const struct raw_call *raw)
     return perform(raw);
 }
 
-/* The calls that are not counted, but change what descriptors, paths or memory stand for. */
+/* The calls that are not counted, but change what descriptors or memory stand for. */
 static long bookkeeping_call(const struct raw_call *raw)
 {
     const long *word = raw->word;
@@ -135,7 +135,7 @@ static long bookkeeping_call(const struct raw_call *raw)
     switch (raw->number) {
     case NUMBER_CLOSE_RANGE:
         close_range_begin((unsigned)word[0], (unsigned)word[1], (int)word[2]);
-        return perform(raw);
+        return close_range_finish((unsigned)word[0], (unsigned)word[1], (int)perform(raw));
     case SYS_dup:
         return duplicate_finish((int)word[0], (int)perform(raw));
     case SYS_dup3:
@@ -152,10 +152,6 @@ static long bookkeeping_call(const struct raw_call *raw)
     case SYS_eventfd2:
     case SYS_memfd_create:
         return descriptor_made((int)perform(raw));
-    case SYS_chdir:
-    case SYS_fchdir:
-    case SYS_chroot:
-        return chdir_finish((int)perform(raw));
     case SYS_mmap:
         map_begin((void *)word[0], (size_t)word[1], (int)word[3]);
         return (long)map_finish((void *)perform(raw), (size_t)word[1], (int)word[2], (int)word[3],
@@ -184,7 +180,7 @@ static long metadata_call(const struct raw_call *raw)
         return open_path(raw, word[0], word[1], (const long *)word[2]);
     case SYS_close:
         close_begin(&call, RPROF_VIA_POSIX, (int)word[0], raw->caller);
-        return io_call_finish(&call, perform(raw));
+        return close_finish(&call, perform(raw));
     case SYS_fstat:
         begin_on(&call, raw, RPROF_OP_STAT);
         return stat_finish(&call, (int)perform(raw), (void *)word[1]);

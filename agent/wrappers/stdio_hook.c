@@ -124,7 +124,7 @@ static int hooked_close(FILE *stream)
 
     int result = closers[which].close(stream);
 
-    io_call_finish(&call, result == -1 ? -1 : 0); /* pclose gets its child's status */
+    close_finish(&call, result == -1 ? -1 : 0); /* pclose gets its child's status */
     return result;
 }
 

@@ -44,6 +44,7 @@ ALWAYS_INLINE FILE *reopen(__typeof__(&freopen) next, const char *path, const ch
         io_call_begin_at(&call, RPROF_OP_OPEN, RPROF_VIA_STDIO, AT_FDCWD, path, CALLER);
     else
         io_call_begin_on(&call, RPROF_OP_OPEN, RPROF_VIA_STDIO, fd, CALLER);
+    replace_begin(-1, fd);
     stream = next(path, mode, stream);
     descriptor_made(fd);
     return stream_opened(&call, stream, path, mode);

@@ -1,10 +1,10 @@
-/* libc's tree walkers. They list, examine and enter directories without any wrapper seeing it. */
+/* libc's tree walkers. They list and examine directories without any wrapper seeing it. */
 #include <fts.h>
 #include <ftw.h>
 
-#include "calls/paths.h"
 #include "platform/next.h"
 #include "publish/gaps.h"
+#include "thread/thread.h"
 
 static struct gap unseen = {
     .id = "directory-walk",
@@ -13,48 +13,40 @@ static struct gap unseen = {
         "happen inside libc and are not counted. Their CPU time shows under those functions.",
 };
 
-static void walk_begins(bool changes_directory)
+static void note_walk(void)
 {
     if (agent_active())
         gap_add(&unseen, 1);
-    paths_count_walks(changes_directory);
-}
-
-static int walk_ends(bool changes_directory, int result)
-{
-    paths_count_walks(-changes_directory);
-    return result;
 }
 
 EXPORT int ftw(const char *path, __ftw_func_t visit, int depth)
 {
-    walk_begins(false);
+    note_walk();
     return NEXT(ftw)(path, visit, depth);
 }
 
 EXPORT int ftw64(const char *path, __ftw64_func_t visit, int depth)
 {
-    walk_begins(false);
+    note_walk();
     return NEXT(ftw64)(path, visit, depth);
 }
 
 EXPORT int nftw(const char *path, __nftw_func_t visit, int depth, int flags)
 {
-    walk_begins(flags & FTW_CHDIR);
-    return walk_ends(flags & FTW_CHDIR, NEXT(nftw)(path, visit, depth, flags));
+    note_walk();
+    return NEXT(nftw)(path, visit, depth, flags);
 }
 
 EXPORT int nftw64(const char *path, __nftw64_func_t visit, int depth, int flags)
 {
-    walk_begins(flags & FTW_CHDIR);
-    return walk_ends(flags & FTW_CHDIR, NEXT(nftw64)(path, visit, depth, flags));
+    note_walk();
+    return NEXT(nftw64)(path, visit, depth, flags);
 }
 
 static void *step_taken(void *entry)
 {
-    paths_forget_cwd();
-    if (!entry && agent_active())
-        gap_add(&unseen, 1);
+    if (!entry)
+        note_walk();
     return entry;
 }
 

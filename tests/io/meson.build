@@ -1,6 +1,6 @@
 plain_build = ['b_sanitize=none']
 
-foreach name : ['busy', 'descriptors', 'interruptions', 'many', 'racing', 'refuse', 'results']
+foreach name : ['busy', 'descriptors', 'interruptions', 'many', 'racing', 'refuse', 'results', 'rotation']
   executable(
     name,
     name + '.c',

@@ -1,5 +1,6 @@
 """Bytes land on the path that was opened, whatever becomes of the descriptor."""
 import os
+from collections import Counter
 
 import pytest
 
@@ -84,6 +85,26 @@ os.write(os.open('deep', os.O_WRONLY | os.O_CREAT), b'1234')"""
 def test_threads_that_reuse_descriptor_numbers(tmp_path):
     profile = report(built("io/racing"), cwd=tmp_path)
     assert under(tmp_path, reported(profile)) == sizes(tmp_path)
+    assert "descriptor-raced" not in profile.ids("gaps")
+
+
+ROTATIONS = ["dup2", "dup3", "freopen", "close", "close_range"]
+
+
+@pytest.mark.parametrize("how", ROTATIONS)
+def test_a_gap_bounds_the_bytes_that_raced_with_a_rotation(how, tmp_path):
+    profile = report(built("io/rotation"), how, cwd=tmp_path)
+    written, true = Counter(under(tmp_path, reported(profile))), Counter(sizes(tmp_path))
+    in_doubt = sum(gap["count"] for gap in profile["gaps"] if gap["id"] == "descriptor-raced")
+    assert sum((true - written).values()) <= in_doubt < sum(true.values()) / 2
+    assert sum((written - true).values()) <= in_doubt
+
+
+@pytest.mark.parametrize("how", ROTATIONS)
+def test_a_rotation_under_a_lock_is_exact(how, tmp_path):
+    profile = report(built("io/rotation"), how, "locking", cwd=tmp_path)
+    assert under(tmp_path, reported(profile)) == sizes(tmp_path)
+    assert not {"descriptor-raced", "descriptor-replaced"} & profile.ids("gaps")
 
 
 def test_thread_sanitizer_sees_no_race_in_the_agent(tmp_path_factory, tmp_path):
