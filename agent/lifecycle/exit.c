@@ -8,6 +8,7 @@
 #include "async/watch.h"
 #include "gpu/events.h"
 #include "lifecycle/attach.h"
+#include "lifecycle/go_runtime.h"
 #include "lifecycle/handoff.h"
 #include "lifecycle/ownership.h"
 #include "lifecycle/settings.h"
@@ -16,12 +17,17 @@
 #include "sampling/events.h"
 #include "sampling/usage.h"
 
-void image_ends(void)
+static void end_image(bool exiting)
 {
     async_image_ends();
     gpu_image_ends();
     sampling_image_ends();
-    usage_image_ends();
+    usage_image_ends(exiting);
+}
+
+void image_ends(void)
+{
+    end_image(false);
 }
 
 void process_exits(int status)
@@ -32,7 +38,7 @@ void process_exits(int status)
     int saved_errno = errno;
     struct rprof_process *process = segment.process;
 
-    image_ends();
+    end_image(true);
     rprof_store(&process->exit_code, status & 0xff);
     rprof_store(&process->end_ns, clock_now());
     /* The state first: a launcher that leaves after we have seen its lock must find us exited. */
@@ -62,6 +68,8 @@ __attribute__((constructor)) static void agent_loaded(void)
     int saved_errno = errno;
 
     register_exit_handler();
+    if (agent_active())
+        go_runtime_notice();
     handoff_hide();
     errno = saved_errno;
 }

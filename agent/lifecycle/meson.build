@@ -9,6 +9,7 @@ agent_sources += files(
   'exit.c',
   'filter.c',
   'fork.c',
+  'go_runtime.c',
   'handoff.c',
   'hooks.c',
   'identity.c',

@@ -20,6 +20,7 @@ enum {
 
 static uint64_t worth_detail_from_ns;
 static uint64_t parent_bytes_read;
+static uint64_t left_out_write_bytes;
 /* ru_maxrss begins at the peak of whatever came before the exec, even a vfork child's parent. */
 static long inherited_peak_kib;
 
@@ -84,7 +85,9 @@ static void read_syscall_bytes(struct rprof_usage *usage)
     uint64_t all = labelled(text, "rchar:");
 
     usage->syscall_read_bytes = all > own ? all - own : all;
-    usage->syscall_write_bytes = labelled(text, "wchar:");
+    all = labelled(text, "wchar:");
+    own = rprof_load(&left_out_write_bytes);
+    usage->syscall_write_bytes = all > own ? all - own : all != 0;
 }
 
 static COLD uint64_t read_peak_resident(void)
@@ -151,17 +154,31 @@ void usage_process_starts(bool forked, bool is_root)
     if (!forked)
         kernel(SYS_getrusage, RUSAGE_SELF, &counts);
     parent_bytes_read = forked ? kernel_bytes_read() : 0;
+    left_out_write_bytes = 0;
     inherited_peak_kib = counts.ru_maxrss;
     /* The top of a tree is the first thing in a report. */
     worth_detail_from_ns = is_root ? 0 : clock_now() + WORTH_DETAIL_NS;
 }
 
-void usage_image_ends(void)
+void usage_leave_out_write(uint64_t bytes)
+{
+    rprof_add_shared(&left_out_write_bytes, bytes);
+}
+
+void usage_add_late_write(uint64_t bytes)
+{
+    rprof_word *counted = &segment.process->usage.syscall_write_bytes;
+
+    if (rprof_load(&segment.process->state) == RPROF_EXITED && rprof_load(counted))
+        rprof_add_shared(counted, bytes);
+}
+
+void usage_image_ends(bool exiting)
 {
     bool thorough = clock_now() >= worth_detail_from_ns;
     struct rprof_usage usage;
 
-    usage_read(&usage, thorough ? USAGE_SYSCALLS : USAGE_CHEAP);
+    usage_read(&usage, thorough || exiting ? USAGE_SYSCALLS : USAGE_CHEAP);
     if (thorough && !usage.peak_resident_bytes)
         usage.peak_resident_bytes = read_peak_resident();
     usage_publish(&usage);

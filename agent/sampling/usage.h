@@ -18,5 +18,14 @@ void usage_read(struct rprof_usage *usage, unsigned detail);
 void usage_publish(const struct rprof_usage *usage);
 
 void usage_process_starts(bool forked, bool is_root);
-/* Reads and publishes, in as much detail as the life of this image has been worth. */
-void usage_image_ends(void);
+/*
+ * Reads and publishes, in as much detail as the life of this image has been worth. The bytes of
+ * system calls, which last through an exec, are always read on exit: only they show a bypass.
+ */
+void usage_image_ends(bool exiting);
+
+/* libc is about to write so much for itself, which is not the program's I/O. */
+void usage_leave_out_write(uint64_t bytes);
+
+/* A stream was flushed, which libc also does after the last reading. Needs agent_active(). */
+void usage_add_late_write(uint64_t bytes);

@@ -6,6 +6,7 @@ agent_sources += files(
   'directory.c',
   'dlsym.c',
   'jump.c',
+  'libc_writes.c',
   'lock.c',
   'map.c',
   'names.c',

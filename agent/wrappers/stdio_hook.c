@@ -9,6 +9,7 @@
 #include "platform/loaded.h"
 #include "platform/next.h"
 #include "publish/gaps.h"
+#include "sampling/usage.h"
 #include "wrappers/operations.h"
 
 /* The entries of glibc's struct _IO_jump_t that make system calls. */
@@ -74,6 +75,8 @@ static ssize_t hooked_write(FILE *stream, const void *buffer, ssize_t size)
     ssize_t written = _IO_file_write(stream, buffer, size);
 
     transfer_finish(&call, written || !size ? written : -1, (size_t)size, AT_POSITION);
+    if (written > 0 && call.generation == descriptor_generation && agent_attached())
+        usage_add_late_write((uint64_t)written);
     if (unlikely(written > 0 && written < size) && call.generation == descriptor_generation) {
         call.time_ns = 0;
         io_count_call(&call, errno);

@@ -1,4 +1,6 @@
 /* The head of the report: what ran, how it ended, and where its threads' time went. */
+#include <string.h>
+
 #include "text/sections.h"
 #include "view/outcome.h"
 
@@ -31,6 +33,18 @@ static const char *outcome_words(struct page *page, const struct ais_process *fi
             : "");
 }
 
+static bool has_bypassed_calls(const struct ais_profile *profile)
+{
+    for (ais_id id = ais_profile_count(profile, AIS_GAPS); id; id--) {
+        const char *gap = ((const struct ais_gap *)ais_profile_row(profile, AIS_GAPS, id))->id;
+
+        if (strcmp(gap, "unseen-calls") == 0 || strcmp(gap, "unseen-reads") == 0 ||
+            strcmp(gap, "unseen-writes") == 0)
+            return true;
+    }
+    return false;
+}
+
 static void write_thread_time(struct page *page)
 {
     struct time_split sum = {0};
@@ -55,14 +69,18 @@ static void write_thread_time(struct page *page)
         channel_ns < whole_ns / 200
             ? ""
             : page_format(page, "%s in other I/O, ", page_share(page, channel_ns, whole_ns));
+    bool bypassed = has_bypassed_calls(page->profile);
+    const char *files = bypassed && storage_ns <= whole_ns / 100
+                            ? ""
+                            : page_format(page, "%s%s in file I/O, ", bypassed ? "at least " : "",
+                                          page_share(page, storage_ns, whole_ns));
 
     if (whole_ns && threads)
-        page_paragraph(page, PLAIN, 2,
-                       "%s spent %s%s: %s computing, %s in file I/O, %s%s idle or waiting.",
+        page_paragraph(page, PLAIN, 2, "%s spent %s%s: %s computing, %s%s%s %s.",
                        page_counted(page, threads, "thread"), ais_duration(whole_ns).text,
                        threads == 1 ? "" : " in total", page_share(page, sum.cpu_ns, whole_ns),
-                       page_share(page, storage_ns, whole_ns), channels,
-                       page_share(page, sum.other_ns, whole_ns));
+                       files, channels, page_share(page, sum.other_ns, whole_ns),
+                       bypassed ? "idle, waiting or in I/O that was not seen" : "idle or waiting");
 }
 
 void write_summary(struct page *page)

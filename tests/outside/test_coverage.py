@@ -1,5 +1,6 @@
 """What the agent saw, against the kernel's counts."""
 import os
+from pathlib import Path
 
 import pytest
 
@@ -19,6 +20,28 @@ def test_bytes_that_bypass_libc_are_named(tmp_path, how, gap):
     assert unseen(report) == {gap: pytest.approx(8 * MIB, abs=32768)}
 
 
+@pytest.mark.parametrize("script", ["exec {}", "exec env nice {}", "{}; true", "({}); true"])
+@pytest.mark.parametrize("how, size, gap", [("write", 1, "unseen-writes"),
+                                            ("read", 200000, "unseen-reads")])
+def test_a_short_process_however_it_was_started(tmp_path, script, how, size, gap):
+    (tmp_path / "data").write_bytes(bytes(size))
+    command = f"{harness.built('outside/bypass')} {how} data 1 {size}"
+    report = harness.report("sh", "-c", script.format(command), cwd=tmp_path)
+    assert unseen(report) == {gap: pytest.approx(size, rel=0.2)}
+
+
+def test_a_dynamic_go_program_is_not_said_to_do_no_io(tmp_path):
+    program = tmp_path / "reader"
+    harness.run(harness.need("go"), "build", "-buildmode=pie", "-o", program,
+                Path(__file__).with_name("reader.go"), check=True,
+                env={**os.environ, "CGO_ENABLED": "0", "GOCACHE": str(tmp_path / "cache")})
+    harness.run(harness.AIS_STATS, "-o", "report.txt", "sh", "-c", f"{program} /dev/null; true",
+                cwd=tmp_path, check=True)
+    text = " ".join((tmp_path / "report.txt").read_text().split())
+    assert "A Go program" in text and "in I/O that was not seen" in text
+    assert " 0% in file I/O" not in text
+
+
 def test_a_childs_bytes_are_not_its_parents(tmp_path):
     script = f"{harness.built('outside/bypass')} write data 64; sleep 0.1"
     report = harness.report("sh", "-c", script, cwd=tmp_path)
@@ -31,6 +54,8 @@ def test_a_childs_bytes_are_not_its_parents(tmp_path):
     "sha256sum data",
     "tar cf - data | gzip -1 | wc -c",
     f"{harness.PYTHON} -c 'import decimal, json, sqlite3, ssl; open(\"data\", \"rb\").read()'",
+    f"{harness.PYTHON} -c 'import multiprocessing as m; m.Pool(2).map(abs, range(9))'",
+    "echo 'int main(){}' > a.c; cc a.c; bash -c 'ls -l | sort; id; date; cat absent'",
     "dd if=data of=copy bs=1M conv=fsync; kill -9 $$",
 ])
 def test_ordinary_programs_have_no_gap(tmp_path, command):
