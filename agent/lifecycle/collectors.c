@@ -8,6 +8,7 @@
 #include "lifecycle/settings.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "rprof/anchor.h"
 #include "rprof/process.h"
 
 enum {
@@ -40,14 +41,30 @@ static long open_lock_file(const char *path)
     return kernel(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 }
 
-static bool is_locked(long fd, unsigned byte)
+static bool is_locked(long fd, off_t byte)
 {
     struct flock lock = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
 
     return kernel(SYS_fcntl, fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-static bool run_is_live(const char *path)
+static bool run_is_anchored(uint64_t id)
+{
+    char buffer[directory_path_bytes()];
+    struct stat directory = {0};
+    long above = open_lock_file(directory_path(buffer, "..").bytes);
+
+    if (above < 0)
+        return false;
+    kernel(SYS_newfstatat, AT_FDCWD, settings.directory, &directory, 0);
+
+    bool anchored = is_locked(above, rprof_anchor_byte(id, settings.directory, directory.st_dev));
+
+    kernel(SYS_close, above);
+    return anchored;
+}
+
+static bool run_is_live(const char *path, uint64_t id)
 {
     long fd = open_lock_file(path);
 
@@ -55,7 +72,7 @@ static bool run_is_live(const char *path)
     if (fd == -EMFILE || fd == -ENFILE || fd == -EACCES)
         return kernel(SYS_faccessat, AT_FDCWD, path, F_OK) == 0;
     if (fd < 0)
-        return false;
+        return fd == -ENOENT && run_is_anchored(id);
 
     bool live = is_locked(fd, 0);
 
@@ -79,7 +96,7 @@ bool launcher_is_collecting(void)
     char buffer[directory_path_bytes()];
 
     for (size_t i = 0; i < RPROF_MAX_RUNS && settings.run_ids[i]; i++) {
-        if (run_is_live(run_path(buffer, settings.run_ids[i]).bytes))
+        if (run_is_live(run_path(buffer, settings.run_ids[i]).bytes, settings.run_ids[i]))
             return true;
     }
     return false;
@@ -92,7 +109,7 @@ void launchers_tell_failure(uint32_t pid, int error)
     for (size_t i = 0; i < RPROF_MAX_RUNS && settings.run_ids[i]; i++) {
         struct text path = run_path(buffer, settings.run_ids[i]);
 
-        if (!run_is_live(path.bytes))
+        if (!run_is_live(path.bytes, settings.run_ids[i]))
             continue;
         add_field(&path, pid);
         add_field(&path, error);

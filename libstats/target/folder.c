@@ -221,8 +221,33 @@ static void list_entries(struct ais_target *target, struct folder *folder)
     folder->entry_count = count;
 }
 
+/* Someone has emptied or replaced the directory, as logind does at logout. */
+static void renew_presence(struct ais_target *target, struct folder *folder)
+{
+    struct presence lost = folder->presence;
+    struct folder *anew = target->run_id ? folder_open(target, folder->path) : folder;
+
+    if (!folder->missing)
+        profile_gap(target->ended, "segment-removed", 1,
+                    "%s was emptied or removed in mid-run, so processes that began just before "
+                    "that, or while it was missing, may not be counted; set --dir or AIS_STATS_DIR "
+                    "to a directory that nothing cleans",
+                    folder->path);
+    target->agent_failed |= target->run_id != 0;
+    folder->missing = !anew;
+    if (!anew)
+        return;
+    /* An attached reader announces itself again at its next poll. */
+    folder->presence = (struct presence){.fd = -1};
+    if (target->run_id)
+        presence_collect(&anew->presence, folder_fd(anew), folder->path, target->run_id);
+    presence_leave(&lost, folder_fd(folder));
+}
+
 void folder_scan(struct ais_target *target, struct folder *folder)
 {
+    if (presence_is_lost(&folder->presence, target->run_id ? folder->path : NULL))
+        renew_presence(target, folder);
     list_entries(target, folder);
     struct entry *end = folder->entries + folder->entry_count;
 

@@ -18,6 +18,7 @@ struct folder {
     size_t entry_count;
     uint64_t arrivals_judged;
     uint64_t opened_ns;
+    bool missing; /* its path leads nowhere, and a gap says so */
     char path[];
 };
 

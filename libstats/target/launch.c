@@ -102,9 +102,11 @@ static char *quote_arguments(char *const arguments[])
 /* Without the directory the program still runs, and is seen from outside. */
 static void start_collecting(struct ais_target *target)
 {
-    struct folder *folder = folder_open(target, target->options.directory);
+    const char *directory = strchr(target->environment[0], '=') + 1; /* as the agents name it */
+    struct folder *folder = folder_open(target, directory);
     int error =
-        folder ? presence_collect(&folder->presence, folder_fd(folder), target->run_id) : errno;
+        folder ? presence_collect(&folder->presence, folder_fd(folder), directory, target->run_id)
+               : errno;
 
     if (error) {
         gap_for_no_segment(target->ended, target->options.directory, error);

@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "rprof/anchor.h"
 #include "rprof/names.h"
 #include "rprof/process.h"
 
@@ -84,7 +86,7 @@ static int hold(struct presence *presence, int directory_fd, uid_t user, int slo
 {
     int slot = -EAGAIN;
 
-    presence->fd = -1;
+    presence->fd = presence->anchor_fd = -1;
     for (int attempt = 0; attempt < ATTEMPTS && slot == -EAGAIN; attempt++)
         slot = try_to_hold(presence, directory_fd, user, slots);
     return slot;
@@ -95,11 +97,30 @@ static void name_run(char *name, size_t size, uint64_t run_id)
     snprintf(name, size, RPROF_RUN_PREFIX "%016" PRIx64, run_id);
 }
 
-int presence_collect(struct presence *presence, int directory_fd, uint64_t run_id)
+static int anchor(int directory_fd, const char *directory, uint64_t run_id)
+{
+    struct flock range = {.l_type = F_RDLCK, .l_len = 1};
+    int fd = openat(directory_fd, "..", O_RDONLY | O_CLOEXEC);
+    struct stat status;
+
+    if (fd >= 0 && fstat(directory_fd, &status) == 0) {
+        range.l_start = rprof_anchor_byte(run_id, directory, status.st_dev);
+        fcntl(fd, F_OFD_SETLK, &range);
+    }
+    return fd;
+}
+
+int presence_collect(struct presence *presence, int directory_fd, const char *directory,
+                     uint64_t run_id)
 {
     name_run(presence->name, sizeof(presence->name), run_id);
     snprintf(presence->prefix, sizeof(presence->prefix), "%s.", presence->name);
-    return -hold(presence, directory_fd, geteuid(), 1);
+
+    int error = -hold(presence, directory_fd, geteuid(), 1);
+
+    if (!error)
+        presence->anchor_fd = anchor(directory_fd, directory, run_id);
+    return error;
 }
 
 int presence_watch(struct presence *presence, int directory_fd, uid_t user)
@@ -117,6 +138,19 @@ bool presence_owns(const struct presence *presence, const char *name)
     return presence->prefix[0] && starts_with(name, presence->prefix);
 }
 
+bool presence_is_lost(const struct presence *presence, const char *directory)
+{
+    char path[PATH_MAX];
+    struct stat file;
+
+    if (presence->fd < 0 || fstat(presence->fd, &file) < 0)
+        return false;
+    if (file.st_nlink == 0 || !directory)
+        return file.st_nlink == 0;
+    snprintf(path, sizeof(path), "%s/%s", directory, presence->name);
+    return access(path, F_OK) < 0 && errno == ENOENT;
+}
+
 static void remove_if_last(int fd, int directory_fd, const char *name)
 {
     struct stat file;
@@ -128,6 +162,8 @@ static void remove_if_last(int fd, int directory_fd, const char *name)
 
 void presence_leave(struct presence *presence, int directory_fd)
 {
+    if (presence->fd >= 0 && presence->anchor_fd >= 0)
+        close(presence->anchor_fd);
     if (presence->fd >= 0)
         remove_if_last(presence->fd, directory_fd, presence->name);
     presence->fd = -1;

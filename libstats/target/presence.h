@@ -9,18 +9,23 @@
 #include <sys/types.h>
 
 struct presence {
-    int fd; /* -1 if it is not held */
+    int fd;        /* -1 if it is not held */
+    int anchor_fd; /* while `fd` is held: see rprof/anchor.h; or -1 */
     char name[48];
     char prefix[64]; /* of the files that agents leave for this reader */
 };
 
 /* A launch, which collects the segments that carry its id. Returns 0 or an errno. */
-int presence_collect(struct presence *presence, int directory_fd, uint64_t run_id);
+int presence_collect(struct presence *presence, int directory_fd, const char *directory,
+                     uint64_t run_id);
 
 /* A reader to which each of the user's agents links its segment on exit. Returns 0 or an errno. */
 int presence_watch(struct presence *presence, int directory_fd, uid_t user);
 
 bool presence_owns(const struct presence *presence, const char *name);
+/* Whether a held file has been removed, or is no longer the one in `directory`, if that is given.
+ */
+bool presence_is_lost(const struct presence *presence, const char *directory);
 void presence_leave(struct presence *presence, int directory_fd);
 
 bool presence_is_locked(int directory_fd, const char *name, off_t byte);

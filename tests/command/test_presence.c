@@ -23,7 +23,7 @@ static void a_run_lasts_as_long_as_its_lock(void **state)
     struct presence run = {0};
 
     (void)state;
-    assert_int_equal(presence_collect(&run, directory, 7), 0);
+    assert_int_equal(presence_collect(&run, directory, "", 7), 0);
     assert_true(presence_run_is_live(directory, 7));
     assert_false(presence_run_is_live(directory, 8));
     presence_remove_if_stale(directory, run.name);
