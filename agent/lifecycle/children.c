@@ -74,7 +74,7 @@ static struct rprof_child start_record(pid_t pid, enum rprof_obstacle obstacle)
 
 void children_started(pid_t pid, const char *executable, enum rprof_obstacle obstacle)
 {
-    if (agent_active())
+    if (pid > 0 && agent_active())
         publish(start_record(pid, obstacle), executable);
 }
 

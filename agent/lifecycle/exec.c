@@ -11,10 +11,22 @@
 #include "platform/kernel.h"
 #include "platform/next.h"
 #include "platform/text.h"
+#include "thread/descriptor_loan.h"
+#include "thread/thread.h"
 
 #if !__GLIBC_PREREQ(2, 34)
 int execveat(int directory_fd, const char *path, char *const arguments[], char *const environment[],
              int flags);
+#endif
+
+#if !__GLIBC_PREREQ(2, 39)
+int pidfd_spawn(int *pidfd, const char *path, const posix_spawn_file_actions_t *actions,
+                const posix_spawnattr_t *attributes, char *const arguments[],
+                char *const environment[]);
+__typeof__(pidfd_spawn) pidfd_spawnp;
+pid_t pidfd_getpid(int pidfd);
+#else
+#include <sys/pidfd.h>
 #endif
 
 struct at_details {
@@ -26,6 +38,7 @@ struct at_details {
 struct spawn_details {
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
+    int *pidfd; /* for pidfd_spawn; may be NULL */
 };
 
 static __typeof__(&execve) next_execve(void)
@@ -211,4 +224,46 @@ EXPORT int posix_spawnp(pid_t *child, const char *name, const posix_spawn_file_a
 {
     return spawn(child, name, true, (struct spawn_details){actions, attributes}, arguments,
                  environment);
+}
+
+static int call_pidfd_spawn(const struct launch *launch, char *const environment[])
+{
+    const struct spawn_details *spawn = launch->details;
+    int error = (launch->search ? NEXT(pidfd_spawnp) : NEXT(pidfd_spawn))(
+        spawn->pidfd, launch->path, spawn->actions, spawn->attributes, launch->arguments,
+        environment);
+    int saved_errno = errno;
+
+    *launch->child =
+        !error && spawn->pidfd && agent_active() ? NEXT(pidfd_getpid)(*spawn->pidfd) : -1;
+    errno = saved_errno;
+    return error;
+}
+
+static int spawn_with_pidfd(const char *path, bool search, struct spawn_details details,
+                            char *const arguments[], char *const environment[])
+{
+    pid_t child;
+
+    if (!NEXT(pidfd_spawn))
+        return ENOSYS;
+    descriptors_will_change();
+    return launch_program(&(struct launch){call_pidfd_spawn, &details, AT_FDCWD, path, search,
+                                           arguments, environment, &child});
+}
+
+EXPORT int pidfd_spawn(int *pidfd, const char *path, const posix_spawn_file_actions_t *actions,
+                       const posix_spawnattr_t *attributes, char *const arguments[],
+                       char *const environment[])
+{
+    return spawn_with_pidfd(path, false, (struct spawn_details){actions, attributes, pidfd},
+                            arguments, environment);
+}
+
+EXPORT int pidfd_spawnp(int *pidfd, const char *name, const posix_spawn_file_actions_t *actions,
+                        const posix_spawnattr_t *attributes, char *const arguments[],
+                        char *const environment[])
+{
+    return spawn_with_pidfd(name, true, (struct spawn_details){actions, attributes, pidfd},
+                            arguments, environment);
 }

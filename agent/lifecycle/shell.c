@@ -6,8 +6,10 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 #include "lifecycle/attach.h"
 #include "lifecycle/children.h"
@@ -17,6 +19,7 @@
 #include "lifecycle/settings.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
+#include "publish/gaps.h"
 #include "publish/scratch.h"
 #include "rprof/program.h"
 #include "sampling/events.h"
@@ -207,4 +210,19 @@ EXPORT int pclose(FILE *stream)
     if (child > 0 && status != -1)
         children_reaped(child, status);
     return status;
+}
+
+/* The words may expand or set any variable, so the agent's cannot be put back for their shell. */
+EXPORT int wordexp(const char *words, wordexp_t *result, int flags)
+{
+    static struct gap unfollowed = {
+        .id = "wordexp-child",
+        .message = "wordexp may have run commands after the program had removed the agent from its "
+                   "environment, and those are not counted. Keep LD_PRELOAD and AIS_STATS_* set.",
+    };
+
+    if (!(flags & WRDE_NOCMD) && (strstr(words, "$(") || strchr(words, '`')) && agent_active() &&
+        settings.children && settings.agent_path && !environment_is_intact(environ))
+        gap_add(&unfollowed, 1);
+    return NEXT(wordexp)(words, result, flags);
 }

@@ -1,7 +1,7 @@
 unsanitized = ['b_sanitize=none']
 libutil = cc.find_library('util', required: false)
 
-foreach name : ['spawner', 'family', 'guest', 'confine', 'sandboxes', 'hello']
+foreach name : ['spawner', 'family', 'guest', 'confine', 'sandboxes', 'hello', 'pidfd_spawner']
   executable(
     name,
     name + '.c',
