@@ -9,4 +9,5 @@ agent_sources += files(
   'readable.c',
   'table.c',
   'transfer.c',
+  'wait.c',
 )

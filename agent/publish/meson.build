@@ -6,6 +6,7 @@ agent_publish_sources = files(
   'files.c',
   'gaps.c',
   'index.c',
+  'objects.c',
   'overflow.c',
   'room.c',
   'scratch.c',

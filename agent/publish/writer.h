@@ -51,6 +51,7 @@ struct writer {
     struct rprof_histogram *histograms[RPROF_KINDS][3];
     struct index files;
     struct latest_files latest;
+    struct index objects;
     rprof_ref wait_cells; /* the list of those that are on no file */
     rprof_ref open_chunks[RPROF_TYPE_LIMIT];
     struct writer *nested;

@@ -110,7 +110,8 @@ static bool sample_matches(rprof_ref ref, const void *key)
     const struct sample *sample = key;
 
     return record->stack == sample->stack && record->object == sample->object &&
-           record->op == sample->op;
+           record->op == sample->op && record->cause == sample->cause &&
+           record->estimated == sample->estimated;
 }
 
 static bool deserves_record(struct sampling_part *part, const struct sample *sample)
@@ -134,7 +135,13 @@ static rprof_ref record_for(struct writer *writer, struct sampling_part *part,
                             const struct sample *sample)
 {
     struct index *index = &part->samples[sample->kind / 2];
-    struct rprof_sample key = {.stack = sample->stack, .object = sample->object, .op = sample->op};
+    struct rprof_sample key = {
+        .stack = sample->stack,
+        .object = sample->object,
+        .op = sample->op,
+        .cause = sample->cause,
+        .estimated = sample->estimated,
+    };
     uint32_t hash = hash_word((uint64_t)key.stack << 32 ^ key.object ^ (uint64_t)key.op << 60);
     const struct index_entry *known = index_find(index, hash, sample_matches, sample);
 

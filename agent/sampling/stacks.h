@@ -3,6 +3,7 @@
 
 #include "publish/writer.h"
 #include "rprof/sampling.h"
+#include "rprof/waits.h"
 #include "unwind/unwind.h"
 
 /* The stack that is `caller`, or nothing, with one more frame inside it. 0 if there is no room. */
@@ -22,6 +23,9 @@ struct sample {
     uint32_t op;
     uint64_t count;
     uint64_t weight;
+    uint64_t end_ns; /* when it was taken */
+    uint16_t cause;
+    bool estimated;
 };
 
 /* Every sample of every kind ends here. When room is short it loses its object, then its stack. */

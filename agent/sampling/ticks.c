@@ -224,12 +224,14 @@ static void record(void *argument)
 {
     const struct tick *tick = argument;
     const struct rprof_writer *slot = this_thread.writer->slot;
-    struct sample sample = {RPROF_SAMPLE_CPU, .count = 1, .weight = tick->weight_ns};
+    struct sample sample = {RPROF_SAMPLE_CPU, .count = 1, .weight = tick->weight_ns,
+                            .end_ns = tick->now_ns};
 
     sample.stack = stack_intern(tick->writer, unwind_context(tick->writer, tick->context));
     if (slot->call_start_ns) {
         sample.op = slot->call_op;
         sample.object = slot->call_file;
+        sample.cause = sample.op ? 0 : slot->call_interface;
     }
     sample_record(tick->writer, sample);
     if (!account.first.count)

@@ -42,11 +42,11 @@ struct pending_sample {
     uint64_t registers[4]; /* from the thread's own stack, which is far cheaper to read */
 };
 
-static void draw_stride(void)
+static void draw_stride(struct draw *draw)
 {
-    this_waits.stride_ns =
+    draw->stride_ns =
         (uint32_t)(SHORTEST_STRIDE_NS + random_below(LONGEST_STRIDE_NS - SHORTEST_STRIDE_NS));
-    this_waits.countdown_ns += this_waits.stride_ns;
+    draw->countdown_ns += draw->stride_ns;
 }
 
 /* The draw passes on with the writer, or threads with little I/O would escape it. */
@@ -56,8 +56,10 @@ void waits_thread_starts(void)
         this_thread.writer ? this_thread.writer->parts[PART_SAMPLING] : NULL;
 
     this_waits = part ? part->waits : (struct waits){0};
-    if (!this_waits.stride_ns)
-        draw_stride();
+    if (!this_waits.io.stride_ns) {
+        draw_stride(&this_waits.io);
+        draw_stride(&this_waits.other);
+    }
 }
 
 void waits_thread_ends(void)
@@ -65,10 +67,7 @@ void waits_thread_ends(void)
     struct sampling_part *part = sampling_part(this_thread.writer);
 
     if (part)
-        part->waits = (struct waits){.countdown_ns = this_waits.countdown_ns,
-                                     .stride_ns = this_waits.stride_ns,
-                                     .unweighed_ns = this_waits.unweighed_ns,
-                                     .weighed_ns = this_waits.weighed_ns};
+        part->waits = (struct waits){.io = this_waits.io, .other = this_waits.other};
 }
 
 static bool on_storage(rprof_ref file)
@@ -90,7 +89,7 @@ static void publish(void *argument)
         rprof_release(&this_thread.writer->slot->call_stack, sample->stack);
     } else if (sampler_is_on()) {
         sample_record(pending->writer, *sample);
-        places_add(0, on_storage(sample->object) ? sample->weight : 0);
+        places_add(0, sample->op && on_storage(sample->object) ? sample->weight : 0);
     }
     timeline_poll(pending->now_ns);
 }
@@ -149,31 +148,72 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
 }
 
 /* Returns 0 if the strides are left to a later sample. */
-static uint64_t weigh(uint64_t time_ns)
+static uint64_t weigh(struct draw *draw, uint64_t time_ns)
 {
     if (time_ns >= LONGEST_STRIDE_NS) {
-        this_waits.countdown_ns += (int64_t)time_ns;
+        draw->countdown_ns += (int64_t)time_ns;
         return time_ns;
     }
-    while (this_waits.countdown_ns < 0) {
-        this_waits.unweighed_ns += this_waits.stride_ns;
-        draw_stride();
+    while (draw->countdown_ns < 0) {
+        draw->unweighed_ns += draw->stride_ns;
+        draw_stride(draw);
     }
 
-    uint64_t weight_ns = this_waits.unweighed_ns;
+    uint64_t weight_ns = draw->unweighed_ns;
 
-    if (weight_ns < this_waits.weighed_ns / SAMPLE_SHARE && weight_ns < HEAVIEST_SAMPLE_NS)
+    if (weight_ns < draw->weighed_ns / SAMPLE_SHARE && weight_ns < HEAVIEST_SAMPLE_NS)
         return 0;
-    this_waits.weighed_ns += weight_ns;
-    this_waits.unweighed_ns = 0;
+    draw->weighed_ns += weight_ns;
+    draw->unweighed_ns = 0;
     return weight_ns;
+}
+
+/* The call in which the countdown has run out. */
+static void take_sample(struct draw *draw, struct sample call)
+{
+    call.count = 1;
+    call.weight = weigh(draw, call.weight);
+
+    struct writer *writer = call.weight ? agent_writer() : NULL;
+
+    if (writer)
+        record_on_altstack((struct pending_sample){writer, call.end_ns, call});
 }
 
 void waits_take_sample(enum rprof_op op, rprof_ref file, uint64_t time_ns, uint64_t now_ns)
 {
-    struct sample sample = {RPROF_SAMPLE_IO, 0, file, op, 1, weigh(time_ns)};
-    struct writer *writer = sample.weight ? agent_writer() : NULL;
+    take_sample(&this_waits.io, (struct sample){RPROF_SAMPLE_IO, .object = file, .op = op,
+                                                .weight = time_ns, .end_ns = now_ns});
+}
 
-    if (writer)
-        record_on_altstack((struct pending_sample){writer, now_ns, sample});
+static struct rprof_wait_time *wait_time(struct writer *writer, const struct sample *wait)
+{
+    struct sampling_part *part = sampling_part(writer);
+    struct rprof_wait_time **time = part ? &part->wait_times[wait->cause][wait->estimated] : NULL;
+
+    if (time && !*time &&
+        (*time = writer_append(writer, RPROF_WAIT_TIMES, 0, sizeof(**time), NEED_SUMMARY))) {
+        **time = (struct rprof_wait_time){wait->cause, wait->estimated};
+        writer_publish(writer, RPROF_WAIT_TIMES);
+    }
+    return time ? *time : NULL;
+}
+
+void waits_wait_ended(struct sample wait)
+{
+    struct writer *writer = agent_writer();
+
+    if (!writer)
+        return;
+
+    struct rprof_wait_time *time = wait_time(writer, &wait);
+
+    if (time) {
+        rprof_add(&time->count, 1);
+        rprof_add(&time->time_ns, wait.weight);
+    }
+    writer_leave(writer);
+    this_waits.other.countdown_ns -= (int64_t)wait.weight;
+    if (this_waits.other.countdown_ns < 0)
+        take_sample(&this_waits.other, wait);
 }

@@ -1,20 +1,34 @@
-/* Sampling I/O calls by the time that they take. Safe in a signal handler. */
+/* Sampling I/O calls and other waits by the time that they take. Safe in a signal handler. */
 #pragma once
 
+#include "sampling/stacks.h"
 #include "thread/thread.h"
 
+enum {
+    /* Beside the kinds of file, waits have a ration of stacks of their own. */
+    WAIT_STACKS = RPROF_KINDS,
+};
+
+struct draw {
+    int64_t countdown_ns;  /* of time in calls, until the next sample */
+    uint32_t stride_ns;    /* what the countdown started from */
+    uint32_t unweighed_ns; /* the strides that are in no sample yet */
+    uint64_t weighed_ns;   /* and those that are */
+};
+
 struct waits {
-    int64_t countdown_ns;               /* of time in calls, until the next sample */
-    uint64_t stack_due_ns[RPROF_KINDS]; /* when a call on such a file may next take its stack */
-    uint32_t stride_ns;                 /* what the countdown started from */
-    uint32_t unweighed_ns;              /* the strides that are in no sample yet */
-    uint64_t weighed_ns;                /* and those that are */
+    struct draw io;
+    uint64_t stack_due_ns[WAIT_STACKS + 1]; /* when such a call may next take its stack */
+    struct draw other;
 };
 
 extern INTERNAL __thread struct waits this_waits;
 
 void waits_thread_starts(void);
 void waits_thread_ends(void);
+/* Counts a wait, whose time is its weight, and may sample it here. No writer is held. */
+void waits_wait_ended(struct sample wait);
+
 uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns);
 void waits_take_sample(enum rprof_op op, rprof_ref file, uint64_t time_ns, uint64_t now_ns);
 
@@ -32,7 +46,7 @@ ALWAYS_INLINE uint64_t waits_call_begins(enum rprof_kind kind, uint64_t now_ns)
 ALWAYS_INLINE void waits_call_ended(enum rprof_op op, rprof_ref file, uint64_t time_ns,
                                     uint64_t now_ns)
 {
-    this_waits.countdown_ns -= (int64_t)time_ns;
-    if (unlikely(this_waits.countdown_ns < 0))
+    this_waits.io.countdown_ns -= (int64_t)time_ns;
+    if (unlikely(this_waits.io.countdown_ns < 0))
         waits_take_sample(op, file, time_ns, now_ns);
 }

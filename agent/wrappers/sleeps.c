@@ -6,6 +6,7 @@
 #include <threads.h>
 #include <unistd.h>
 
+#include "calls/wait.h"
 #include "platform/clock.h"
 #include "platform/next.h"
 #include "sampling/sampler.h"
@@ -91,11 +92,14 @@ EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *ti
                            struct timespec *left)
 {
     struct retry retry = begin_wait(false);
+    struct io_call call;
     int error;
 
     left = left ? left : &retry.left;
+    wait_begin(&call, RPROF_TIME_SLEEP, 0, CALLER);
     while (retry_after_error(&retry, error = NEXT(clock_nanosleep)(clock, flags, time, left)))
         time = flags & TIMER_ABSTIME ? time : left;
+    wait_end(&call);
     return error;
 }
 

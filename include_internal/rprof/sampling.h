@@ -11,6 +11,7 @@ enum {
     RPROF_DEVICES,
     RPROF_RING_SLOTS, /* ring.h */
     RPROF_CPU_USES,
+    RPROF_WAIT_SAMPLES,
 };
 
 /* A stack is named by its innermost frame. Write-once; a caller is published before its callee. */
@@ -23,6 +24,7 @@ struct rprof_frame {
 enum rprof_sample_kind {
     RPROF_SAMPLE_CPU,
     RPROF_SAMPLE_IO,
+    RPROF_SAMPLE_WAIT,
     RPROF_SAMPLE_KINDS
 };
 
@@ -30,17 +32,20 @@ enum rprof_sample_kind {
 struct rprof_sample {
     uint32_t sequence;
     rprof_ref stack;  /* 0 if it found no room */
-    rprof_ref object; /* a file; 0 outside calls, and for the many files that were each seen once */
+    rprof_ref object; /* a file or an object; 0 for the many that were each seen once */
     uint32_t op;
     uint64_t counts[2]; /* by kind % 2 */
     uint64_t weights[2];
+    uint16_t cause;     /* of the wait that the thread was in */
+    uint16_t estimated; /* 1 if no wrapper timed that wait */
+    uint32_t reserved;
 };
 
 /* Each pair of kinds has a type of chunk, so that a reader skips the kinds that it does not know.
  */
 static inline unsigned rprof_sample_type(enum rprof_sample_kind kind)
 {
-    static const uint8_t types[] = {RPROF_SAMPLES};
+    static const uint8_t types[] = {RPROF_SAMPLES, RPROF_WAIT_SAMPLES};
 
     return types[kind / 2];
 }
@@ -170,6 +175,6 @@ static inline uint64_t rprof_lock_range(uint32_t device, enum rprof_role role)
 }
 
 _Static_assert(sizeof(struct rprof_frame) == 16, "see docs/segment/sampling.md");
-_Static_assert(sizeof(struct rprof_sample) == 48, "see docs/segment/sampling.md");
+_Static_assert(sizeof(struct rprof_sample) == 56, "see docs/segment/sampling.md");
 _Static_assert(sizeof(struct rprof_point) == 128, "see docs/segment/sampling.md");
 _Static_assert(sizeof(struct rprof_device) == 216, "see docs/segment/sampling.md");

@@ -79,6 +79,7 @@ enum rprof_chunk_type {
     RPROF_MAPPINGS = 37,
 
     /* The headers of these parts name the types in their ranges. */
+    RPROF_WAIT_TYPES = 40,     /* waits.h */
     RPROF_CODE_TYPES = 48,     /* code.h */
     RPROF_SAMPLING_TYPES = 64, /* sampling.h */
     RPROF_ASYNC_TYPES = 80,    /* async.h */
@@ -118,8 +119,8 @@ struct rprof_writer {
     /* The call that the thread is in. The fields hold together while call_start_ns is unchanged. */
     uint64_t call_start_ns; /* 0 between calls */
     rprof_ref call_file;
-    uint8_t call_op;
-    uint8_t call_interface;
+    uint8_t call_op;        /* 0 in a wait, whose `call_file` may be an object */
+    uint8_t call_interface; /* in a wait, its cause */
     uint16_t reserved;
     uint64_t call_pc;     /* where the wrapper returns to */
     rprof_ref call_stack; /* the innermost frame, if the stack was taken */

@@ -126,6 +126,7 @@ static void diagnose(struct ais_profile *profile)
     struct diagnosis diagnosis = {profile};
 
     if (survey_open(&diagnosis.survey, profile)) {
+        sum_waits(&diagnosis);
         for (size_t i = 0; i < sizeof(rules) / sizeof(rules[0]); i++)
             rules[i](&diagnosis);
     } else {

@@ -16,4 +16,5 @@ stats_sources += files(
   'stuck.c',
   'survey.c',
   'tools.c',
+  'waits.c',
 )

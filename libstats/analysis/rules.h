@@ -44,6 +44,9 @@ bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns);
 /* The line that spent most time in the samples that `wanted` accepts; 0 if there are none. */
 ais_id diagnosis_site(struct diagnosis *diagnosis, sample_filter *wanted, const void *context);
 
+/* Fills AIS_WAITS, which the rules may read. */
+void sum_waits(struct diagnosis *diagnosis);
+
 void diagnose_files(struct diagnosis *diagnosis);
 void diagnose_streams(struct diagnosis *diagnosis);
 void diagnose_lookups(struct diagnosis *diagnosis);

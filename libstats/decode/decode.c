@@ -81,6 +81,7 @@ enum ais_status decode_snapshot(struct decoder *decoder)
         decode_io(decoder);
         decode_mappings(decoder);
         decode_calls(decoder);
+        decode_waits(decoder);
         sampling_decode(decoder);
         usage_history_supply_resident(decoder->owner->history, decoder->profile, first_point);
         async_decode(decoder);

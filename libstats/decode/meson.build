@@ -18,4 +18,5 @@ stats_sources += files(
   'threads.c',
   'timeline.c',
   'usage_history.c',
+  'waits.c',
 )

@@ -16,6 +16,10 @@ void decode_threads(struct decoder *decoder);
 void decode_io(struct decoder *decoder);
 void decode_mappings(struct decoder *decoder);
 void decode_calls(struct decoder *decoder);
+void decode_waits(struct decoder *decoder);
+
+/* The name of the object at `ref`, or "". */
+const char *decode_object(const struct decoder *decoder, rprof_ref ref);
 
 /* The row of a file record, or 0 if `ref` is none. */
 ais_id decode_file(const struct decoder *decoder, rprof_ref ref);

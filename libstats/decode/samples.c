@@ -4,6 +4,7 @@
 #include "decode/parts.h"
 #include "profile/samples.h"
 #include "rprof/io.h"
+#include "rprof/waits.h"
 #include "symbols/symbolizer.h"
 
 enum {
@@ -53,7 +54,7 @@ static void add_sample(struct decoder *decoder, const struct rprof_sample *recor
     struct ais_process *process = process_row(decoder);
     uint64_t count = record->counts[kind % 2], weight = record->weights[kind % 2];
 
-    if (!count || record->op >= RPROF_OPS)
+    if (!count || record->op >= RPROF_OPS || record->cause >= RPROF_TIME_CAUSES)
         return;
     coverage->weights[kind][record->op] += weight;
     if (kind == SAMPLE_CPU) {
@@ -69,10 +70,12 @@ static void add_sample(struct decoder *decoder, const struct rprof_sample *recor
         .stack = stack_or_marker(decoder, sampling_stack(decoder, record->stack)),
         .op = record->op,
         .file = decoded_file(decoder, record->object),
-        .count = count,
+        .cause = record->cause,
+        .estimated = record->estimated,
+        .object = decode_object(decoder, record->object),
     };
 
-    profile_sample(decoder->profile, key, kind, weight);
+    profile_sample(decoder->profile, key, kind, count, weight);
 }
 
 /* A call is sampled when it returns, which one that hangs never does. */
@@ -185,7 +188,8 @@ void sampling_decode(struct decoder *decoder)
         for (struct cursor at = {0}; snapshot_next(decoder->snapshot, rprof_sample_type(kind), &at,
                                                    &sample, sizeof(sample));) {
             add_sample(decoder, &sample, kind, &coverage);
-            add_sample(decoder, &sample, kind + 1, &coverage);
+            if (kind + 1 < RPROF_SAMPLE_KINDS)
+                add_sample(decoder, &sample, kind + 1, &coverage);
         }
     }
     if (decoder->symbolizer) {

@@ -60,6 +60,7 @@ struct pprof {
     struct buffer inner;
     struct buffer text;
     ais_id last_location; /* those past the profile's own are made up here */
+    unsigned kinds;       /* of sample, that have a type */
     bool has_gpu;
 };
 
@@ -164,14 +165,22 @@ static void put_label(struct pprof *pprof, const char *key, const char *text)
     put_inner(pprof, SAMPLE_LABEL);
 }
 
+/* Scripts choose a type by its index, so the GPU's stays third. */
+static bool gpu_follows(const struct pprof *pprof, enum sample_kind kind)
+{
+    return pprof->has_gpu && kind == SAMPLE_IO;
+}
+
 /* Ends a sample whose locations are in `inner`. */
 static void put_values(struct pprof *pprof, const struct ais_sample *sample, uint64_t gpu_ns)
 {
     put_inner(pprof, SAMPLE_LOCATION);
-    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
-        put_varint(&pprof->inner, sample_weight(sample, 1U << kind));
-    if (pprof->has_gpu)
-        put_varint(&pprof->inner, count_or_zero(gpu_ns));
+    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+        if (pprof->kinds >> kind & 1)
+            put_varint(&pprof->inner, sample_weight(sample, 1U << kind));
+        if (gpu_follows(pprof, kind))
+            put_varint(&pprof->inner, count_or_zero(gpu_ns));
+    }
     put_inner(pprof, SAMPLE_VALUE);
 }
 
@@ -200,6 +209,10 @@ static void write_sample(struct pprof *pprof, const struct ais_sample *sample, a
     }
     if (sample->op)
         put_label(pprof, "op", ais_op_name(sample->op));
+    if (sample->cause)
+        put_label(pprof, "cause", ais_time_cause_name(sample->cause));
+    if (*sample->object)
+        put_label(pprof, "object", sample->object);
     if (file)
         put_label(pprof, "path", file->path);
     write_message(pprof, PROFILE_SAMPLE);
@@ -272,11 +285,14 @@ void pprof_write(struct output *output, const struct view *view)
 {
     struct pprof pprof = {output, view, .has_gpu = view_count(view, AIS_GPU_KERNELS) != 0};
 
+    pprof.kinds = SAMPLES_OF_WORK | profile_sample_kinds(view->profile);
     output_compress(output);
-    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
-        write_sample_type(&pprof, sample_kinds[kind].name, sample_kinds[kind].unit);
-    if (pprof.has_gpu)
-        write_sample_type(&pprof, "gpu", "nanoseconds");
+    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+        if (pprof.kinds >> kind & 1)
+            write_sample_type(&pprof, sample_kinds[kind].name, sample_kinds[kind].unit);
+        if (gpu_follows(&pprof, kind))
+            write_sample_type(&pprof, "gpu", "nanoseconds");
+    }
     write_number(&pprof, PROFILE_DEFAULT_TYPE, string(&pprof, "cpu"));
     write_number(&pprof, PROFILE_TIME, view->totals->start_ns);
     write_number(&pprof, PROFILE_DURATION, view->totals->elapsed_ns);

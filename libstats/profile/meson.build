@@ -16,5 +16,6 @@ stats_sources += files(
   'tables/processes.c',
   'tables/stacks.c',
   'tables/verdicts.c',
+  'tables/waits.c',
   'totals.c',
 )

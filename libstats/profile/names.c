@@ -35,6 +35,14 @@ const char *ais_state_name(unsigned state)
     return pick(names, sizeof names, state);
 }
 
+const char *ais_time_cause_name(unsigned cause)
+{
+    static const char *const names[] = {"none",  "cpu",       "io",    "fault", "lock",
+                                        "gil",   "thread",    "child", "peer",  "sleep",
+                                        "event", "run-queue", "mpi",   "gpu",   "unknown"};
+    return pick(names, sizeof names, cause);
+}
+
 const char *ais_frame_kind_name(unsigned kind)
 {
     static const char *const names[] = {"native", "interpreter", "gpu", "marker"};

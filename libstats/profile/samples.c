@@ -26,14 +26,56 @@ uint64_t weight_sum(const void *row, enum weight_place place, unsigned kinds)
 
 uint64_t sample_weight(const struct ais_sample *sample, unsigned kinds)
 {
-    if (sample->op && kinds >> SAMPLE_IO & 1)
+    if ((sample->op && kinds >> SAMPLE_IO & 1) || (sample->cause && kinds >> SAMPLE_WAIT & 1))
         kinds &= ~(1U << SAMPLE_CPU);
     return weight_sum(sample, IN_SAMPLE, kinds);
 }
 
-void profile_sample(struct ais_profile *profile, struct ais_sample key, enum sample_kind kind,
-                    uint64_t weight)
+unsigned profile_sample_kinds(const struct ais_profile *profile)
 {
+    unsigned kinds = 0;
+
+    for (ais_id id = ais_profile_count(profile, AIS_SAMPLES); id; id--) {
+        for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+            if (sample_weight(ais_profile_row(profile, AIS_SAMPLES, id), 1U << kind))
+                kinds |= 1U << kind;
+    }
+    return kinds;
+}
+
+enum ais_time_cause cause_of_call(const struct ais_file *file)
+{
+    switch (file ? file->kind : AIS_KIND_UNKNOWN) {
+    case AIS_KIND_PIPE:
+        return AIS_TIME_THREAD;
+    case AIS_KIND_SOCKET:
+        return AIS_TIME_PEER;
+    case AIS_KIND_TERMINAL:
+    case AIS_KIND_OTHER:
+        return AIS_TIME_EVENT;
+    default:
+        return AIS_TIME_IO;
+    }
+}
+
+enum ais_time_cause sample_cause(const struct ais_profile *profile, const struct ais_sample *sample)
+{
+    if (sample->op)
+        return cause_of_call(ais_profile_row(profile, AIS_FILES, sample->file));
+    return sample->cause ? sample->cause : AIS_TIME_CPU;
+}
+
+const char *sample_object(const struct ais_profile *profile, const struct ais_sample *sample)
+{
+    const struct ais_file *file = ais_profile_row(profile, AIS_FILES, sample->file);
+
+    return file && !*sample->object ? file->path : sample->object;
+}
+
+void profile_sample(struct ais_profile *profile, struct ais_sample key, enum sample_kind kind,
+                    uint64_t count, uint64_t weight)
+{
+    weight_add(&key, IN_SAMPLE_COUNT, kind, count);
     weight_add(&key, IN_SAMPLE, kind, weight);
     profile_add(profile, AIS_SAMPLES, &key);
 }

@@ -10,17 +10,20 @@
 enum sample_kind {
     SAMPLE_CPU,
     SAMPLE_IO,
+    SAMPLE_WAIT,
     SAMPLE_KINDS
 };
 
 /* Sets of kinds, with a bit for each. */
 enum {
     SAMPLES_OF_WORK = 1 << SAMPLE_CPU | 1 << SAMPLE_IO,
+    SAMPLES_OF_TIME = SAMPLES_OF_WORK | 1 << SAMPLE_WAIT,
     SAMPLES_OF_ANY_KIND = (1 << SAMPLE_KINDS) - 1,
 };
 
 /* The places where a weight is kept: in a sample's row, and summed in functions and lines. */
 enum weight_place {
+    IN_SAMPLE_COUNT,
     IN_SAMPLE,
     IN_FUNCTION_SELF,
     IN_FUNCTION_TOTAL,
@@ -37,14 +40,25 @@ struct sample_columns {
 
 extern const struct sample_columns sample_kinds[SAMPLE_KINDS];
 
-/* Adds a weight of one kind, and `key.count`, to the row with that key. */
+/* Adds samples of one kind to the row with that key. */
 void profile_sample(struct ais_profile *profile, struct ais_sample key, enum sample_kind kind,
-                    uint64_t weight);
+                    uint64_t count, uint64_t weight);
 
 void weight_add(void *row, enum weight_place place, enum sample_kind kind, uint64_t weight);
 
 /* The sum over a set of kinds. What is unknown counts as 0. */
 uint64_t weight_sum(const void *row, enum weight_place place, unsigned kinds);
 
-/* The same for a sample, but CPU time inside a call counts only if the call's own time does not. */
+/* The same for a sample, but CPU time in a call or a wait counts only if their own does not. */
 uint64_t sample_weight(const struct ais_sample *sample, unsigned kinds);
+
+/* The set of the kinds of which the profile has any weight. */
+unsigned profile_sample_kinds(const struct ais_profile *profile);
+
+/* The cause of an I/O call's time. `file` may be NULL. */
+enum ais_time_cause cause_of_call(const struct ais_file *file);
+
+/* The cause of a sample's time, and its object or file, or "". */
+enum ais_time_cause sample_cause(const struct ais_profile *profile,
+                                 const struct ais_sample *sample);
+const char *sample_object(const struct ais_profile *profile, const struct ais_sample *sample);

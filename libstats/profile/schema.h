@@ -43,6 +43,7 @@ struct column {
     const char *measured;  /* a column that counts the measurements: with none, 0 is unknown */
     unsigned limit;        /* if not 0, a saved profile with a value this high is refused */
     bool required;         /* a saved profile in which this id is 0 is refused */
+    bool as_places;        /* a stack that reports spell out, rather than give its id */
     bool hidden;           /* saved, but in no report */
     bool optional;         /* JSON leaves out the group that it begins if that is all zeros */
 };

@@ -89,7 +89,7 @@ bool table_is_numbered(unsigned table)
     return false;
 }
 
-static void add_reference(struct row *row, unsigned from, ais_id id)
+static void add_reference(struct row *row, ais_id id)
 {
     const char *name = row->column->name;
     unsigned table = row->column->refers_to;
@@ -101,7 +101,7 @@ static void add_reference(struct row *row, unsigned from, ais_id id)
         /* Files, mounts and functions all begin with the text that names them. */
         add_text(row, strcmp(name, "file") == 0 ? "path" : name,
                  target ? *(const char *const *)target : NULL);
-    } else if (table == AIS_FRAMES && from == AIS_CALLS) {
+    } else if (row->column->as_places) {
         add(row, name, FIELD_STACK, id);
     } else {
         add_unless_zero(row, name, id);
@@ -110,7 +110,7 @@ static void add_reference(struct row *row, unsigned from, ais_id id)
         add_count(row, "pid", target ? ((const struct ais_process *)target)->pid : -1);
 }
 
-static void add_column(struct row *row, unsigned table, const void *values)
+static void add_column(struct row *row, const void *values)
 {
     const struct column *column = row->column;
 
@@ -129,7 +129,7 @@ static void add_column(struct row *row, unsigned table, const void *values)
     if (column->type == COLUMN_TEXT)
         add_text(row, column->name, column_text(column, values));
     else if (column->type == COLUMN_ID)
-        add_reference(row, table, value);
+        add_reference(row, value);
     else if (column_is_null(column, value))
         add(row, column->name, FIELD_NULL, 0);
     else if (column->value_name && column->value_name(value))
@@ -213,7 +213,7 @@ void fields_of_row(struct fields *fields, const struct view *view, const struct 
         if (is_unmeasured(schema, row.column, values))
             add(&row, row.column->name, FIELD_NULL, 0);
         else if (!row.column->hidden)
-            add_column(&row, schema->table, values);
+            add_column(&row, values);
     }
     row.column = NULL;
 

@@ -30,6 +30,7 @@ enum ais_table {
     AIS_GAPS,
     AIS_FINDINGS,
     /* The headers of these parts name the tables in their ranges. */
+    AIS_WAIT_TABLES = 17,    /* waits.h */
     AIS_COUNTER_TABLES = 24, /* counters.h */
     AIS_ASYNC_TABLES = 32,   /* async.h */
     AIS_OUTSIDE_TABLES = 36, /* outside.h */
@@ -62,6 +63,7 @@ AIS_API const char *ais_op_name(unsigned op);
 AIS_API const char *ais_interface_name(unsigned interface);
 AIS_API const char *ais_kind_name(unsigned kind);
 AIS_API const char *ais_state_name(unsigned state);
+AIS_API const char *ais_time_cause_name(unsigned cause);
 AIS_API const char *ais_frame_kind_name(unsigned kind);
 AIS_API const char *ais_errno_name(unsigned error); /* such as "ENOENT" */
 

@@ -64,6 +64,25 @@ enum ais_state {
     AIS_GONE
 };
 
+/* Every instant of a thread's life has one cause. */
+enum ais_time_cause {
+    AIS_TIME_NONE,
+    AIS_TIME_CPU,
+    AIS_TIME_IO,
+    AIS_TIME_FAULT,
+    AIS_TIME_LOCK,
+    AIS_TIME_GIL,
+    AIS_TIME_THREAD,
+    AIS_TIME_CHILD,
+    AIS_TIME_PEER,
+    AIS_TIME_SLEEP,
+    AIS_TIME_EVENT,
+    AIS_TIME_RUN_QUEUE,
+    AIS_TIME_MPI,
+    AIS_TIME_GPU,
+    AIS_TIME_UNKNOWN
+};
+
 enum ais_frame_kind {
     AIS_FRAME_NATIVE,
     AIS_FRAME_INTERPRETER,
@@ -258,6 +277,8 @@ struct ais_function {
     uint64_t total_cpu_ns;
     uint64_t self_io_ns;
     uint64_t total_io_ns;
+    uint64_t self_wait_ns; /* in waits other than I/O calls */
+    uint64_t total_wait_ns;
 };
 
 /* A line of a function. Its times too are summed when the profile is sealed. */
@@ -269,6 +290,7 @@ struct ais_location {
     uint64_t self_cpu_ns;
     uint64_t total_cpu_ns;
     uint64_t total_io_ns;
+    uint64_t total_wait_ns;
 };
 
 /* A stack is named by its innermost frame. A caller's id is below its callee's. */
@@ -280,15 +302,21 @@ struct ais_frame {
 /*
  * With an op, `io_ns` is the time of such calls, and `cpu_ns` the part of it that was spent on the
  * CPU. A combined view thus takes io_ns where there is an op, and cpu_ns where there is none.
+ * With a cause, `wait_ns` and `cpu_ns` stand to each other in the same way.
  */
 struct ais_sample {
     ais_id process;
     ais_id stack;
     uint32_t op;
     ais_id file;
-    uint64_t count;
+    uint64_t count; /* of CPU and I/O samples */
     uint64_t cpu_ns;
     uint64_t io_ns;
+    uint32_t cause;     /* enum ais_time_cause, in a wait other than an I/O call; else 0 */
+    bool estimated;     /* no wrapper timed that wait */
+    const char *object; /* the lock, peer, child or the like, unless `file` says it */
+    uint64_t wait_count;
+    uint64_t wait_ns;
 };
 
 /* A process's counts from its start to an instant. Between points it may have been idle. */

@@ -72,11 +72,19 @@
 #define OP_COLUMN(row) \
     COLUMN(row, op, U32, KEY, "Operation", .value_name = ais_op_name, .limit = AIS_OP_WAIT + 1)
 
+#define CAUSE_COLUMN(row, rule)                                               \
+    COLUMN(row, cause, U32, rule, "Cause", .value_name = ais_time_cause_name, \
+           .limit = AIS_TIME_UNKNOWN + 1)
+
 #define INTERFACE_COLUMN(row)                                                       \
     COLUMN(row, interface, U32, KEY, "Interface", .value_name = ais_interface_name, \
            .limit = AIS_VIA_GPU_DIRECT_ASYNC + 1)
 
+/* For a table that sealing fills. */
+bool always_derived(const void *row);
+
 extern const struct schema process_schemas[];
 extern const struct schema file_schemas[];
 extern const struct schema stack_schemas[];
+extern const struct schema wait_schemas[];
 extern const struct schema verdict_schemas[];

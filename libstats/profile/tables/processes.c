@@ -88,7 +88,7 @@ static const struct column calls[] = {
     INTERFACE_COLUMN(ais_call),
     COLUMN(ais_call, file, ID, KEY, "File", AIS_FILES),
     COLUMN(ais_call, elapsed_ns, U64, MAX, "Time since the call began"),
-    COLUMN(ais_call, stack, ID, LATEST, "Call stack", AIS_FRAMES),
+    COLUMN(ais_call, stack, ID, LATEST, "Call stack", AIS_FRAMES, .as_places = true),
     {0},
 };
 

@@ -12,6 +12,8 @@ static const struct column functions[] = {
     COLUMN(ais_function, total_cpu_ns, U64, DERIVED, "CPU time in it and what it called"),
     COLUMN(ais_function, self_io_ns, U64, DERIVED, "Time in the I/O calls that it made"),
     COLUMN(ais_function, total_io_ns, U64, DERIVED, "Time in the I/O calls made under it"),
+    COLUMN(ais_function, self_wait_ns, U64, DERIVED, "Time in its other waits"),
+    COLUMN(ais_function, total_wait_ns, U64, DERIVED, "Time in the other waits under it"),
     {0},
 };
 
@@ -23,6 +25,7 @@ static const struct column locations[] = {
     COLUMN(ais_location, self_cpu_ns, U64, DERIVED, "CPU time on the line itself"),
     COLUMN(ais_location, total_cpu_ns, U64, DERIVED, "CPU time on it and in what it called"),
     COLUMN(ais_location, total_io_ns, U64, DERIVED, "Time in the I/O calls made under it"),
+    COLUMN(ais_location, total_wait_ns, U64, DERIVED, "Time in the other waits under it"),
     {0},
 };
 
@@ -37,24 +40,37 @@ static const struct column samples[] = {
     COLUMN(ais_sample, stack, ID, KEY, "Call stack", AIS_FRAMES),
     OP_COLUMN(ais_sample),
     COLUMN(ais_sample, file, ID, KEY, "File", AIS_FILES),
-    COLUMN(ais_sample, count, U64, SUM, "Samples"),
+    COLUMN(ais_sample, count, U64, SUM, "CPU and I/O samples"),
     COLUMN(ais_sample, cpu_ns, U64, SUM, "CPU time"),
     COLUMN(ais_sample, io_ns, U64, SUM, "Time in I/O calls"),
+    CAUSE_COLUMN(ais_sample, KEY),
+    COLUMN(ais_sample, estimated, BOOL, KEY, "No wrapper timed the wait"),
+    COLUMN(ais_sample, object, TEXT, KEY, "What was waited for, unless it is a file"),
+    COLUMN(ais_sample, wait_count, U64, SUM, "Samples of other waits"),
+    COLUMN(ais_sample, wait_ns, U64, SUM, "Time in other waits"),
     {0},
 };
 
-#define SAMPLE(member) [IN_SAMPLE] = offsetof(struct ais_sample, member)
+#define SAMPLE(counted, member)                                                       \
+    [IN_SAMPLE_COUNT] = offsetof(struct ais_sample, counted), [IN_SAMPLE] = offsetof( \
+                                                                  struct ais_sample, member)
 #define FUNCTION(sum, member) [IN_FUNCTION_##sum] = offsetof(struct ais_function, member)
 #define LINE(sum, member) [IN_LINE_##sum] = offsetof(struct ais_location, member)
 
 // clang-format off
 const struct sample_columns sample_kinds[SAMPLE_KINDS] = {
     [SAMPLE_CPU] = {"cpu", "nanoseconds",
-                    {SAMPLE(cpu_ns), FUNCTION(SELF, self_cpu_ns), FUNCTION(TOTAL, total_cpu_ns),
+                    {SAMPLE(count, cpu_ns),
+                     FUNCTION(SELF, self_cpu_ns), FUNCTION(TOTAL, total_cpu_ns),
                      LINE(SELF, self_cpu_ns), LINE(TOTAL, total_cpu_ns)}},
     [SAMPLE_IO] = {"io", "nanoseconds",
-                   {SAMPLE(io_ns), FUNCTION(SELF, self_io_ns), FUNCTION(TOTAL, total_io_ns),
+                   {SAMPLE(count, io_ns),
+                    FUNCTION(SELF, self_io_ns), FUNCTION(TOTAL, total_io_ns),
                     LINE(TOTAL, total_io_ns)}},
+    [SAMPLE_WAIT] = {"wait", "nanoseconds",
+                     {SAMPLE(wait_count, wait_ns),
+                      FUNCTION(SELF, self_wait_ns), FUNCTION(TOTAL, total_wait_ns),
+                      LINE(TOTAL, total_wait_ns)}},
 };
 // clang-format on
 

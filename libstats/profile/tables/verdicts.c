@@ -18,7 +18,7 @@ static const struct column findings[] = {
     {0},
 };
 
-static bool always(const void *row)
+bool always_derived(const void *row)
 {
     (void)row;
     return true;
@@ -26,6 +26,6 @@ static bool always(const void *row)
 
 const struct schema verdict_schemas[] = {
     {AIS_GAPS, "gaps", sizeof(struct ais_gap), gaps},
-    {AIS_FINDINGS, "findings", sizeof(struct ais_finding), findings, .derived = always},
+    {AIS_FINDINGS, "findings", sizeof(struct ais_finding), findings, .derived = always_derived},
     {0},
 };

@@ -1,0 +1,75 @@
+#include "publish/objects.h"
+
+#include <string.h>
+
+enum {
+    MOST_OBJECTS = 4096, /* for each writer, before they go by their sort */
+};
+
+static bool matches(rprof_ref ref, const void *key)
+{
+    const struct rprof_object *record = segment_at(ref);
+    const struct object *object = key;
+
+    return record->kind == object->kind && record->number == object->number &&
+           strcmp(segment_at(record->name), object->name) == 0;
+}
+
+static rprof_ref add(struct writer *writer, uint32_t hash, struct rprof_object object)
+{
+    struct rprof_object *record =
+        object.name ? writer_append(writer, RPROF_OBJECTS, 0, sizeof(*record), NEED_ROW) : NULL;
+
+    if (!record)
+        return 0;
+    *record = object;
+
+    rprof_ref ref = writer_publish(writer, RPROF_OBJECTS);
+
+    index_insert(&writer->objects, hash, ref);
+    return ref;
+}
+
+static bool is_full(const struct writer *writer)
+{
+    return writer->objects.table && writer->objects.table->count >= MOST_OBJECTS;
+}
+
+static rprof_ref find_named(struct writer *writer, const char *name, bool is_sort)
+{
+    size_t length = strlen(name);
+    uint32_t hash = hash_bytes(name, length);
+    const struct index_entry *known =
+        index_find(&writer->objects, hash, matches, &(struct object){RPROF_OBJECT_NAMED, name});
+
+    if (known)
+        return known->ref;
+    if (is_full(writer) && !is_sort)
+        return 0;
+    return add(
+        writer, hash,
+        (struct rprof_object){RPROF_OBJECT_NAMED, writer_text(writer, name, length, NEED_ROW)});
+}
+
+rprof_ref object_find(struct writer *writer, struct object object)
+{
+    if (!object.kind)
+        return 0;
+    if (object.kind == RPROF_OBJECT_NAMED)
+        return find_named(writer, object.name, false);
+
+    uint32_t hash = hash_word(object.number);
+    const struct index_entry *known = index_find(&writer->objects, hash, matches, &object);
+
+    if (known)
+        return known->ref;
+
+    rprof_ref sort = find_named(writer, object.name, true);
+
+    if (!sort || is_full(writer))
+        return sort;
+
+    rprof_ref name = ((const struct rprof_object *)segment_at(sort))->name;
+
+    return add(writer, hash, (struct rprof_object){object.kind, name, object.number});
+}

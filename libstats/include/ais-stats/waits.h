@@ -1,0 +1,41 @@
+/* All of a thread's time: what it waited for, and on which line. */
+#ifndef AIS_STATS_WAITS_H
+#define AIS_STATS_WAITS_H
+
+#include <ais-stats/profile.h>
+
+enum {
+    AIS_WAITS = AIS_WAIT_TABLES, /* struct ais_wait */
+    AIS_BLOCKED,                 /* struct ais_blocked */
+    AIS_THREAD_CAUSES            /* struct ais_thread_cause */
+};
+
+/* The time that one line waited for one thing, in I/O calls too. Summed from the samples. */
+struct ais_wait {
+    uint32_t cause; /* enum ais_time_cause */
+    const char *object;
+    ais_id location;
+    bool estimated; /* no wrapper timed some of it */
+    uint64_t time_ns;
+};
+
+/* A thread that was waiting at the snapshot, or when its process died. */
+struct ais_blocked {
+    ais_id process;
+    int32_t tid;
+    uint32_t cause;
+    const char *object;
+    int32_t holder_tid; /* -1 if there is none, or it is not known */
+    ais_id stack;
+    uint64_t elapsed_ns;
+};
+
+/* A part of a thread's lifetime. */
+struct ais_thread_cause {
+    ais_id thread;
+    uint32_t cause;
+    bool estimated;
+    uint64_t time_ns;
+};
+
+#endif

@@ -1,0 +1,40 @@
+/* The tables of what threads wait for. */
+#include "profile/tables/columns.h"
+
+#include <ais-stats/waits.h>
+
+static const struct column waits[] = {
+    CAUSE_COLUMN(ais_wait, KEY),
+    COLUMN(ais_wait, object, TEXT, KEY, "What was waited for"),
+    COLUMN(ais_wait, location, ID, KEY, "The line that waited", AIS_LOCATIONS),
+    COLUMN(ais_wait, estimated, BOOL, FLAGS, "No wrapper timed some of it"),
+    COLUMN(ais_wait, time_ns, U64, SUM, "Time waited, summed over threads"),
+    {0},
+};
+
+static const struct column blocked[] = {
+    COLUMN(ais_blocked, process, ID, KEY, "Process", AIS_PROCESSES, .required = true),
+    COLUMN(ais_blocked, tid, I32, KEY, "Thread id"),
+    CAUSE_COLUMN(ais_blocked, LATEST),
+    COLUMN(ais_blocked, object, TEXT, LATEST, "What it waits for"),
+    COLUMN(ais_blocked, holder_tid, I32, LATEST, "The thread that holds that"),
+    COLUMN(ais_blocked, elapsed_ns, U64, MAX, "Time since the wait began"),
+    COLUMN(ais_blocked, stack, ID, LATEST, "Call stack", AIS_FRAMES, .as_places = true),
+    {0},
+};
+
+static const struct column thread_causes[] = {
+    COLUMN(ais_thread_cause, thread, ID, KEY, "Thread", AIS_THREADS, .required = true),
+    CAUSE_COLUMN(ais_thread_cause, KEY),
+    COLUMN(ais_thread_cause, estimated, BOOL, KEY, "No wrapper timed it"),
+    COLUMN(ais_thread_cause, time_ns, U64, SUM, "Time"),
+    {0},
+};
+
+const struct schema wait_schemas[] = {
+    {AIS_WAITS, "waits", sizeof(struct ais_wait), waits, .derived = always_derived},
+    {AIS_BLOCKED, "blocked", sizeof(struct ais_blocked), blocked},
+    {AIS_THREAD_CAUSES, "thread_causes", sizeof(struct ais_thread_cause), thread_causes, "thread",
+     .sparse = true},
+    {0},
+};
