@@ -69,6 +69,7 @@ enum rprof_obstacle {
     RPROF_AGENT_UNREACHABLE, /* after chroot, or under another user */
     RPROF_CHILDREN_EXCLUDED,
     RPROF_VFORK_WITHOUT_EXEC,
+    RPROF_INHERITED_FILTER, /* of seccomp; only a launcher finds this, so no segment holds it */
 };
 
 /* A program that the process ran. Write-once. */

@@ -12,6 +12,7 @@
 #include "decode/parts.h"
 #include "outside/outside.h"
 #include "proc/proc.h"
+#include "proc/sandbox.h"
 #include "rprof/program.h"
 #include "target/obstacles.h"
 #include "target/target.h"
@@ -70,19 +71,30 @@ static char *preload_setting(const char *agent)
     return setting;
 }
 
+static char *forbidden_setting(uint32_t calls)
+{
+    char *setting;
+
+    return asprintf(&setting, RPROF_FORBIDDEN_VARIABLE "=%" PRIu32, calls) < 0 ? NULL : setting;
+}
+
 static bool make_environment(struct ais_target *target, const char *agent)
 {
     char *absolute = realpath(target->options.directory, NULL);
     char **setting = target->environment;
+    uint32_t forbidden = 0;
 
     if (asprintf(setting, "AIS_STATS_DIR=%s", absolute ? absolute : target->options.directory) < 0)
         *setting = NULL;
     free(absolute);
     if (!*setting || !(*++setting = run_setting(target->run_id)))
         return false;
+    if (!sandbox_admits_agent(&forbidden))
+        target->root->obstacle = RPROF_INHERITED_FILTER;
     if (rprof_obstacle_refuses_preload(target->root->obstacle))
         return true;
-    if (!(*++setting = preload_setting(agent)))
+    if (!(*++setting = preload_setting(agent)) ||
+        (forbidden && !(*++setting = forbidden_setting(forbidden))))
         return false;
     bool needs_deep = !getenv("AIS_STATS_DEEP") && !target->root->obstacle &&
                       outside_enters_rings_itself(target->program);

@@ -27,6 +27,9 @@ static const struct {
                                  "install ais-stats where that program can read it"},
     [RPROF_VFORK_WITHOUT_EXEC] = {"vfork-child", "was made by vfork and ran no program",
                                   "use fork for a child that does work of its own"},
+    [RPROF_INHERITED_FILTER] = {"sandboxed",
+                                "inherited a seccomp filter that forbids the agent's system calls",
+                                "start ais-stats outside that sandbox"},
 };
 
 void gap_for_obstacle(struct ais_profile *profile, unsigned obstacle, const char *program)

@@ -28,7 +28,7 @@ struct ais_target {
     struct ais_run run;
     char host[HOST_NAME_MAX + 1];
     char *program; /* that was launched */
-    char *environment[5];
+    char *environment[6];
 
     struct member *members;
     struct member **last;

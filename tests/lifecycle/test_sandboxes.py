@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from harness import AGENT, PYTHON, SOURCE, built, need, run
-from trees import HELLO, same_as_bare, written
+from harness import AGENT, AIS_STATS, PYTHON, SOURCE, built, need, run
+from trees import HELLO, SPAWNER, outcome, same_as_bare, saved_report, written
 
 SANDBOXES = built("lifecycle/sandboxes")
 LIST = (SOURCE / "include_internal/rprof/system_calls.h").read_text()
@@ -100,3 +100,50 @@ def test_an_optional_call_is_done_without_here_and_in_children(call):
     profile = same_as_bare(SANDBOXES, "deny", "kill", number_of(call), SANDBOXES, "deny", "kill",
                            number_of("reboot"), env=settings)
     assert written(profile, "output") == 1020 and "sandboxed" not in profile.ids("gaps")
+
+
+def inheriting(verdict, call, *command):
+    """The report of a launcher that starts under a filter, having checked that nothing shows."""
+    confined = SANDBOXES, "deny", verdict, number_of(call)
+    measured = run(*confined, AIS_STATS, "-o", "report.json", "--interval", "500us", *command)
+    assert outcome(measured) == outcome(run(*confined, *command)) and measured.returncode == 0
+    return saved_report()
+
+
+@pytest.mark.parametrize("verdict", ["eperm", "kill"])
+@pytest.mark.parametrize("call", [*sorted(OPTIONAL), "pidfd_open", "openat2", "reboot"])
+def test_an_inherited_filter_that_leaves_room(call, verdict):
+    profile = inheriting(verdict, call, SPAWNER, "posix_spawn", "scrub")
+    assert written(profile, "child") == 777 and "sandboxed" not in profile.ids("gaps")
+
+
+@pytest.mark.parametrize("verdict", ["eperm", "trap", "kill"])
+@pytest.mark.parametrize("call", ["rt_sigreturn", "sigaltstack", "timer_settime"])
+def test_an_inherited_filter_that_leaves_none(call, verdict):
+    profile = inheriting(verdict, call, SANDBOXES, "deny", "kill", number_of("reboot"))
+    assert "sandboxed" in profile.ids("gaps")
+
+
+# As in Docker's default profile: an allow-list, with EPERM for the rest, and rules on arguments.
+CONTAINER = """
+import ctypes, os, sys
+s = ctypes.CDLL("libseccomp.so.2")
+s.seccomp_init.restype = ctypes.c_void_p
+rules = ctypes.c_void_p(s.seccomp_init(0x50001))
+left_out = [s.seccomp_syscall_resolve_name(name.encode()) for name in '''
+    perf_event_open process_vm_readv ptrace io_uring_setup get_mempolicy set_mempolicy mbind
+    move_pages bpf kcmp mount unshare setns clone'''.split()]
+for number in set(range(440)) - set(left_out):
+    s.seccomp_rule_add(rules, 0x7fff0000, number, 0)
+no_namespaces = (ctypes.c_uint64 * 3)(7 << 32, 0x7e020000, 0)
+s.seccomp_rule_add_array(rules, 0x7fff0000, left_out[-1], 1, no_namespaces)
+assert s.seccomp_load(rules) == 0
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+
+
+def test_a_containers_filter_is_measured_from_inside_and_outside():
+    contained, work = (PYTHON, "-c", CONTAINER), (SPAWNER, "posix_spawn", "scrub")
+    run(*contained, AIS_STATS, "-o", "report.json", *work, check=True)
+    for profile in saved_report(), same_as_bare(*contained, *work):
+        assert written(profile, "child") == 777 and "sandboxed" not in profile.ids("gaps")
