@@ -3,18 +3,19 @@
  * agent once it sleeps, since a wrapper asks agent_active() again after a call that may block, or
  * once it has had more CPU time than anything in the agent takes.
  */
-#include "lifecycle/bystanders.h"
+#include "lifecycle/sandbox.h"
 
 #include <string.h>
 #include <time.h>
 
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "platform/nanoseconds.h"
 #include "platform/text.h"
 
 enum {
     LONGEST_VISIT_NS = 5 * 1000 * 1000,
-    PATIENCE_NS = 1000 * 1000 * 1000,
+    PATIENCE_NS = SECOND_NS,
     POLL_NS = 500 * 1000,
     BLIND_WAIT_NS = 50 * 1000 * 1000,
     THREAD_CLOCK = 6, /* the kernel's CPUCLOCK_PERTHREAD_MASK | CPUCLOCK_SCHED */

@@ -7,7 +7,6 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "lifecycle/launch.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
 #include "platform/text.h"

@@ -8,7 +8,6 @@
 #include "async/watch.h"
 #include "gpu/events.h"
 #include "lifecycle/attach.h"
-#include "lifecycle/go_runtime.h"
 #include "lifecycle/handoff.h"
 #include "lifecycle/ownership.h"
 #include "lifecycle/settings.h"

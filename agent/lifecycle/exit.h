@@ -6,3 +6,6 @@ void image_ends(void);
 
 /* Publishes the status, and gives the segment up. Calls that follow are still counted in it. */
 void process_exits(int status);
+
+/* Records a gap if Go's linker has left its note in the program. */
+void go_runtime_notice(void);

@@ -1,4 +1,4 @@
-#include "lifecycle/filter.h"
+#include "lifecycle/sandbox.h"
 
 #include <elf.h>
 #include <linux/audit.h>

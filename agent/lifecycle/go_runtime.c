@@ -1,4 +1,4 @@
-#include "lifecycle/go_runtime.h"
+#include "lifecycle/exit.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -8,6 +8,7 @@
 #include "lifecycle/sandbox.h"
 #include "lifecycle/settings.h"
 #include "platform/kernel.h"
+#include "platform/nanoseconds.h"
 #include "platform/record_locks.h"
 #include "rprof/program.h"
 
@@ -46,7 +47,7 @@ static enum rprof_obstacle judge(int directory_fd, const char *path, const struc
         .device = status->st_dev,
         .inode = status->st_ino,
         .size = status->st_size,
-        .changed_ns = status->st_ctim.tv_sec * 1000000000ULL + status->st_ctim.tv_nsec,
+        .changed_ns = timespec_ns(status->st_ctim),
         .user = kernel(SYS_geteuid),
     };
 

@@ -1,4 +1,4 @@
-#include "lifecycle/launch.h"
+#include "lifecycle/exec.h"
 
 #include <errno.h>
 #include <string.h>

@@ -8,9 +8,7 @@
 #include <time.h>
 
 #include "lifecycle/attach.h"
-#include "lifecycle/bystanders.h"
 #include "lifecycle/exit.h"
-#include "lifecycle/filter.h"
 #include "lifecycle/handoff.h"
 #include "lifecycle/ownership.h"
 #include "platform/kernel.h"

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "platform/nanoseconds.h"
+
 uint32_t kernel_forbidden_calls;
 static unsigned long bytes_read;
 
@@ -12,7 +14,7 @@ uint64_t kernel_clock(clockid_t clock)
     struct timespec time = {0};
 
     kernel(SYS_clock_gettime, clock, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    return timespec_ns(time);
 }
 
 long kernel_read_file(const char *path, char *text, size_t capacity)

@@ -1,7 +1,6 @@
 #include "python/code.h"
 
 #include "platform/text.h"
-#include "python/lines.h"
 #include "unwind/origins.h"
 
 enum {

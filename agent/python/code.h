@@ -3,7 +3,9 @@
 
 #include <limits.h>
 
+#include "platform/memory.h"
 #include "python/interpreter.h"
+#include "python/layouts.h"
 #include "unwind/memo.h"
 #include "unwind/unwind.h"
 
@@ -25,3 +27,9 @@ bool code_read(struct python_reader *reader, uintptr_t address);
 
 /* For the latest code_read(). False if it has no name, or the segment no room. */
 bool code_frame(struct python_reader *reader, int64_t index, struct frame *frame);
+
+/* From an instruction to its line, by a code object's table. Safe in a signal handler. */
+
+/* `table` is the bytes object; `index` counts two-byte code units. 0 if it has no line. */
+uint32_t python_line(const struct python_layout *layout, struct window *window, uintptr_t table,
+                     int32_t first_line, int64_t index);

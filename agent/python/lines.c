@@ -1,4 +1,4 @@
-#include "python/lines.h"
+#include "python/code.h"
 
 enum {
     LONGEST_TABLE = 1 << 20,

@@ -1,7 +1,6 @@
 #include "unwind/cfi_program.h"
 
 #include "registers.h"
-#include "unwind/expression.h"
 
 enum instruction {
     CFA_NOP = 0x00,

@@ -1,4 +1,4 @@
-#include "unwind/expression.h"
+#include "unwind/cfi_program.h"
 
 #include "registers.h"
 

@@ -8,7 +8,6 @@
 #include "base/failure.h"
 #include "base/sized.h"
 #include "service/context.h"
-#include "service/cursor.h"
 #include "service/frames.h"
 
 enum {

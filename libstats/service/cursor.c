@@ -1,4 +1,4 @@
-#include "service/cursor.h"
+#include "service/buffer.h"
 
 #include "base/clocks.h"
 #include "base/failure.h"

@@ -1,4 +1,4 @@
-#include "service/worker.h"
+#include "service/context.h"
 
 #include <signal.h>
 

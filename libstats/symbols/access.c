@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "proc/sandbox.h"
-#include "symbols/impersonate.h"
 
 /* From <linux/openat2.h>, which older distributions lack. */
 enum {

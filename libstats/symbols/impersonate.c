@@ -1,4 +1,4 @@
-#include "symbols/impersonate.h"
+#include "symbols/access.h"
 
 #include <stdio.h>
 #include <stdlib.h>

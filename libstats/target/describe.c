@@ -3,16 +3,15 @@
 
 #include "outside/outside.h"
 #include "proc/proc.h"
+#include "rprof/fnv.h"
 #include "target/obstacles.h"
 #include "target/target.h"
 
 /* The key of the row that the ended processes of one program and rank share. */
 static uint64_t program_key(const char *executable, struct rprof_rank rank)
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
+    uint64_t hash = rprof_fnv(RPROF_FNV_START, executable, strlen(executable));
 
-    for (; *executable; executable++)
-        hash = (hash ^ (unsigned char)*executable) * UINT64_C(0x100000001b3);
     return (hash + 2 * (uint64_t)rank.number) | 1;
 }
 

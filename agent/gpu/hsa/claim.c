@@ -1,4 +1,4 @@
-#include "gpu/hsa/claim.h"
+#include "gpu/hsa/refusals.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

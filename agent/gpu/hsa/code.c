@@ -3,7 +3,6 @@
 #include <hsa/hsa_ven_amd_loader.h>
 #include <string.h>
 
-#include "gpu/hsa/code_origin.h"
 #include "publish/scratch.h"
 
 #define INFO(name) HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_##name

@@ -1,4 +1,4 @@
-#include "gpu/hsa/code_origin.h"
+#include "gpu/hsa/code.h"
 
 #include <fcntl.h>
 #include <string.h>

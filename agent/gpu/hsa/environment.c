@@ -2,7 +2,7 @@
  * setenv() may free the array that another thread's getenv() is walking. So `environ` is pointed
  * at a copy instead, which is never freed.
  */
-#include "gpu/hsa/environment.h"
+#include "gpu/hsa/tool.h"
 
 #include <string.h>
 #include <unistd.h>

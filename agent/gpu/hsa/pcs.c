@@ -1,4 +1,4 @@
-#include "gpu/hsa/pcs.h"
+#include "gpu/hsa/sampler.h"
 
 #include <string.h>
 

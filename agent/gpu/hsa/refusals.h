@@ -1,9 +1,23 @@
 /* Saying why a GPU is not sampled as was asked. Needs the GPU lock. */
 #pragma once
 
-#include "gpu/hsa/claim.h"
 #include "publish/gaps.h"
+#include "rprof/gpu.h"
+#include "rprof/gpu_claim.h"
 #include "sampling/device.h"
+
+/* The agent's side of rprof/gpu_claim.h. Needs the GPU lock. */
+
+struct holder {
+    int pid; /* 0 if it is in another PID namespace */
+    struct rprof_configuration configuration;
+};
+
+/* False, with nothing taken, if `rival` holds the GPU with another configuration. */
+bool claim_take(const struct rprof_gpu *gpu, struct rprof_configuration configuration,
+                struct holder *rival);
+
+void claim_release(const struct rprof_gpu *gpu);
 
 /* The latest refusal on one GPU. The same one is published only once. */
 struct refusal {

@@ -1,6 +1,5 @@
 #include "gpu/hsa/sampler.h"
 
-#include "gpu/hsa/pcs.h"
 #include "gpu/hsa/refusals.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"

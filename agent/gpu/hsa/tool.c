@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "gpu/hsa/code.h"
-#include "gpu/hsa/environment.h"
 #include "gpu/hsa/runtime.h"
 #include "gpu/hsa/sampler.h"
 #include "gpu/hsa/work.h"

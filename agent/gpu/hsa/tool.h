@@ -19,3 +19,9 @@ void tool_image_ends(void);
 
 /* In a forked child. */
 void tool_forget(void);
+
+/* Naming the agent in HSA_TOOLS_LIB for as long as the runtime takes to read it. */
+
+/* Both need the GPU lock, and do nothing the second time. */
+void environment_lend(void);
+void environment_restore(void);
