@@ -8,6 +8,7 @@
 #include "lifecycle/settings.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "platform/record_locks.h"
 #include "rprof/anchor.h"
 #include "rprof/process.h"
 
@@ -52,7 +53,7 @@ static bool run_is_anchored(uint64_t id)
 {
     char buffer[directory_path_bytes()];
     struct stat directory = {0};
-    long above = open_lock_file(directory_path(buffer, "..").bytes);
+    long above = record_locks_open(AT_FDCWD, directory_path(buffer, "..").bytes);
 
     if (above < 0)
         return false;
@@ -60,7 +61,7 @@ static bool run_is_anchored(uint64_t id)
 
     bool anchored = is_locked(above, rprof_anchor_byte(id, settings.directory, directory.st_dev));
 
-    kernel(SYS_close, above);
+    record_locks_close(above);
     return anchored;
 }
 
