@@ -17,7 +17,7 @@
 
 static uint64_t after(uint64_t delay_ns)
 {
-    return delay_ns ? now_ns() + delay_ns : NEVER;
+    return delay_ns ? ais_monotonic_ns() + delay_ns : NEVER;
 }
 
 static uint64_t earlier(uint64_t a, uint64_t b)
@@ -27,7 +27,7 @@ static uint64_t earlier(uint64_t a, uint64_t b)
 
 static int milliseconds_until(uint64_t instant)
 {
-    uint64_t now = now_ns();
+    uint64_t now = ais_monotonic_ns();
 
     return instant <= now ? 0 : (int)earlier((instant - now - 1) / 1000000 + 1, INT_MAX);
 }
@@ -92,7 +92,7 @@ static bool handle_signals(struct following *following)
 /* Helpers such as Python's resource tracker end just after their parent, and are no survivors. */
 static void let_stragglers_end(struct ais_target *target)
 {
-    for (uint64_t end = after(GRACE_NS); ais_target_running(target) && now_ns() < end;) {
+    for (uint64_t end = after(GRACE_NS); ais_target_running(target) && ais_monotonic_ns() < end;) {
         usleep(2000);
         ais_target_poll(target);
     }
@@ -116,7 +116,7 @@ void follow(struct following *following)
             let_stragglers_end(following->target);
             return;
         }
-        if (now_ns() >= end) {
+        if (ais_monotonic_ns() >= end) {
             if (options->mode != LAUNCH)
                 return;
             following->result = snapshot(following, true);
@@ -128,7 +128,7 @@ void follow(struct following *following)
             return;
         if (following->sampler)
             sampler_follow(following->sampler, following->target);
-        if (following->checkpoint_now || now_ns() >= next_checkpoint) {
+        if (following->checkpoint_now || ais_monotonic_ns() >= next_checkpoint) {
             checkpoint(following);
             following->checkpoint_now = false;
             next_checkpoint = after(options->checkpoint_ns);

@@ -20,13 +20,11 @@ static void print_segment(const struct ais_segment_info *segment, void *context)
 {
     struct tally *tally = context;
     char pid[16], path[512], description[512];
-    struct timespec now;
 
     if (!tally->segments++)
         printf(ROW, "PID", "STATE", "SIZE", "AGE", "SEGMENT", "COMMAND");
     tally->bytes += segment->bytes;
-    clock_gettime(CLOCK_REALTIME, &now);
-    uint64_t age_ns = (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec - segment->start_ns;
+    uint64_t age_ns = ais_realtime_ns() - segment->start_ns;
     snprintf(pid, sizeof(pid), "%d", segment->pid);
     ais_printable(path, sizeof(path), segment->path, 0);
     ais_printable(description, sizeof(description),

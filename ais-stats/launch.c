@@ -78,8 +78,8 @@ static bool has_terminal(pid_t group, pid_t heir)
 static void mirror_stop(struct launch *launch)
 {
     int signal = launch->stopped_by;
-    bool obeys = launch->told_to_stop &&
-                 (signal == launch->told_to_stop || now_ns() - launch->told_ns < TIDYING_NS);
+    bool obeys = launch->told_to_stop && (signal == launch->told_to_stop ||
+                                          ais_monotonic_ns() - launch->told_ns < TIDYING_NS);
 
     /* A program that took the terminal for a group of its own, as a shell does, is the job. */
     pid_t group = getpgid(launch->following.pid);
@@ -124,7 +124,7 @@ static bool on_signal(struct following *following, const struct signalfd_siginfo
         reap_children(launch);
     if (is_job_control_stop(number) || number == SIGCONT) {
         launch->told_to_stop = number == SIGCONT ? 0 : number;
-        launch->told_ns = now_ns();
+        launch->told_ns = ais_monotonic_ns();
     }
     if (!launch->ended || is_job_control_stop(number))
         mirror_stop(launch);

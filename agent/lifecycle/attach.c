@@ -149,6 +149,7 @@ static bool start_image(void)
     sandbox_image_starts();
     if (!received.without_locks)
         record_locks_expect();
+    time_namespace_follow(received.time_namespace);
     move_state_to_wiped_page();
     threads_prepare();
     if (received.traced)
@@ -158,6 +159,8 @@ static bool start_image(void)
 
 static bool start_forked_child(void)
 {
+    time_namespace_follow(time_namespace);
+
     struct handoff handoff = ownership_handoff(HANDOFF_CHILD);
 
     handoff.boot_time_ns = local.forked_at_ns;
@@ -275,8 +278,10 @@ bool attach_has_begun(void)
 void attach_before_fork(void)
 {
     async_forking();
-    if (agent_enabled() && !attach_is_borrower())
-        local.forked_at_ns = identity_boot_time();
+    if (!agent_enabled() || attach_is_borrower())
+        return;
+    time_namespace_may_change();
+    local.forked_at_ns = identity_boot_time();
 }
 
 void attach_in_parent(void)

@@ -9,6 +9,7 @@
 
 #include "platform/compiler.h"
 #include "platform/text.h"
+#include "platform/time_namespace.h"
 #include "rprof/segment.h"
 
 #define HANDOFF_VARIABLE "AIS_STATS_HANDOFF"
@@ -29,6 +30,7 @@ struct handoff {
     uint32_t preload_length; /* plus one, of the program's own LD_PRELOAD; 0 if that is unchanged */
     uint32_t forbidden_calls;
     uint32_t without_locks; /* whether the new image is sure to start with no POSIX lock */
+    struct time_namespace time_namespace;
 };
 
 enum {

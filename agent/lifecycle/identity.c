@@ -6,34 +6,25 @@
 
 #include "platform/kernel.h"
 #include "platform/nanoseconds.h"
+#include "platform/time_namespace.h"
 
 #define LONGEST_BIRTH_NS (10ULL * SECOND_NS)
 
 enum {
-    TICK_NS = 10 * 1000 * 1000, /* USER_HZ is 100 on every architecture that we run on */
     START_TIME_FIELD = 22,
 };
 
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now = {0};
-
-    kernel(SYS_clock_gettime, clock, &now);
-    return timespec_ns(now);
-}
-
 uint64_t identity_boot_time(void)
 {
-    return read_clock(CLOCK_BOOTTIME);
+    return kernel_clock(CLOCK_BOOTTIME) - time_namespace.offsets.boot_ns;
 }
 
 uint64_t identity_age(const struct handoff *handoff)
 {
-    /* A child in another time namespace reads another clock. */
     uint64_t age =
         handoff->boot_time_ns ? identity_boot_time() - handoff->boot_time_ns : UINT64_MAX;
 
-    return age < LONGEST_BIRTH_NS ? age : read_clock(CLOCK_THREAD_CPUTIME_ID);
+    return age < LONGEST_BIRTH_NS ? age : kernel_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void read_boot_id(uint8_t id[16])
@@ -75,15 +66,15 @@ static uint64_t read_start_ticks(const char *path)
         at = strchr(at + 1, ' ');
     if (!at++)
         return 0;
-    return text_parse_number(&at, 10);
+    return rprof_unshifted_ticks(text_parse_number(&at, 10), time_namespace.offsets);
 }
 
 /* If no clock tick has passed since before the fork, the start time is known without /proc. */
 static uint64_t find_start_ticks(const struct handoff *handoff)
 {
-    uint64_t earliest = handoff->boot_time_ns / TICK_NS;
+    uint64_t earliest = handoff->boot_time_ns / RPROF_TICK_NS;
 
-    if (handoff->sender.start_ticks && earliest && earliest == identity_boot_time() / TICK_NS)
+    if (handoff->sender.start_ticks && earliest && earliest == identity_boot_time() / RPROF_TICK_NS)
         return earliest;
     return read_start_ticks("/proc/self/stat");
 }
@@ -103,6 +94,7 @@ void identity_of_self(struct rprof_identity *self, const struct handoff *handoff
     }
     self->pid = pid;
     self->start_ticks = find_start_ticks(handoff);
+    self->start_is_rough = rprof_ticks_are_rough(time_namespace.offsets);
 }
 
 void identity_of_parent(struct rprof_identity *parent, const struct rprof_identity *self,

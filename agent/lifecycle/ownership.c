@@ -116,7 +116,8 @@ static bool is_earlier_image(long fd, bool announced)
     if (kernel(SYS_pread64, fd, &start, sizeof(start), 0) != sizeof(start) ||
         memcmp(start.header.magic, RPROF_MAGIC, sizeof(start.header.magic)) != 0 ||
         start.header.major != RPROF_MAJOR || start.header.minor != RPROF_MINOR ||
-        memcmp(&start.header.owner, &owner.identity, sizeof(owner.identity)) != 0 ||
+        memcmp(&start.header.owner, &owner.identity,
+               offsetof(struct rprof_identity, start_is_rough)) != 0 ||
         start.chunk.first > sizeof(start.records))
         return false;
     /* A launcher's forked child joins the launch only as it execs. */
@@ -203,6 +204,8 @@ struct handoff ownership_handoff(enum handoff_kind kind)
     handoff.traced = tracing_is_on();
     handoff.forbidden_calls = kernel_forbidden_calls;
     handoff.without_locks = kind == HANDOFF_CHILD || !record_locks_possible;
+    time_namespace_may_change();
+    handoff.time_namespace = time_namespace;
     if (kind == HANDOFF_CHILD)
         handoff.boot_time_ns = identity_boot_time();
     return handoff;

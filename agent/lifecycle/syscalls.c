@@ -70,6 +70,9 @@ bool lifecycle_syscall(long number, const long arguments[6], long *result)
 #endif
         *result = fork_by_number(number, arguments);
         return true;
+    case SYS_setns:
+        *result = setns((int)arguments[0], (int)arguments[1]);
+        return true;
     case SYS_exit_group:
         process_exits((int)arguments[0]);
         return false;

@@ -7,6 +7,7 @@
 #include "platform/kernel.h"
 #include "platform/loaded.h"
 #include "platform/nanoseconds.h"
+#include "platform/time_namespace.h"
 
 enum {
     CALIBRATION_NS = 5 * 1000 * 1000,
@@ -60,7 +61,7 @@ uint64_t clock_exact(void)
         __atomic_store_n(&cache, reader, __ATOMIC_RELAXED);
     }
     reader(CLOCK_MONOTONIC, &time);
-    return timespec_ns(time);
+    return timespec_ns(time) - time_namespace.offsets.monotonic_ns;
 }
 
 /* Reads both clocks at one instant, or returns false if something came between. */

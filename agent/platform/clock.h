@@ -1,5 +1,6 @@
 /*
- * CLOCK_MONOTONIC at the price of reading the cycle counter. Safe in a signal handler.
+ * CLOCK_MONOTONIC, as it reads outside any time namespace, at the price of reading the cycle
+ * counter. Safe in a signal handler.
  *
  * A young process asks the kernel's clock, and so calibrates the counter at no cost. From then on
  * the counter is used, and set by the clock again every few milliseconds. Two readings may be out

@@ -10,6 +10,7 @@ agent_sources += files(
   'lock.c',
   'map.c',
   'names.c',
+  'namespaces.c',
   'open.c',
   'raw_io.c',
   'read.c',

@@ -65,7 +65,7 @@ int live_start(struct live *live, struct ais_target *target, int signal_fd)
     if (!live)
         return signal_fd;
     live->target = target;
-    live->began_ns = now_ns();
+    live->began_ns = ais_monotonic_ns();
     live->next_ns = live->began_ns + (live->screen ? FIRST_FRAME_NS : live->period_ns);
     if (live->options->mode != LAUNCH)
         succeeded(ais_target_snapshot(target, &live->whole));
@@ -87,7 +87,7 @@ uint64_t live_next_ns(const struct live *live)
 /* The interval that `whole` ends. Its `change` is NULL after a failure. */
 static struct interval end_interval(struct live *live, const struct ais_profile *whole)
 {
-    uint64_t now = now_ns();
+    uint64_t now = ais_monotonic_ns();
     struct interval interval = {whole, whole, (double)(now - live->began_ns) / 1e9};
 
     ais_profile_free(live->change);
@@ -148,11 +148,11 @@ bool live_update(struct live *live)
         capture_collect(live->capture);
     if (live->screen && !screen_take_keys(live->screen))
         close_screen(live);
-    if (now_ns() >= live->next_ns) {
+    if (ais_monotonic_ns() >= live->next_ns) {
         if (live->screen || live->ticking)
             tick(live);
         /* A snapshot that outlasts the period makes the next interval longer. */
-        uint64_t now = now_ns();
+        uint64_t now = ais_monotonic_ns();
         live->next_ns += ((now - live->next_ns) / live->period_ns + 1) * live->period_ns;
     }
     if (live->capture && !live->screen)

@@ -6,6 +6,7 @@
 
 #include <ais-stats/words.h>
 
+#include "clock.h"
 #include "live/panes.h"
 
 /* The file that took most time, or "". */
@@ -32,7 +33,7 @@ static bool print_line(const struct options *options, const struct interval *int
     double seconds = interval->seconds;
     double io_seconds = is_outside_only(interval->whole) ? -1 : seconds;
     char clock[16], path[512], gaps[256];
-    time_t now = time(NULL);
+    time_t now = (time_t)(ais_realtime_ns() / SECOND_NS);
 
     strftime(clock, sizeof(clock), "%T", localtime_r(&now, &(struct tm){0}));
     list_gaps(interval->whole, gaps, sizeof(gaps));

@@ -39,7 +39,7 @@ struct server {
 
 static enum ais_status update(struct server *server)
 {
-    server->updated_ns = now_ns();
+    server->updated_ns = ais_monotonic_ns();
     return ais_exporter_update(server->exporter, server->target);
 }
 
@@ -49,7 +49,7 @@ static void on_timer(evutil_socket_t fd, short what, void *context)
 
     (void)fd, (void)what;
     ais_target_poll(server->target);
-    if (now_ns() - server->updated_ns > MOST_BETWEEN_UPDATES_NS)
+    if (ais_monotonic_ns() - server->updated_ns > MOST_BETWEEN_UPDATES_NS)
         succeeded(update(server));
 }
 
@@ -181,7 +181,7 @@ static bool run(struct server *server, struct evhttp *http, const char *address)
 int serve_metrics(const struct options *options)
 {
     struct ais_target_options target_options = options_for_target(options);
-    struct server server = {event_base_new(), .updated_ns = now_ns()};
+    struct server server = {event_base_new(), .updated_ns = ais_monotonic_ns()};
     struct evhttp *http = server.events ? evhttp_new(server.events) : NULL;
 
     signal(SIGPIPE, SIG_IGN);

@@ -6,7 +6,7 @@
  *   write-once  complete before its chunk's count, or any reference to it, is published;
  *   counters    aligned words that each stand alone, stored or added to atomically;
  *   seqlocked   changed only by the writer that owns its chunk: see seqlock.h.
- * Times are nanoseconds; instants are read from CLOCK_MONOTONIC.
+ * Times are nanoseconds; instants are on CLOCK_MONOTONIC, less any time namespace's offset.
  */
 #pragma once
 
@@ -38,10 +38,10 @@ enum rprof_lock {
 /* Tells a process from every other, across reboots, PID namespaces and reused pids. */
 struct rprof_identity {
     uint8_t boot_id[16];
-    uint64_t pid_namespace; /* the inode of /proc/PID/ns/pid; 0 if unknown */
-    uint64_t start_ticks;   /* field 22 of /proc/PID/stat; 0 if unknown */
-    uint32_t pid;           /* as the process itself sees it */
-    uint32_t reserved;
+    uint64_t pid_namespace;  /* the inode of /proc/PID/ns/pid; 0 if unknown */
+    uint64_t start_ticks;    /* field 22 of /proc/PID/stat; 0 if unknown */
+    uint32_t pid;            /* as the process itself sees it */
+    uint32_t start_is_rough; /* start_ticks may be one off: see clock_offsets.h */
 };
 
 struct rprof_header {

@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "rprof/clock_offsets.h"
+
 #define MILLISECOND UINT64_C(1000000)
 #define SECOND (1000 * MILLISECOND)
 
@@ -12,13 +14,12 @@ static inline uint64_t timespec_ns(struct timespec time)
     return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }
 
-static inline uint64_t now_on(clockid_t clock)
-{
-    struct timespec now;
+/* As agents read the clock: no time namespace or library shifts this. 0 if there is no such clock.
+ */
+uint64_t now_on(clockid_t clock);
 
-    clock_gettime(clock, &now);
-    return timespec_ns(now);
-}
+/* Those of the reader's time namespace. */
+struct rprof_clock_offsets clock_offsets(void);
 
 /* Looking at another process costs it locks and the reader time, so costly looks are rare. */
 enum {

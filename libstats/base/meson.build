@@ -1,6 +1,7 @@
 stats_sources += files(
   'array.c',
   'buffer.c',
+  'clocks.c',
   'failure.c',
   'index.c',
   'output.c',
@@ -11,3 +12,4 @@ stats_sources += files(
   'words.c',
 )
 stats_dependencies += dependency('zlib')
+stats_dependencies += libdl

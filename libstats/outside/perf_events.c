@@ -16,7 +16,8 @@
 #include "rprof/seqlock.h"
 
 enum {
-    INTERVAL_NS = 2 * 1000 * 1000,
+    /* About 2 ms, in a golden ratio to the round periods that a loop may keep. */
+    INTERVAL_NS = 1904508,
     BUFFER_BYTES = 64 << 10,
     RECORD_WORDS = 1024,
 };

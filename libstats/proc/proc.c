@@ -34,6 +34,7 @@ static void learn_self(void)
     struct stat namespace;
 
     self.pid = (uint32_t)getpid();
+    self.start_is_rough = rprof_ticks_are_rough(clock_offsets());
     usable = readlink("/proc/self", text, sizeof(text) - 1) > 0 && atoi(text) == getpid();
     if (stat("/proc/self/ns/pid", &namespace) == 0)
         self.pid_namespace = namespace.st_ino;
@@ -98,7 +99,7 @@ bool proc_stat(int pid, struct proc_stat *stat)
         .ends_quietly = field[38] != SIGCHLD,
         .wait_status = (int)field[52],
         .threads = field[20],
-        .start_ticks = field[22],
+        .start_ticks = rprof_unshifted_ticks(field[22], clock_offsets()),
         .user_ticks = field[14],
         .system_ticks = field[15],
         .minor_faults = field[10],
@@ -183,10 +184,26 @@ bool identity_same_boot(const struct rprof_identity *a, const struct rprof_ident
            memcmp(b->boot_id, unknown, sizeof(unknown)) == 0;
 }
 
+static bool started_together(const struct rprof_identity *a, const struct rprof_identity *b)
+{
+    bool adjacent = a->start_ticks + 1 == b->start_ticks || b->start_ticks + 1 == a->start_ticks;
+
+    return either_unknown_or_equal(a->start_ticks, b->start_ticks) ||
+           (adjacent && (a->start_is_rough || b->start_is_rough));
+}
+
+bool proc_stat_is_of(const struct proc_stat *stat, const struct rprof_identity *identity)
+{
+    struct rprof_identity seen = *proc_self();
+
+    seen.start_ticks = stat->start_ticks;
+    return started_together(&seen, identity);
+}
+
 bool identity_matches(const struct rprof_identity *a, const struct rprof_identity *b)
 {
     return a->pid == b->pid && either_unknown_or_equal(a->pid_namespace, b->pid_namespace) &&
-           either_unknown_or_equal(a->start_ticks, b->start_ticks) && identity_same_boot(a, b);
+           started_together(a, b) && identity_same_boot(a, b);
 }
 
 /* The next name in a folder of /proc that is a number, or 0. */
@@ -227,7 +244,7 @@ int proc_find(const struct rprof_identity *identity)
         return find_in_other_namespace(identity);
     if (kill(pid, 0) < 0 && errno == ESRCH)
         return 0;
-    if (proc_stat(pid, &stat) && !either_unknown_or_equal(stat.start_ticks, identity->start_ticks))
+    if (proc_stat(pid, &stat) && !proc_stat_is_of(&stat, identity))
         return 0;
     return pid;
 }
@@ -256,11 +273,10 @@ bool proc_has_ended(int pid)
 static void read_cpu_time(int pid, const struct proc_stat *stat, struct ais_usage *usage)
 {
     uint64_t ticks = stat->user_ticks + stat->system_ticks, total = ticks * tick_ns();
-    struct timespec exact;
     clockid_t clock;
 
-    if (clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &exact) == 0)
-        total = timespec_ns(exact);
+    if (clock_getcpuclockid(pid, &clock) == 0)
+        total = now_on(clock) ?: total;
     usage->system_ns =
         ticks ? (uint64_t)((double)total * (double)stat->system_ticks / (double)ticks) : 0;
     usage->user_ns = total - usage->system_ns;

@@ -36,6 +36,7 @@ ssize_t proc_read(int pid, const char *name, char *buffer, size_t size);
 uint64_t proc_namespace(int pid, const char *kind);
 
 bool proc_stat(int pid, struct proc_stat *stat);
+bool proc_stat_is_of(const struct proc_stat *stat, const struct rprof_identity *identity);
 uint64_t proc_age_ns(const struct proc_stat *stat);
 
 /* `user` becomes its effective uid, and `leader` its process if `pid` is a thread's id. */

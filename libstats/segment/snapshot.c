@@ -191,8 +191,8 @@ static enum ais_status copy_pass(const char *live, size_t bytes, void *context)
 }
 
 /*
- * The wall clock may have been stepped, or have run on through a suspension, and the reader's
- * monotonic clock may be another time namespace's. The earlier answer never overstates a wait.
+ * The wall clock may have been stepped, or have run on through a suspension, and the monotonic one
+ * may be another boot's. The earlier answer never overstates a wait.
  */
 static void note_time(struct snapshot *snapshot)
 {

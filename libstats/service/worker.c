@@ -8,7 +8,12 @@
 /* False once the worker is stopping. */
 static bool rest(struct worker *worker, unsigned milliseconds)
 {
-    uint64_t until_ns = now_on(CLOCK_MONOTONIC) + milliseconds * MILLISECOND;
+    struct timespec now;
+
+    /* The wait goes by the process's own clock, shifted or not. */
+    clock_gettime(CLOCK_MONOTONIC, &now);
+
+    uint64_t until_ns = timespec_ns(now) + milliseconds * MILLISECOND;
     struct timespec until = {until_ns / SECOND, until_ns % SECOND};
 
     pthread_mutex_lock(&worker->lock);

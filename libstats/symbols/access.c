@@ -58,7 +58,9 @@ static int open_if_regular(int found, struct stat *status)
         return found;
     snprintf(link, sizeof(link), "/proc/self/fd/%d", found);
     /* Files of /proc look regular and can block too, but have no size. */
-    if (fstat(found, status) == 0 && S_ISREG(status->st_mode) && status->st_size > 0) {
+    /* Not fstat, whose times libfaketime shifts. */
+    if (fstatat(found, "", status, AT_EMPTY_PATH) == 0 && S_ISREG(status->st_mode) &&
+        status->st_size > 0) {
         fd = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         fd = fd >= 0 ? fd : errno == ENOENT ? -ENOSYS : -errno;
     }

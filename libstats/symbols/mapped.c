@@ -2,9 +2,9 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clocks.h"
 #include "rprof/code.h"
 #include "symbols/naming.h"
 
@@ -22,7 +22,7 @@ static struct access process_access(int pid, char root[static 32])
 /* What was looked for is looked for again in the next profile, or second. */
 static uint64_t moment_key(const struct ais_profile *profile, int pid)
 {
-    return ((uintptr_t)profile + ((uint64_t)time(NULL) << 40)) * 31 + pid;
+    return ((uintptr_t)profile + (now_on(CLOCK_MONOTONIC) / SECOND << 40)) * 31 + pid;
 }
 
 static struct binary *mapped_binary(struct symbolizer *symbolizer, struct ais_profile *profile,

@@ -157,7 +157,7 @@ void member_observe(struct member *member)
     struct proc_stat stat;
 
     if (member->state != AIS_RUNNING || !member->pid || !proc_stat(member->pid, &stat) ||
-        (member->identity.start_ticks && stat.start_ticks != member->identity.start_ticks))
+        !proc_stat_is_of(&stat, &member->identity))
         return;
     proc_usage(member->pid, &stat, &member->usage);
     node_memory_poll(&member->memory, member->pid);

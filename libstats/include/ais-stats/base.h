@@ -35,6 +35,13 @@ AIS_API const char *ais_error_message(void);
 
 AIS_API const char *ais_version(void);
 
+/*
+ * The present, for spans and as the instants of a profile count it. Neither a time namespace nor a
+ * library that fakes the time shifts these.
+ */
+AIS_API uint64_t ais_monotonic_ns(void);
+AIS_API uint64_t ais_realtime_ns(void);
+
 #ifdef __cplusplus
 }
 #endif
