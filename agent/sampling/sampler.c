@@ -326,6 +326,26 @@ static int create_timer(int signal)
     return -1;
 }
 
+/* Another thread may have done so. The kernel is slow to reuse a number. */
+static bool delete_timer(int timer)
+{
+    if (kernel(SYS_timer_delete, timer) != 0)
+        return false;
+    budget_return(&timers, 1);
+    return true;
+}
+
+void sampler_fit_timers(void)
+{
+    for (struct writer *writer = writer_first(); writer && !budget_take(&timers, 0);
+         writer = writer->next) {
+        const struct sources *sources = writer->parts[PART_TICKER];
+
+        if (sources && sources->has_timer && delete_timer(sources->timer))
+            gap_add(&no_timer, 1);
+    }
+}
+
 void sampler_start(int signal)
 {
     this_ticker = (struct ticker){0};
@@ -348,10 +368,8 @@ void sampler_stop(void)
         return;
     this_ticker.signal = 0;
     perf_stop(&this_ticker.perf);
-    if (this_ticker.timer >= 0) {
-        kernel(SYS_timer_delete, this_ticker.timer);
-        budget_return(&timers, 1);
-    }
+    if (this_ticker.timer >= 0)
+        delete_timer(this_ticker.timer);
     record_sources();
 }
 

@@ -8,6 +8,7 @@ agent_sources += files(
   'jump.c',
   'libc_writes.c',
   'lock.c',
+  'limits.c',
   'map.c',
   'names.c',
   'namespaces.c',

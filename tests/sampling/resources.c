@@ -66,18 +66,37 @@ static void set_limit(int resource, rlim_t most)
 }
 
 /* Queued signals are counted by user, so this becomes one that has no other process. */
-static void all_timers(void)
+static void become_a_new_user(void)
+{
+    require(setuid(2000000 + getpid()) == 0, "setuid");
+}
+
+static void print_timers_to_be_had(void)
 {
     timer_t timer;
     int count = 0;
 
-    require(setuid(2000000 + getpid()) == 0, "setuid");
-    set_limit(RLIMIT_SIGPENDING, SIGNAL_LIMIT);
-    start_threads(1, busy_thread);
-    start_threads(SIGNAL_LIMIT, idle_thread);
     while (timer_create(CLOCK_MONOTONIC, NULL, &timer) == 0)
         count++;
     printf("%d timers\n", count);
+}
+
+static void limit_then_threads(void)
+{
+    become_a_new_user();
+    set_limit(RLIMIT_SIGPENDING, SIGNAL_LIMIT);
+    start_threads(1, busy_thread);
+    start_threads(SIGNAL_LIMIT, idle_thread);
+    print_timers_to_be_had();
+}
+
+static void threads_then_limit(void)
+{
+    become_a_new_user();
+    start_threads(1, busy_thread);
+    start_threads(SIGNAL_LIMIT, idle_thread);
+    set_limit(RLIMIT_SIGPENDING, SIGNAL_LIMIT);
+    print_timers_to_be_had();
 }
 
 static void sixteen_locked_pages(void)
@@ -153,7 +172,8 @@ int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         {"busy", busy},
-        {"all-timers", all_timers},
+        {"limit-then-threads", limit_then_threads},
+        {"threads-then-limit", threads_then_limit},
         {"sixteen-locked-pages", sixteen_locked_pages},
         {"brief-then-busy", brief_then_busy},
         {"killed-for-perf", killed_for_perf},

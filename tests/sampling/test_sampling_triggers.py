@@ -59,18 +59,20 @@ def test_perf_events_take_an_eighth_of_the_locked_memory(perf):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-def test_a_low_limit_on_signals_is_all_the_programs():
-    profile = report(RESOURCES, "all-timers")
-    assert profile.result.stdout == run(RESOURCES, "all-timers").stdout == b"100 timers\n"
+@pytest.mark.parametrize("scenario", ["limit-then-threads", "threads-then-limit"])
+def test_a_low_limit_on_signals_is_all_the_programs(scenario):
+    profile = report(RESOURCES, scenario)
+    assert profile.result.stdout == run(RESOURCES, scenario).stdout == b"100 timers\n"
     assert "no-sampling-timer" in profile.ids("gaps")
     if not why_not_perf():
         assert profile.function("busy")["total_cpu_ns"] > BUSY_NS / 2
 
 
+@statistical
 @pytest.mark.parametrize("scenario", ["trace-a-fork", "trace-a-program"])
 def test_a_tracer_sees_no_tick(scenario):
     profile = report(RESOURCES, scenario)
     assert profile.result.stdout == run(RESOURCES, scenario).stdout
     assert profile.result.stdout.endswith(b"status 0\n")
     assert "traced" in profile.ids("gaps")
-    assert profile.function("busy")["total_cpu_ns"] == pytest.approx(BUSY_NS, rel=0.5)
+    assert profile.function("busy")["total_cpu_ns"] == cpu_samples(profile).about(BUSY_NS, edges=2)
