@@ -27,6 +27,7 @@ void io_calls_abandoned(void)
 {
     if (!this_io.call || !agent_active())
         return;
+    waits_wait_abandoned();
     if (this_thread.writer)
         rprof_store(&this_thread.writer->slot->call_start_ns, 0);
     this_io.claim = NULL;
@@ -40,11 +41,18 @@ static bool on_signal_stack(void)
     return kernel(SYS_sigaltstack, NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK;
 }
 
-void timing_save_outer(struct io_call *call, struct rprof_writer *slot)
+bool timing_is_nested(const struct io_call *call)
 {
     /* A call that is no deeper than the last one means that an exception has left that one. */
-    if ((uintptr_t)call >= call->outer.call && !on_signal_stack()) {
-        io_calls_abandoned();
+    if ((uintptr_t)call < this_io.call || on_signal_stack())
+        return true;
+    io_calls_abandoned();
+    return false;
+}
+
+void timing_save_outer(struct io_call *call, struct rprof_writer *slot)
+{
+    if (!timing_is_nested(call)) {
         call->outer.call = 0;
         return;
     }

@@ -41,6 +41,7 @@ struct io_call {
     uint8_t op;
     uint8_t interface;
     uint8_t kind;
+    rprof_ref stack;               /* of a wait; may be 0 */
     struct descriptor *descriptor; /* for a call on one; may be NULL */
     uint64_t stamp;                /* the descriptor's as the call began, or 0 */
     int fd;

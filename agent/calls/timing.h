@@ -6,6 +6,8 @@
 #include "platform/clock.h"
 #include "sampling/waits.h"
 
+/* With this_io.call set: whether that call is still in flight. If not, it is forgotten. */
+bool timing_is_nested(const struct io_call *call);
 void timing_save_outer(struct io_call *call, struct rprof_writer *slot);
 void timing_restore_outer(const struct io_call *call, struct rprof_writer *slot);
 

@@ -11,25 +11,108 @@ rprof_ref wait_object(struct object object)
     return ref;
 }
 
+rprof_ref wait_object_at(const char *sort, const void *address, unsigned holder_offset)
+{
+    struct object object = {RPROF_OBJECT_ADDRESS, sort, (uintptr_t)address, holder_offset};
+    struct writer *writer = agent_writer();
+    rprof_ref ref = writer ? object_known(writer, object) : 0;
+
+    if (writer && !ref) {
+        struct frame variable = unwind_locate_variable(object.number);
+
+        object.origin = variable.origin;
+        object.origin_address = variable.address;
+        ref = object_find(writer, object);
+    }
+    io_leave(writer);
+    return ref;
+}
+
+bool wait_admit(struct io_call *call, uintptr_t caller)
+{
+    call->generation = 0;
+    call->stack = 0;
+    call->caller = caller;
+    return agent_active() && this_thread.writer && !(this_io.call && timing_is_nested(call));
+}
+
+void wait_take_stack(struct io_call *call)
+{
+    call->stack = waits_find_stack(call, call->caller);
+    if (call->generation && this_thread.writer)
+        rprof_release(&this_thread.writer->slot->call_stack, call->stack);
+}
+
+void wait_start(struct io_call *call, enum rprof_time_cause cause, rprof_ref object)
+{
+    struct rprof_writer *slot = this_thread.writer ? this_thread.writer->slot : NULL;
+
+    if (!slot)
+        return;
+    call->generation = descriptor_generation;
+    call->descriptor = NULL;
+    call->file = object;
+    call->op = RPROF_OP_NONE;
+    call->interface = (uint8_t)cause;
+    call->outer.call = 0;
+    call->start_ns = clock_now();
+    this_io.call = (uintptr_t)call;
+    timing_publish(slot, RPROF_OP_NONE, (enum rprof_interface)cause, object, call->caller,
+                   call->start_ns);
+    rprof_release(&slot->call_stack, call->stack);
+}
+
 void wait_begin(struct io_call *call, enum rprof_time_cause cause, rprof_ref object,
                 uintptr_t caller)
 {
-    call->generation = 0;
-    call->descriptor = NULL;
-    call->file = object;
-    call->kind = WAIT_STACKS;
-    if (agent_active())
-        timing_start(call, RPROF_OP_NONE, (enum rprof_interface)cause, caller, clock_now());
+    if (!wait_admit(call, caller))
+        return;
+    if (cause != RPROF_TIME_CHILD || !waits_process_is_young())
+        wait_take_stack(call);
+    holders_refresh_if_due();
+    wait_start(call, cause, object);
+}
+
+void wait_begin_at(struct io_call *call, enum rprof_time_cause cause, const char *sort,
+                   const void *address, uintptr_t caller)
+{
+    if (!wait_admit(call, caller))
+        return;
+    wait_take_stack(call);
+    wait_start(call, cause, wait_object_at(sort, address, 0));
+}
+
+static struct sample sample_of(const struct io_call *call)
+{
+    return (struct sample){
+        RPROF_SAMPLE_WAIT,        .stack = call->stack,    .object = call->file,
+        .cause = call->interface, .weight = call->time_ns, .end_ns = call->start_ns + call->time_ns,
+    };
 }
 
 void wait_end(struct io_call *call)
 {
     if (timing_stop(call))
-        waits_wait_ended((struct sample){
-            RPROF_SAMPLE_WAIT,
-            .object = call->file,
-            .cause = call->interface,
-            .weight = call->time_ns,
-            .end_ns = call->start_ns + call->time_ns,
-        });
+        waits_wait_ended(sample_of(call));
+}
+
+void wait_end_holding(struct io_call *call, const void *lock)
+{
+    if (!timing_stop(call))
+        return;
+    holders_stop_waiting();
+    waits_lock_won(sample_of(call), (uintptr_t)lock);
+}
+
+uint64_t wait_pause(struct io_call *call)
+{
+    return timing_stop(call) ? call->start_ns : 0;
+}
+
+void wait_resume(struct io_call *call, uint64_t start_ns)
+{
+    if (!call->generation || !start_ns)
+        return;
+    call->start_ns = start_ns;
+    rprof_release(&this_thread.writer->slot->call_start_ns, start_ns);
 }

@@ -1,6 +1,6 @@
 /*
  * A wait is a call without an operation: timed, published while it is in flight, and sampled by its
- * length. The rules of call.h hold.
+ * length. The rules of call.h hold. One inside another measured call is left to that call.
  *
  *     struct io_call call;
  *
@@ -12,11 +12,15 @@
 
 #include "calls/call.h"
 #include "publish/objects.h"
+#include "sampling/holders.h"
 
 /* The record of an object, or 0. Asks agent_active() itself. */
 rprof_ref wait_object(struct object object);
 
-/* `object` may also be a file, or 0. Asks agent_active() itself. */
+/*
+ * `object` may also be a file, or 0. Asks agent_active() itself. Nearly every short process that
+ * has a child waits for it, so a young process takes no stack for that.
+ */
 void wait_begin(struct io_call *call, enum rprof_time_cause cause, rprof_ref object,
                 uintptr_t caller);
 
@@ -28,3 +32,28 @@ static inline void wait_was_for(struct io_call *call, enum rprof_time_cause caus
 }
 
 void wait_end(struct io_call *call);
+
+/* What follows is for waits between threads, and begins one in steps. */
+
+/* Asks agent_active() itself. If false, the wait is not measured: skip to its end. */
+bool wait_admit(struct io_call *call, uintptr_t caller);
+
+/* Sets call->stack, which is quick where the thread has waited before. Also during the wait. */
+void wait_take_stack(struct io_call *call);
+
+/* The record of a lock or the like. It has a symbol only if its module has been on a stack. */
+rprof_ref wait_object_at(const char *sort, const void *address, unsigned holder_offset);
+
+void wait_start(struct io_call *call, enum rprof_time_cause cause, rprof_ref object);
+
+/* All of these steps, for something that has an address and no holder. */
+void wait_begin_at(struct io_call *call, enum rprof_time_cause cause, const char *sort,
+                   const void *address, uintptr_t caller);
+
+/* The end of a wait that may have won a lock, which nothing slow must keep from the others. */
+void wait_end_holding(struct io_call *call, const void *lock);
+
+/* For a wait that takes several calls: each but the last is paused, and each but the first resumed.
+ */
+uint64_t wait_pause(struct io_call *call);
+void wait_resume(struct io_call *call, uint64_t start_ns);

@@ -21,7 +21,7 @@ struct cached {
 };
 
 static BULK struct cached targets[CACHE_ENTRIES];
-static uintptr_t unloads;
+uintptr_t binding_unload_count;
 
 struct search {
     const char *name;
@@ -198,7 +198,7 @@ void *binding_target(const char *name, const void *caller)
 {
     uintptr_t key = (uintptr_t)name * 0xff51afd7ed558ccd +
                     ((uintptr_t)caller >> 12) * 0x9e3779b97f4a7c15 +
-                    __atomic_load_n(&unloads, __ATOMIC_RELAXED) * 0xc4ceb9fe1a85ec53;
+                    __atomic_load_n(&binding_unload_count, __ATOMIC_RELAXED) * 0xc4ceb9fe1a85ec53;
     struct cached *set = &targets[(key >> 48) % (CACHE_ENTRIES / CACHE_PROBES) * CACHE_PROBES];
 
     for (unsigned i = 0; i < CACHE_PROBES; i++) {
@@ -214,6 +214,6 @@ EXPORT int dlclose(void *handle)
 {
     int result = NEXT(dlclose)(handle);
 
-    __atomic_fetch_add(&unloads, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&binding_unload_count, 1, __ATOMIC_RELAXED);
     return result;
 }

@@ -35,6 +35,14 @@ const struct link_map *binding_object_at(const void *address);
 /* The last of the objects that came with the program, which stay loaded and are all global. */
 const struct link_map *binding_last_at_start(void);
 
+extern INTERNAL uintptr_t binding_unload_count;
+
+/* It changes whenever an object may have been unloaded. */
+static inline uintptr_t binding_unloads(void)
+{
+    return __atomic_load_n(&binding_unload_count, __ATOMIC_RELAXED);
+}
+
 /* Not strncmp: sanitizers call dlsym while they are still replacing it. */
 static inline bool name_starts_with(const char *name, const char *prefix)
 {

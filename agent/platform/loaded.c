@@ -129,7 +129,7 @@ static uint32_t search_sysv(const struct tables *tables, const char *name)
     return best;
 }
 
-void *loaded_symbol(const struct link_map *object, const char *name)
+static const Elf64_Sym *find_symbol(const struct link_map *object, const char *name)
 {
     struct tables tables = tables_of(object);
 
@@ -138,12 +138,26 @@ void *loaded_symbol(const struct link_map *object, const char *name)
 
     uint32_t index = tables.gnu_hash ? search_gnu(&tables, name) : search_sysv(&tables, name);
 
-    if (!index)
+    return index ? &tables.symbols[index] : 0;
+}
+
+size_t loaded_symbol_bytes(const struct link_map *object, const char *name)
+{
+    const Elf64_Sym *symbol = find_symbol(object, name);
+
+    return symbol ? symbol->st_size : 0;
+}
+
+void *loaded_symbol(const struct link_map *object, const char *name)
+{
+    const Elf64_Sym *symbol = find_symbol(object, name);
+
+    if (!symbol)
         return 0;
 
-    void *address = (void *)(object->l_addr + tables.symbols[index].st_value);
+    void *address = (void *)(object->l_addr + symbol->st_value);
 
-    if (ELF64_ST_TYPE(tables.symbols[index].st_info) == STT_GNU_IFUNC)
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
         return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
     return address;
 }

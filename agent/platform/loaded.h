@@ -22,3 +22,4 @@ const Elf64_Phdr *loaded_part(const struct dl_phdr_info *object, unsigned type, 
 
 /* The address of what the object exports by that name, in its default version; or NULL. */
 void *loaded_symbol(const struct link_map *object, const char *name);
+size_t loaded_symbol_bytes(const struct link_map *object, const char *name);

@@ -51,6 +51,16 @@ static rprof_ref find_named(struct writer *writer, const char *name, bool is_sor
         (struct rprof_object){RPROF_OBJECT_NAMED, writer_text(writer, name, length, NEED_ROW)});
 }
 
+rprof_ref object_known(struct writer *writer, struct object object)
+{
+    const struct index_entry *known =
+        index_find(&writer->objects, hash_word(object.number), matches, &object);
+
+    if (known)
+        return known->ref;
+    return is_full(writer) ? find_named(writer, object.name, true) : 0;
+}
+
 rprof_ref object_find(struct writer *writer, struct object object)
 {
     if (!object.kind)
@@ -58,11 +68,10 @@ rprof_ref object_find(struct writer *writer, struct object object)
     if (object.kind == RPROF_OBJECT_NAMED)
         return find_named(writer, object.name, false);
 
-    uint32_t hash = hash_word(object.number);
-    const struct index_entry *known = index_find(&writer->objects, hash, matches, &object);
+    rprof_ref known = object_known(writer, object);
 
     if (known)
-        return known->ref;
+        return known;
 
     rprof_ref sort = find_named(writer, object.name, true);
 
@@ -71,5 +80,7 @@ rprof_ref object_find(struct writer *writer, struct object object)
 
     rprof_ref name = ((const struct rprof_object *)segment_at(sort))->name;
 
-    return add(writer, hash, (struct rprof_object){object.kind, name, object.number});
+    return add(writer, hash_word(object.number),
+               (struct rprof_object){object.kind, name, object.number, object.holder_offset,
+                                     object.origin, object.origin_address});
 }

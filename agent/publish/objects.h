@@ -8,7 +8,14 @@ struct object {
     enum rprof_object_kind kind; /* 0 for none */
     const char *name;
     uint64_t number;
+    /* As in the record. They do not tell objects apart. */
+    uint32_t holder_offset;
+    rprof_ref origin;
+    uint64_t origin_address;
 };
+
+/* The record that object_find() would give for one that has a number, if that needs no new one. */
+rprof_ref object_known(struct writer *writer, struct object object);
 
 /* Past a limit, the objects of one sort share a record that has its name alone. At last it is 0. */
 rprof_ref object_find(struct writer *writer, struct object object);

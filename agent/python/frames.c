@@ -1,5 +1,6 @@
 /* Following the interpreter's chain of frames. */
 #include "python/code.h"
+#include "python/locks.h"
 #include "python/python.h"
 #include "unwind/walker.h"
 
@@ -40,6 +41,8 @@ static struct chain chain_of_thread(struct python_reader *reader, bool search)
     uintptr_t thread = interpreter_thread(reader->interpreter, &reader->peek, search);
     struct chain chain = {0};
 
+    if (thread)
+        python_note_thread(thread);
     if (thread && layout->thread_call != ABSENT)
         chain.call = peek_word(&reader->peek, thread + layout->thread_call);
     if (thread && layout->thread_frame != ABSENT)
@@ -143,4 +146,30 @@ bool python_top_frame(struct writer *writer, struct frame *frame)
     }
     *frame = link.frame;
     return link.shown;
+}
+
+uint64_t python_stack_hash(struct writer *writer)
+{
+    struct python_reader *reader = reader_of(writer);
+    uintptr_t address = reader ? chain_of_thread(reader, false).frame : 0;
+    uint8_t frame[FRAME_HEADER_BYTES];
+    uint64_t hash = 0;
+
+    for (unsigned i = 0;
+         address && i < MOST_FRAMES && peek_bytes(&reader->peek, frame, address, sizeof(frame));
+         i++) {
+        const struct python_layout *layout = reader->interpreter->layout;
+        uintptr_t code = word_at(frame, layout->frame_code);
+
+        address = word_at(frame, layout->frame_previous);
+        if (layout->frame_owner != ABSENT && frame[layout->frame_owner] == OWNED_BY_C_STACK)
+            continue;
+        hash = memo_mix(hash, layout->code_instructions == ABSENT
+                                  ? code ^ (uint64_t)int_at(frame, layout->frame_instruction) << 48
+                                  : word_at(frame, layout->frame_instruction));
+        /* Other code may have taken the place of some that was freed. */
+        hash = memo_mix(hash, peek_word(&reader->peek, code + layout->code_file) +
+                                  3 * peek_word(&reader->peek, code + layout->code_name));
+    }
+    return hash;
 }

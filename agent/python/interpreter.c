@@ -45,6 +45,14 @@ static bool is_turned_off(void)
     return setting && setting[0] == '0';
 }
 
+/* A program that embeds the interpreter may hold the one copy of its data. */
+static uintptr_t variable_of(const struct link_map *object, const char *name)
+{
+    void *copy = loaded_symbol(loaded_first(), name);
+
+    return (uintptr_t)(copy ? copy : loaded_symbol(object, name));
+}
+
 bool python_recognize(const struct module *module)
 {
     struct link_map object = {.l_addr = module->bias, .l_ld = (void *)module->dynamic};
@@ -54,12 +62,17 @@ bool python_recognize(const struct module *module)
 
     struct interpreter described = {
         .layout = python_layout(version_of(&object)),
-        /* A program that embeds the interpreter may hold the one copy of its data. */
-        .code_type = (uintptr_t)loaded_symbol(loaded_first(), "PyCode_Type"),
+        .code_type = variable_of(&object, "PyCode_Type"),
+        .code = module->start,
+        .code_bytes = module->end - module->start,
+        .runtime = variable_of(&object, "_PyRuntime"),
+        .runtime_bytes = loaded_symbol_bytes(&object, "_PyRuntime"),
+        .is_finalizing = loaded_symbol(&object, "Py_IsFinalizing"),
     };
 
-    if (!described.code_type)
-        described.code_type = (uintptr_t)loaded_symbol(&object, "PyCode_Type");
+    /* Its name until 3.13. */
+    if (!described.is_finalizing)
+        described.is_finalizing = loaded_symbol(&object, "_Py_IsFinalizing");
     if (!described.layout || !described.code_type) {
         gap_note(&unknown_version);
         return false;

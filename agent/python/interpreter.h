@@ -9,6 +9,11 @@
 struct interpreter {
     const struct python_layout *layout;
     uintptr_t code_type;
+    uintptr_t code; /* the interpreter's own */
+    size_t code_bytes;
+    uintptr_t runtime; /* _PyRuntime, which holds the GIL */
+    size_t runtime_bytes;
+    int (*is_finalizing)(void);
 };
 
 bool python_recognize(const struct module *module);

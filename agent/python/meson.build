@@ -1,2 +1,10 @@
-python_sources = files('code.c', 'frames.c', 'interpreter.c', 'layouts.c', 'lines.c', 'peek.c')
+python_sources = files(
+  'code.c',
+  'frames.c',
+  'interpreter.c',
+  'layouts.c',
+  'lines.c',
+  'locks.c',
+  'peek.c',
+)
 agent_sources += python_sources

@@ -13,3 +13,7 @@ extern INTERNAL bool python_absent;
  * no system call once it has seen that line. Test python_absent first.
  */
 bool python_top_frame(struct writer *writer, struct frame *frame);
+
+/* Of all the thread's frames and their lines, for the same moment and at a lower price than a walk.
+ */
+uint64_t python_stack_hash(struct writer *writer);

@@ -2,6 +2,7 @@
 #include "sampling/events.h"
 
 #include "platform/clock.h"
+#include "sampling/holders.h"
 #include "sampling/places.h"
 #include "sampling/stacks.h"
 #include "sampling/ticks.h"
@@ -22,6 +23,7 @@ void sampling_process_starts(bool forked)
         first_past = segment_find(RPROF_DEVICES) ? PAST_COUNTED : PAST_UNCOUNTED;
     ticks_process_starts(forked);
     stacks_process_starts();
+    holders_process_starts();
     places_process_starts();
     timeline_process_starts(clock_now());
     sampler_process_starts(forked);

@@ -2,6 +2,8 @@ agent_sources += files(
   'budget.c',
   'device.c',
   'events.c',
+  'holders.c',
+  'known_stacks.c',
   'perf.c',
   'places.c',
   'sampler.c',

@@ -15,7 +15,11 @@ struct sampling_part {
     uint32_t samples_with_objects;
     rprof_ref refused_objects[REFUSED_OBJECTS]; /* the latest that got no record of their own */
     struct waits waits;                         /* as the latest thread left them */
-    uint64_t stack_budget_ns[WAIT_STACKS + 1];
+    uint64_t stack_budget_ns[RPROF_KINDS];
+    uint64_t learning_budget_ns;
+    uint64_t refresh_budget_ns;
+    struct known_stacks *known_stacks;
+    struct waiter *waiter;
     struct rprof_wait_time *wait_times[RPROF_TIME_CAUSES][2]; /* timed, and estimated */
 };
 

@@ -7,6 +7,7 @@
 
 #include "platform/clock.h"
 #include "platform/kernel.h"
+#include "platform/nanoseconds.h"
 #include "platform/signals.h"
 #include "publish/gaps.h"
 #include "rprof/interval.h"
@@ -19,7 +20,6 @@ enum {
     /* A process that is over by then would spend longer on its first stack walk than on its work.
      */
     TRIVIAL_PROCESS_NS = 250 * 1000,
-    SECOND_NS = 1000 * 1000 * 1000,
     EVERY_TICK_NS = 1000,
     /* The first perf event on an idle machine takes the kernel over 10 ms to open. */
     BUSY_THREAD_NS = 40 * 1000 * 1000,
@@ -162,11 +162,6 @@ static void record_sources(void)
                                     this_ticker.perf};
 }
 
-static struct timespec timespec_of(uint64_t ns)
-{
-    return (struct timespec){(time_t)(ns / SECOND_NS), (long)(ns % SECOND_NS)};
-}
-
 /*
  * The first expiry is random, so that threads shorter than the interval have their chance. The wait
  * for the kernel's next tick is random already, and counts towards it. Beside a perf event, the
@@ -223,11 +218,6 @@ static void configure(struct rprof_configuration wanted)
     if (this_ticker.timer < 0 && !this_ticker.perf.mapping)
         start_perf(PERF_IF_HARMLESS);
     set_timer();
-}
-
-static uint64_t timeval_ns(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_usec * 1000;
 }
 
 /* It takes half the rate of switches to start an event that it takes to stop one. */

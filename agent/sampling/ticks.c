@@ -9,6 +9,7 @@
 #include "platform/kernel.h"
 #include "platform/nanoseconds.h"
 #include "platform/signals.h"
+#include "sampling/holders.h"
 #include "sampling/places.h"
 #include "sampling/stacks.h"
 #include "sampling/timeline.h"
@@ -234,6 +235,9 @@ static void record(void *argument)
         sample.cause = sample.op ? 0 : slot->call_interface;
     }
     sample_record(tick->writer, sample);
+    holders_refresh();
+    if (!slot->call_start_ns)
+        holders_blame(tick->writer, sample, 0, 0);
     if (!account.first.count)
         account.first = sample;
 

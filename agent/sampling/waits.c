@@ -10,6 +10,8 @@
 #include "platform/token_bucket.h"
 #include "python/python.h"
 #include "registers.h"
+#include "sampling/holders.h"
+#include "sampling/known_stacks.h"
 #include "sampling/part.h"
 #include "sampling/places.h"
 #include "sampling/random.h"
@@ -25,13 +27,13 @@ enum {
     /* As a thread's time in short calls adds up, a sample waits for more strides, up to a limit. */
     SAMPLE_SHARE = 256,
     HEAVIEST_SAMPLE_NS = 16 * 1000 * 1000,
-
-    /* The first walk costs more than the agent's start, and most processes are over by now. */
-    INFANCY_NS = 20 * 1000 * 1000,
 };
 
 /* For stacks at the start of calls on each kind of file. */
 static const struct token_bucket stack_bucket = {.interval_ns = 4 * 1000 * 1000, .burst = 16};
+
+/* For the stacks of waits that are not known yet. */
+static const struct token_bucket learning_bucket = {.interval_ns = 250 * 1000, .burst = 64};
 
 __thread struct waits this_waits;
 
@@ -39,6 +41,7 @@ struct pending_sample {
     struct writer *writer;
     uint64_t now_ns;
     struct sample sample;  /* with no count, it is for the stack of the call in flight */
+    uint64_t since_ns;     /* its start, if it weighs exactly its own time */
     uint64_t registers[4]; /* from the thread's own stack, which is far cheaper to read */
 };
 
@@ -66,6 +69,7 @@ void waits_thread_ends(void)
 {
     struct sampling_part *part = sampling_part(this_thread.writer);
 
+    waits_wait_abandoned();
     if (part)
         part->waits = (struct waits){.io = this_waits.io, .other = this_waits.other};
 }
@@ -82,13 +86,15 @@ static void publish(void *argument)
     struct pending_sample *pending = argument;
     struct sample *sample = &pending->sample;
 
-    if (sampler_is_on())
+    if (sampler_is_on() && !sample->stack)
         sample->stack =
             stack_intern(pending->writer, unwind_from(pending->writer, pending->registers));
     if (!sample->count) {
         rprof_release(&this_thread.writer->slot->call_stack, sample->stack);
     } else if (sampler_is_on()) {
         sample_record(pending->writer, *sample);
+        holders_refresh();
+        holders_blame(pending->writer, *sample, pending->since_ns, 0);
         places_add(0, sample->op && on_storage(sample->object) ? sample->weight : 0);
     }
     timeline_poll(pending->now_ns);
@@ -116,10 +122,19 @@ static bool waits_for_input(enum rprof_kind kind)
            (kind == RPROF_KIND_PIPE || kind == RPROF_KIND_SOCKET || kind == RPROF_KIND_TERMINAL);
 }
 
+static bool is_young_at(uint64_t now_ns)
+{
+    return clock_between(segment.header->monotonic_ns, now_ns) < INFANCY_NS;
+}
+
+bool waits_process_is_young(void)
+{
+    return is_young_at(clock_now());
+}
+
 static bool too_young(enum rprof_kind kind, uint64_t now_ns)
 {
-    return clock_between(segment.header->monotonic_ns, now_ns) < INFANCY_NS &&
-           !waits_for_input(kind);
+    return is_young_at(now_ns) && !waits_for_input(kind);
 }
 
 uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
@@ -147,6 +162,58 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
     return now_ns;
 }
 
+struct lesson {
+    struct writer *writer;
+    struct standpoint standpoint;
+    uint64_t registers[4];
+    rprof_ref stack;
+};
+
+static void learn(void *argument)
+{
+    struct lesson *lesson = argument;
+
+    lesson->stack = known_stack_learn(lesson->writer, lesson->standpoint, lesson->registers);
+}
+
+/* With too many new stacks at once, only the innermost line. */
+static COLD rprof_ref take_new_stack(struct writer *writer, struct standpoint standpoint,
+                                     uintptr_t caller)
+{
+    struct sampling_part *part = sampling_part(writer);
+    struct lesson lesson = {writer, standpoint};
+    struct frame line;
+
+    if (!part || !token_bucket_take(&part->learning_budget_ns, learning_bucket, clock_now())) {
+        if (python_absent || !python_top_frame(writer, &line))
+            line = unwind_locate(writer, caller - 1);
+        return stack_of_frame(writer, "[incomplete]", line);
+    }
+
+    uint64_t mask = signals_block_all();
+
+    capture_registers(&lesson.registers);
+    altstack_run(learn, &lesson);
+    signals_set_mask(mask);
+    return lesson.stack;
+}
+
+rprof_ref waits_find_stack(const void *local, uintptr_t caller)
+{
+    struct writer *writer = sampler_is_on() ? agent_writer() : NULL;
+
+    if (!writer)
+        return 0;
+
+    struct standpoint standpoint = standpoint_here(writer, local, caller);
+    rprof_ref stack = known_stack_find(writer, standpoint);
+
+    if (unlikely(!stack))
+        stack = take_new_stack(writer, standpoint, caller);
+    writer_leave(writer);
+    return stack;
+}
+
 /* Returns 0 if the strides are left to a later sample. */
 static uint64_t weigh(struct draw *draw, uint64_t time_ns)
 {
@@ -168,16 +235,23 @@ static uint64_t weigh(struct draw *draw, uint64_t time_ns)
     return weight_ns;
 }
 
-/* The call in which the countdown has run out. */
-static void take_sample(struct draw *draw, struct sample call)
+/* Of the call in which the countdown has run out. It has no writer if no sample is due. */
+static struct pending_sample draw_sample(struct draw *draw, struct sample call)
 {
+    uint64_t since_ns = call.weight >= LONGEST_STRIDE_NS ? call.end_ns - call.weight : 0;
+
     call.count = 1;
     call.weight = weigh(draw, call.weight);
+    return (struct pending_sample){call.weight ? agent_writer() : NULL, call.end_ns, call,
+                                   since_ns};
+}
 
-    struct writer *writer = call.weight ? agent_writer() : NULL;
+static void take_sample(struct draw *draw, struct sample call)
+{
+    struct pending_sample pending = draw_sample(draw, call);
 
-    if (writer)
-        record_on_altstack((struct pending_sample){writer, call.end_ns, call});
+    if (pending.writer)
+        record_on_altstack(pending);
 }
 
 void waits_take_sample(enum rprof_op op, rprof_ref file, uint64_t time_ns, uint64_t now_ns)
@@ -199,21 +273,73 @@ static struct rprof_wait_time *wait_time(struct writer *writer, const struct sam
     return time ? *time : NULL;
 }
 
+/* Returns whether the countdown has run out. */
+static bool count_wait(const struct sample *wait)
+{
+    struct writer *writer = agent_writer();
+
+    if (!writer)
+        return false;
+
+    struct rprof_wait_time *time = wait_time(writer, wait);
+
+    if (time) {
+        rprof_add(&time->count, 1);
+        rprof_add(&time->time_ns, wait->weight);
+    }
+    writer_leave(writer);
+    if (!wait->stack && !wait->estimated && is_young_at(wait->end_ns))
+        return false;
+    this_waits.other.countdown_ns -= (int64_t)wait->weight;
+    return this_waits.other.countdown_ns < 0;
+}
+
 void waits_wait_ended(struct sample wait)
+{
+    if (unlikely(count_wait(&wait)))
+        take_sample(&this_waits.other, wait);
+}
+
+void waits_lock_won(struct sample wait, uintptr_t lock)
+{
+    if (likely(!count_wait(&wait)) || !sampler_is_on())
+        return;
+
+    struct pending_sample pending = draw_sample(&this_waits.other, wait);
+
+    if (!pending.writer)
+        return;
+    sample_record(pending.writer, pending.sample);
+    holders_blame(pending.writer, pending.sample, pending.since_ns, lock);
+    writer_leave(pending.writer);
+}
+
+void waits_reserve_room(void)
 {
     struct writer *writer = agent_writer();
 
     if (!writer)
         return;
-
-    struct rprof_wait_time *time = wait_time(writer, &wait);
-
-    if (time) {
-        rprof_add(&time->count, 1);
-        rprof_add(&time->time_ns, wait.weight);
-    }
+    wait_time(writer, &(struct sample){.cause = RPROF_TIME_LOCK});
+    writer_chunk(writer, RPROF_WAIT_SAMPLES, RPROF_SEQLOCKED, sizeof(struct rprof_sample), 1,
+                 NEED_ROW);
     writer_leave(writer);
-    this_waits.other.countdown_ns -= (int64_t)wait.weight;
-    if (this_waits.other.countdown_ns < 0)
-        take_sample(&this_waits.other, wait);
+}
+
+void waits_wait_abandoned(void)
+{
+    struct rprof_writer *slot = this_thread.writer ? this_thread.writer->slot : NULL;
+    uint64_t start_ns = slot && !slot->call_op ? slot->call_start_ns : 0;
+
+    if (!start_ns)
+        return;
+
+    uint64_t now_ns = clock_now();
+
+    rprof_store(&slot->call_start_ns, 0);
+    holders_stop_waiting();
+    waits_lock_won((struct sample){RPROF_SAMPLE_WAIT, slot->call_stack, slot->call_file,
+                                   .weight = clock_between(start_ns, now_ns), .end_ns = now_ns,
+                                   .cause = slot->call_interface},
+                   0);
 }

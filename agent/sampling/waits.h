@@ -5,8 +5,8 @@
 #include "thread/thread.h"
 
 enum {
-    /* Beside the kinds of file, waits have a ration of stacks of their own. */
-    WAIT_STACKS = RPROF_KINDS,
+    /* The first walk costs more than the agent's start, and most processes are over by now. */
+    INFANCY_NS = 20 * 1000 * 1000,
 };
 
 struct draw {
@@ -18,7 +18,7 @@ struct draw {
 
 struct waits {
     struct draw io;
-    uint64_t stack_due_ns[WAIT_STACKS + 1]; /* when such a call may next take its stack */
+    uint64_t stack_due_ns[RPROF_KINDS]; /* when such a call may next take its stack */
     struct draw other;
 };
 
@@ -26,8 +26,23 @@ extern INTERNAL __thread struct waits this_waits;
 
 void waits_thread_starts(void);
 void waits_thread_ends(void);
-/* Counts a wait, whose time is its weight, and may sample it here. No writer is held. */
+bool waits_process_is_young(void);
+
+/* No writer is held in any of these. */
+
+/* The stack of a wait that is about to begin, or 0. `local` is one of the wrapper's variables. */
+rprof_ref waits_find_stack(const void *local, uintptr_t caller);
+
+/* Counts a wait, whose time is its weight, and may sample it: here, if it has no stack. */
 void waits_wait_ended(struct sample wait);
+
+/* The same with no walk and, but for a table that has to grow, no system call. */
+void waits_lock_won(struct sample wait, uintptr_t lock);
+/* Makes the first room that this needs. */
+void waits_reserve_room(void);
+
+/* Counts the wait in flight, if there is one, which the thread has left without returning. */
+void waits_wait_abandoned(void);
 
 uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns);
 void waits_take_sample(enum rprof_op op, rprof_ref file, uint64_t time_ns, uint64_t now_ns);

@@ -148,6 +148,8 @@ bool module_describe(struct module *module, const struct loader_entry *entry, vo
             module->first_mapping_end = address + part->p_filesz;
         if (part->p_type == PT_LOAD && part->p_flags & PF_X && address >= module->end)
             module->end = address + part->p_memsz;
+        if (part->p_type == PT_LOAD && part->p_flags & PF_W)
+            module->data_end = address + part->p_memsz;
         if (part->p_type == PT_GNU_EH_FRAME)
             module_find_table(module, address, part->p_memsz);
         if (part->p_type == PT_NOTE && !module->build_id_bytes)

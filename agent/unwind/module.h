@@ -15,7 +15,8 @@ enum {
 
 struct module {
     uintptr_t start;
-    uintptr_t end;
+    uintptr_t end; /* of its code */
+    uintptr_t data_end;
     uintptr_t bias; /* an address in memory, less the same in the file */
     rprof_ref origin;
     uint16_t number;

@@ -27,6 +27,7 @@ struct walk {
     bool interpreted_taken; /* and so the walker's interpreted stack is this walk's */
     unsigned interpreted_next;
     bool truncated;
+    struct trail *trail; /* may be NULL */
 };
 
 static void add_frame(struct walk *walk, struct frame frame)
@@ -73,6 +74,28 @@ static bool add_interpreted_frames(struct walk *walk, uintptr_t stack_address)
     return remained;
 }
 
+/* After a step to `caller`. Without a table, the return address is in the frame's last word. */
+static void extend_trail(struct walk *walk, const struct rule *rule, const struct position *caller)
+{
+    struct trail *trail = walk->trail;
+    bool by_table = rule->kind == RULE_DIRECT || rule->kind == RULE_INDIRECT;
+    uintptr_t place = caller->stack + (by_table && rule->place[COLUMN_RETURN] == PLACE_CFA
+                                           ? rule->where[COLUMN_RETURN]
+                                           : -(int)sizeof(uint64_t));
+    uint64_t value;
+
+    if ((place < trail->depth && !trail->count) || trail->count == countof(trail->returns))
+        return;
+    if (place - trail->depth > UINT32_MAX ||
+        !stack_memory_read(&walk->walker->memory, place, &value) ||
+        plain_return_address(value) != caller->pc + 1) {
+        trail->broken = true;
+        return;
+    }
+    trail->returns[trail->count].offset = (uint32_t)(place - trail->depth);
+    trail->returns[trail->count++].low_half = (uint32_t)value;
+}
+
 static enum step take_frame(struct walk *walk, struct position *position)
 {
     struct walker *walker = walk->walker;
@@ -93,6 +116,8 @@ static enum step take_frame(struct walk *walk, struct position *position)
 
     enum step step = step_out(walker, position, &rule);
 
+    if (unlikely(walk->trail) && step == STEP_TAKEN)
+        extend_trail(walk, &rule, position);
     /* A guess that leads nowhere was wrong, and an interpreter's trampolines repeat its frames. */
     if (unlikely(!module) &&
         ((guessed && step == STEP_FAILED) || (rule.kind == RULE_DIRECT && walk->interpreted_next)))
@@ -107,9 +132,9 @@ static enum step take_frame(struct walk *walk, struct position *position)
 }
 
 static const struct stack *walk_from(struct walker *walker, struct position position,
-                                     bool in_signal)
+                                     bool in_signal, struct trail *trail)
 {
-    struct walk walk = {.walker = walker, .in_signal = in_signal};
+    struct walk walk = {.walker = walker, .in_signal = in_signal, .trail = trail};
     struct stack *stack = &walker->stack;
     enum step step = STEP_TAKEN;
 
@@ -142,10 +167,11 @@ const struct stack *unwind_context(struct writer *writer, const ucontext_t *cont
         return NULL;
     memcpy(&walker->saved, context_registers(context), sizeof(walker->saved));
     step_from_saved(walker, &position);
-    return walk_from(walker, position, true);
+    return walk_from(walker, position, true, NULL);
 }
 
-const struct stack *unwind_from(struct writer *writer, const uint64_t registers[4])
+const struct stack *unwind_with_trail(struct writer *writer, const uint64_t registers[4],
+                                      struct trail *trail)
 {
     struct walker *walker = walker_begin(writer);
     struct position position = {registers[0], registers[1], registers[2], registers[3]};
@@ -153,7 +179,16 @@ const struct stack *unwind_from(struct writer *writer, const uint64_t registers[
     if (!walker)
         return NULL;
     stack_memory_enter(&walker->memory, position.stack);
-    return walk_from(walker, position, false);
+    if (trail) {
+        trail->count = 0;
+        trail->broken = false;
+    }
+    return walk_from(walker, position, false, trail);
+}
+
+const struct stack *unwind_from(struct writer *writer, const uint64_t registers[4])
+{
+    return unwind_with_trail(writer, registers, NULL);
 }
 
 __attribute__((noinline)) const struct stack *unwind_here(struct writer *writer)
@@ -173,4 +208,19 @@ struct frame unwind_locate(struct writer *writer, uintptr_t pc)
     struct walker *walker = walker_begin(writer);
 
     return native_frame(walker, walker ? modules_find(&walker->search, pc) : NULL, pc);
+}
+
+struct frame unwind_locate_variable(uintptr_t address)
+{
+    const struct unwind_cache *cache = unwind_cache_of_process();
+    uint32_t count = cache ? rprof_load(&cache->modules.count) : 0;
+
+    for (uint32_t i = count < MODULE_LIMIT ? count : MODULE_LIMIT; i-- > 0;) {
+        const struct module *module = rprof_acquire(&cache->modules.numbered[i]);
+
+        if (module && address >= module->end && address < module->data_end &&
+            !rprof_load(&module->unloaded))
+            return (struct frame){address - module->bias, rprof_acquire(&module->origin)};
+    }
+    return (struct frame){0};
 }

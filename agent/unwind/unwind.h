@@ -39,3 +39,33 @@ const struct stack *unwind_from(struct writer *writer, const uint64_t registers[
 
 /* The frame of one instruction of this process. */
 struct frame unwind_locate(struct writer *writer, uintptr_t pc);
+
+/* The same for a variable, if its module has been on a stack. Else it has no origin. */
+struct frame unwind_locate_variable(uintptr_t address);
+
+/* The return addresses that a walk read, by which the same stack can be known without a walk. */
+struct trail {
+    uintptr_t depth; /* where on the stack it starts */
+    uint32_t count;
+    bool broken; /* the walk went where this cannot follow, as through a signal frame */
+    struct {
+        uint32_t offset; /* from `depth` */
+        uint32_t low_half;
+    } returns[STACK_FRAMES];
+};
+
+/* As unwind_from(). The trail has only its depth set. */
+const struct stack *unwind_with_trail(struct writer *writer, const uint64_t registers[4],
+                                      struct trail *trail);
+
+/* For a thread at the trail's depth. Each match shows that the next place is still on the stack. */
+static inline bool trail_is_current(const struct trail *trail)
+{
+    for (uint32_t i = 0; i < trail->count; i++) {
+        const uint64_t *place = (const uint64_t *)(trail->depth + trail->returns[i].offset);
+
+        if ((uint32_t)rprof_load(place) != trail->returns[i].low_half)
+            return false;
+    }
+    return true;
+}

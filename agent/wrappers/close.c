@@ -157,13 +157,16 @@ EXPORT int dup3(int from, int to, int flags)
 }
 
 /* As in libc, the third argument is fetched whether or not there is one. */
-static int fcntl_through(int (*next)(int, int, ...), int fd, int command, va_list rest)
+ALWAYS_INLINE int fcntl_through(int (*next)(int, int, ...), int fd, int command, va_list rest)
 {
     long argument = va_arg(rest, long);
 
     if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
         descriptors_will_change();
-    return fcntl_finish(fd, command, argument, next(fd, command, argument));
+    return fcntl_finish(fd, command, argument,
+                        command == F_SETLKW || command == F_OFD_SETLKW
+                            ? fcntl_wait_for_lock(next, fd, command, argument, CALLER)
+                            : next(fd, command, argument));
 }
 
 EXPORT int fcntl(int fd, int command, ...)

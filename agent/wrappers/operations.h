@@ -26,6 +26,9 @@ void replace_begin(int from, int to);
 int replace_finish(int from, int to, int result);
 int duplicate_finish(int from, int result);
 int fcntl_finish(int fd, int command, long argument, int result);
+/* Makes the whole call, for F_SETLKW or F_OFD_SETLKW. */
+int fcntl_wait_for_lock(int (*next)(int, int, ...), int fd, int command, long argument,
+                        uintptr_t caller);
 
 int64_t seek_finish(struct io_call *call, int64_t result);
 

@@ -6,6 +6,7 @@
 #include "calls/call.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
+#include "wrappers/futex.h"
 #include "wrappers/raw_io.h"
 
 EXPORT long syscall(long number, ...)
@@ -22,6 +23,8 @@ EXPORT long syscall(long number, ...)
 
     long result;
 
+    if (number == SYS_futex)
+        return futex_syscall(&call);
     if (system_call_is_asynchronous(number)) {
         result = system_call_measure(&call);
         /* errno is libc's already. */

@@ -25,6 +25,7 @@ enum rprof_sample_kind {
     RPROF_SAMPLE_CPU,
     RPROF_SAMPLE_IO,
     RPROF_SAMPLE_WAIT,
+    RPROF_SAMPLE_HOLD, /* the time that others waited for the lock `object`, held on this stack */
     RPROF_SAMPLE_KINDS
 };
 

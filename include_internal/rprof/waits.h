@@ -1,7 +1,7 @@
 /* What threads wait for, other than I/O calls. The samples of waits are in sampling.h. */
 #pragma once
 
-#include "rprof/segment.h"
+#include "rprof/io.h"
 
 enum {
     RPROF_OBJECTS = RPROF_WAIT_TYPES,
@@ -39,7 +39,32 @@ struct rprof_object {
     uint32_t kind;
     rprof_ref name;
     uint64_t number;
+    uint32_t holder_offset; /* from its address to the 32-bit id of its holder; 0 if it has none */
+    rprof_ref origin;       /* of the file whose variable it is, or 0 */
+    uint64_t origin_address;
 };
+
+/* For rprof_writer.call_holder. Other threads update it, so it says which wait it is meant for. */
+static inline uint64_t rprof_holder(rprof_ref object, uint32_t tid)
+{
+    return (uint64_t)object << 32 | tid;
+}
+
+/* The cause of the time in an I/O call on such a file. */
+static inline enum rprof_time_cause rprof_cause_of_call(enum rprof_kind kind)
+{
+    switch (kind) {
+    case RPROF_KIND_PIPE:
+        return RPROF_TIME_THREAD;
+    case RPROF_KIND_SOCKET:
+        return RPROF_TIME_PEER;
+    case RPROF_KIND_TERMINAL:
+    case RPROF_KIND_OTHER:
+        return RPROF_TIME_EVENT;
+    default:
+        return RPROF_TIME_IO;
+    }
+}
 
 /* All of one writer's waits for one cause. Counters. */
 struct rprof_wait_time {

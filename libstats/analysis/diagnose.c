@@ -15,6 +15,7 @@ enum {
 static void (*const rules[])(struct diagnosis *) = {
     diagnose_files,
     diagnose_streams,
+    diagnose_contention,
     diagnose_lookups,
     diagnose_queues,
     diagnose_stragglers,

@@ -1,5 +1,6 @@
 stats_sources += files(
   'activities.c',
+  'contention.c',
   'diagnose.c',
   'files.c',
   'folders.c',

@@ -49,6 +49,7 @@ void sum_waits(struct diagnosis *diagnosis);
 
 void diagnose_files(struct diagnosis *diagnosis);
 void diagnose_streams(struct diagnosis *diagnosis);
+void diagnose_contention(struct diagnosis *diagnosis); /* also gives AIS_HOLDS their lines */
 void diagnose_lookups(struct diagnosis *diagnosis);
 void diagnose_queues(struct diagnosis *diagnosis);
 void diagnose_stragglers(struct diagnosis *diagnosis);

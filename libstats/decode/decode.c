@@ -43,7 +43,7 @@ ais_id decoded_thread(const struct decoder *decoder, rprof_ref ref)
     return checked_id(decoder, ref, AIS_THREADS);
 }
 
-void decoded_remember(struct decoder *decoder, rprof_ref ref, ais_id id)
+void decoded_remember(const struct decoder *decoder, rprof_ref ref, ais_id id)
 {
     ais_id *place = place_of(decoder, ref);
 
@@ -83,6 +83,7 @@ enum ais_status decode_snapshot(struct decoder *decoder)
         decode_calls(decoder);
         decode_waits(decoder);
         sampling_decode(decoder);
+        decode_holds(decoder);
         usage_history_supply_resident(decoder->owner->history, decoder->profile, first_point);
         async_decode(decoder);
         gpu_decode(decoder);

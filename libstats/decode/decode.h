@@ -58,7 +58,7 @@ ais_id decoded_thread(const struct decoder *decoder, rprof_ref ref);
 
 /* The row that any record was turned into, or 0. A damaged segment can make it another table's. */
 ais_id decoded_id(const struct decoder *decoder, rprof_ref ref);
-void decoded_remember(struct decoder *decoder, rprof_ref ref, ais_id id);
+void decoded_remember(const struct decoder *decoder, rprof_ref ref, ais_id id);
 
 /*
  * Pushes onto the stack `caller` the frames, inlined ones too, of one address in one of the

@@ -10,6 +10,7 @@ stats_sources += files(
   'gpu.c',
   'gpu_storage.c',
   'gpu_timeline.c',
+  'locks.c',
   'mounts.c',
   'nodes.c',
   'origins.c',

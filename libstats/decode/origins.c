@@ -1,7 +1,8 @@
 /* Naming the frames of a segment. */
+#include <inttypes.h>
 #include <stdlib.h>
 
-#include "decode/decode.h"
+#include "decode/parts.h"
 #include "rprof/code.h"
 #include "symbols/naming.h"
 
@@ -11,7 +12,7 @@ static struct access owners_access(const struct decoder *decoder)
                       decoder->owner->pid, decoder->owner->root);
 }
 
-static struct binary *binary_of(struct decoder *decoder, rprof_ref ref,
+static struct binary *binary_of(const struct decoder *decoder, rprof_ref ref,
                                 const struct rprof_origin *origin)
 {
     const struct snapshot *snapshot = decoder->snapshot;
@@ -83,6 +84,27 @@ ais_id decode_address(struct decoder *decoder, ais_id caller, rprof_ref ref, uin
     default:
         return symbolizer_push_marker(profile, caller, "[unknown]");
     }
+}
+
+const char *decode_variable(const struct decoder *decoder, rprof_ref ref, uint64_t address)
+{
+    struct rprof_origin origin;
+    uint64_t start;
+
+    if (!decoder->symbolizer ||
+        !snapshot_get(decoder->snapshot, RPROF_ORIGINS, ref, &origin, sizeof(origin)) ||
+        origin.kind != RPROF_ORIGIN_NATIVE)
+        return NULL;
+
+    struct binary *binary = binary_of(decoder, ref, &origin);
+    const char *symbol = binary ? binary_variable(binary, address, &start) : NULL;
+
+    if (!symbol)
+        return NULL;
+    symbol = symbolizer_demangle(decoder->profile, symbol);
+    return address == start
+               ? symbol
+               : profile_format(decoder->profile, "%s+0x%" PRIx64, symbol, address - start);
 }
 
 /* By frame: whether the function is on its stack. NULL if memory ran out. */

@@ -15,11 +15,18 @@ enum ais_status decode_process(struct decoder *decoder);
 void decode_threads(struct decoder *decoder);
 void decode_io(struct decoder *decoder);
 void decode_mappings(struct decoder *decoder);
+void decode_holds(struct decoder *decoder);
 void decode_calls(struct decoder *decoder);
 void decode_waits(struct decoder *decoder);
 
 /* The name of the object at `ref`, or "". */
 const char *decode_object(const struct decoder *decoder, rprof_ref ref);
+
+/* The thread that holds what the writer's thread waits for, or -1. */
+int32_t decode_holder(const struct decoder *decoder, const struct rprof_writer *waiter);
+
+/* The variable at that address of one of the snapshot's origins, such as "cache+0x40"; or NULL. */
+const char *decode_variable(const struct decoder *decoder, rprof_ref ref, uint64_t address);
 
 /* The row of a file record, or 0 if `ref` is none. */
 ais_id decode_file(const struct decoder *decoder, rprof_ref ref);

@@ -188,7 +188,7 @@ void sampling_decode(struct decoder *decoder)
         for (struct cursor at = {0}; snapshot_next(decoder->snapshot, rprof_sample_type(kind), &at,
                                                    &sample, sizeof(sample));) {
             add_sample(decoder, &sample, kind, &coverage);
-            if (kind + 1 < RPROF_SAMPLE_KINDS)
+            if (kind + 1 != RPROF_SAMPLE_HOLD)
                 add_sample(decoder, &sample, kind + 1, &coverage);
         }
     }

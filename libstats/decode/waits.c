@@ -15,7 +15,11 @@ const char *decode_object(const struct decoder *decoder, rprof_ref ref)
         return "";
 
     const char *name = snapshot_text(decoder->snapshot, object.name);
+    const char *variable =
+        object.origin ? decode_variable(decoder, object.origin, object.origin_address) : NULL;
 
+    if (variable)
+        return profile_format(decoder->profile, "%s %s", name, variable);
     if (object.kind == RPROF_OBJECT_ADDRESS)
         return profile_format(decoder->profile, "%s 0x%" PRIx64, name, object.number);
     if (object.kind == RPROF_OBJECT_NUMBERED)
@@ -62,7 +66,7 @@ static void add_call_in_flight(struct decoder *decoder, rprof_ref ref,
                     .tid = (int32_t)writer->tid,
                     .cause = sample_cause(profile, &key),
                     .object = sample_object(profile, &key),
-                    .holder_tid = -1,
+                    .holder_tid = decode_holder(decoder, writer),
                     .stack = key.stack,
                     .elapsed_ns = decoder->end_known ? elapsed_ns : AIS_UNKNOWN,
                 });

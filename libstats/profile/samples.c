@@ -2,6 +2,7 @@
 
 #include "base/counts.h"
 #include "profile/builder.h"
+#include "rprof/waits.h"
 
 void weight_add(void *row, enum weight_place place, enum sample_kind kind, uint64_t weight)
 {
@@ -45,17 +46,7 @@ unsigned profile_sample_kinds(const struct ais_profile *profile)
 
 enum ais_time_cause cause_of_call(const struct ais_file *file)
 {
-    switch (file ? file->kind : AIS_KIND_UNKNOWN) {
-    case AIS_KIND_PIPE:
-        return AIS_TIME_THREAD;
-    case AIS_KIND_SOCKET:
-        return AIS_TIME_PEER;
-    case AIS_KIND_TERMINAL:
-    case AIS_KIND_OTHER:
-        return AIS_TIME_EVENT;
-    default:
-        return AIS_TIME_IO;
-    }
+    return (enum ais_time_cause)rprof_cause_of_call(file ? file->kind : RPROF_KIND_UNKNOWN);
 }
 
 enum ais_time_cause sample_cause(const struct ais_profile *profile, const struct ais_sample *sample)

@@ -123,6 +123,15 @@ bool binary_load(struct binary *binary, struct debug_search *search, const struc
     return true;
 }
 
+const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *start)
+{
+    if (!binary->variables.entries)
+        symbols_index_variables(&binary->variables, binary->exported_symbols.entries
+                                                        ? &binary->exported_symbols
+                                                        : &binary->all_symbols);
+    return symbols_name(&binary->variables, address, start);
+}
+
 bool binary_is_intact(const struct binary *binary)
 {
     return elf_file_is_intact(&binary->file) && elf_file_is_intact(&binary->debug) &&
@@ -138,6 +147,7 @@ void binary_free(struct binary *binary)
     dwarf_end(binary->shared_dwarf);
     symbols_free(&binary->all_symbols);
     symbols_free(&binary->exported_symbols);
+    symbols_free(&binary->variables);
     elf_file_close(&binary->shared_debug);
     elf_file_close(&binary->debug);
     elf_file_close(&binary->file);

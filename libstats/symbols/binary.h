@@ -26,6 +26,7 @@ struct binary {
     Dwarf *shared_dwarf;
     struct symbols all_symbols;
     struct symbols exported_symbols;
+    struct symbols variables; /* indexed when one is first asked for */
     struct outline outline;
     struct source source;
     void *resolved; /* a search tree */
@@ -55,3 +56,6 @@ bool binary_is_intact(const struct binary *binary);
 /* Good for as long as the binary is. NULL if nothing is known of the address. */
 const struct resolved *binary_resolve(struct binary *binary, uint64_t address);
 void binary_forget_resolved(struct binary *binary);
+
+/* The symbol of the variable that covers the address, or NULL. */
+const char *binary_variable(struct binary *binary, uint64_t address, uint64_t *start);

@@ -4,31 +4,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_function(const struct symbols *symbols, const Elf64_Sym *entry)
+static bool is_wanted(const struct symbols *symbols, const Elf64_Sym *entry)
 {
     unsigned type = ELF64_ST_TYPE(entry->st_info);
-
     /* Assembly code may give a function a size and no type. */
-    return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) && entry->st_size &&
+    bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
+
+    return (symbols->of_variables ? type == STT_OBJECT : is_function) && entry->st_size &&
            entry->st_shndx != SHN_UNDEF && entry->st_name && entry->st_name < symbols->name_bytes;
 }
 
-static bool index_functions(struct symbols *symbols, uint32_t count)
+static bool index_by_address(struct symbols *symbols)
 {
+    uint32_t count = symbols->count;
     uint64_t last = 0;
 
     symbols->first_address = UINT64_MAX;
     for (const Elf64_Sym *entry = symbols->entries + 1; entry < symbols->entries + count; entry++) {
-        if (!is_function(symbols, entry))
+        if (!is_wanted(symbols, entry))
             continue;
         if (entry->st_value < symbols->first_address)
             symbols->first_address = entry->st_value;
         if (entry->st_value > last)
             last = entry->st_value;
-        if (entry->st_size > symbols->largest_function)
-            symbols->largest_function = entry->st_size;
+        if (entry->st_size > symbols->largest)
+            symbols->largest = entry->st_size;
     }
-    if (!symbols->largest_function)
+    if (!symbols->largest)
         return false;
     while ((last - symbols->first_address) >> symbols->bucket_shift > count / 8 + 1)
         symbols->bucket_shift++;
@@ -40,7 +42,7 @@ static bool index_functions(struct symbols *symbols, uint32_t count)
     for (uint32_t i = 1; i < count; i++) {
         uint64_t offset = symbols->entries[i].st_value - symbols->first_address;
 
-        if (is_function(symbols, &symbols->entries[i])) {
+        if (is_wanted(symbols, &symbols->entries[i])) {
             symbols->next[i] = symbols->buckets[offset >> symbols->bucket_shift];
             symbols->buckets[offset >> symbols->bucket_shift] = i;
         }
@@ -66,7 +68,16 @@ bool symbols_load(struct symbols *symbols, const struct elf_file *file, const ch
     symbols->entries = entries->d_buf;
     symbols->names = names->d_buf;
     symbols->name_bytes = names->d_size;
-    return index_functions(symbols, entries->d_size / sizeof(Elf64_Sym));
+    symbols->count = entries->d_size / sizeof(Elf64_Sym);
+    return index_by_address(symbols);
+}
+
+void symbols_index_variables(struct symbols *variables, const struct symbols *functions)
+{
+    *variables = (struct symbols){functions->entries, functions->count, true, functions->names,
+                                  functions->name_bytes};
+    if (variables->entries)
+        index_by_address(variables);
 }
 
 void symbols_free(struct symbols *symbols)
@@ -99,7 +110,7 @@ const char *symbols_name(const struct symbols *symbols, uint64_t address, uint64
         return NULL;
 
     uint64_t offset = address - symbols->first_address;
-    uint64_t earliest = offset > symbols->largest_function ? offset - symbols->largest_function : 0;
+    uint64_t earliest = offset > symbols->largest ? offset - symbols->largest : 0;
     uint64_t end = offset >> symbols->bucket_shift;
 
     end = end < symbols->bucket_count ? end + 1 : symbols->bucket_count;

@@ -1,4 +1,4 @@
-/* The functions of one ELF symbol table, by address. */
+/* The functions, or else the variables, of one ELF symbol table, by address. */
 #pragma once
 
 #include "symbols/elf_file.h"
@@ -6,10 +6,12 @@
 /* A zeroed one is empty. It points into the file. */
 struct symbols {
     const Elf64_Sym *entries;
+    uint32_t count;
+    bool of_variables;
     const char *names;
     size_t name_bytes;
     uint64_t first_address;
-    uint64_t largest_function;
+    uint64_t largest;
     unsigned bucket_shift;
     uint32_t bucket_count;
     uint32_t *buckets; /* the first entry that starts in each stretch of addresses */
@@ -18,7 +20,8 @@ struct symbols {
 
 /* `section` is ".symtab" or ".dynsym". False if there is none with a function in it. */
 bool symbols_load(struct symbols *symbols, const struct elf_file *file, const char *section);
+void symbols_index_variables(struct symbols *variables, const struct symbols *functions);
 void symbols_free(struct symbols *symbols);
 
-/* The function that covers the address, never one that is merely near; or NULL. */
+/* The symbol that covers the address, never one that is merely near; or NULL. */
 const char *symbols_name(const struct symbols *symbols, uint64_t address, uint64_t *start);

@@ -38,4 +38,18 @@ struct ais_thread_cause {
     uint64_t time_ns;
 };
 
+enum {
+    AIS_HOLDS = AIS_WAIT_TABLES + 6 /* struct ais_hold */
+};
+
+/* What the holder of a lock, or of the GIL, did while other threads waited for it. */
+struct ais_hold {
+    ais_id process;
+    const char *object; /* as in their waits */
+    uint32_t cause;     /* of the holder's own time */
+    ais_id stack;       /* the holder's */
+    ais_id location;    /* the line of that stack that is to blame */
+    uint64_t time_ns;   /* that they waited meanwhile, summed over them */
+};
+
 #endif

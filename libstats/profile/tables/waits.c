@@ -31,10 +31,21 @@ static const struct column thread_causes[] = {
     {0},
 };
 
+static const struct column holds[] = {
+    COLUMN(ais_hold, process, ID, KEY, "Process", AIS_PROCESSES, .required = true),
+    COLUMN(ais_hold, object, TEXT, KEY, "The lock"),
+    CAUSE_COLUMN(ais_hold, KEY),
+    COLUMN(ais_hold, stack, ID, KEY, "The holder's call stack", AIS_FRAMES),
+    COLUMN(ais_hold, location, ID, DERIVED, "The line that held it", AIS_LOCATIONS),
+    COLUMN(ais_hold, time_ns, U64, SUM, "Time that others waited meanwhile, summed over them"),
+    {0},
+};
+
 const struct schema wait_schemas[] = {
     {AIS_WAITS, "waits", sizeof(struct ais_wait), waits, .derived = always_derived},
     {AIS_BLOCKED, "blocked", sizeof(struct ais_blocked), blocked},
     {AIS_THREAD_CAUSES, "thread_causes", sizeof(struct ais_thread_cause), thread_causes, "thread",
      .sparse = true},
+    {AIS_HOLDS, "holds", sizeof(struct ais_hold), holds, .sparse = true},
     {0},
 };

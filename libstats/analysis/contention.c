@@ -1,0 +1,225 @@
+/* Threads that queue for one lock, or for Python's. */
+#include <stdlib.h>
+#include <string.h>
+
+#include <ais-stats/waits.h>
+
+#include "analysis/paths.h"
+#include "analysis/rules.h"
+#include "base/array.h"
+
+enum {
+    LEAST_WAIT_NS = 100 * 1000 * 1000,
+    /* Fewer samples are a thread that is parked, unless its process has little else to do. */
+    LEAST_SAMPLES = 8,
+};
+
+/* The time that one line waited for a lock, or held it while others did. */
+struct share {
+    ais_id process;
+    const char *lock;
+    bool held;
+    ais_id line;
+    uint32_t cause;
+    ais_id file; /* if the lock is one */
+    uint64_t count;
+    uint64_t time_ns;
+};
+
+struct shares {
+    struct share *items;
+    size_t count;
+};
+
+/* One lock in one process. */
+struct contention {
+    uint64_t samples;
+    uint64_t waited_ns;
+    uint64_t held_ns;
+    uint64_t idle_ns; /* of that, with a holder that waited for work */
+    struct share waiter;
+    struct share holder;
+};
+
+static int compare_locks(const struct share *a, const struct share *b)
+{
+    if (a->process != b->process)
+        return a->process < b->process ? -1 : 1;
+    return strcmp(a->lock, b->lock);
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+    const struct share *a = left, *b = right;
+    int order = compare_locks(a, b);
+
+    if (order || a->held != b->held)
+        return order ? order : a->held - b->held;
+    if (a->line != b->line)
+        return a->line < b->line ? -1 : 1;
+    return (int)a->cause - (int)b->cause;
+}
+
+static void add_share(struct diagnosis *diagnosis, struct shares *shares, struct share share)
+{
+    if (array_grow(&shares->items, shares->count, sizeof(share)))
+        shares->items[shares->count++] = share;
+    else
+        profile_out_of_memory(diagnosis->profile);
+}
+
+/* A wait that has never ended is a hang, not contention. */
+static struct shares collect(struct diagnosis *diagnosis)
+{
+    struct ais_profile *profile = diagnosis->profile;
+    const struct site *sites = diagnosis->survey.sites;
+    struct shares shares = {0};
+
+    for (ais_id id = 1; id <= ais_profile_count(profile, AIS_SAMPLES); id++) {
+        const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
+        const char *lock = sample_object(profile, sample);
+
+        if ((sample->cause == AIS_TIME_LOCK || sample->cause == AIS_TIME_GIL) &&
+            sample->wait_count && *lock)
+            add_share(diagnosis, &shares,
+                      (struct share){sample->process, lock, false, sites[sample->stack].location,
+                                     sample->cause, sample->file, sample->wait_count,
+                                     sample->wait_ns});
+    }
+    for (ais_id id = 1; id <= ais_profile_count(profile, AIS_HOLDS); id++) {
+        struct ais_hold *hold = profile_edit(profile, AIS_HOLDS, id);
+
+        hold->location = sites[hold->stack].location;
+        add_share(diagnosis, &shares,
+                  (struct share){hold->process, hold->object, true, hold->location, hold->cause,
+                                 .time_ns = hold->time_ns});
+    }
+    if (shares.count)
+        qsort(shares.items, shares.count, sizeof(struct share), compare_shares);
+    return shares;
+}
+
+/* Takes the shares of one lock from the front of those that are left. */
+static struct contention take_lock(const struct share **next, const struct share *end)
+{
+    struct contention lock = {0};
+
+    for (const struct share *first = *next; *next < end && !compare_locks(first, *next);) {
+        struct share line = *(*next)++;
+        struct share *top = line.held ? &lock.holder : &lock.waiter;
+
+        for (; *next < end && !compare_shares(&line, *next); ++*next) {
+            count_add(&line.count, (*next)->count);
+            count_add(&line.time_ns, (*next)->time_ns);
+        }
+        count_add(&lock.samples, line.count);
+        count_add(line.held ? &lock.held_ns : &lock.waited_ns, line.time_ns);
+        if (line.held && (line.cause == AIS_TIME_THREAD || line.cause == AIS_TIME_EVENT))
+            count_add(&lock.idle_ns, line.time_ns);
+        if (line.time_ns > top->time_ns)
+            *top = line;
+    }
+    return lock;
+}
+
+/*
+ * Idle workers may queue for the right to wait for work. And a thread that only wakes now and then
+ * still waits some milliseconds for the GIL each time.
+ */
+static bool is_serious(const struct diagnosis *diagnosis, const struct contention *lock)
+{
+    const struct ais_profile *profile = diagnosis->profile;
+    const struct ais_process *process =
+        ais_profile_row(profile, AIS_PROCESSES, lock->waiter.process);
+    uint64_t elapsed_ns = count_or_zero(ais_profile_totals(profile)->elapsed_ns);
+    uint64_t busy_ns = process ? process_busy_ns(process) : 0;
+    unsigned parts = lock->waiter.cause == AIS_TIME_GIL ? 2 : 4;
+
+    return lock->waited_ns >= LEAST_WAIT_NS && lock->idle_ns <= lock->held_ns / 2 &&
+           lock->waited_ns >= elapsed_ns / parts && lock->waited_ns >= busy_ns / parts &&
+           (lock->samples >= LEAST_SAMPLES || lock->waited_ns / 2 >= busy_ns) &&
+           diagnosis_matters(diagnosis, lock->waited_ns);
+}
+
+static const char *activity(enum ais_time_cause cause)
+{
+    switch (cause) {
+    case AIS_TIME_CPU:
+        return "computing";
+    case AIS_TIME_IO:
+        return "doing I/O";
+    case AIS_TIME_SLEEP:
+        return "sleeping";
+    case AIS_TIME_LOCK:
+        return "waiting for another lock";
+    case AIS_TIME_GIL:
+        return "waiting for the GIL";
+    case AIS_TIME_PEER:
+        return "waiting for a peer";
+    case AIS_TIME_CHILD:
+        return "waiting for a child";
+    default:
+        return "waiting";
+    }
+}
+
+/* A sentence, or "" if too little is known of the holders. */
+static const char *holder_words(struct ais_profile *profile, const struct contention *lock)
+{
+    const struct ais_location *line = ais_profile_row(profile, AIS_LOCATIONS, lock->holder.line);
+    const struct ais_function *function = location_function(profile, lock->holder.line);
+
+    if (!function || lock->held_ns < lock->waited_ns / 10)
+        return "";
+    return profile_format(
+        profile, " In %s of its holders' samples it was held by a thread %s in %s%s.",
+        ais_percent(lock->holder.time_ns, lock->held_ns).text, activity(lock->holder.cause),
+        function->name,
+        line->line ? profile_format(profile, " (%s:%u)", base_name(line->source), line->line) : "");
+}
+
+static const char *remedy(const struct contention *lock)
+{
+    if (lock->waiter.cause == AIS_TIME_GIL)
+        return "Only one thread runs Python at a time: move the computing to processes "
+               "(multiprocessing, ProcessPoolExecutor) or to a library that releases the GIL.";
+    if (lock->waiter.file)
+        return "Have whoever holds the file's lock release it sooner, or lock a smaller range or "
+               "a file for each worker.";
+    if (lock->holder.time_ns && lock->holder.cause != AIS_TIME_CPU)
+        return "Release the lock before anything that waits, and take it again for the result.";
+    return "Do less while holding the lock, split it into several, or give each thread data of "
+           "its own.";
+}
+
+static void report(struct diagnosis *diagnosis, const struct contention *lock)
+{
+    struct ais_profile *profile = diagnosis->profile;
+    const struct share *waiter = &lock->waiter;
+    bool gil = waiter->cause == AIS_TIME_GIL;
+
+    diagnosis_add(diagnosis, (struct ais_finding){
+                                 gil ? "gil-contention" : "lock-contention",
+                                 profile_format(profile, "Threads waited %s in all for %s%s.%s",
+                                                ais_duration(lock->waited_ns).text,
+                                                gil            ? "the "
+                                                : waiter->file ? "a lock on "
+                                                               : "",
+                                                waiter->lock, holder_words(profile, lock)),
+                                 remedy(lock), waiter->file ? waiter->lock : "",
+                                 gil && lock->holder.line ? lock->holder.line : waiter->line,
+                                 lock->waited_ns});
+}
+
+void diagnose_contention(struct diagnosis *diagnosis)
+{
+    struct shares shares = collect(diagnosis);
+
+    for (const struct share *next = shares.items; next && next < shares.items + shares.count;) {
+        struct contention lock = take_lock(&next, shares.items + shares.count);
+
+        if (is_serious(diagnosis, &lock))
+            report(diagnosis, &lock);
+    }
+    free(shares.items);
+}
