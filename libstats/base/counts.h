@@ -24,6 +24,12 @@ static inline uint64_t count_difference(uint64_t later, uint64_t earlier)
     return later > earlier ? later - earlier : 0;
 }
 
+/* The share `part` / `whole` of a count, where that is at most 1. Unknown counts as 0. */
+static inline uint64_t count_scaled(uint64_t count, uint64_t part, uint64_t whole)
+{
+    return whole ? (uint64_t)((unsigned __int128)count_or_zero(count) * part / whole) : 0;
+}
+
 static inline void count_add(uint64_t *sum, uint64_t count)
 {
     *sum = count_sum(*sum, count);

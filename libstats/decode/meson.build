@@ -1,6 +1,7 @@
 stats_sources += files(
   'async.c',
   'call_stack.c',
+  'causes.c',
   'cells.c',
   'command_line.c',
   'counters.c',

@@ -18,6 +18,17 @@ void decode_mappings(struct decoder *decoder);
 void decode_holds(struct decoder *decoder);
 void decode_calls(struct decoder *decoder);
 void decode_waits(struct decoder *decoder);
+void decode_causes(struct decoder *decoder);
+
+/* Whether the agent was recent enough to record waits. */
+bool decode_has_causes(const struct decoder *decoder);
+
+/*
+ * What no sample covers of each of `count` times. By chance the samples of one may exceed it, so
+ * the others share what is missing in all.
+ */
+void share_unsampled(const uint64_t *times_ns, const uint64_t *sampled_ns, uint64_t *missing_ns,
+                     unsigned count);
 
 /* The name of the object at `ref`, or "". */
 const char *decode_object(const struct decoder *decoder, rprof_ref ref);

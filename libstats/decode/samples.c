@@ -1,6 +1,7 @@
 /* Stacks and their weights, as rows of a profile. */
 #include "decode/samples.h"
 
+#include "base/counts.h"
 #include "decode/parts.h"
 #include "profile/samples.h"
 #include "rprof/io.h"
@@ -159,23 +160,29 @@ static void add_unsampled_cpu(struct decoder *decoder)
             "or it blocks or takes SIGURG with its own system calls, as Go does.");
 }
 
-/* By chance one op's samples may exceed its time, so the others share what is missing in all. */
+void share_unsampled(const uint64_t *times_ns, const uint64_t *sampled_ns, uint64_t *missing_ns,
+                     unsigned count)
+{
+    uint64_t all_ns = 0, all_sampled_ns = 0, short_ns = 0;
+
+    for (unsigned i = 0; i < count; i++) {
+        missing_ns[i] = time_between(sampled_ns[i], times_ns[i]);
+        all_ns += times_ns[i];
+        all_sampled_ns += sampled_ns[i];
+        short_ns += missing_ns[i];
+    }
+    for (unsigned i = 0; i < count; i++)
+        missing_ns[i] = count_scaled(missing_ns[i], time_between(all_sampled_ns, all_ns), short_ns);
+}
+
 static void add_unsampled_io(struct decoder *decoder, const struct coverage *coverage)
 {
-    uint64_t waited_ns = 0, sampled_ns = 0, short_ns = 0;
+    uint64_t missing_ns[RPROF_OPS];
 
+    share_unsampled(decoder->wait_ns, coverage->weights[SAMPLE_IO], missing_ns, RPROF_OPS);
     for (unsigned op = RPROF_OP_READ; op < RPROF_OPS; op++) {
-        waited_ns += decoder->wait_ns[op];
-        sampled_ns += coverage->weights[SAMPLE_IO][op];
-        short_ns += time_between(coverage->weights[SAMPLE_IO][op], decoder->wait_ns[op]);
-    }
-    for (unsigned op = RPROF_OP_READ; short_ns && op < RPROF_OPS; op++) {
-        uint64_t share_ns = (unsigned __int128)time_between(sampled_ns, waited_ns) *
-                            time_between(coverage->weights[SAMPLE_IO][op], decoder->wait_ns[op]) /
-                            short_ns;
-
-        if (share_ns)
-            marker_row(decoder, MARKER_UNSAMPLED, op)->io_ns += share_ns;
+        if (missing_ns[op])
+            marker_row(decoder, MARKER_UNSAMPLED, op)->io_ns += missing_ns[op];
     }
 }
 

@@ -2,7 +2,17 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <ais-stats/waits.h>
+
 #include "decode/parts.h"
+#include "rprof/waits.h"
+
+bool decode_has_causes(const struct decoder *decoder)
+{
+    int minor = snapshot_header(decoder->snapshot)->minor;
+
+    return minor >= RPROF_MINOR_WITH_WAITS;
+}
 
 static ais_id add_thread(struct decoder *decoder, rprof_ref ref, const struct rprof_writer *writer)
 {
@@ -23,6 +33,7 @@ static ais_id add_thread(struct decoder *decoder, rprof_ref ref, const struct rp
         .threads = writer->threads,
         .thread_ns = lifetime_ns,
         .cpu_ns = writer->cpu_ns,
+        .call_cpu_ns = decode_has_causes(decoder) ? 0 : AIS_UNKNOWN,
     };
     struct ais_process *process = profile_edit(profile, AIS_PROCESSES, decoder->process);
 
@@ -94,9 +105,17 @@ void decode_wait(struct decoder *decoder, ais_id thread, unsigned op, unsigned k
     process->io_wait_ns += time_ns;
     if (op != AIS_OP_WAIT && kind <= AIS_KIND_DIRECTORY)
         process->storage_wait_ns += time_ns;
-    if (thread)
-        ((struct ais_thread *)profile_edit(decoder->profile, AIS_THREADS, thread))->io_wait_ns +=
-            time_ns;
+    if (!thread || !time_ns)
+        return;
+
+    struct ais_thread *row = profile_edit(decoder->profile, AIS_THREADS, thread);
+    struct ais_thread_cause part = {
+        thread, rprof_cause_of_call(op == AIS_OP_WAIT ? RPROF_KIND_UNKNOWN : kind),
+        .recorded_ns = time_ns};
+
+    row->io_wait_ns += time_ns;
+    if (decode_has_causes(decoder))
+        profile_add(decoder->profile, AIS_THREAD_CAUSES, &part);
 }
 
 /* Only the kernel knows yet what an open is waiting on, and stat could hang as the open does. */

@@ -1,6 +1,7 @@
 stats_sources += files(
   'attribution.c',
   'builder.c',
+  'causes.c',
   'column.c',
   'histogram.c',
   'import.c',

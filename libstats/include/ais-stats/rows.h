@@ -83,6 +83,8 @@ enum ais_time_cause {
     AIS_TIME_UNKNOWN
 };
 
+#define AIS_TIME_CAUSE_LIMIT 24
+
 enum ais_frame_kind {
     AIS_FRAME_NATIVE,
     AIS_FRAME_INTERPRETER,
@@ -176,6 +178,8 @@ struct ais_process {
     uint64_t sampled_cpu_ns;
     int32_t rank;         /* that it is, or works for; -1 if none */
     uint32_t rank_source; /* the library's own */
+    /* thread_ns by enum ais_time_cause; all AIS_UNKNOWN if its agent, if any, recorded no waits. */
+    uint64_t cause_ns[AIS_TIME_CAUSE_LIMIT];
 };
 
 /* A thread, together with the ended threads whose slot it took over. */
@@ -191,6 +195,7 @@ struct ais_thread {
     struct ais_io read; /* of files and block devices */
     struct ais_io write;
     struct ais_metadata metadata;
+    uint64_t call_cpu_ns; /* sampled inside calls and waits; AIS_UNKNOWN if it has no causes */
 };
 
 struct ais_pattern {
@@ -374,6 +379,7 @@ struct ais_totals {
     uint64_t samples;
     uint64_t sampled_cpu_ns;
     bool outside; /* no process had an agent: the I/O above is unknown rather than zero */
+    uint64_t cause_ns[AIS_TIME_CAUSE_LIMIT]; /* AIS_UNKNOWN if that of every process is */
 };
 
 #endif

@@ -30,11 +30,12 @@ struct ais_blocked {
     uint64_t elapsed_ns;
 };
 
-/* A part of a thread's lifetime. */
+/* A part of a thread's lifetime. A thread's parts do not overlap, and add up to its thread_ns. */
 struct ais_thread_cause {
     ais_id thread;
     uint32_t cause;
     bool estimated;
+    uint64_t recorded_ns; /* the library's own */
     uint64_t time_ns;
 };
 

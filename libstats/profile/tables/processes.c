@@ -9,6 +9,26 @@
         COLUMN(row, samples, U64, SUM, "CPU samples"),                                 \
         COLUMN(row, sampled_cpu_ns, U64, SUM, "CPU time that the samples stand for")
 
+#define CAUSE_TIME(row, name, cause, help)                                                    \
+    COUNT_AT("causes." name "_ns", offsetof(struct row, cause_ns[AIS_TIME_##cause]), DERIVED, \
+             "Thread time " help)
+
+#define CAUSE_TIMES(row)                                                          \
+    CAUSE_TIME(row, "cpu", CPU, "computing, outside calls and waits"),            \
+        CAUSE_TIME(row, "io", IO, "in calls on files"),                           \
+        CAUSE_TIME(row, "fault", FAULT, "in major page faults"),                  \
+        CAUSE_TIME(row, "lock", LOCK, "waiting for locks"),                       \
+        CAUSE_TIME(row, "gil", GIL, "waiting for Python's interpreter lock"),     \
+        CAUSE_TIME(row, "thread", THREAD, "waiting for other threads and pipes"), \
+        CAUSE_TIME(row, "child", CHILD, "waiting for children"),                  \
+        CAUSE_TIME(row, "peer", PEER, "waiting on sockets"),                      \
+        CAUSE_TIME(row, "sleep", SLEEP, "asleep"),                                \
+        CAUSE_TIME(row, "event", EVENT, "waiting for events and signals"),        \
+        CAUSE_TIME(row, "run_queue", RUN_QUEUE, "runnable, without a CPU"),       \
+        CAUSE_TIME(row, "mpi", MPI, "waiting for other ranks"),                   \
+        CAUSE_TIME(row, "gpu", GPU, "waiting for a GPU"),                         \
+        CAUSE_TIME(row, "unknown", UNKNOWN, "with no known cause")
+
 #define KIND_COLUMNS(name, kind)                                                            \
     IO_AT("kinds." name ".read", offsetof(struct ais_totals, kind_read[kind]), SUM, false), \
         IO_AT("kinds." name ".write", offsetof(struct ais_totals, kind_write[kind]), SUM, false)
@@ -55,6 +75,7 @@ static const struct column processes[] = {
     TIME_SPLIT_COLUMNS(ais_process),
     COLUMN(ais_process, rank, I32, LATEST, "The rank that it is, or works for"),
     COLUMN(ais_process, rank_source, U32, LATEST, "Which variable had a rank", .hidden = true),
+    CAUSE_TIMES(ais_process),
     {0},
 };
 
@@ -69,6 +90,7 @@ static const struct column threads[] = {
     COLUMN(ais_thread, io_wait_ns, U64, SUM, "Time in I/O calls of any kind"),
     IO_COLUMNS(ais_thread, SUM),
     METADATA_AT("metadata", offsetof(struct ais_thread, metadata), SUM, false),
+    COLUMN(ais_thread, call_cpu_ns, U64, SUM, "CPU time sampled inside calls and waits"),
     {0},
 };
 
@@ -118,6 +140,7 @@ static const struct column totals[] = {
     KIND_COLUMNS("device", AIS_KIND_DEVICE),
     KIND_COLUMNS("other", AIS_KIND_OTHER),
     KIND_COLUMNS("unknown", AIS_KIND_UNKNOWN),
+    CAUSE_TIMES(ais_totals),
     {0},
 };
 

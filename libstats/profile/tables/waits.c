@@ -3,6 +3,8 @@
 
 #include <ais-stats/waits.h>
 
+#include "profile/causes.h"
+
 static const struct column waits[] = {
     CAUSE_COLUMN(ais_wait, KEY),
     COLUMN(ais_wait, object, TEXT, KEY, "What was waited for"),
@@ -27,7 +29,8 @@ static const struct column thread_causes[] = {
     COLUMN(ais_thread_cause, thread, ID, KEY, "Thread", AIS_THREADS, .required = true),
     CAUSE_COLUMN(ais_thread_cause, KEY),
     COLUMN(ais_thread_cause, estimated, BOOL, KEY, "No wrapper timed it"),
-    COLUMN(ais_thread_cause, time_ns, U64, SUM, "Time"),
+    COLUMN(ais_thread_cause, recorded_ns, U64, SUM, "Time, overlaps and all", .hidden = true),
+    COLUMN(ais_thread_cause, time_ns, U64, DERIVED, "Time"),
     {0},
 };
 
@@ -45,7 +48,7 @@ const struct schema wait_schemas[] = {
     {AIS_WAITS, "waits", sizeof(struct ais_wait), waits, .derived = always_derived},
     {AIS_BLOCKED, "blocked", sizeof(struct ais_blocked), blocked},
     {AIS_THREAD_CAUSES, "thread_causes", sizeof(struct ais_thread_cause), thread_causes, "thread",
-     .sparse = true},
+     .sparse = true, .seal = causes_seal, .derived = cause_is_derived},
     {AIS_HOLDS, "holds", sizeof(struct ais_hold), holds, .sparse = true},
     {0},
 };
