@@ -8,6 +8,7 @@ foreach folder : [
   'segment',
   'io',
   'lifecycle',
+  'peers',
   'sampling',
   'stacks',
   'command',

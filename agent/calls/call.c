@@ -68,12 +68,24 @@ void timing_save_outer(struct io_call *call, struct rprof_writer *slot)
 
 void timing_restore_outer(const struct io_call *call, struct rprof_writer *slot)
 {
+    this_io.nested_ns += call->time_ns;
     rprof_store(&slot->call_pc, call->outer.pc);
     rprof_store(&slot->call_file, call->outer.file);
     rprof_store(&slot->call_stack, call->outer.stack);
     rprof_store(&slot->call_op, call->outer.op);
     rprof_store(&slot->call_interface, call->outer.interface);
     rprof_release(&slot->call_start_ns, call->outer.start_ns);
+}
+
+uint64_t io_nested_ns(void)
+{
+    return this_io.nested_ns;
+}
+
+void io_leave_out_nested(struct io_call *call, uint64_t earlier_ns)
+{
+    if (call->generation)
+        call->start_ns += this_io.nested_ns - earlier_ns;
 }
 
 void io_call_begin(struct io_call *call, enum rprof_op op, enum rprof_interface interface,

@@ -8,6 +8,7 @@
 #include "calls/facts.h"
 #include "calls/inherit.h"
 #include "calls/paths.h"
+#include "calls/peers.h"
 #include "calls/state.h"
 #include "calls/table.h"
 #include "platform/clock.h"
@@ -19,6 +20,7 @@
 
 enum {
     DISTRUST_NS = SECOND_NS,
+    MOST_PIPES = 256, /* for each writer, before they share a record */
 };
 
 static const struct token_bucket examine_allowance = {.interval_ns = 250000, .burst = 256};
@@ -87,7 +89,23 @@ static size_t best_name(int fd, const struct descriptor *before_fork, const stru
     return length;
 }
 
-static struct descriptor *discover_with(int fd, const struct facts *facts)
+/* For the name in part->path. */
+static rprof_ref record_for(struct writer *writer, struct io_part *part, struct descriptor *entry,
+                            const struct facts *facts, size_t length)
+{
+    enum rprof_kind kind = facts_kind(facts, part->path);
+
+    if (kind == RPROF_KIND_SOCKET)
+        return peer_discover(writer, entry);
+    if (kind == RPROF_KIND_PIPE && part->path[0] == '[' && part->pipes < MOST_PIPES) {
+        part->pipes++;
+        return file_with_end(writer, part->path, kind, (uint32_t)facts->inode);
+    }
+    return file_named(writer, part->path, length, kind);
+}
+
+/* `side` is that of a socket, if it is known. */
+static struct descriptor *discover_with(int fd, const struct facts *facts, enum socket_flags side)
 {
     struct descriptor *entry = descriptor_entry(fd);
     bool inherited = entry && entry->generation && is_same_file(entry, facts);
@@ -95,12 +113,14 @@ static struct descriptor *discover_with(int fd, const struct facts *facts)
     /* An inherited entry keeps the cursor that it shares with its duplicates. */
     if (!inherited && !(entry = table_take(fd)))
         return NULL;
+    if (!inherited)
+        entry->socket = (uint8_t)side;
 
     struct writer *writer = agent_writer();
     struct io_part *part = io_part(writer);
     size_t length = part ? best_name(fd, inherited ? entry : NULL, facts, part->path) : 0;
     enum rprof_kind kind = part ? facts_kind(facts, part->path) : facts->kind;
-    rprof_ref file = part ? file_named(writer, part->path, length, kind) : 0;
+    rprof_ref file = part ? record_for(writer, part, entry, facts, length) : 0;
 
     table_keep_path(entry, part ? part->path : "", length);
     io_leave(writer);
@@ -125,12 +145,21 @@ struct descriptor *descriptor_discover(int fd)
 {
     uint32_t serial = serial_of(fd);
     struct facts facts;
-    struct descriptor *entry = facts_ask(fd, &facts) ? discover_with(fd, &facts) : NULL;
+    struct descriptor *entry = facts_ask(fd, &facts) ? discover_with(fd, &facts, 0) : NULL;
 
     /* Another thread has replaced the descriptor meanwhile, so the facts may be the old file's. */
     if (entry && serial_of(fd) != serial)
         descriptor_forget(fd);
     return entry;
+}
+
+void descriptor_accepted(int fd)
+{
+    struct facts facts;
+
+    descriptor_forget(fd);
+    if (facts_ask(fd, &facts))
+        discover_with(fd, &facts, SOCKET_SERVER);
 }
 
 bool descriptor_is_in_doubt(int fd, uint64_t stamp, rprof_ref file)
@@ -263,7 +292,7 @@ struct descriptor *descriptor_confirm(struct descriptor *entry, const struct fac
     this_io.verify_due_ns = 0;
     this_io.lanes = NULL;
     descriptor_forget(entry->fd);
-    return discover_with(entry->fd, facts);
+    return discover_with(entry->fd, facts, 0);
 }
 
 struct descriptor *descriptor_verify(struct descriptor *entry, uint64_t now_ns)

@@ -28,6 +28,7 @@ struct descriptor {
     uint8_t kind;
     uint8_t flags;       /* RPROF_FILE_DIRECT, RPROF_FILE_SYNCHRONOUS */
     bool used_unchecked; /* a directory's path, since checked_ns */
+    uint8_t socket;      /* enum socket_flags */
     int fd;
     uint64_t inode; /* 0 if the kernel has not been asked, and `kind` is assumed */
     struct cursor *cursor;
@@ -130,10 +131,13 @@ struct facts;
 /* The same with an answer that the program got. */
 struct descriptor *descriptor_confirm(struct descriptor *entry, const struct facts *facts);
 
+/* After accept() has made `fd`. */
+void descriptor_accepted(int fd);
+
 /* After dup and its like have succeeded. */
 void descriptor_duplicated(int from, int to);
 
-/* The number has been closed, or given to something that has no path, as by accept(). */
+/* The number has been closed, or given to something that has no path, as by socket(). */
 void descriptor_forget(int fd);
 
 /*

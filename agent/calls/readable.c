@@ -61,3 +61,13 @@ bool path_is_readable(const char *path, bool careful)
     }
     return false;
 }
+
+bool argument_is_readable(const void *start, size_t bytes)
+{
+    for (uintptr_t at = (uintptr_t)start; at - (uintptr_t)start < bytes;
+         at = page_floor(at) + SMALLEST_PAGE) {
+        if (!stack_memory_in_use(at) && !is_still_readable(at) && !ask_kernel(page_floor(at)))
+            return false;
+    }
+    return true;
+}

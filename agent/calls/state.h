@@ -45,6 +45,7 @@ struct io_thread {
     uint64_t path_page_changes;
     const struct descriptor *claim;
     struct io_claimed claimed;
+    uint64_t nested_ns; /* in calls that were inside another */
 };
 
 extern INTERNAL __thread struct io_thread this_io;
@@ -65,6 +66,8 @@ struct io_part {
     /* By descriptor, the stream_word() of the end of the writer's last positioned call on it. */
     uint64_t streams[IO_STREAMS];
     struct index mappings;
+    struct index peers;
+    uint32_t pipes; /* that have been told apart */
     char path[PATH_MAX];
     struct plain_directory directories[IO_DIRECTORIES];
 };

@@ -181,6 +181,7 @@ void descriptor_duplicated(int from, int to)
     entry->file = source->file;
     entry->kind = source->kind;
     entry->flags = source->flags;
+    entry->socket = source->socket;
     entry->device = source->device;
     entry->inode = source->inode;
     table_keep_path(entry, descriptor_path(source, length), length);

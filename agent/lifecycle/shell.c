@@ -17,6 +17,7 @@
 #include "lifecycle/inspection.h"
 #include "lifecycle/ownership.h"
 #include "lifecycle/settings.h"
+#include "lifecycle/wait.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
 #include "publish/gaps.h"
@@ -78,14 +79,17 @@ static void cancel_command(void *child)
     heed_keyboard();
 }
 
-static int wait_for_command(pid_t child)
+static int wait_for_command(pid_t child, uintptr_t caller)
 {
+    struct io_call call;
     int status = -1;
 
+    child_wait_begin(&call, child, 0, caller);
     pthread_cleanup_push(cancel_command, &child);
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
     pthread_cleanup_pop(false);
+    wait_end(&call);
     return status;
 }
 
@@ -103,7 +107,7 @@ static int spawn_shell(pid_t *child, const char *command, const sigset_t *defaul
 }
 
 /* As POSIX describes it. */
-static int run_command(const char *command)
+static int run_command(const char *command, uintptr_t caller)
 {
     sigset_t defaults = {0}, child_signal = {0}, mask = {0};
     pid_t child;
@@ -113,7 +117,7 @@ static int run_command(const char *command)
     sigprocmask(SIG_BLOCK, &child_signal, &mask);
 
     int error = spawn_shell(&child, command, &defaults, &mask);
-    int status = error ? W_EXITCODE(127, 0) : wait_for_command(child);
+    int status = error ? W_EXITCODE(127, 0) : wait_for_command(child, caller);
 
     heed_keyboard();
     sigprocmask(SIG_SETMASK, &mask, NULL);
@@ -126,7 +130,7 @@ EXPORT int system(const char *command)
 {
     if (!agent_enabled() && !attach_has_stood_down())
         return NEXT(system)(command);
-    return command ? run_command(command) : run_command("exit 0") == 0;
+    return command ? run_command(command, CALLER) : run_command("exit 0", CALLER) == 0;
 }
 
 /* Never freed: another thread's getenv may still be walking it. The lock is held. */
@@ -205,8 +209,15 @@ struct command_stream {
 EXPORT int pclose(FILE *stream)
 {
     pid_t child = ((const struct command_stream *)stream)->child;
+    uint64_t nested_ns = io_nested_ns();
+    struct io_call call;
+
+    child_wait_begin(&call, child, child > 0 ? 0 : WNOHANG, CALLER);
+
     int status = NEXT(pclose)(stream);
 
+    io_leave_out_nested(&call, nested_ns);
+    wait_end(&call);
     if (child > 0 && status != -1)
         children_reaped(child, status);
     return status;

@@ -19,6 +19,7 @@ struct name {
     size_t length;
     uint8_t kind;
     uint8_t folded; /* RPROF_FILE_FOLDED or 0 */
+    uint32_t end;   /* see file_with_end(); or 0 */
 };
 
 static rprof_ref file_of_list(rprof_ref head)
@@ -35,6 +36,7 @@ static bool list_has_name(rprof_ref head, const void *key)
     uint8_t kind = rprof_load(&file->kind);
 
     return (rprof_load(&file->flags) & RPROF_FILE_FOLDED) == name->folded &&
+           (file->has_end ? file->device : 0) == name->end &&
            (kind == name->kind || kind == RPROF_KIND_UNKNOWN || name->kind == RPROF_KIND_UNKNOWN) &&
            strncmp(path, name->path, name->length) == 0 && path[name->length] == '\0';
 }
@@ -57,6 +59,8 @@ static rprof_ref add_file(struct writer *writer, const struct name *name, uint32
         return 0;
     file->kind = name->kind;
     file->flags = name->folded;
+    file->has_end = name->end != 0;
+    file->device = name->end;
     file->path_hash = hash;
     return writer_publish(writer, RPROF_FILES);
 }
@@ -126,7 +130,7 @@ static rprof_ref add_on_trust(struct writer *writer, const struct name *name, ui
 
 static rprof_ref find_or_add(struct writer *writer, struct name name, enum need need)
 {
-    uint32_t hash = hash_bytes(name.path, name.length);
+    uint32_t hash = hash_bytes(name.path, name.length) ^ hash_word(name.end);
     rprof_ref file = name.folded ? 0 : add_on_trust(writer, &name, hash);
 
     if (file)
@@ -181,6 +185,14 @@ rprof_ref file_named(struct writer *writer, const char *path, size_t length, enu
     return file ? file : all_of_kind(writer, kind);
 }
 
+rprof_ref file_with_end(struct writer *writer, const char *name, enum rprof_kind kind, uint32_t end)
+{
+    size_t length = strlen(name);
+    rprof_ref file = find_or_add(writer, (struct name){name, length, kind, .end = end}, NEED_ROW);
+
+    return file ? file : file_named(writer, name, length, kind);
+}
+
 static bool is_folded(const struct rprof_file *file)
 {
     return rprof_load(&file->flags) & RPROF_FILE_FOLDED;
@@ -210,7 +222,7 @@ void file_describe(rprof_ref file, enum rprof_kind kind, uint64_t device, uint64
 {
     struct rprof_file *record = segment_at(file);
 
-    if (!file)
+    if (!file || record->has_end)
         return;
     if (device)
         rprof_store(&record->device, compact_device(device));

@@ -10,6 +10,10 @@
  */
 rprof_ref file_named(struct writer *writer, const char *path, size_t length, enum rprof_kind kind);
 
+/* The same for "[socket]" or "[pipe]", with a record for each peer or inode in `end`, or for 0. */
+rprof_ref file_with_end(struct writer *writer, const char *name, enum rprof_kind kind,
+                        uint32_t end);
+
 /* Any thread may add what it learns of a file, which may be 0. An unknown size is UINT64_MAX. */
 void file_describe(rprof_ref file, enum rprof_kind kind, uint64_t device, uint64_t size);
 void file_add_flags(rprof_ref file, unsigned flags);

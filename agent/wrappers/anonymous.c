@@ -51,18 +51,6 @@ EXPORT int socket(int domain, int type, int protocol)
     return descriptor_made(NEXT(socket)(domain, type, protocol));
 }
 
-EXPORT int accept(int fd, __SOCKADDR_ARG peer, socklen_t *peer_size)
-{
-    descriptors_will_change();
-    return descriptor_made(NEXT(accept)(fd, peer, peer_size));
-}
-
-EXPORT int accept4(int fd, __SOCKADDR_ARG peer, socklen_t *peer_size, int flags)
-{
-    descriptors_will_change();
-    return descriptor_made(NEXT(accept4)(fd, peer, peer_size, flags));
-}
-
 EXPORT int eventfd(unsigned count, int flags)
 {
     descriptors_will_change();

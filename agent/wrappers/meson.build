@@ -3,6 +3,7 @@ agent_sources += files(
   'anonymous.c',
   'close.c',
   'conditions.c',
+  'connect.c',
   'copy.c',
   'directory.c',
   'dlsym.c',
@@ -19,6 +20,7 @@ agent_sources += files(
   'open.c',
   'raw_io.c',
   'read.c',
+  'resolver.c',
   'seek_sync.c',
   'semaphores.c',
   'sleeps.c',
@@ -29,6 +31,7 @@ agent_sources += files(
   'suspend.c',
   'syscall.c',
   'temporary.c',
+  'upkeep.c',
   'walk.c',
   'write.c',
 )

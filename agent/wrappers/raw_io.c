@@ -146,6 +146,9 @@ static long bookkeeping_call(const struct raw_call *raw)
         return descriptor_pair_made((int)perform(raw), (int *)word[0]);
     case SYS_socketpair:
         return descriptor_pair_made((int)perform(raw), (int *)word[3]);
+    case SYS_connect:
+        descriptor_made((int)word[0]);
+        return perform(raw);
     case SYS_socket:
     case SYS_accept:
     case SYS_accept4:

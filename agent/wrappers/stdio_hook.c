@@ -9,6 +9,7 @@
 #include "platform/loaded.h"
 #include "platform/next.h"
 #include "publish/gaps.h"
+#include "rprof/waits.h"
 #include "sampling/usage.h"
 #include "wrappers/operations.h"
 
@@ -124,6 +125,12 @@ static int hooked_close(FILE *stream)
     while (which && closers[which].table != table)
         which--;
     close_begin(&call, RPROF_VIA_STDIO, stream->_fileno, CALLER);
+    /* Under pclose, the time is that of the wait for the child. */
+    if (call.generation && call.outer.call && !call.outer.op &&
+        call.outer.interface == RPROF_TIME_CHILD) {
+        close_finish(&call, 0);
+        return closers[which].close(stream);
+    }
 
     int result = closers[which].close(stream);
 

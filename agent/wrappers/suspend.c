@@ -4,10 +4,8 @@
  * handled on the way out of the kernel, before the thread can read anything.
  */
 #include <errno.h>
-#include <poll.h>
-#include <sys/epoll.h>
-#include <sys/select.h>
 
+#include "calls/polls.h"
 #include "platform/next.h"
 #include "sampling/sampler.h"
 #include "signals/retry.h"
@@ -46,25 +44,36 @@ static int resume(const struct suspension *suspension, int result)
 
 EXPORT int sigsuspend(const sigset_t *mask)
 {
-    struct suspension call = suspend(mask, false);
+    struct suspension suspension = suspend(mask, false);
+    struct io_call call;
     int result;
 
+    signal_wait_begin(&call, CALLER);
     do
         result = NEXT(sigsuspend)(mask);
-    while (retry_after(&call.retry, result));
-    return resume(&call, result);
+    while (retry_after(&suspension.retry, result));
+    wait_end(&call);
+    return resume(&suspension, result);
+}
+
+ALWAYS_INLINE int measured_ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+                                 const sigset_t *mask)
+{
+    struct suspension suspension = suspend(mask, timeout);
+    struct io_call call;
+    int result;
+
+    poll_begin(&call, fds, count, patience_of(timeout), CALLER);
+    do
+        result = NEXT(ppoll)(fds, count, retry_time_left(&suspension.retry, timeout), mask);
+    while (retry_after(&suspension.retry, result));
+    return resume(&suspension, poll_end(&call, fds, count, result));
 }
 
 EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
                  const sigset_t *mask)
 {
-    struct suspension call = suspend(mask, timeout);
-    int result;
-
-    do
-        result = NEXT(ppoll)(fds, count, retry_time_left(&call.retry, timeout), mask);
-    while (retry_after(&call.retry, result));
-    return resume(&call, result);
+    return measured_ppoll(fds, count, timeout, mask);
 }
 
 EXPORT int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
@@ -72,33 +81,38 @@ EXPORT int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *
 {
     if (bytes / sizeof(*fds) < count)
         return NEXT(__ppoll_chk)(fds, count, timeout, mask, bytes);
-    return ppoll(fds, count, timeout, mask);
+    return measured_ppoll(fds, count, timeout, mask);
 }
 
 EXPORT int pselect(int count, fd_set *readable, fd_set *writable, fd_set *exceptional,
                    const struct timespec *timeout, const sigset_t *mask)
 {
-    struct suspension call = suspend(mask, timeout);
+    struct selection selection = {count, {readable, writable, exceptional}};
+    struct suspension suspension = suspend(mask, timeout);
+    struct io_call call;
     int result;
 
+    select_begin(&call, &selection, patience_of(timeout), CALLER);
     do
         result = NEXT(pselect)(count, readable, writable, exceptional,
-                               retry_time_left(&call.retry, timeout), mask);
-    while (retry_after(&call.retry, result));
-    return resume(&call, result);
+                               retry_time_left(&suspension.retry, timeout), mask);
+    while (retry_after(&suspension.retry, result));
+    return resume(&suspension, select_end(&call, &selection, result));
 }
 
 EXPORT int epoll_pwait(int fd, struct epoll_event *events, int capacity, int timeout_ms,
                        const sigset_t *mask)
 {
-    struct suspension call = suspend(mask, timeout_ms > 0);
+    struct suspension suspension = suspend(mask, timeout_ms > 0);
+    struct io_call call;
     int result;
 
+    epoll_begin(&call, fd, patience_of_ms(timeout_ms), CALLER);
     do
-        result =
-            NEXT(epoll_pwait)(fd, events, capacity, retry_ms_left(&call.retry, timeout_ms), mask);
-    while (retry_after(&call.retry, result));
-    return resume(&call, result);
+        result = NEXT(epoll_pwait)(fd, events, capacity,
+                                   retry_ms_left(&suspension.retry, timeout_ms), mask);
+    while (retry_after(&suspension.retry, result));
+    return resume(&suspension, epoll_end(&call, fd, events, result));
 }
 
 EXPORT int epoll_pwait2(int fd, struct epoll_event *events, int capacity,
@@ -111,13 +125,15 @@ EXPORT int epoll_pwait2(int fd, struct epoll_event *events, int capacity,
         return -1;
     }
 
-    struct suspension call = suspend(mask, timeout);
+    struct suspension suspension = suspend(mask, timeout);
+    struct io_call call;
     int result;
 
+    epoll_begin(&call, fd, patience_of(timeout), CALLER);
     do
-        result = next(fd, events, capacity, retry_time_left(&call.retry, timeout), mask);
-    while (retry_after(&call.retry, result));
-    return resume(&call, result);
+        result = next(fd, events, capacity, retry_time_left(&suspension.retry, timeout), mask);
+    while (retry_after(&suspension.retry, result));
+    return resume(&suspension, epoll_end(&call, fd, events, result));
 }
 
 static bool is_tick(int signal, const siginfo_t *info)
@@ -126,25 +142,34 @@ static bool is_tick(int signal, const siginfo_t *info)
 }
 
 /* A tick can only have been waiting already, so skipping it does not stretch the timeout. */
-EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
+static int take_signal(const sigset_t *set, siginfo_t *info, const struct timespec *timeout,
+                       uintptr_t caller)
 {
     struct retry retry = retry_begin(NULL, timeout);
+    struct io_call call;
     siginfo_t own;
     int signal;
 
     if (!info)
         info = &own;
+    signal_wait_begin(&call, caller);
     do
         signal = NEXT(sigtimedwait)(set, info, retry_time_left(&retry, timeout));
     while (is_tick(signal, info) || retry_after(&retry, signal));
+    wait_end(&call);
     if (signal > 0 && agent_active())
         tick_signal_resume();
     return signal;
 }
 
+EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
+{
+    return take_signal(set, info, timeout, CALLER);
+}
+
 EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info)
 {
-    return sigtimedwait(set, info, NULL);
+    return take_signal(set, info, NULL, CALLER);
 }
 
 EXPORT int sigwait(const sigset_t *set, int *signal)
@@ -152,7 +177,7 @@ EXPORT int sigwait(const sigset_t *set, int *signal)
     int result;
 
     do
-        result = sigtimedwait(set, NULL, NULL);
+        result = take_signal(set, NULL, NULL, CALLER);
     while (result < 0 && errno == EINTR);
     if (result < 0)
         return errno;

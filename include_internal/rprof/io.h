@@ -58,8 +58,8 @@ struct rprof_file {
     rprof_ref path;
     uint8_t kind;
     uint8_t flags;
-    uint16_t reserved;
-    uint32_t device; /* major << 20 | minor; 0 if unknown */
+    uint16_t has_end; /* 1 if `device` is instead a socket's peer, or a pipe's inode */
+    uint32_t device;  /* major << 20 | minor; 0 if unknown */
     uint32_t path_hash;
     uint64_t size; /* the largest seen, plus one; 0 if unknown */
 };

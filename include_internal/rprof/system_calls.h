@@ -68,7 +68,8 @@ static const uint16_t rprof_needed_calls[] = {
 
 /* The agent can do without these: wherever it makes one, it has a fallback or a gap. */
 static const uint16_t rprof_optional_calls[] = {
-    SYS_mknodat, SYS_perf_event_open, SYS_process_vm_readv, SYS_statx, SYS_timer_create,
+    SYS_getpeername,      SYS_getsockname, SYS_mknodat,      SYS_perf_event_open,
+    SYS_process_vm_readv, SYS_statx,       SYS_timer_create,
 };
 
 enum {

@@ -17,6 +17,7 @@ static void (*const rules[])(struct diagnosis *) = {
     diagnose_streams,
     diagnose_contention,
     diagnose_lookups,
+    diagnose_peers,
     diagnose_queues,
     diagnose_stragglers,
     diagnose_remote_io,

@@ -1,5 +1,6 @@
 stats_sources += files(
   'activities.c',
+  'children.c',
   'contention.c',
   'diagnose.c',
   'files.c',
@@ -10,6 +11,7 @@ stats_sources += files(
   'numa.c',
   'overlap.c',
   'patterns.c',
+  'peers.c',
   'queues.c',
   'sites.c',
   'stragglers.c',

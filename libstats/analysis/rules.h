@@ -51,6 +51,7 @@ void diagnose_files(struct diagnosis *diagnosis);
 void diagnose_streams(struct diagnosis *diagnosis);
 void diagnose_contention(struct diagnosis *diagnosis); /* also gives AIS_HOLDS their lines */
 void diagnose_lookups(struct diagnosis *diagnosis);
+void diagnose_peers(struct diagnosis *diagnosis);
 void diagnose_queues(struct diagnosis *diagnosis);
 void diagnose_stragglers(struct diagnosis *diagnosis);
 void diagnose_remote_io(struct diagnosis *diagnosis);

@@ -9,6 +9,7 @@
 struct calls {
     ais_id thread;
     ais_id file;
+    rprof_ref file_record; /* or 0 */
     unsigned op;
     unsigned interface;
     struct ais_io io;
@@ -39,6 +40,9 @@ static void add_transfer(struct decoder *decoder, const struct calls *calls, str
     *(read ? &transfer.read : &transfer.write) = calls->io;
     if (calls->interface < RPROF_INTERFACES)
         profile_add(decoder->profile, AIS_TRANSFERS, &transfer);
+    if (file->kind == AIS_KIND_SOCKET)
+        decode_peer_transfer(decoder, calls->file_record, &transfer,
+                             thread_waits_for(calls->interface));
 
     if (file->kind != AIS_KIND_FILE && file->kind != AIS_KIND_BLOCK)
         return;
@@ -99,6 +103,7 @@ static void decode_cells(struct decoder *decoder, unsigned type)
         struct calls calls = {
             .thread = decoded_thread(decoder, at.writer),
             .file = decoded_file(decoder, cell.file),
+            .file_record = cell.file,
             .op = cell.op,
             .interface = cell.interface,
             .io = {cell.ops, cell.bytes, cell.error ? cell.ops : 0, cell.time_ns},

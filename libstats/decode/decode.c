@@ -79,6 +79,7 @@ enum ais_status decode_snapshot(struct decoder *decoder)
         decode_gaps(decoder);
         decode_threads(decoder);
         decode_io(decoder);
+        decode_peers(decoder);
         decode_mappings(decoder);
         decode_calls(decoder);
         decode_waits(decoder);

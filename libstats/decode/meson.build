@@ -15,6 +15,7 @@ stats_sources += files(
   'mounts.c',
   'nodes.c',
   'origins.c',
+  'peers.c',
   'process.c',
   'samples.c',
   'threads.c',

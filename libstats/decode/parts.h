@@ -14,6 +14,7 @@ struct latest_mount {
 enum ais_status decode_process(struct decoder *decoder);
 void decode_threads(struct decoder *decoder);
 void decode_io(struct decoder *decoder);
+void decode_peers(struct decoder *decoder);
 void decode_mappings(struct decoder *decoder);
 void decode_holds(struct decoder *decoder);
 void decode_calls(struct decoder *decoder);
@@ -38,6 +39,13 @@ int32_t decode_holder(const struct decoder *decoder, const struct rprof_writer *
 
 /* The variable at that address of one of the snapshot's origins, such as "cache+0x40"; or NULL. */
 const char *decode_variable(const struct decoder *decoder, rprof_ref ref, uint64_t address);
+
+/* For the record of a socket or a pipe: its peer's address, or "pipe INODE". */
+const char *decode_other_end(const struct decoder *decoder, rprof_ref file);
+
+/* Adds reads and writes to the peer of a file record, if it has one. */
+void decode_peer_transfer(const struct decoder *decoder, rprof_ref file,
+                          const struct ais_transfer *transfer, bool waited);
 
 /* The row of a file record, or 0 if `ref` is none. */
 ais_id decode_file(const struct decoder *decoder, rprof_ref ref);

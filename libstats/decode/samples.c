@@ -95,6 +95,7 @@ static void add_calls_in_flight(struct decoder *decoder, struct coverage *covera
             .stack = sampling_call_stack(decoder, &writer),
             .op = writer.call_op,
             .file = decoded_file(decoder, writer.call_file),
+            .object = decode_object(decoder, writer.call_file),
             .io_ns = time_between(writer.call_start_ns, decoder->end_ns),
         };
 

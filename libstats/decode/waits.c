@@ -12,7 +12,7 @@ const char *decode_object(const struct decoder *decoder, rprof_ref ref)
     struct rprof_object object;
 
     if (!snapshot_get(decoder->snapshot, RPROF_OBJECTS, ref, &object, sizeof(object)))
-        return "";
+        return decode_other_end(decoder, ref);
 
     const char *name = snapshot_text(decoder->snapshot, object.name);
     const char *variable =

@@ -1,6 +1,8 @@
 /* The tables of files, and of what was done to them. */
 #include "profile/tables/columns.h"
 
+#include <ais-stats/peers.h>
+
 #define PATTERN_AT(group, offset)                                                                  \
     PART_AT(group, offset, ais_pattern, sequential, SUM, "Calls that began where the last ended"), \
         PART_AT(group, offset, ais_pattern, unaligned, SUM, "Calls not aligned to 4 KiB")
@@ -76,6 +78,15 @@ static const struct column mappings[] = {
     {0},
 };
 
+static const struct column peers[] = {
+    COLUMN(ais_peer, address, TEXT, KEY, "Address"),
+    COLUMN(ais_peer, outbound, BOOL, FLAGS, "One address, which the program called on"),
+    IO_COLUMNS(ais_peer, SUM),
+    COLUMN(ais_peer, wait_ns, U64, SUM,
+           "Time in calls on it and polls for it, summed over threads"),
+    {0},
+};
+
 static bool is_of_whole_profile(const void *row)
 {
     const struct ais_distribution *distribution = row;
@@ -91,5 +102,6 @@ const struct schema file_schemas[] = {
     {AIS_DISTRIBUTIONS, "distributions", sizeof(struct ais_distribution), distributions,
      "thread file", .sparse = true, .derived = is_of_whole_profile},
     {AIS_MAPPINGS, "mappings", sizeof(struct ais_mapping), mappings, .sparse = true},
+    {AIS_PEERS, "peers", sizeof(struct ais_peer), peers, .sparse = true},
     {0},
 };
