@@ -11,6 +11,7 @@ foreach folder : [
   'peers',
   'sampling',
   'stacks',
+  'locks',
   'command',
   'formats',
   'async',

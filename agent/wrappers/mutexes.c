@@ -198,20 +198,28 @@ ALWAYS_INLINE void begin_rwlock(struct io_call *call, const pthread_rwlock_t *rw
         begin_lock(call, "rwlock", rwlock, &rwlock->__data.__cur_writer, rwlock_holder, CALLER);
 }
 
-EXPORT int pthread_rwlock_rdlock(pthread_rwlock_t *rwlock)
+/* Out of line, so that the two commonest need no stack frame. */
+static __attribute__((noinline)) int
+wait_for_rwlock(pthread_rwlock_t *rwlock, int (*next)(pthread_rwlock_t *), uintptr_t caller)
 {
     struct io_call call;
 
-    begin_rwlock(&call, rwlock, TO_READER);
-    return finish(&call, rwlock, NEXT(pthread_rwlock_rdlock)(rwlock));
+    begin_lock(&call, "rwlock", rwlock, &rwlock->__data.__cur_writer, rwlock_holder, caller);
+    return finish(&call, rwlock, next(rwlock));
+}
+
+EXPORT int pthread_rwlock_rdlock(pthread_rwlock_t *rwlock)
+{
+    if (unlikely(rprof_load(&rwlock->__data.__readers) & TO_READER))
+        return wait_for_rwlock(rwlock, NEXT(pthread_rwlock_rdlock), CALLER);
+    return NEXT(pthread_rwlock_rdlock)(rwlock);
 }
 
 EXPORT int pthread_rwlock_wrlock(pthread_rwlock_t *rwlock)
 {
-    struct io_call call;
-
-    begin_rwlock(&call, rwlock, TO_WRITER);
-    return finish(&call, rwlock, NEXT(pthread_rwlock_wrlock)(rwlock));
+    if (unlikely(rprof_load(&rwlock->__data.__readers) & TO_WRITER))
+        return wait_for_rwlock(rwlock, NEXT(pthread_rwlock_wrlock), CALLER);
+    return NEXT(pthread_rwlock_wrlock)(rwlock);
 }
 
 EXPORT int pthread_rwlock_timedrdlock(pthread_rwlock_t *rwlock, const struct timespec *until)

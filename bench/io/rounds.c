@@ -6,14 +6,14 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* In CPU time, to which other work on the machine adds little. */
-static double timed(block_of_work *work, bool measured, size_t round, void *context)
+static double timed(clockid_t clock, block_of_work *work, bool measured, size_t round,
+                    void *context)
 {
     struct timespec start, end;
 
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+    clock_gettime(clock, &start);
     work(measured, round, context);
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
+    clock_gettime(clock, &end);
     return (double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec);
 }
 
@@ -29,7 +29,8 @@ static void quartiles(double *values, size_t count, double result[3])
         result[i] = values[count * (i + 1) / 4];
 }
 
-struct comparison compare(block_of_work *work, void *context, size_t rounds, size_t calls)
+struct comparison compare_on(clockid_t clock, block_of_work *work, void *context, size_t rounds,
+                             size_t calls)
 {
     double *bare = calloc(3 * rounds, sizeof(double));
     double totals[2] = {0};
@@ -44,8 +45,8 @@ struct comparison compare(block_of_work *work, void *context, size_t rounds, siz
         bool first = round % 2;
         double times[2];
 
-        times[first] = timed(work, first, round, context) / (double)calls;
-        times[!first] = timed(work, !first, round, context) / (double)calls;
+        times[first] = timed(clock, work, first, round, context) / (double)calls;
+        times[!first] = timed(clock, work, !first, round, context) / (double)calls;
         bare[round] = times[false];
         added[round] = times[true] - times[false];
         ratio[round] = times[true] / times[false];
@@ -58,6 +59,11 @@ struct comparison compare(block_of_work *work, void *context, size_t rounds, siz
     result.total_ratio = totals[true] / totals[false];
     free(bare);
     return result;
+}
+
+struct comparison compare(block_of_work *work, void *context, size_t rounds, size_t calls)
+{
+    return compare_on(CLOCK_THREAD_CPUTIME_ID, work, context, rounds, calls);
 }
 
 void print_added(const char *what, const struct comparison *result, const char *target)

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <time.h>
 
 /* Does one block of the work. */
 typedef void block_of_work(bool measured, size_t round, void *context);
@@ -15,7 +16,10 @@ struct comparison {
     double total_ratio; /* which also has the rare, costly calls */
 };
 
+/* In the thread's CPU time, to which other work on the machine adds little. */
 struct comparison compare(block_of_work *work, void *context, size_t rounds, size_t calls);
+struct comparison compare_on(clockid_t clock, block_of_work *work, void *context, size_t rounds,
+                             size_t calls);
 
 void print_added(const char *what, const struct comparison *result, const char *target);
 

@@ -1,0 +1,151 @@
+"""Waits between threads, in C, C++ and Rust."""
+import os
+import platform
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import AGENT, built, need, preloaded, report, run, wait_until
+from sampled import Samples, statistical
+from waited import check_clocked, finding
+
+HOLDING = built("locks/holding")
+GATE, TABLE = ("lock", "mutex gate"), ("lock", "rwlock table")
+CHANGED, TOKENS = ("thread", "condition changed"), ("thread", "semaphore tokens")
+JOIN = "thread", "thread "
+WAYS = {
+    "locks": [GATE, ("lock", "mutex ledger+0x40"), *[("lock", "mutex c11_gate")] * 2, *[TABLE] * 4,
+              ("lock", "once setup"), ("lock", "once c11_setup")],
+    "handovers": [*[CHANGED] * 2, *[("thread", "condition c11_changed")] * 2, *[TOKENS] * 2,
+                  ("thread", "barrier meeting"), ("thread", "futex word"), *[JOIN] * 3],
+    "by-clock": [GATE, CHANGED, TABLE, TABLE, TOKENS, JOIN],
+}
+
+
+@pytest.mark.parametrize("ways", WAYS)
+def test_each_wait_has_its_time_line_and_object(ways):
+    if ways == "by-clock" and platform.libc_ver()[1] < "2.31":
+        pytest.skip("this libc lacks some wrapped names")
+    check_clocked(report(built("locks/blocking"), ways), "blocking.c", WAYS[ways])
+
+
+def test_file_locks_and_system_v():
+    check_clocked(report(built("locks/blocking"), "in-the-kernel"), "blocking.c",
+                  [*[("lock", str(Path("locked").resolve()))] * 4,
+                   *[("thread", "semaphore set ")] * 2, ("thread", "message queue ")])
+
+
+def test_the_standard_library_of_cpp():
+    check_clocked(report(built("locks/standard")), "standard.cpp",
+                  [("lock", "mutex (anonymous namespace)::gate"), ("lock", "rwlock "),
+                   ("thread", "condition "), ("thread", "futex "), JOIN])
+
+
+RUST = """
+use std::sync::{mpsc, Arc, Barrier, Mutex};
+use std::{thread, time::{Duration, Instant}};
+fn show(line: u32, start: Instant) { println!("{} {} rust", line, start.elapsed().as_nanos()) }
+fn main() {
+    let (shared, (sender, receiver)) = (Arc::new((Mutex::new(0), Barrier::new(2))), mpsc::channel());
+    let (theirs, pause) = (shared.clone(), || thread::sleep(Duration::from_millis(300)));
+    let other = thread::spawn(move || {
+        { let _held = theirs.0.lock(); theirs.1.wait(); pause() }
+        pause(); sender.send(1).unwrap(); pause()
+    });
+    shared.1.wait();
+    let start = Instant::now(); drop(shared.0.lock()); show(line!(), start);
+    let start = Instant::now(); receiver.recv().unwrap(); show(line!(), start);
+    let start = Instant::now(); other.join().unwrap(); show(line!(), start);
+}
+"""
+
+
+def test_rust():
+    Path("waits.rs").write_text(RUST)
+    if run(need("rustc"), "-g", "waits.rs").returncode != 0:
+        pytest.skip("rustc cannot compile here")
+    check_clocked(report("./waits"), "waits.rs", [("thread", "futex "), ("thread", "futex "), JOIN])
+
+
+def test_every_kind_of_lock_behaves_as_bare():
+    bare = run(built("locks/semantics"), check=True).stdout
+    profile = report(built("locks/semantics"))
+    assert bare.startswith(b"abcdef\nabcdef\nwrrrrr\n")
+    assert profile.result.stdout.decode() == bare.decode()
+    # The wait that was cancelled lasted that long, at least.
+    assert profile.function("wait_for_change")["total_wait_ns"] > 100e6
+
+
+def test_stacks_that_differ_only_further_out_are_told_apart():
+    profile = report(HOLDING, "two-ways")
+    for way, time_ns in zip(("long", "short"), profile.result.stdout.split()):
+        assert profile.function(f"by_the_{way}_way")["total_wait_ns"] == pytest.approx(
+            int(time_ns), rel=0.1)
+
+
+@statistical
+def test_short_waits_are_sampled_by_their_length():
+    profile = report(HOLDING, "briefly")
+    samples = Samples((row["wait_count"], row["wait_ns"]) for row in profile["samples"]
+                      if row["cause"] in ("lock", "sleep"))
+    assert profile.function("take_first")["total_wait_ns"] == samples.about(
+        int(profile.result.stdout))
+
+
+@pytest.mark.parametrize("job, cause, function, words", [
+    ("sleep-inside", "sleep", "nap", "sleeping in nap"),
+    ("compute-inside", "cpu", "compute", "computing in compute")])
+def test_contention_names_the_lock_the_line_and_what_the_holder_did(job, cause, function, words):
+    profile = report(HOLDING, job)
+    found = finding(profile, "lock-contention")
+    held_ns = sum(row["time_ns"] for row in profile["holds"])
+    assert found["time_ns"] == pytest.approx(int(profile.result.stdout), rel=0.1)
+    assert found["function"] == "take_first"
+    assert "mutex first" in found["message"] and words in found["message"]
+    assert held_ns < 1.1 * found["time_ns"]
+    assert sum(row["time_ns"] for row in profile["holds"]
+               if (row["cause"], row["function"]) == (cause, function)) > 0.8 * held_ns
+
+
+@pytest.mark.parametrize("job", ["healthy", "queue-for-work"])
+def test_no_finding_for_a_healthy_job_or_an_idle_pool(job):
+    assert "lock-contention" not in report(HOLDING, job).ids("findings")
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_hang_at_the_very_start_has_whole_stacks_and_the_present_holder(killed, start, segments):
+    process = start(HOLDING, "hang", env=preloaded(AIS_STATS_KEEP="1"), stdout=subprocess.PIPE)
+    main, winner, loser = map(int, process.stdout.readline().split())
+
+    def blocked(*target):
+        return {row["tid"]: (row["object"], row["holder_tid"],
+                             [place["function"] for place in row["stack"]][-1:])
+                for row in report(*target)["blocked"]}
+
+    def hung():
+        rows = blocked("-p", process.pid, "-i")
+        return len(rows) == 3 and rows[winner][0] == "mutex second" and rows[main][2] == ["_start"]
+
+    wait_until(hung)
+    if killed:
+        os.kill(process.pid, signal.SIGKILL)
+        process.wait()
+    rows = blocked("--read", *segments.iterdir()) if killed else blocked("-p", process.pid, "-i")
+    assert {tid: row[:2] for tid, row in rows.items()} == {
+        main: (f"thread {loser}", loser), loser: ("mutex first", winner),
+        winner: ("mutex second", main)}
+    assert "clone" in rows[loser][2][0] and "clone" in rows[winner][2][0]
+
+
+def test_no_system_call_follows_the_winning_of_a_lock():
+    run(need("strace"), "-ff", "-o", "trace", "-E", f"LD_PRELOAD={AGENT}",
+        "-E", "AIS_STATS_INTERVAL=1s", HOLDING, "sleep-inside", check=True)
+    # The program calls getppid as soon as it has the mutex. A tick may come at any time.
+    traces = [re.sub(r"(?ms)^--- SIG.*?^rt_sigreturn.*?\n", "", trace.read_text())
+              for trace in Path().glob("trace.*")]
+    waits = re.findall(r"futex\((\w+), FUTEX_WAIT_PRIVATE, 2, .*\n(?=(\w+))", "".join(traces))
+    (mutex,) = {address for address, following in waits if following == "getppid"}
+    assert {following for address, following in waits if address == mutex} <= {"getppid", "futex"}

@@ -1,0 +1,132 @@
+"""The GIL, and the locks of the threading module."""
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import PYTHON, conda, preloaded, report, wait_until
+from waited import check_clocked, finding, waited_on
+
+CLOCKED = """
+import queue, sys, threading, time
+
+def against(hold, release):
+    ready = threading.Event()
+    thread = threading.Thread(target=lambda: (hold(), ready.set(), time.sleep(0.2), release()))
+    thread.start()
+    ready.wait()
+    return thread, time.monotonic_ns()
+
+def show(start):
+    print(sys._getframe(1).f_lineno - 1, time.monotonic_ns() - start, "python")
+
+lock, again = threading.Lock(), threading.RLock()
+_, start = against(lock.acquire, lock.release)
+lock.acquire()
+show(start)
+_, start = against(again.acquire, again.release)
+again.acquire()
+show(start)
+event, items, simple = threading.Event(), queue.Queue(), queue.SimpleQueue()
+_, start = against(int, event.set)
+event.wait()
+show(start)
+_, start = against(int, lambda: items.put(1))
+items.get()
+show(start)
+_, start = against(int, lambda: simple.put(1))
+simple.get()
+show(start)
+thread, start = against(int, int)
+thread.join()
+show(start)
+"""
+
+# The hog gives the GIL up only when asked, which a waiter does after this interval.
+STARVED = """
+import sys, threading, time
+sys.setswitchinterval(0.02)
+def hog():
+    while not done:
+        pass
+def sleeper():
+    start = time.monotonic_ns()
+    for _ in range(25):
+        time.sleep(0.002)
+    return time.monotonic_ns() - start
+done = False
+threading.Thread(target=hog).start()
+print(sleeper())
+done = True
+"""
+
+HEALTHY = """
+import concurrent.futures, threading, time
+def beat():
+    while True:
+        time.sleep(0.1)
+threading.Thread(target=beat, daemon=True).start()
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+with concurrent.futures.ThreadPoolExecutor(4) as pool:
+    for _ in range(10):
+        list(pool.map(time.sleep, [0.001] * 4))
+        time.sleep(0.03)
+    while time.thread_time() < 0.3:
+        pass
+"""
+
+DEADLOCK = """
+import threading
+locks, both = [threading.Lock(), threading.Lock()], threading.Barrier(2)
+def take(first, second):
+    with first:
+        both.wait()
+        with second:
+            pass
+threading.Thread(target=take, args=locks).start()
+take(*reversed(locks))
+"""
+
+
+@pytest.fixture(params=["3.10", "system", "3.12", "3.13"])
+def python(request):
+    return PYTHON if request.param == "system" else conda(f"python={request.param}") / "bin/python3"
+
+
+def script(text):
+    Path("job.py").write_text(text)
+    return "job.py"
+
+
+def test_locks_are_told_from_other_waits(python):
+    check_clocked(report(python, script(CLOCKED)), "job.py",
+                  [*[("lock", "Python lock")] * 2, *[("thread", "Python condition")] * 3,
+                   ("thread", "thread")])
+
+
+def test_the_gil_has_its_waiters_and_its_holder(python):
+    profile = report(python, script(STARVED))
+    times, _ = waited_on(profile, "job.py", 10)
+    found = finding(profile, "gil-contention")
+    assert sum(times.values()) == pytest.approx(int(profile.result.stdout), rel=0.1)
+    assert times["gil"] > times.get("sleep", times.get("event"))
+    assert found["function"] == "hog" and "computing in hog" in found["message"]
+
+
+def test_no_finding_for_an_idle_pool_or_a_heartbeat(python):
+    profile = report(python, script(HEALTHY))
+    assert not {"lock-contention", "gil-contention"} & profile.ids("findings")
+    assert sum(row["time_ns"] for row in profile["waits"] if row["cause"] == "lock") < 100e6
+
+
+def test_a_lock_has_its_holder(start):
+    process = start(PYTHON, script(DEADLOCK), env=preloaded(), stdout=subprocess.PIPE)
+
+    def deadlocked():
+        rows = [row for row in report("-p", process.pid, "-i")["blocked"]
+                if row["cause"] == "lock" and row["stack"][0]["line"] == 7]
+        return len(rows) == 2 and rows
+
+    wait_until(lambda: list(Path(preloaded()["AIS_STATS_DIR"]).iterdir()))
+    one, other = wait_until(deadlocked)
+    assert (one["holder_tid"], other["holder_tid"]) == (other["tid"], one["tid"])
