@@ -1,6 +1,7 @@
 #include "calls/wait.h"
 
 #include "calls/timing.h"
+#include "sampling/part.h"
 
 rprof_ref wait_object(struct object object)
 {
@@ -11,19 +12,35 @@ rprof_ref wait_object(struct object object)
     return ref;
 }
 
+static rprof_ref find_object_at(struct writer *writer, struct object object)
+{
+    rprof_ref known = object_known(writer, object);
+
+    if (known)
+        return known;
+
+    struct frame variable = unwind_locate_variable(object.number);
+
+    object.origin = variable.origin;
+    object.origin_address = variable.address;
+    return object_find(writer, object);
+}
+
 rprof_ref wait_object_at(const char *sort, const void *address, unsigned holder_offset)
 {
-    struct object object = {RPROF_OBJECT_ADDRESS, sort, (uintptr_t)address, holder_offset};
     struct writer *writer = agent_writer();
-    rprof_ref ref = writer ? object_known(writer, object) : 0;
+    struct sampling_part *part = writer ? sampling_part(writer) : NULL;
+    struct recent_object *recent =
+        part ? &part->recent_objects[(uintptr_t)address / sizeof(uint64_t) % RECENT_OBJECTS] : NULL;
 
-    if (writer && !ref) {
-        struct frame variable = unwind_locate_variable(object.number);
+    if (recent && unlikely(recent->address != address || recent->sort != sort))
+        *recent = (struct recent_object){
+            address, sort,
+            find_object_at(writer, (struct object){RPROF_OBJECT_ADDRESS, sort, (uintptr_t)address,
+                                                   holder_offset})};
 
-        object.origin = variable.origin;
-        object.origin_address = variable.address;
-        ref = object_find(writer, object);
-    }
+    rprof_ref ref = recent ? recent->ref : 0;
+
     io_leave(writer);
     return ref;
 }
@@ -100,8 +117,12 @@ void wait_end_holding(struct io_call *call, const void *lock)
 {
     if (!timing_stop(call))
         return;
-    holders_stop_waiting();
-    waits_lock_won(sample_of(call), (uintptr_t)lock);
+
+    struct sample wait = sample_of(call);
+
+    if (call->interface != RPROF_TIME_THREAD)
+        holders_stop_waiting();
+    waits_lock_won(&wait, (uintptr_t)lock);
 }
 
 uint64_t wait_pause(struct io_call *call)

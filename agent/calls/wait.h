@@ -41,7 +41,7 @@ bool wait_admit(struct io_call *call, uintptr_t caller);
 /* Sets call->stack, which is quick where the thread has waited before. Also during the wait. */
 void wait_take_stack(struct io_call *call);
 
-/* The record of a lock or the like. It has a symbol only if its module has been on a stack. */
+/* The record of a lock or the like. `sort` is a literal. */
 rprof_ref wait_object_at(const char *sort, const void *address, unsigned holder_offset);
 
 void wait_start(struct io_call *call, enum rprof_time_cause cause, rprof_ref object);

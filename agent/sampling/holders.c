@@ -184,7 +184,8 @@ void holders_blame(struct writer *writer, struct sample sample, uint64_t since_n
         uint64_t start_ns = rprof_load(&waiter.slot->call_start_ns);
         struct lock *lock;
 
-        if (!start_ns || waiter.lock == spared || waiter.slot == this_thread.writer->slot ||
+        if (!start_ns || rprof_load(&waiter.slot->call_file) != waiter.object ||
+            waiter.lock == spared || waiter.slot == this_thread.writer->slot ||
             rprof_load(&waiter.slot->call_holder) != rprof_holder(waiter.object, this_thread.tid) ||
             !(lock = lock_among(&held, waiter.lock)))
             continue;

@@ -7,6 +7,13 @@
 
 enum {
     REFUSED_OBJECTS = 64,
+    RECENT_OBJECTS = 7,
+};
+
+struct recent_object {
+    const void *address;
+    const char *sort;
+    rprof_ref ref;
 };
 
 struct sampling_part {
@@ -20,6 +27,7 @@ struct sampling_part {
     uint64_t refresh_budget_ns;
     struct known_stacks *known_stacks;
     struct waiter *waiter;
+    struct recent_object recent_objects[RECENT_OBJECTS];
     struct rprof_wait_time *wait_times[RPROF_TIME_CAUSES][2]; /* timed, and estimated */
 };
 

@@ -260,7 +260,7 @@ void waits_take_sample(enum rprof_op op, rprof_ref file, uint64_t time_ns, uint6
                                                 .weight = time_ns, .end_ns = now_ns});
 }
 
-static struct rprof_wait_time *wait_time(struct writer *writer, const struct sample *wait)
+ALWAYS_INLINE struct rprof_wait_time *wait_time(struct writer *writer, const struct sample *wait)
 {
     struct sampling_part *part = sampling_part(writer);
     struct rprof_wait_time **time = part ? &part->wait_times[wait->cause][wait->estimated] : NULL;
@@ -274,7 +274,7 @@ static struct rprof_wait_time *wait_time(struct writer *writer, const struct sam
 }
 
 /* Returns whether the countdown has run out. */
-static bool count_wait(const struct sample *wait)
+ALWAYS_INLINE bool count_wait(const struct sample *wait)
 {
     struct writer *writer = agent_writer();
 
@@ -300,12 +300,12 @@ void waits_wait_ended(struct sample wait)
         take_sample(&this_waits.other, wait);
 }
 
-void waits_lock_won(struct sample wait, uintptr_t lock)
+void waits_lock_won(const struct sample *wait, uintptr_t lock)
 {
-    if (likely(!count_wait(&wait)) || !sampler_is_on())
+    if (likely(!count_wait(wait)) || !sampler_is_on())
         return;
 
-    struct pending_sample pending = draw_sample(&this_waits.other, wait);
+    struct pending_sample pending = draw_sample(&this_waits.other, *wait);
 
     if (!pending.writer)
         return;
@@ -338,8 +338,8 @@ void waits_wait_abandoned(void)
 
     rprof_store(&slot->call_start_ns, 0);
     holders_stop_waiting();
-    waits_lock_won((struct sample){RPROF_SAMPLE_WAIT, slot->call_stack, slot->call_file,
-                                   .weight = clock_between(start_ns, now_ns), .end_ns = now_ns,
-                                   .cause = slot->call_interface},
+    waits_lock_won(&(struct sample){RPROF_SAMPLE_WAIT, slot->call_stack, slot->call_file,
+                                    .weight = clock_between(start_ns, now_ns), .end_ns = now_ns,
+                                    .cause = slot->call_interface},
                    0);
 }

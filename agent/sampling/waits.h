@@ -37,7 +37,7 @@ rprof_ref waits_find_stack(const void *local, uintptr_t caller);
 void waits_wait_ended(struct sample wait);
 
 /* The same with no walk and, but for a table that has to grow, no system call. */
-void waits_lock_won(struct sample wait, uintptr_t lock);
+void waits_lock_won(const struct sample *wait, uintptr_t lock);
 /* Makes the first room that this needs. */
 void waits_reserve_room(void);
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import AGENT, built, need, preloaded, report, run, wait_until
+from harness import AGENT, SOURCE, built, need, preloaded, report, run, wait_until
 from sampled import Samples, statistical
 from waited import check_clocked, finding
 
@@ -149,3 +149,50 @@ def test_no_system_call_follows_the_winning_of_a_lock():
     waits = re.findall(r"futex\((\w+), FUTEX_WAIT_PRIVATE, 2, .*\n(?=(\w+))", "".join(traces))
     (mutex,) = {address for address, following in waits if following == "getppid"}
     assert {following for address, following in waits if address == mutex} <= {"getppid", "futex"}
+
+
+PLUGIN = """
+#include <semaphore.h>
+#include <time.h>
+void NAME(void) { sem_t never; struct timespec until; sem_init(&never, 0, 0);
+    clock_gettime(CLOCK_REALTIME, &until); until.tv_sec += (until.tv_nsec += 50000000) / 1000000000;
+    until.tv_nsec %= 1000000000; sem_timedwait(&never, &until); }
+"""
+HOST = """
+#include <dlfcn.h>
+int main(int count, char **words) {
+    for (int i = 1; i < count; i += 2) {
+        void *plugin = dlopen(words[i], RTLD_NOW);
+        ((void (*)(void))dlsym(plugin, words[i + 1]))();
+        dlclose(plugin);
+    }
+}
+"""
+
+
+def test_a_plugin_in_the_place_of_another_has_its_own_waits():
+    run(need("cc"), "-xc", "-", "-o", "host", "-ldl", input=HOST, text=True, check=True)
+    for name in "one", "two":
+        run("cc", "-shared", "-fPIC", f"-DNAME={name}", "-xc", "-", "-o", f"{name}.so", "-pthread",
+            input=PLUGIN, text=True, check=True)
+    profile = report("./host", "./one.so", "one", "./two.so", "two")
+    assert min(profile.function(name)["total_wait_ns"] for name in ("one", "two")) > 25e6
+
+
+def test_the_page_of_records_matches_the_header():
+    page = (SOURCE / "docs/segment/waits.md").read_text()
+    claims = []
+    for title, name, chunk_type in (("Object", "rprof_object", "OBJECTS"),
+                                    ("Wait time", "rprof_wait_time", "WAIT_TIMES")):
+        number, size, body = re.search(rf"(?s)## {title}: type (\d+), (\d+) bytes(.*?)(?:\n## |$)",
+                                       page).groups()
+        claims += [f"sizeof(struct {name}) == {size}", f"RPROF_{chunk_type} == {number}"]
+        claims += [f"offsetof(struct {name}, {field}) == {offset} && "
+                   f"sizeof(((struct {name} *)0)->{field}) == {size}"
+                   for offset, size, field in re.findall(r"\| (\d+) \| (\d+) \| `(\w+)`", body)]
+    assert len(claims) > 12
+    source = '#include <stddef.h>\n#include "rprof/waits.h"\n' + "".join(
+        f'_Static_assert({claim}, "{claim}");\n' for claim in claims)
+    result = run(need("cc"), "-fsyntax-only", "-I", SOURCE / "include_internal", "-xc", "-",
+                 input=source, text=True)
+    assert result.returncode == 0, result.stderr

@@ -1,10 +1,11 @@
 """The GIL, and the locks of the threading module."""
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import PYTHON, conda, preloaded, report, wait_until
+from harness import PYTHON, conda, preloaded, report, run, wait_until
 from waited import check_clocked, finding, waited_on
 
 CLOCKED = """
@@ -130,3 +131,18 @@ def test_a_lock_has_its_holder(start):
     wait_until(lambda: list(Path(preloaded()["AIS_STATS_DIR"]).iterdir()))
     one, other = wait_until(deadlocked)
     assert (one["holder_tid"], other["holder_tid"]) == (other["tid"], one["tid"])
+
+
+def test_part_of_cpythons_tests_of_threads():
+    if run(PYTHON, "-c", "import test.lock_tests").returncode != 0:
+        pytest.skip("CPython's test suite is not installed")
+    command = (PYTHON, "-m", "unittest", "test.test_asyncio.test_threads",
+               "test.test_signal.PosixTests", "test.test_threading.LockTests",
+               "test.test_threading.ThreadTests.test_main_thread_after_fork_from_nonmain_thread",
+               "test.test_threading.ThreadJoinOnShutdown.test_4_daemon_threads")
+
+    def totals(result):
+        return re.findall(rb"^(?:OK|FAILED|ERROR:|FAIL:).*|^Ran \d+", result.stderr, re.M)
+
+    bare = totals(run(*command))
+    assert bare and totals(report(*command, status=None).result) == bare
