@@ -193,6 +193,7 @@ int main(int argc, char **argv)
 
     if (argc != 2)
         return 2;
+    fprintf(stderr, "%p", (void *)&first);
     for (size_t i = 0; i < sizeof(teams) / sizeof(*teams); i++) {
         if (strcmp(argv[1], teams[i].name) == 0)
             together(teams[i].work);

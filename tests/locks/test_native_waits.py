@@ -141,14 +141,13 @@ def test_a_hang_at_the_very_start_has_whole_stacks_and_the_present_holder(killed
 
 
 def test_no_system_call_follows_the_winning_of_a_lock():
-    run(need("strace"), "-ff", "-o", "trace", "-E", f"LD_PRELOAD={AGENT}",
-        "-E", "AIS_STATS_INTERVAL=1s", HOLDING, "sleep-inside", check=True)
+    mutex = run(need("strace"), "-ff", "-o", "trace", "-E", f"LD_PRELOAD={AGENT}", "-E",
+                "AIS_STATS_INTERVAL=1s", HOLDING, "sleep-inside", text=True, check=True).stderr
     # The program calls getppid as soon as it has the mutex. A tick may come at any time.
     traces = [re.sub(r"(?ms)^--- SIG.*?^rt_sigreturn.*?\n", "", trace.read_text())
               for trace in Path().glob("trace.*")]
-    waits = re.findall(r"futex\((\w+), FUTEX_WAIT_PRIVATE, 2, .*\n(?=(\w+))", "".join(traces))
-    (mutex,) = {address for address, following in waits if following == "getppid"}
-    assert {following for address, following in waits if address == mutex} <= {"getppid", "futex"}
+    following = re.findall(rf"futex\({mutex}, FUTEX_WAIT.*\n(?=(\w+))", "".join(traces))
+    assert "getppid" in following and set(following) <= {"getppid", "futex"}
 
 
 PLUGIN = """

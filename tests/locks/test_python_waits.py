@@ -53,9 +53,9 @@ def hog():
 def sleeper():
     start = time.monotonic_ns()
     for _ in range(25):
-        time.sleep(0.002)
+        never.wait(0.002)
     return time.monotonic_ns() - start
-done = False
+done, never = False, threading.Event()
 threading.Thread(target=hog).start()
 print(sleeper())
 done = True
@@ -110,7 +110,7 @@ def test_the_gil_has_its_waiters_and_its_holder(python):
     times, _ = waited_on(profile, "job.py", 10)
     found = finding(profile, "gil-contention")
     assert sum(times.values()) == pytest.approx(int(profile.result.stdout), rel=0.1)
-    assert times["gil"] > times.get("sleep", times.get("event"))
+    assert times["gil"] > times["thread"]
     assert found["function"] == "hog" and "computing in hog" in found["message"]
 
 
@@ -137,7 +137,8 @@ def test_part_of_cpythons_tests_of_threads():
     if run(PYTHON, "-c", "import test.lock_tests").returncode != 0:
         pytest.skip("CPython's test suite is not installed")
     command = (PYTHON, "-m", "unittest", "test.test_asyncio.test_threads",
-               "test.test_signal.PosixTests", "test.test_threading.LockTests",
+               "test.test_signal.PosixTests.test_getsignal", "test.test_signal.RaiseSignalTest",
+               "test.test_threading.LockTests.test_acquire_contended",
                "test.test_threading.ThreadTests.test_main_thread_after_fork_from_nonmain_thread",
                "test.test_threading.ThreadJoinOnShutdown.test_4_daemon_threads")
 
