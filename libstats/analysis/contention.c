@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ais-stats/peers.h>
 #include <ais-stats/waits.h>
 
 #include "analysis/paths.h"
@@ -99,8 +100,21 @@ static struct shares collect(struct diagnosis *diagnosis)
     return shares;
 }
 
+/* The causes with which a thread waits for work, a bit for each. A server's peers bring it. */
+static unsigned idle_causes(const struct ais_profile *profile)
+{
+    unsigned causes = 1 << AIS_TIME_THREAD | 1 << AIS_TIME_EVENT;
+
+    for (ais_id id = ais_profile_count(profile, AIS_PEERS); id; id--) {
+        if (((const struct ais_peer *)ais_profile_row(profile, AIS_PEERS, id))->outbound)
+            return causes;
+    }
+    return causes | 1 << AIS_TIME_PEER;
+}
+
 /* Takes the shares of one lock from the front of those that are left. */
-static struct contention take_lock(const struct share **next, const struct share *end)
+static struct contention take_lock(const struct share **next, const struct share *end,
+                                   unsigned idle)
 {
     struct contention lock = {0};
 
@@ -114,7 +128,7 @@ static struct contention take_lock(const struct share **next, const struct share
         }
         count_add(&lock.samples, line.count);
         count_add(line.held ? &lock.held_ns : &lock.waited_ns, line.time_ns);
-        if (line.held && (line.cause == AIS_TIME_THREAD || line.cause == AIS_TIME_EVENT))
+        if (line.held && idle >> line.cause & 1)
             count_add(&lock.idle_ns, line.time_ns);
         if (line.time_ns > top->time_ns)
             *top = line;
@@ -214,9 +228,10 @@ static void report(struct diagnosis *diagnosis, const struct contention *lock)
 void diagnose_contention(struct diagnosis *diagnosis)
 {
     struct shares shares = collect(diagnosis);
+    unsigned idle = idle_causes(diagnosis->profile);
 
     for (const struct share *next = shares.items; next && next < shares.items + shares.count;) {
-        struct contention lock = take_lock(&next, shares.items + shares.count);
+        struct contention lock = take_lock(&next, shares.items + shares.count, idle);
 
         if (is_serious(diagnosis, &lock))
             report(diagnosis, &lock);

@@ -1,4 +1,5 @@
 /* Threads that hold locks while others want them. */
+#include <netinet/in.h>
 #include <pthread.h>
 
 #include "clocked.h"
@@ -98,6 +99,24 @@ static void *queue_for_work(void *unused)
     return unused;
 }
 
+/* As the workers of a server do that take turns at its port. */
+static void *queue_for_clients(void *unused)
+{
+    struct sockaddr_in here = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int port = socket(AF_INET, SOCK_STREAM, 0);
+
+    setsockopt(port, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 10000}, sizeof(struct timeval));
+    if (bind(port, (struct sockaddr *)&here, sizeof(here)) != 0 || listen(port, 1) != 0)
+        abort();
+    for (int i = 0; i < 10; i++) {
+        take_first();
+        if (accept(port, NULL, NULL) >= 0)
+            abort();
+        pthread_mutex_unlock(&first);
+    }
+    return unused;
+}
+
 static void together(void *(*work)(void *))
 {
     pthread_t threads[THREADS];
@@ -187,8 +206,12 @@ int main(int argc, char **argv)
         const char *name;
         void *(*work)(void *);
     } teams[] = {
-        {"sleep-inside", sleep_inside}, {"compute-inside", compute_inside}, {"briefly", briefly},
-        {"healthy", healthy},           {"queue-for-work", queue_for_work},
+        {"sleep-inside", sleep_inside},
+        {"compute-inside", compute_inside},
+        {"briefly", briefly},
+        {"healthy", healthy},
+        {"queue-for-work", queue_for_work},
+        {"queue-for-clients", queue_for_clients},
     };
 
     if (argc != 2)

@@ -49,7 +49,8 @@ use std::sync::{mpsc, Arc, Barrier, Mutex};
 use std::{thread, time::{Duration, Instant}};
 fn show(line: u32, start: Instant) { println!("{} {} rust", line, start.elapsed().as_nanos()) }
 fn main() {
-    let (shared, (sender, receiver)) = (Arc::new((Mutex::new(0), Barrier::new(2))), mpsc::channel());
+    let shared = Arc::new((Mutex::new(0), Barrier::new(2)));
+    let (sender, receiver) = mpsc::channel();
     let (theirs, pause) = (shared.clone(), || thread::sleep(Duration::from_millis(300)));
     let other = thread::spawn(move || {
         { let _held = theirs.0.lock(); theirs.1.wait(); pause() }
@@ -110,7 +111,7 @@ def test_contention_names_the_lock_the_line_and_what_the_holder_did(job, cause, 
                if (row["cause"], row["function"]) == (cause, function)) > 0.8 * held_ns
 
 
-@pytest.mark.parametrize("job", ["healthy", "queue-for-work"])
+@pytest.mark.parametrize("job", ["healthy", "queue-for-work", "queue-for-clients"])
 def test_no_finding_for_a_healthy_job_or_an_idle_pool(job):
     assert "lock-contention" not in report(HOLDING, job).ids("findings")
 
