@@ -1,3 +1,3 @@
-foreach folder : ['io', 'processes', 'command', 'sampling', 'stacks', 'locks', 'async', 'profiles', 'counters', 'peers']
+foreach folder : ['io', 'processes', 'command', 'sampling', 'stacks', 'locks', 'async', 'profiles', 'counters', 'peers', 'servers']
   subdir(folder)
 endforeach

@@ -6,6 +6,7 @@
 
 #include "lifecycle/children.h"
 #include "platform/next.h"
+#include "sampling/waits.h"
 
 static rprof_ref child_object(pid_t child)
 {
@@ -21,9 +22,10 @@ void child_wait_begin(struct io_call *call, pid_t child, int options, uintptr_t 
         wait_begin(call, RPROF_TIME_CHILD, child_object(child), caller);
 }
 
+/* A young process does not sample the wait, so it has no use for the object. */
 static void child_wait_end(struct io_call *call, pid_t child)
 {
-    if (call->generation && !call->file)
+    if (call->generation && !call->file && agent_active() && !waits_process_is_young())
         wait_was_for(call, RPROF_TIME_CHILD, child_object(child));
     wait_end(call);
 }
