@@ -49,7 +49,8 @@ const char *children_command(const struct children *children, ais_id parent, con
     const struct ais_process *key = &(struct ais_process){
         .parent = parent, .pid = (int32_t)strtol(object + strlen(sort), NULL, 10)};
     const struct ais_process **child =
-        bsearch(&key, children->sorted, children->count, sizeof(key), by_parent_and_pid);
+        bsearch(&key, children->sorted, children->count, sizeof(const struct ais_process *),
+                by_parent_and_pid);
 
     return child && *(*child)->command ? (*child)->command : otherwise;
 }

@@ -49,8 +49,8 @@ def test_waits_that_never_end_are_kept_through_sigkill(start, segments, tmp_path
                 start_new_session=True)
 
     def blocked(profile):
-        return {row["stack"][0]["function"]: (row["cause"], re.sub(r"^pipe \d+$", "[pipe]",
-                                                                   row["object"]))
+        return {row["stack"][0]["function"]:
+                (row["cause"], re.sub(r"^pipe \d+$", "[pipe]", row["object"]))
                 for row in profile["blocked"] if row["stack"]}
 
     expected = {name: ("child", "sleep 3600") if way == CHILD else way for name, way in WAYS.items()}

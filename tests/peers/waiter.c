@@ -307,12 +307,12 @@ static const char *slow_command(void)
 
 static void in_system(void)
 {
-    TIMED(system(slow_command()));
+    TIMED(system(slow_command())); // NOLINT(cert-env33-c)
 }
 
 static void in_pclose(void)
 {
-    FILE *stream = popen(slow_command(), "r");
+    FILE *stream = popen(slow_command(), "r"); // NOLINT(cert-env33-c)
 
     must(stream);
     TIMED(pclose(stream));
