@@ -11,6 +11,7 @@ enum option_type {
     FLAG,     /* bool */
     NUMBER,   /* unsigned */
     CHOICE,   /* unsigned: the position in `argument`, which lists the choices */
+    CHOICES,  /* unsigned: a bit for each position in `choices` */
     DURATION, /* uint64_t */
     SIZE,     /* only for a variable */
     TEXT,     /* const char * */
@@ -28,6 +29,7 @@ struct option_spec {
     const char *variable; /* that it sets for the agent */
     const char *implied;  /* the value when there is no argument, which is then optional */
     uint64_t least, most; /* for numbers, durations and sizes; `most` may be 0 */
+    const char *choices;  /* with `|` between */
 };
 
 /* Ends at an entry without help. */

@@ -45,6 +45,8 @@ static bool refuse(const struct option_spec *option, const char *text)
     else if (option->type == SIZE)
         snprintf(wanted, sizeof(wanted), "a size from %" PRIu64 "K to %" PRIu64 "M",
                  option->least >> 10, option->most >> 20);
+    else if (option->type == CHOICES)
+        snprintf(wanted, sizeof(wanted), "some of %s, with commas between", option->choices);
     else
         snprintf(wanted, sizeof(wanted), "%s", option->argument);
     return complain("--%s needs %s, not '%s'", option->name, wanted, text);
@@ -65,6 +67,9 @@ static bool apply(const struct option_spec *option, const char *text, struct opt
         break;
     case CHOICE:
         valid = parse_choice(text, option->argument, field);
+        break;
+    case CHOICES:
+        valid = parse_choices(text, option->choices, field);
         break;
     case DURATION:
         valid = parse_duration(text, &value);
@@ -262,5 +267,6 @@ struct ais_report_options options_for_report(const struct options *options, int 
         .group_by_directory = options->group_by,
         .include = options->include.items,
         .exclude = options->exclude.items,
+        .stacks = options->stacks,
     };
 }

@@ -43,6 +43,7 @@ struct options {
     unsigned sort;  /* enum ais_sort */
     unsigned top;
     unsigned group_by; /* 1 for directories */
+    unsigned stacks;   /* a set of enum ais_stacks */
     struct words include;
     struct words exclude;
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -32,6 +33,23 @@ bool parse_choice(const char *text, const char *choices, unsigned *position)
         if (!choices[length])
             return false;
         choices += length + 1;
+    }
+}
+
+bool parse_choices(const char *text, const char *choices, unsigned *set)
+{
+    for (*set = 0;; text++) {
+        int length = (int)strcspn(text += strspn(text, " "), ",");
+        unsigned position;
+        char word[32];
+
+        snprintf(word, sizeof(word), "%.*s", length, text);
+        if (!parse_choice(word, choices, &position))
+            return false;
+        *set |= 1U << position;
+        text += length;
+        if (!*text)
+            return true;
     }
 }
 

@@ -15,5 +15,8 @@ bool parse_size(const char *text, uint64_t *bytes);
 /* The position of `text` among words that `|` separates, in either case. */
 bool parse_choice(const char *text, const char *choices, unsigned *position);
 
+/* Several such words, with commas between, as a bit for each position. */
+bool parse_choices(const char *text, const char *choices, unsigned *set);
+
 /* An on/off variable, as the agent reads it. */
 bool switch_is_on(const char *variable, bool otherwise);

@@ -18,7 +18,7 @@ enum offer {
 
 static enum offer offer_for(const struct option_spec *option)
 {
-    if (option->type == CHOICE || strcmp(option->argument, "NAME") == 0)
+    if (option->type == CHOICE || option->choices || strcmp(option->argument, "NAME") == 0)
         return OFFER_WORDS;
     if (strcmp(option->argument, "FILE") == 0)
         return OFFER_FILES;
@@ -30,7 +30,9 @@ static enum offer offer_for(const struct option_spec *option)
 /* From "a|b|c", or from the help of a NAME, which reads "a (a remark), b or c". */
 static void print_words(const struct option_spec *option)
 {
-    const char *text = option->type == CHOICE ? option->argument : option->help;
+    const char *text = option->choices          ? option->choices
+                       : option->type == CHOICE ? option->argument
+                                                : option->help;
     const char *separator = "";
 
     for (size_t length; *(text += strspn(text, "|, )")); text += length) {

@@ -73,6 +73,9 @@ def io(direction, ops=0, moved=0, errors=0, time_ns=0):
     return {f"{direction}.{name}": value for name, value in values.items()}
 
 
+CAUSES = "none cpu io fault lock gil thread child peer sleep event run-queue mpi gpu unknown".split()
+
+
 class Profile:
     """Tables are written in the order of their first rows."""
 
@@ -114,7 +117,36 @@ class Profile:
 
     def sample(self, *names, cpu_ms=0, io_ms=0, file=Reference("files", 0)):
         row = {"process": self.process, "stack": self.stack(*names), "op": int(io_ms > 0)}
-        self.add("samples", **row, file=file, count=1, cpu_ns=cpu_ms * MS, io_ns=io_ms * MS)
+        self.add("samples", **row, file=file, count=1, cpu_ns=cpu_ms * MS, io_ns=io_ms * MS,
+                 cause=0, object="", wait_ns=0, estimated=0, side_thread=0, abandoned=0)
+
+    def wait(self, *names, cause, ms, **columns):
+        self.sample(*names)
+        self.tables["samples"][-1].update(count=0, cause=CAUSES.index(cause), wait_ns=ms * MS,
+                                          **columns)
+
+    def child(self, name="app", **columns):
+        """Adds a child of the first process, to which later samples and threads belong."""
+        parent = self.tables["processes"][0]
+        number = len(self.tables["processes"])
+        own = {"key": number, "parent_key": parent["key"], "pid": Signed(5000 + number),
+               "command": name, "executable": name, "threads": 0, "thread_ns": 0}
+        self.process = self.add("processes", **{**parent, **own, **columns})
+
+    def thread(self, **causes_ms):
+        """A thread of the latest process, with its lifetime by cause."""
+        slot = len(self.tables.get("threads", [])) + 1
+        thread = self.add("threads", process=self.process, slot=slot, tid=Signed(slot), name="app",
+                          threads=1, thread_ns=sum(causes_ms.values()) * MS,
+                          cpu_ns=causes_ms.get("cpu", 0) * MS, call_cpu_ns=0)
+        process = self.tables["processes"][self.process.row - 1]
+        process["threads"] += 1
+        process["thread_ns"] += sum(causes_ms.values()) * MS
+        for name, ms in causes_ms.items():
+            if name != "cpu":
+                cause = CAUSES.index(name.replace("_", "-"))
+                self.add("thread_causes", thread=thread, cause=cause,
+                         estimated=int(name in ("run_queue", "fault")), recorded_ns=ms * MS)
 
     def body(self):
         return b"".join(table(*item) for item in self.tables.items() if item[1]) + text("")
@@ -139,6 +171,27 @@ def loader(**options):
         point = {"time_ns": START_NS + at_ms * MS, "read_bytes": moved}
         profile.add("timeline", process=profile.process, **point)
     profile.add("gaps", id="mapped-file", message="reads of a mapping are not counted", count=1)
+    return profile
+
+
+def timed(cpu_ms, **options):
+    """A profile that is ready for thread() and child()."""
+    counts = {"parent_key": 0, "io_cpu_ns": 0, "threads": 0, "thread_ns": 0, "samples": 100,
+              "io_wait_ns": 0, "storage_wait_ns": 0, "usage.user_ns": cpu_ms * MS}
+    return Profile(**counts, **options)
+
+
+def sleeper(nap_ms=900):
+    """A first thread that naps, and computes for 100 ms, beside a pool and a heartbeat."""
+    elapsed_ms = nap_ms + 100
+    profile = timed(100, elapsed_ms=elapsed_ms)
+    profile.thread(cpu=100, sleep=nap_ms)
+    profile.sample("main", "step", cpu_ms=100)
+    profile.wait("main", "nap", cause="sleep", ms=nap_ms)
+    for name, cause, threads in ("pool", "thread", 7), ("heartbeat", "sleep", 2):
+        profile.wait(name, cause=cause, ms=threads * elapsed_ms, side_thread=1)
+        for _ in range(threads):
+            profile.thread(**{cause: elapsed_ms})
     return profile
 
 

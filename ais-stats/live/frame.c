@@ -255,7 +255,7 @@ static void draw_keys(const struct frame *frame)
         return;
     }
     put_key("q", frame->options->mode == LAUNCH ? "close" : "quit", "");
-    put_key(frame->pane == ALL_PANES ? "1-4" : "0", frame->pane == ALL_PANES ? "zoom" : "all", "");
+    put_key(frame->pane == ALL_PANES ? "1-6" : "0", frame->pane == ALL_PANES ? "zoom" : "all", "");
     put_key("s", "sort", sorts[frame->sort]);
     put_key("/", "filter", frame->filter);
     put_key("t", frame->totals ? "rates" : "totals", "");

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ais-stats/waits.h>
 #include <ais-stats/words.h>
 
 /* What a row is sorted by, in the order of enum ais_sort. */
@@ -145,8 +146,8 @@ static void format_file(const struct selection *selection, const void *row, stru
 static struct measures measure_function(const struct selection *selection, const void *row)
 {
     const struct ais_function *function = row;
-    double own = (double)(function->self_cpu_ns + function->self_io_ns);
-    double total = (double)(function->total_cpu_ns + function->total_io_ns);
+    double own = (double)(function->self_computing_ns + function->self_io_ns);
+    double total = (double)(function->total_computing_ns + function->total_io_ns);
     double key = own + total / 1e6; /* callers come after the functions that do the work */
 
     (void)selection;
@@ -160,9 +161,13 @@ static void format_function(const struct selection *selection, const void *row,
     const struct ais_location *place =
         ais_profile_row(selection->profile, AIS_LOCATIONS, function->hottest);
 
-    set(line, 0, share(selection, function->self_cpu_ns));
-    set(line, 1, share(selection, function->total_cpu_ns));
+    set(line, 0, share(selection, function->self_computing_ns));
+    set(line, 1, share(selection, function->total_computing_ns));
     set(line, 2, share(selection, function->total_io_ns));
+    set(line, 3,
+        share(selection, ais_profile_count(selection->profile, AIS_THREAD_CAUSES)
+                             ? function->total_wait_ns
+                             : AIS_UNKNOWN));
     if (place && place->line)
         snprintf(line->name, sizeof(line->name), "%s  %s:%u", function->name,
                  base_name(place->source), place->line);
@@ -197,6 +202,69 @@ static void format_call(const struct selection *selection, const void *row, stru
     snprintf(line->name, sizeof(line->name), "%s", measure_call(selection, row).name);
 }
 
+static const char *function_name(const struct ais_profile *profile,
+                                 const struct ais_location *place)
+{
+    const struct ais_function *function =
+        ais_profile_row(profile, AIS_FUNCTIONS, place ? place->function : 0);
+
+    return function ? function->name : "";
+}
+
+/* Calls on files have their own pane. Idle waits come last. */
+static struct measures measure_wait(const struct selection *selection, const void *row)
+{
+    const struct ais_wait *wait = row;
+    const char *name = function_name(
+        selection->profile, ais_profile_row(selection->profile, AIS_LOCATIONS, wait->location));
+    double key = (double)wait->blamed_ns + (double)wait->time_ns / 1e6;
+
+    return (struct measures){wait->cause == AIS_TIME_IO ? NULL : name, {key, key, key, key}};
+}
+
+static void format_wait(const struct selection *selection, const void *row, struct pane_line *line)
+{
+    const struct ais_wait *wait = row;
+    const struct ais_location *place =
+        ais_profile_row(selection->profile, AIS_LOCATIONS, wait->location);
+    char where[256] = "";
+
+    snprintf(line->cells[0], sizeof(line->cells[0]), "%s%.30s", wait->estimated ? "~" : "",
+             share(selection, wait->time_ns).text);
+    set(line, 1, share(selection, wait->time_ns - wait->blamed_ns));
+    snprintf(line->cells[2], sizeof(line->cells[2]), "%s", ais_time_cause_name(wait->cause));
+    if (place && place->line)
+        snprintf(where, sizeof(where), "  %s:%u", base_name(place->source), place->line);
+    snprintf(line->name, sizeof(line->name), "%s%s  %s", function_name(selection->profile, place),
+             where, wait->object);
+}
+
+static struct measures measure_blocked(const struct selection *selection, const void *row)
+{
+    const struct ais_blocked *thread = row;
+    const struct ais_process *process =
+        ais_profile_row(selection->profile, AIS_PROCESSES, thread->process);
+    double key = (double)thread->elapsed_ns;
+
+    return (struct measures){process && process->state == AIS_RUNNING ? thread->object : NULL,
+                             {key, key, key, key}};
+}
+
+static void format_blocked(const struct selection *selection, const void *row,
+                           struct pane_line *line)
+{
+    const struct ais_blocked *thread = row;
+    const struct ais_process *process =
+        ais_profile_row(selection->profile, AIS_PROCESSES, thread->process);
+
+    set(line, 0, number(process->pid));
+    set(line, 1, number(thread->tid));
+    set(line, 2, ais_duration(thread->elapsed_ns));
+    snprintf(line->cells[3], sizeof(line->cells[3]), "%s", ais_time_cause_name(thread->cause));
+    set(line, 4, thread->holder_tid > 0 ? number(thread->holder_tid) : (struct ais_words){"-"});
+    snprintf(line->name, sizeof(line->name), "%s", thread->object);
+}
+
 static const struct {
     const char *title;
     unsigned table;
@@ -218,9 +286,15 @@ static const struct {
                    AIS_FUNCTIONS,
                    measure_function,
                    format_function,
-                   {"OWN CPU", "ALL CPU", "ALL I/O"}},
+                   {"OWN CPU", "ALL CPU", "ALL I/O", "ALL WAITS"}},
     [CALLS] =
         {"CALLS IN FLIGHT", AIS_CALLS, measure_call, format_call, {"PID", "TID", "FOR", "CALL"}},
+    [WAITS] = {"WAITS", AIS_WAITS, measure_wait, format_wait, {"TIME", "IDLE", "CAUSE"}},
+    [BLOCKED] = {"BLOCKED THREADS",
+                 AIS_BLOCKED,
+                 measure_blocked,
+                 format_blocked,
+                 {"PID", "TID", "FOR", "CAUSE", "HOLDER"}},
 };
 
 const char *pane_title(enum pane pane)

@@ -9,6 +9,8 @@ enum pane {
     FILES,
     FUNCTIONS,
     CALLS,
+    WAITS,
+    BLOCKED,
     PANE_COUNT,
 };
 

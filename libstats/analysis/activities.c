@@ -1,5 +1,6 @@
 /* Adding samples up by the line that is to blame for them. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/survey.h"
 #include "base/array.h"
@@ -7,7 +8,9 @@
 
 static int by_line(const struct activity *a, const struct activity *b)
 {
-    return a->site != b->site ? compare_numbers(a->site, b->site) : compare_numbers(a->op, b->op);
+    if (a->site != b->site)
+        return compare_numbers(a->site, b->site);
+    return a->op != b->op ? compare_numbers(a->op, b->op) : compare_numbers(a->cause, b->cause);
 }
 
 static int by_line_and_subject(const void *left, const void *right)
@@ -19,8 +22,9 @@ static int by_line_and_subject(const void *left, const void *right)
         return order;
     if (a->function != b->function)
         return compare_numbers(a->function, b->function);
-    return a->folder != b->folder ? compare_numbers(a->folder, b->folder)
-                                  : compare_numbers(a->file, b->file);
+    if (a->folder != b->folder)
+        return compare_numbers(a->folder, b->folder);
+    return a->file != b->file ? compare_numbers(a->file, b->file) : strcmp(a->object, b->object);
 }
 
 static int longest_first(const void *left, const void *right)
@@ -30,15 +34,21 @@ static int longest_first(const void *left, const void *right)
     return a->time_ns != b->time_ns ? compare_numbers(b->time_ns, a->time_ns) : by_line(a, b);
 }
 
-static struct activity activity_of(const struct survey *survey, const struct ais_sample *sample)
+static struct activity activity_of(const struct survey *survey, const struct ais_sample *sample,
+                                   unsigned kinds)
 {
     const struct ais_frame *frame = ais_profile_row(survey->profile, AIS_FRAMES, sample->stack);
     const struct ais_location *leaf =
         ais_profile_row(survey->profile, AIS_LOCATIONS, frame ? frame->location : 0);
     struct activity activity = {survey->sites[sample->stack].location, sample->op,
-                                sample_weight(sample, SAMPLES_OF_WORK)};
+                                sample_weight(sample, kinds), .object = ""};
 
-    if (sample->op) {
+    if (kinds >> SAMPLE_WAIT & 1) {
+        activity.cause = sample->cause;
+        activity.estimated = sample->estimated;
+    }
+    if (sample->op || activity.cause) {
+        activity.object = sample->object;
         activity.folder = survey->folder_of[sample->file];
         activity.file = sample->file;
     } else if (leaf) {
@@ -51,7 +61,7 @@ static struct activity activity_of(const struct survey *survey, const struct ais
 static struct activity sum_line(const struct survey *survey, const struct activity *rows,
                                 size_t count)
 {
-    struct activity line = {rows->site, rows->op};
+    struct activity line = {rows->site, rows->op, .object = "", .cause = rows->cause};
     uint64_t subject_ns = 0, folder_ns = 0, best_folder_ns = 0;
     uint32_t best_folder = NO_FOLDER;
 
@@ -61,10 +71,12 @@ static struct activity sum_line(const struct survey *survey, const struct activi
         count_add(&subject_ns, row->time_ns);
         count_add(&folder_ns, row->time_ns);
         count_add(&line.time_ns, row->time_ns);
+        line.estimated |= row->estimated;
         if (subject_ns > line.leading_ns) {
             line.leading_ns = subject_ns;
             line.function = row->function;
             line.file = row->file;
+            line.object = row->object;
         }
         if (row->folder && folder_ns > best_folder_ns)
             best_folder = row->folder, best_folder_ns = folder_ns;
@@ -77,8 +89,8 @@ static struct activity sum_line(const struct survey *survey, const struct activi
     return line;
 }
 
-struct activity *survey_activities(const struct survey *survey, sample_filter *wanted,
-                                   const void *context)
+static struct activity *sum_activities(const struct survey *survey, unsigned kinds,
+                                       sample_filter *wanted, const void *context)
 {
     ais_id samples = ais_profile_count(survey->profile, AIS_SAMPLES);
     struct activity *rows = calloc((size_t)samples + 1, sizeof(*rows));
@@ -89,9 +101,9 @@ struct activity *survey_activities(const struct survey *survey, sample_filter *w
     for (ais_id id = 1; id <= samples; id++) {
         const struct ais_sample *sample = ais_profile_row(survey->profile, AIS_SAMPLES, id);
 
-        if (sample_weight(sample, SAMPLES_OF_WORK) && !survey->sites[sample->stack].importing &&
+        if (sample_weight(sample, kinds) && !survey->sites[sample->stack].importing &&
             (!wanted || wanted(survey, sample, context)))
-            rows[count++] = activity_of(survey, sample);
+            rows[count++] = activity_of(survey, sample, kinds);
     }
     qsort(rows, count, sizeof(*rows), by_line_and_subject);
     for (size_t start = 0, end = 0; start < count; start = end) {
@@ -102,4 +114,16 @@ struct activity *survey_activities(const struct survey *survey, sample_filter *w
     qsort(rows, lines, sizeof(*rows), longest_first);
     rows[lines] = (struct activity){0};
     return rows;
+}
+
+struct activity *survey_activities(const struct survey *survey, sample_filter *wanted,
+                                   const void *context)
+{
+    return sum_activities(survey, SAMPLES_OF_WORK, wanted, context);
+}
+
+struct activity *survey_activities_and_waits(const struct survey *survey, sample_filter *wanted,
+                                             const void *context)
+{
+    return sum_activities(survey, SAMPLES_OF_TIME, wanted, context);
 }

@@ -7,6 +7,7 @@ stats_sources += files(
   'folders.c',
   'gpu.c',
   'gpu_storage.c',
+  'idleness.c',
   'lookups.c',
   'numa.c',
   'overlap.c',

@@ -72,6 +72,11 @@ static struct site site_of(const struct ais_profile *profile, ais_id id)
                          starts_with(function->module, "<frozen importlib._bootstrap")};
 }
 
+unsigned location_rank(const struct ais_profile *profile, ais_id location)
+{
+    return location ? site_of(profile, location).rank : MARKER;
+}
+
 bool survey_sites(struct survey *survey)
 {
     const struct ais_profile *profile = survey->profile;

@@ -53,7 +53,7 @@ static void measure_time(struct survey *survey)
 bool survey_open(struct survey *survey, const struct ais_profile *profile)
 {
     *survey = (struct survey){profile};
-    if (!survey_folders(survey) || !survey_sites(survey))
+    if (!survey_folders(survey) || !survey_sites(survey) || !survey_idleness(survey))
         return false;
     measure_time(survey);
     return true;
@@ -64,5 +64,7 @@ void survey_close(struct survey *survey)
     free(survey->folders);
     free(survey->folder_of);
     free(survey->sites);
+    free(survey->threads);
+    free(survey->first_threads);
     ais_profile_free(survey->names);
 }

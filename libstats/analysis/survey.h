@@ -25,6 +25,14 @@ struct site {
     bool importing;
 };
 
+/* A thread's lifetime, by what it would take to shorten it. */
+struct thread_time {
+    uint64_t working_ns; /* on the CPU or storage, or held up by a lock or the run queue */
+    uint64_t asleep_ns;
+    uint64_t peers_ns;
+    uint64_t passive_ns; /* waiting for other threads and processes, or for who knows what */
+};
+
 struct survey {
     const struct ais_profile *profile;
     struct folder *folders;
@@ -33,6 +41,9 @@ struct survey {
     struct site *sites;  /* by frame */
     uint64_t import_ns;  /* CPU and I/O time in Python's imports */
     uint64_t busy_ns;    /* on the CPU or waiting for storage, imports aside, summed over threads */
+    struct thread_time *threads; /* by thread */
+    ais_id *first_threads;       /* by process */
+    unsigned last_blamed;        /* the class of waits, in idleness.c, after which all are idle */
     struct ais_profile *names;
 };
 
@@ -40,11 +51,18 @@ struct survey {
 bool survey_open(struct survey *survey, const struct ais_profile *profile);
 void survey_close(struct survey *survey);
 
-/* The two halves of survey_open(). */
+/* The parts of survey_open(). */
 bool survey_folders(struct survey *survey);
 bool survey_sites(struct survey *survey);
+bool survey_idleness(struct survey *survey);
 
-/* The time that one site spent on one operation, or with AIS_OP_NONE on the CPU. */
+/* Whether it is a wait that did not hold the job up: a pool's, a heartbeat's or a listener's. */
+bool sample_is_idle(const struct survey *survey, const struct ais_sample *sample);
+
+/* Whether it is a wait for other threads, processes or clients to do something. */
+bool sample_is_passive(const struct ais_profile *profile, const struct ais_sample *sample);
+
+/* The time that one site spent on one operation or cause of waiting; with neither, on the CPU. */
 struct activity {
     ais_id site;
     uint32_t op;
@@ -54,6 +72,9 @@ struct activity {
     uint32_t folder;
     ais_id file;
     uint64_t leading_ns;
+    const char *object; /* or what was waited for, if that is no file; else "" */
+    uint32_t cause;
+    bool estimated;
 };
 
 typedef bool sample_filter(const struct survey *survey, const struct ais_sample *sample,
@@ -65,6 +86,13 @@ typedef bool sample_filter(const struct survey *survey, const struct ais_sample 
  */
 struct activity *survey_activities(const struct survey *survey, sample_filter *wanted,
                                    const void *context);
+
+/* The same, with the waits other than I/O calls as well. */
+struct activity *survey_activities_and_waits(const struct survey *survey, sample_filter *wanted,
+                                             const void *context);
+
+/* How much a line is the user's own, from 0; as `rank` of a site. */
+unsigned location_rank(const struct ais_profile *profile, ais_id location);
 
 /* The function of a stack's innermost frame, or NULL. */
 const struct ais_function *frame_function(const struct ais_profile *profile, ais_id stack);

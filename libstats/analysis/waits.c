@@ -31,6 +31,7 @@ void sum_waits(struct diagnosis *diagnosis)
             .time_ns = sample_weight(sample, 1 << SAMPLE_IO | 1 << SAMPLE_WAIT),
         };
 
+        wait.blamed_ns = sample_is_idle(&diagnosis->survey, sample) ? 0 : wait.time_ns;
         if (wait.time_ns)
             profile_add(profile, AIS_WAITS, &wait);
     }

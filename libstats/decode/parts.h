@@ -47,6 +47,10 @@ const char *decode_other_end(const struct decoder *decoder, rprof_ref file);
 void decode_peer_transfer(const struct decoder *decoder, rprof_ref file,
                           const struct ais_transfer *transfer, bool waited);
 
+/* Says in the sample of a call or wait that has not ended whose it is, and whether it ever will. */
+void sampling_mark_in_flight(const struct decoder *decoder, rprof_ref writer,
+                             struct ais_sample *key);
+
 /* The row of a file record, or 0 if `ref` is none. */
 ais_id decode_file(const struct decoder *decoder, rprof_ref ref);
 

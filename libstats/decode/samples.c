@@ -49,7 +49,23 @@ static struct ais_process *process_row(const struct decoder *decoder)
     return profile_edit(decoder->profile, AIS_PROCESSES, decoder->process);
 }
 
-static void add_sample(struct decoder *decoder, const struct rprof_sample *record,
+static bool is_side_thread(const struct decoder *decoder, rprof_ref writer)
+{
+    struct rprof_writer first;
+    struct cursor at = {0};
+
+    snapshot_next(decoder->snapshot, RPROF_WRITERS, &at, &first, sizeof(first));
+    return decoded_thread(decoder, writer) != decoded_thread(decoder, at.ref);
+}
+
+void sampling_mark_in_flight(const struct decoder *decoder, rprof_ref writer,
+                             struct ais_sample *key)
+{
+    key->side_thread = is_side_thread(decoder, writer);
+    key->abandoned = process_row(decoder)->state != AIS_RUNNING;
+}
+
+static void add_sample(struct decoder *decoder, rprof_ref writer, const struct rprof_sample *record,
                        enum sample_kind kind, struct coverage *coverage)
 {
     struct ais_process *process = process_row(decoder);
@@ -74,6 +90,7 @@ static void add_sample(struct decoder *decoder, const struct rprof_sample *recor
         .cause = record->cause,
         .estimated = record->estimated,
         .object = decode_object(decoder, record->object),
+        .side_thread = (record->op || record->cause) && is_side_thread(decoder, writer),
     };
 
     profile_sample(decoder->profile, key, kind, count, weight);
@@ -101,6 +118,7 @@ static void add_calls_in_flight(struct decoder *decoder, struct coverage *covera
 
         if (row.stack && row.io_ns) {
             coverage->weights[SAMPLE_IO][row.op] += row.io_ns;
+            sampling_mark_in_flight(decoder, at.ref, &row);
             profile_add(decoder->profile, AIS_SAMPLES, &row);
         }
     }
@@ -195,9 +213,9 @@ void sampling_decode(struct decoder *decoder)
     for (unsigned kind = 0; kind < RPROF_SAMPLE_KINDS; kind += 2) {
         for (struct cursor at = {0}; snapshot_next(decoder->snapshot, rprof_sample_type(kind), &at,
                                                    &sample, sizeof(sample));) {
-            add_sample(decoder, &sample, kind, &coverage);
+            add_sample(decoder, at.writer, &sample, kind, &coverage);
             if (kind + 1 != RPROF_SAMPLE_HOLD)
-                add_sample(decoder, &sample, kind + 1, &coverage);
+                add_sample(decoder, at.writer, &sample, kind + 1, &coverage);
         }
     }
     if (decoder->symbolizer) {

@@ -52,6 +52,7 @@ static void add_call_in_flight(struct decoder *decoder, rprof_ref ref,
         .object = decode_object(decoder, writer->call_file),
     };
 
+    sampling_mark_in_flight(decoder, ref, &key);
     if (key.cause) {
         add_time(decoder, ref, key.cause, false, elapsed_ns);
         if (key.stack)

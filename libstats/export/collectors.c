@@ -4,11 +4,14 @@
 
 #include <ais-stats/counters.h>
 #include <ais-stats/gpu.h>
+#include <ais-stats/peers.h>
+#include <ais-stats/waits.h>
 
 #include "rprof/names.h"
 
 #define PROCESS(field) offsetof(struct ais_process, field)
 #define MOUNT(field) offsetof(struct ais_mount, field)
+#define PEER(field) offsetof(struct ais_peer, field)
 #define READ "op=\"read\""
 #define WRITE "op=\"write\""
 #define METADATA "op=\"metadata\""
@@ -38,6 +41,18 @@ static const char *address_of_gpu(const struct ais_profile *profile, const void 
 {
     (void)profile;
     return ((const struct ais_gpu *)row)->pci_address;
+}
+
+static const char *cause_of_time(const struct ais_profile *profile, const void *row)
+{
+    (void)profile;
+    return ais_time_cause_name(((const struct ais_thread_cause *)row)->cause);
+}
+
+static const char *cause_of_block(const struct ais_profile *profile, const void *row)
+{
+    (void)profile;
+    return ais_time_cause_name(((const struct ais_blocked *)row)->cause);
 }
 
 const struct collector collectors[] = {
@@ -84,6 +99,25 @@ const struct collector collectors[] = {
         },
     },
     {
+        AIS_THREAD_CAUSES,
+        "cause",
+        cause_of_time,
+        AIS_TIME_UNKNOWN,
+        {{"ais_thread_time_seconds_total", "", SECONDS_COUNTER,
+          offsetof(struct ais_thread_cause, time_ns), "The threads' lifetimes, by cause"}},
+    },
+    {
+        AIS_BLOCKED,
+        "cause",
+        cause_of_block,
+        AIS_TIME_UNKNOWN,
+        {
+            {"ais_blocked_threads", "", ROW_GAUGE, 0, "Threads that are waiting"},
+            {"ais_longest_wait_seconds", "", LONGEST_GAUGE,
+             offsetof(struct ais_blocked, elapsed_ns), "The age of the oldest of their waits"},
+        },
+    },
+    {
         AIS_MOUNTS,
         "mount",
         first_field,
@@ -101,6 +135,20 @@ const struct collector collectors[] = {
              "Time in calls, summed over threads, by mount"},
             {"ais_mount_time_seconds_total", WRITE, SECONDS_COUNTER, MOUNT(write.time_ns)},
             {"ais_mount_time_seconds_total", METADATA, SECONDS_COUNTER, MOUNT(metadata.time_ns)},
+        },
+    },
+    {
+        AIS_PEERS,
+        "address",
+        first_field,
+        50,
+        {
+            {"ais_peer_bytes_total", READ, COUNTER, PEER(read.bytes), "Bytes moved, by peer"},
+            {"ais_peer_bytes_total", WRITE, COUNTER, PEER(write.bytes)},
+            {"ais_peer_ops_total", READ, COUNTER, PEER(read.ops), "Calls, by peer"},
+            {"ais_peer_ops_total", WRITE, COUNTER, PEER(write.ops)},
+            {"ais_peer_wait_seconds_total", "", SECONDS_COUNTER, PEER(wait_ns),
+             "Time waited, summed over threads, by peer"},
         },
     },
     {

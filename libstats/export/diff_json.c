@@ -58,37 +58,47 @@ static void write_change(struct json *json, const struct view *view, const struc
         size_t i = 0;
 
         for (; subject->measures[i]; i++)
-            fields[side].at[i] = (struct field){subject->measures[i], .type = FIELD_UNSIGNED,
-                                                .number = change->values[side][i]};
+            fields[side].at[i] = (struct field){
+                subject->measures[i],
+                .type = change->values[side][i] == AIS_UNKNOWN ? FIELD_NULL : FIELD_UNSIGNED,
+                .number = change->values[side][i]};
         fields[side].count = i;
     }
     write_sides(json, view, fields, change->is_in);
     json_close(json, '}');
 }
 
-void diff_write_json(struct output *output, const struct view views[SIDES])
+void diff_write_value(struct json *json, const struct view views[SIDES])
 {
-    struct json json = {output, views->options.one_line ? 0 : 2};
     struct fields totals[SIDES];
 
-    json_open(&json, '{');
-    json_count(json_key(&json, "schema"), JSON_SCHEMA);
-    json_open(json_key(&json, "totals"), '{');
+    json_open(json, '{');
+    json_count(json_key(json, "schema"), JSON_SCHEMA);
+    json_open(json_key(json, "totals"), '{');
     for (enum side side = BEFORE; side < SIDES; side++)
         fields_of_row(&totals[side], &views[side], &totals_schema, 0);
-    write_sides(&json, views, totals, (bool[]){true, true});
-    json_close(&json, '}');
+    write_sides(json, views, totals, (bool[]){true, true});
+    json_close(json, '}');
 
     for (const struct subject *subject = diff_subjects; subject->name; subject++) {
         struct changes changes;
 
-        changes_find(&changes, subject, views, output);
-        json_open(json_key(&json, subject->name), '[');
-        for (size_t i = 0; i < changes.count && !output->error; i++)
-            write_change(&json, views, subject, &changes.at[i]);
-        json_close(&json, ']');
+        if (!subject_is_known(subject, views)) {
+            json_string(json_key(json, subject->name), NULL);
+            continue;
+        }
+        changes_find(&changes, subject, views, json->output);
+        json_open(json_key(json, subject->name), '[');
+        for (size_t i = 0; i < changes.count && !json->output->error; i++)
+            write_change(json, views, subject, &changes.at[i]);
+        json_close(json, ']');
         changes_free(&changes);
     }
-    json_close(&json, '}');
+    json_close(json, '}');
+}
+
+void diff_write_json(struct output *output, const struct view views[SIDES])
+{
+    diff_write_value(&(struct json){output, views->options.one_line ? 0 : 2}, views);
     output_char(output, '\n');
 }

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/output.h"
+#include "export/json.h"
 #include "view/changes.h"
 
 void json_write(struct output *output, const struct view *view);
@@ -13,6 +14,9 @@ void trace_write(struct output *output, const struct view *view);
 void prometheus_write(struct output *output, const struct view *view);
 void rprof_write(struct output *output, const struct view *view);
 void diff_write_json(struct output *output, const struct view views[SIDES]);
+
+/* What diff_write_json() writes, as a value within other JSON. */
+void diff_write_value(struct json *json, const struct view views[SIDES]);
 
 /* The lines that open a metric. `help` gets a full stop. */
 void prometheus_describe(struct output *output, const char *name, const char *type,

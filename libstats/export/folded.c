@@ -70,16 +70,29 @@ static void write_gap(struct output *output, struct buffer *scratch, const struc
     output_text(output, " 0\n");
 }
 
+static unsigned kinds_of(uint64_t stacks)
+{
+    return (stacks & AIS_STACKS_CPU ? 1U << SAMPLE_CPU : 0) |
+           (stacks & AIS_STACKS_IO ? 1U << SAMPLE_IO : 0) |
+           (stacks & AIS_STACKS_WAIT ? 1U << SAMPLE_WAIT : 0);
+}
+
 void folded_write(struct output *output, const struct view *view)
 {
     struct call_tree tree;
     struct buffer scratch = {0};
-    bool is_built = call_tree_build(&tree, view);
+    uint64_t stacks = view->options.stacks;
+    struct call_tree_options options = {stacks ? kinds_of(stacks) : SAMPLES_OF_WORK,
+                                        .with_gpus = !stacks};
+    bool is_built = call_tree_build(&tree, view, options);
 
     output_fail(output, is_built ? check_size(&tree) : ENOMEM);
     write_stacks(output, &scratch, &tree);
     for (ais_id i = 0; i < view_count(view, AIS_GAPS); i++)
         write_gap(output, &scratch, view_row(view, AIS_GAPS, i));
+    if (stacks & AIS_STACKS_WAIT && !profile_has_waits(view->profile))
+        write_gap(output, &scratch,
+                  &(struct ais_gap){"no-waits", "This profile has no record of waits."});
     if (!buffer_free(&scratch))
         output_fail(output, ENOMEM);
     call_tree_free(&tree);

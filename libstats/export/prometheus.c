@@ -8,12 +8,14 @@
 #include "view/fields.h"
 #include "view/series.h"
 
+#include <ais-stats/peers.h>
+
 #include <errno.h>
 #include <stdio.h>
 
 /* How many series a table may have, unless `top` says. */
 enum {
-    NAME_SERIES = 20, /* files and functions */
+    NAME_SERIES = 20, /* files, functions and peers */
     CORE_SERIES = 200,
     OTHER_SERIES = 1000,
 };
@@ -107,7 +109,7 @@ static bool is_exported(const struct column *column)
 {
     return column->rule != RULE_KEY && !column->hidden && column->type != COLUMN_TEXT &&
            column->type != COLUMN_ID && strcmp(column->name, "pid") != 0 &&
-           strcmp(column->name, "sum") != 0;
+           strcmp(column->name, "holder_tid") != 0 && strcmp(column->name, "sum") != 0;
 }
 
 void prometheus_describe(struct output *output, const char *name, const char *type,
@@ -215,15 +217,17 @@ static bool is_outside(const struct schema *schema, const void *row)
 }
 
 /* What is unknown has no sample, and nor has what a file never did. */
-static bool has_sample(const struct schema *schema, const struct column *column, const void *row)
+static bool has_sample(const struct exposition *page, const struct column *column, const void *row)
 {
+    const struct schema *schema = page->series.schema;
+
     if (column->type == COLUMN_HISTOGRAM)
         return true;
 
     uint64_t value = column_get(column, row);
     if (value)
         return !column_is_null(column, value);
-    return schema->table != AIS_FILES &&
+    return schema->table != AIS_FILES && !column_lacks_waits(page->view, schema, column, row) &&
            !(is_outside(schema, row) && field_needs_agent(column->name));
 }
 
@@ -271,7 +275,7 @@ static void write_family(struct exposition *page, const struct column *first, st
         if (!is_exported(column) || strcmp(metric.name, family.name) != 0)
             continue;
         for (uint32_t number = 1; number <= page->series.labels.count; number++) {
-            if (!has_sample(schema, column, series_row(&page->series, number)))
+            if (!has_sample(page, column, series_row(&page->series, number)))
                 continue;
             if (!is_described)
                 prometheus_describe(page->output, family.name, family.type, first->help);
@@ -303,6 +307,7 @@ static unsigned series_limit(const struct view *view, unsigned table)
     switch (table) {
     case AIS_FILES:
     case AIS_FUNCTIONS:
+    case AIS_PEERS:
         return view->options.top ? view->options.top : NAME_SERIES;
     case AIS_PROCESSES:
         return view->options.top ? view->options.top : CORE_SERIES;

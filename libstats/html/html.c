@@ -4,6 +4,8 @@
 
 #include <errno.h>
 
+#include "export/export.h"
+#include "profile/samples.h"
 #include "view/imbalance.h"
 #include "view/outcome.h"
 
@@ -32,33 +34,58 @@ static void write_job(struct json *json, const struct view *view)
         output_fail(json->output, ENOMEM);
 }
 
-static void write_data(struct output *output, const struct view *view)
+/* Up to the members of the data that every page has. */
+static void begin_page(struct json *json, const struct view *view)
 {
-    struct json json = {output, 1, .in_html = true};
+    output_text(json->output, head);
+    output_text(json->output, html_style);
+    output_text(json->output, "</style>\n");
+    output_text(json->output, html_body);
+    output_text(json->output, "<script type=\"application/json\" id=\"data\">");
+    json_open(json, '{');
+    json_string(json_key(json, "version"), ais_version());
+    json_string(json_key(json, "licence"), html_chart_licence);
+    json_count(json_key(json, "top"), view->options.top);
+    json_bool(json_key(json, "byName"), view->options.sort == AIS_SORT_NAME);
+    json_bool(json_key(json, "grouped"), view->options.group_by_directory);
+    json_bool(json_key(json, "filtered"), view->excluded);
+}
 
-    json_open(&json, '{');
-    json_string(json_key(&json, "version"), ais_version());
-    json_string(json_key(&json, "licence"), html_chart_licence);
-    json_count(json_key(&json, "top"), view->options.top);
-    json_bool(json_key(&json, "grouped"), view->options.group_by_directory);
-    json_bool(json_key(&json, "filtered"), view->excluded);
-    write_job(&json, view);
-    html_write_tables(&json, view);
-    html_write_plots(&json, view);
-    json_close(&json, '}');
+static void end_page(struct json *json)
+{
+    json_close(json, '}');
+    output_text(json->output, "</script>\n<script>\n");
+    output_text(json->output, html_chart_script);
+    output_text(json->output, "\n</script>\n<script>\n");
+    output_text(json->output, html_script);
+    output_text(json->output, "</script>\n</html>\n");
 }
 
 void html_write(struct output *output, const struct view *view)
 {
-    output_text(output, head);
-    output_text(output, html_style);
-    output_text(output, "</style>\n");
-    output_text(output, html_body);
-    output_text(output, "<script type=\"application/json\" id=\"data\">");
-    write_data(output, view);
-    output_text(output, "</script>\n<script>\n");
-    output_text(output, html_chart_script);
-    output_text(output, "\n</script>\n<script>\n");
-    output_text(output, html_script);
-    output_text(output, "</script>\n</html>\n");
+    struct json json = {output, 1, .in_html = true};
+
+    begin_page(&json, view);
+    write_job(&json, view);
+    html_write_tables(&json, view);
+    html_write_plots(&json, view);
+    end_page(&json);
+}
+
+void diff_write_html(struct output *output, const struct view views[SIDES])
+{
+    struct json json = {output, 1, .in_html = true};
+
+    begin_page(&json, views);
+    diff_write_value(json_key(&json, "diff"), views);
+    json_open(json_key(&json, "sides"), '[');
+    for (const struct view *view = views; view < views + SIDES; view++) {
+        json_open(&json, '{');
+        json_string(json_key(&json, "command"), view_command(view));
+        json_bool(json_key(&json, "waits"), profile_has_waits(view->profile));
+        html_write_flame(json_key(&json, "flame"), view);
+        json_close(&json, '}');
+    }
+    json_close(&json, ']');
+    end_page(&json);
 }

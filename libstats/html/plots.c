@@ -29,13 +29,17 @@ struct plotter {
     struct buffer title;
 };
 
-static void write_flame(struct json *json, const struct view *view)
+void html_write_flame(struct json *json, const struct view *view)
 {
-    struct call_tree tree;
+    struct call_tree tree = {0};
+    struct survey survey;
+    struct call_tree_options options = {SAMPLES_OF_TIME, .with_gpus = true, .by_line = true,
+                                        .survey = &survey};
 
-    if (!call_tree_build(&tree, view))
+    if (!survey_open(&survey, view->profile) || !call_tree_build(&tree, view, options))
         output_fail(json->output, ENOMEM);
-    json_open(json_key(json, "flame"), '{');
+    survey_close(&survey);
+    json_open(json, '{');
     json_open(json_key(json, "nodes"), '[');
     for (uint32_t number = 1; number <= tree.count; number++) {
         const struct call_node *node = call_tree_node(&tree, number);
@@ -50,6 +54,9 @@ static void write_flame(struct json *json, const struct view *view)
         json_count(json,
                    location && *location->source ? pool_add(&tree.names, location->source) : 0);
         json_count(json, location ? location->line : 0);
+        json_count(json, location_rank(view->profile, node->location));
+        if (node->idle_ns)
+            json_count(json, node->idle_ns);
         json_close(json, ']');
     }
     json_close(json, ']');
@@ -216,7 +223,7 @@ void html_write_plots(struct json *json, const struct view *view)
     struct plotter plotter = {view};
     bool has_room = !view->totals->elapsed_ns || add_timelines(&plotter);
 
-    write_flame(json, view);
+    html_write_flame(json_key(json, "flame"), view);
     json_open(json_key(json, "series"), '[');
     for (uint32_t number = 1; number <= plotter.titles.count; number++)
         write_plot(json, (struct plot *)plotter.plots.bytes + (number - 1),

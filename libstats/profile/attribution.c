@@ -10,6 +10,7 @@
 
 struct node {
     uint64_t weights[SAMPLE_KINDS]; /* its own at first, then its subtree's */
+    uint64_t computing_ns;
     ais_id first_callee;
     ais_id sibling;
 };
@@ -59,6 +60,10 @@ static void add_own_weights(struct walk *walk)
             weight_add(place.location, IN_LINE_SELF, kind, weight);
             weight_add(place.function, IN_FUNCTION_SELF, kind, weight);
         }
+        if (!sample->op && !sample->cause) {
+            count_add(&walk->nodes[sample->stack].computing_ns, sample->cpu_ns);
+            count_add(&place.function->self_computing_ns, sample->cpu_ns);
+        }
     }
 }
 
@@ -70,6 +75,7 @@ static void link_tree(struct walk *walk)
 
         for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
             count_add(&caller->weights[kind], node->weights[kind]);
+        count_add(&caller->computing_ns, node->computing_ns);
         node->sibling = caller->first_callee;
         caller->first_callee = id;
     }
@@ -88,6 +94,8 @@ static void enter(struct walk *walk, ais_id id)
         if (is_new_function)
             weight_add(place.function, IN_FUNCTION_TOTAL, kind, node->weights[kind]);
     }
+    if (is_new_function)
+        count_add(&place.function->total_computing_ns, node->computing_ns);
 }
 
 /* Leaves a frame, and the callers that are done with it. Returns the next to enter, or 0. */

@@ -1,5 +1,7 @@
 #include "profile/samples.h"
 
+#include <ais-stats/waits.h>
+
 #include "base/counts.h"
 #include "profile/builder.h"
 #include "rprof/waits.h"
@@ -42,6 +44,11 @@ unsigned profile_sample_kinds(const struct ais_profile *profile)
                 kinds |= 1U << kind;
     }
     return kinds;
+}
+
+bool profile_has_waits(const struct ais_profile *profile)
+{
+    return ais_profile_count(profile, AIS_THREAD_CAUSES);
 }
 
 enum ais_time_cause cause_of_call(const struct ais_file *file)

@@ -55,6 +55,9 @@ uint64_t sample_weight(const struct ais_sample *sample, unsigned kinds);
 /* The set of the kinds of which the profile has any weight. */
 unsigned profile_sample_kinds(const struct ais_profile *profile);
 
+/* False if it was recorded without them, as in format 1.0: then they are unknown, not zero. */
+bool profile_has_waits(const struct ais_profile *profile);
+
 /* The cause of an I/O call's time. `file` may be NULL. */
 enum ais_time_cause cause_of_call(const struct ais_file *file);
 

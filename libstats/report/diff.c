@@ -1,19 +1,29 @@
 #include "base/failure.h"
 #include "export/export.h"
+#include "html/html.h"
 #include "text/text.h"
+#include "view/stack_size.h"
 
 static enum ais_status write_diff(const struct view views[SIDES], int fd)
 {
+    static void (*const writers[AIS_FORMAT_RPROF + 1])(struct output *, const struct view *) = {
+        [AIS_FORMAT_TEXT] = diff_write_text,
+        [AIS_FORMAT_JSON] = diff_write_json,
+        [AIS_FORMAT_HTML] = diff_write_html,
+    };
     enum ais_format format = views->options.format;
     struct output output;
 
-    if (format != AIS_FORMAT_TEXT && format != AIS_FORMAT_JSON)
-        return fail(AIS_UNSUPPORTED, "a diff can be written only as text or json");
+    if (!writers[format])
+        return fail(AIS_UNSUPPORTED, "a diff can be written only as text, json or html");
+    if (format == AIS_FORMAT_HTML &&
+        (check_sample_stacks(&views[BEFORE]) || check_sample_stacks(&views[AFTER])))
+        return fail(AIS_UNSUPPORTED, "the stacks are too large for a page; use text or json");
 
     enum ais_status status = output_open(&output, fd);
     if (status != AIS_OK)
         return status;
-    (format == AIS_FORMAT_TEXT ? diff_write_text : diff_write_json)(&output, views);
+    writers[format](&output, views);
     return output_close(&output);
 }
 

@@ -2,6 +2,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include <ais-stats/waits.h>
+
+#include "base/array.h"
 #include "rprof/names.h"
 #include "symbols/symbolizer.h"
 #include "text/sections.h"
@@ -65,15 +68,19 @@ const char *subject_words(struct page *page, const struct activity *activity)
     const struct ais_function *function =
         ais_profile_row(page->profile, AIS_FUNCTIONS, activity->function);
     const struct ais_file *file = ais_profile_row(page->profile, AIS_FILES, activity->file);
-    const char *path = file ? file->path : page->survey.folders[activity->folder].path;
+    const char *path = *activity->object ? activity->object
+                       : file            ? file->path
+                                         : page->survey.folders[activity->folder].path;
     const char *part =
         activity->leading_ns >= activity->time_ns / 10 * 9
             ? ""
             : page_format(page, " (%s)", ais_percent(activity->leading_ns, activity->time_ns).text);
 
-    if (activity->op)
-        return *path ? page_format(page, "%s %s%s", ais_op_name(activity->op), path, part)
-                     : ais_op_name(activity->op);
+    const char *verb = activity->op ? ais_op_name(activity->op) : cause_words(activity->cause);
+
+    if (activity->op || activity->cause)
+        return *path ? page_format(page, "%s%s %s%s", verb, activity->op ? "" : ":", path, part)
+                     : verb;
     if (!function || (site && site->function == activity->function))
         return marker_words(page, function);
     return page_format(page, "calls %s%s", function->name, part);
@@ -84,34 +91,44 @@ static bool is_negligible(const struct page *page, uint64_t time_ns, uint64_t wh
     return !page->view->options.top && time_ns < whole_ns / 100;
 }
 
-static bool is_not_pipe(const struct survey *survey, const struct ais_sample *sample,
+/* A line is not to blame for a crowded machine. */
+static bool is_to_blame(const struct survey *survey, const struct ais_sample *sample,
                         const void *context)
 {
-    const struct ais_file *file = ais_profile_row(survey->profile, AIS_FILES, sample->file);
-
     (void)context;
-    return !sample->op || !file || file->kind != AIS_KIND_PIPE || file->path[0] == '/';
+    return sample->cause != AIS_TIME_RUN_QUEUE && !sample_is_idle(survey, sample);
 }
 
-/* While a job's processes are at work, a wait on a pipe is a wait for one of the others. */
-static bool pipes_are_idleness(const struct page *page)
+static uint64_t idle_time(const struct page *page)
 {
-    return ais_profile_count(page->profile, AIS_PROCESSES) > 1 &&
-           count_sum(page->survey.busy_ns, page->survey.import_ns) > page->totals->elapsed_ns / 4 &&
-           count_sum(page->totals->kind_read[AIS_KIND_PIPE].ops,
-                     page->totals->kind_write[AIS_KIND_PIPE].ops);
+    uint64_t idle_ns = 0;
+
+    for (ais_id id = ais_profile_count(page->profile, AIS_WAITS); id; id--) {
+        const struct ais_wait *wait = ais_profile_row(page->profile, AIS_WAITS, id);
+
+        count_add(&idle_ns, count_difference(wait->time_ns, wait->blamed_ns));
+    }
+    return idle_ns;
 }
 
-static const char *lines_note(struct page *page, bool without_pipes, uint64_t whole_ns)
+/* Adds a time that is left out to a list of them, unless it is a trifle. */
+static const char *add_omission(struct page *page, const char *list, uint64_t time_ns,
+                                uint64_t whole_ns, const char *what)
 {
-    uint64_t import_ns = page->survey.import_ns;
-    const char *imports = import_ns > whole_ns / 100 ? page_format(page, "%s of Python imports",
-                                                                   ais_duration(import_ns).text)
-                                                     : "";
+    if (time_ns <= whole_ns / 100)
+        return list;
+    return page_format(page, "%s%s %s of %s", list, *list ? ", and" : "; leaves out",
+                       ais_duration(time_ns).text, what);
+}
 
-    return page_format(page, "sampled%s%s%s%s", without_pipes || *imports ? "; leaves out " : "",
-                       without_pipes ? "waits on pipes" : "",
-                       without_pipes && *imports ? ", and " : "", imports);
+static const char *lines_note(struct page *page, uint64_t whole_ns)
+{
+    const char *list = add_omission(page, "", idle_time(page), whole_ns, "idle waits");
+
+    list = add_omission(page, list, page->survey.import_ns, whole_ns, "Python imports");
+    return page_format(page, "sampled%s%s",
+                       profile_has_waits(page->profile) ? "" : "; waits other than I/O are unknown",
+                       list);
 }
 
 /* Without source lines, the time that a function computes by itself is in their own table. */
@@ -119,7 +136,7 @@ static bool adds_to_functions(const struct page *page, const struct activity *li
 {
     const struct ais_location *site = ais_profile_row(page->profile, AIS_LOCATIONS, line->site);
 
-    return page->view->options.top || line->op ||
+    return page->view->options.top || line->op || line->cause ||
            (site && (site->line || site->function != line->function));
 }
 
@@ -128,18 +145,19 @@ static void add_line(struct table *table, const struct activity *line, uint64_t 
     struct page *page = table->page;
     const char *subject = subject_words(page, line);
 
-    table_row(table, ais_percent(line->time_ns, whole_ns).text, ais_duration(line->time_ns).text,
-              site_words(page, line->site),
-              line->op ? subject : page_format(page, "CPU%s%s", *subject ? ", " : "", subject));
+    table_row(
+        table, ais_percent(line->time_ns, whole_ns).text,
+        page_format(page, "%s%s", line->estimated ? "~" : "", ais_duration(line->time_ns).text),
+        site_words(page, line->site),
+        line->op || line->cause ? subject
+                                : page_format(page, "CPU%s%s", *subject ? ", " : "", subject));
 }
 
 void write_lines(struct page *page)
 {
     static const struct heading headings[] = {
         {"share"}, {"time"}, {"line", NAME}, {"spent on", NAME}, {0}};
-    bool without_pipes = pipes_are_idleness(page);
-    struct activity *lines =
-        survey_activities(&page->survey, without_pipes ? is_not_pipe : NULL, NULL);
+    struct activity *lines = survey_activities_and_waits(&page->survey, is_to_blame, NULL);
     struct table table = table_begin(page, headings);
     uint64_t whole_ns = 0;
     unsigned shown = 0;
@@ -157,7 +175,7 @@ void write_lines(struct page *page)
     for (unsigned i = 0; i < shown && is_news && whole_ns >= SHORTEST_RUN_NS; i++)
         add_line(&table, &lines[i], whole_ns);
     free(lines);
-    table_end(&table, "Time by line of code", lines_note(page, without_pipes, whole_ns));
+    table_end(&table, "Time by line of code", lines_note(page, whole_ns));
 }
 
 static int most_cpu_first(const void *left, const void *right)
@@ -165,10 +183,10 @@ static int most_cpu_first(const void *left, const void *right)
     const struct ais_function *a = *(const struct ais_function *const *)left;
     const struct ais_function *b = *(const struct ais_function *const *)right;
 
-    if (a->self_cpu_ns != b->self_cpu_ns)
-        return a->self_cpu_ns > b->self_cpu_ns ? -1 : 1;
-    return a->total_cpu_ns != b->total_cpu_ns ? (a->total_cpu_ns > b->total_cpu_ns ? -1 : 1)
-                                              : strcmp(a->name, b->name);
+    if (a->self_computing_ns != b->self_computing_ns)
+        return compare_numbers(b->self_computing_ns, a->self_computing_ns);
+    return compare_numbers(b->total_computing_ns, a->total_computing_ns)
+               ?: strcmp(a->name, b->name);
 }
 
 static bool is_entry_point(const struct ais_function *function)
@@ -230,22 +248,27 @@ static const char *place_words(struct page *page, const struct ais_function *fun
     return where_words(page, hottest, function);
 }
 
-static const char *sampling_words(struct page *page)
+static const char *sampling_words(struct page *page, uint64_t whole_ns)
 {
     const struct ais_totals *totals = page->totals;
+    const char *share = page_format(page, "share of %s of computing", ais_duration(whole_ns).text);
 
     if (totals->samples < 2 || !totals->sampled_cpu_ns)
-        return "share of CPU time, from 1 sample";
-    return page_format(page, "share of CPU time, from %s samples, one every %s",
+        return page_format(page, "%s, from 1 sample", share);
+    return page_format(page, "%s, from %s samples, one every %s", share,
                        ais_count(totals->samples).text,
                        ais_duration(totals->sampled_cpu_ns / totals->samples).text);
 }
 
 void write_functions(struct page *page)
 {
-    static const struct heading headings[] = {
-        {"self"},           {"with callees"}, {"I/O time", OPTIONAL},
-        {"function", NAME}, {"where", NAME},  {0}};
+    static const struct heading headings[] = {{"self"},
+                                              {"with callees"},
+                                              {"I/O time", OPTIONAL},
+                                              {"waiting", OPTIONAL},
+                                              {"function", NAME},
+                                              {"where", NAME},
+                                              {0}};
     ais_id count = view_count(page->view, AIS_FUNCTIONS);
     const void **rows = calloc((size_t)count + 1, sizeof(*rows));
     ais_id *heaviest = rows ? heaviest_samples(page->profile) : NULL;
@@ -260,7 +283,7 @@ void write_functions(struct page *page)
     for (ais_id place = 0; place < count; place++) {
         const struct ais_function *function = view_row(page->view, AIS_FUNCTIONS, place);
 
-        count_add(&whole_ns, function->self_cpu_ns);
+        count_add(&whole_ns, function->self_computing_ns);
         rows[place] = function;
     }
     if (page->view->options.sort != AIS_SORT_NAME)
@@ -269,16 +292,17 @@ void write_functions(struct page *page)
          place++) {
         const struct ais_function *function = rows[place];
 
-        if (!page->totals->samples || !function->total_cpu_ns ||
-            is_negligible(page, function->self_cpu_ns, whole_ns))
+        if (!page->totals->samples || !function->total_computing_ns ||
+            is_negligible(page, function->self_computing_ns, whole_ns))
             continue;
 
-        table_row(&table, ais_percent(function->self_cpu_ns, whole_ns).text,
-                  ais_percent(function->total_cpu_ns, whole_ns).text,
-                  ais_duration(function->total_io_ns).text, function->name,
+        table_row(&table, ais_percent(function->self_computing_ns, whole_ns).text,
+                  ais_percent(function->total_computing_ns, whole_ns).text,
+                  ais_duration(function->total_io_ns).text,
+                  ais_duration(function->total_wait_ns).text, function->name,
                   place_words(page, function, heaviest));
     }
     free(heaviest);
     free(rows);
-    table_end(&table, "Functions", sampling_words(page));
+    table_end(&table, "Functions", sampling_words(page, whole_ns));
 }

@@ -1,8 +1,11 @@
 /* What changed, for a person: the totals, the findings, and the largest changes of each list. */
+#include "profile/samples.h"
 #include "text/table.h"
 #include "text/text.h"
 #include "view/fields.h"
 #include "view/naming.h"
+
+#include <ais-stats/waits.h>
 
 #include <ctype.h>
 
@@ -126,8 +129,14 @@ static void write_verdicts(struct page *page, const struct subject *subject,
 static const char *heading_of(const char *measure)
 {
     static const char *const names[][2] = {
-        {"ops", "calls"},           {"read.bytes", "read"},        {"write.bytes", "written"},
-        {"self_cpu_ns", "own CPU"}, {"total_cpu_ns", "total CPU"}, {"total_io_ns", "total I/O"},
+        {"ops", "calls"},
+        {"read.bytes", "read"},
+        {"write.bytes", "written"},
+        {"self_computing_ns", "own CPU"},
+        {"total_computing_ns", "total CPU"},
+        {"total_io_ns", "total I/O"},
+        {"total_wait_ns", "total waits"},
+        {"time_ns", "with idle waits"},
     };
 
     for (size_t i = 0; measure && i < sizeof names / sizeof *names; i++)
@@ -158,20 +167,25 @@ static void write_changes(struct page *page, const struct subject *subject,
         const struct change *change = &changes->at[row];
         const uint64_t *before = change->values[BEFORE];
         const uint64_t *after = change->values[AFTER];
-        const char *cells[CHANGE_MEASURES];
+        const char *cells[SHOWN_MEASURES];
 
-        if (!page->view->options.top && change->weight < changes->at->weight / NOISE)
+        if (!page->view->options.top && (change->weight < changes->at->weight / NOISE ||
+                                         (subject->table == AIS_WAITS && !change->weight &&
+                                          page->view->options.sort != AIS_SORT_NAME)))
             break;
-        for (unsigned i = 0; i < CHANGE_MEASURES; i++)
+        for (unsigned i = 0; i < SHOWN_MEASURES; i++)
             cells[i] = measures[i] ? difference(page, measures[i], before[i], after[i]) : "";
         table_row(&table, change->is_in[BEFORE] ? words_for(*measures, *before).text : "-",
                   change->is_in[AFTER] ? words_for(*measures, *after).text : "-", cells[0],
                   cells[1], cells[2], cells[3], cells[4], change->label,
-                  change->detail ? base_name(change->detail) : "");
+                  !change->detail               ? ""
+                  : subject->table == AIS_WAITS ? change->detail
+                                                : base_name(change->detail));
     }
 
     const char *what = subject->table == AIS_FUNCTIONS ? "own CPU and I/O time"
                        : subject->table == AIS_FILES   ? "time in calls, over all threads"
+                       : subject->table == AIS_WAITS   ? "time, idle waits aside"
                        : strstr(*measures, "_ns")      ? "time"
                                                        : "value";
     const char *shown = page_shown(page, table.rows, changes->count);
@@ -181,14 +195,11 @@ static void write_changes(struct page *page, const struct subject *subject,
 
 static void write_commands(struct page *page, const struct view views[SIDES])
 {
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        const struct ais_process *first = view_count(&views[side], AIS_PROCESSES)
-                                              ? view_row(&views[side], AIS_PROCESSES, 0)
-                                              : NULL;
-
-        page_paragraph(page, BOLD, 8, "%-7s %s", side == BEFORE ? "Before:" : "After:",
-                       first ? first->command : "(no process)");
-    }
+    page_paragraph(page, BOLD, 8, "Before: %s", view_command(&views[BEFORE]));
+    page_paragraph(page, BOLD, 8, "After:  %s", view_command(&views[AFTER]));
+    if (profile_has_waits(views[BEFORE].profile) != profile_has_waits(views[AFTER].profile))
+        page_paragraph(page, PLAIN, 0,
+                       "Waits are not compared: one of the two has no record of them.");
 }
 
 void diff_write_text(struct output *output, const struct view views[SIDES])
@@ -205,6 +216,8 @@ void diff_write_text(struct output *output, const struct view views[SIDES])
         /* Grouped, the files are the directories over again. */
         if (views->options.group_by_directory && subject->table == AIS_FILES &&
             !subject->by_directory)
+            continue;
+        if (!subject_is_known(subject, views))
             continue;
         changes_find(&changes, subject, views, output);
         if (changes.count)

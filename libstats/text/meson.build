@@ -1,4 +1,5 @@
 stats_sources += files(
+  'causes.c',
   'code.c',
   'counters.c',
   'diff.c',
@@ -15,5 +16,6 @@ stats_sources += files(
   'text.c',
   'unseen.c',
   'verdicts.c',
+  'waits.c',
   'workers.c',
 )

@@ -8,6 +8,8 @@ void write_workers(struct page *page);
 void write_findings(struct page *page);
 void write_calls(struct page *page);
 void write_lines(struct page *page);
+void write_locks(struct page *page);
+void write_peers(struct page *page);
 void write_gpus(struct page *page);
 void write_gpu_storage(struct page *page);
 void write_io(struct page *page);
@@ -24,11 +26,17 @@ void write_programs(struct page *page);
 void write_nodes(struct page *page);
 void write_gaps(struct page *page);
 
+/* The head's sentence on where the threads' time went. */
+void write_thread_time(struct page *page);
+
 /* "load_batch (loader.c:88)", or with no line "load_batch (libloader.so)". */
 const char *site_words(struct page *page, ais_id location);
 
 /* A GPU's PCI address, with its host if there are several. */
 const char *gpu_words(struct page *page, ais_id gpu);
 
-/* What a line's time went to: "read /data/shard-7.tar", "calls inflate (41%)", or "". */
+/* "sleep", "waiting for a lock". */
+const char *cause_words(unsigned cause);
+
+/* What a line's time went to: "read /data/shard-7.tar", "calls inflate (41%)", "sleep", or "". */
 const char *subject_words(struct page *page, const struct activity *activity);

@@ -17,6 +17,8 @@ static section_writer *const sections[] = {
     write_findings,
     write_calls,
     write_lines,
+    write_locks,
+    write_peers,
     write_gpus,
     write_gpu_storage,
     write_io,
@@ -43,11 +45,11 @@ static const struct cut {
 
     {write_processes, 3}, {write_functions, 3}, {write_lines, 3}, {write_files, 3},
     {write_findings, 3}, {write_io, 3}, {write_gaps, 1}, {write_queues, 2}, {write_open_files, 5},
-    {write_gpus, 4}, {write_gpu_storage, 4}, {write_counters, 6},
+    {write_locks, 2}, {write_peers, 2}, {write_gpus, 4}, {write_gpu_storage, 4}, {write_counters, 6},
 
     {write_mappings, 1}, {write_calls, 3}, {write_ranks, 4}, {write_io, 2}, {write_findings, 2},
     {write_lines, 2}, {write_files, 2}, {write_functions, 2}, {write_processes, 2},
-    {write_findings, 1},
+    {write_locks, 1}, {write_peers, 1}, {write_findings, 1},
 };
 // clang-format on
 

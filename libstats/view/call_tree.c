@@ -16,6 +16,7 @@ enum {
 struct builder {
     struct call_tree *tree;
     const struct ais_profile *profile;
+    struct call_tree_options options;
     uint32_t *names;     /* by location: the number of its function's name, once it is needed */
     struct buffer stack; /* of locations, the innermost first */
     bool out_of_memory;
@@ -23,20 +24,24 @@ struct builder {
 };
 
 /* 0 if memory ran out, now or for the name. */
-static uint32_t child(struct builder *builder, uint32_t parent, uint32_t name, uint32_t kind)
+static uint32_t child(struct builder *builder, uint32_t parent, uint32_t name, uint32_t kind,
+                      ais_id location)
 {
     struct call_tree *tree = builder->tree;
-    uint32_t hash = hash_mix((uintptr_t)tree + kind, (uint64_t)parent << 32 | name);
+    uint32_t hash =
+        hash_mix((uintptr_t)tree + kind + ((uint64_t)location << 8), (uint64_t)parent << 32 | name);
     uint32_t probes = 0;
 
     for (uint32_t number; (number = index_next(&tree->index, hash, &probes));) {
         const struct call_node *node = call_tree_node(tree, number);
 
-        if (node->parent == parent && node->name == name && node->kind == kind)
+        if (node->parent == parent && node->name == name && node->kind == kind &&
+            node->location == location)
             return number;
     }
     if (name && !builder->out_of_memory) {
-        buffer_add(&tree->nodes, &(struct call_node){parent, name, kind}, sizeof(struct call_node));
+        buffer_add(&tree->nodes, &(struct call_node){parent, name, kind, location},
+                   sizeof(struct call_node));
         if (!tree->nodes.out_of_memory && index_add(&tree->index, hash, tree->count + 1))
             return ++tree->count;
     }
@@ -47,10 +52,10 @@ static uint32_t child(struct builder *builder, uint32_t parent, uint32_t name, u
 static uint32_t named_child(struct builder *builder, uint32_t parent, const char *name,
                             uint32_t kind)
 {
-    return child(builder, parent, pool_add(&builder->tree->names, name), kind);
+    return child(builder, parent, pool_add(&builder->tree->names, name), kind, 0);
 }
 
-static uint32_t descend(struct builder *builder, uint32_t node, ais_id stack, uint64_t ns)
+static uint32_t descend(struct builder *builder, uint32_t node, ais_id stack)
 {
     const struct ais_frame *frame = ais_profile_row(builder->profile, AIS_FRAMES, stack);
 
@@ -64,11 +69,8 @@ static uint32_t descend(struct builder *builder, uint32_t node, ais_id stack, ui
 
         if (!builder->names[location])
             builder->names[location] = pool_add(&builder->tree->names, function->name);
-        node = child(builder, node, builder->names[location], function->kind);
-        if (node && ns > call_tree_node(builder->tree, node)->location_ns) {
-            call_tree_node(builder->tree, node)->location = location;
-            call_tree_node(builder->tree, node)->location_ns = ns;
-        }
+        node = child(builder, node, builder->names[location], function->kind,
+                     builder->options.by_line ? location : 0);
     }
     return node;
 }
@@ -79,13 +81,28 @@ static void add_time(struct builder *builder, uint32_t node, uint64_t ns)
         count_add(&call_tree_node(builder->tree, node)->self_ns, ns);
 }
 
+/* The frames below the code: the call or the cause in brackets, then its file or object. */
+static uint32_t add_subject(struct builder *builder, uint32_t node, const struct ais_sample *sample)
+{
+    const struct ais_file *file = ais_profile_row(builder->profile, AIS_FILES, sample->file);
+    const char *object = sample_object(builder->profile, sample);
+    const char *verb = sample->op ? ais_op_name(sample->op) : ais_time_cause_name(sample->cause);
+    uint32_t kind = !sample->op                           ? NODE_WAIT
+                    : file && file->kind >= AIS_KIND_PIPE ? NODE_STREAM
+                                                          : NODE_FILE;
+    char name[32];
+
+    snprintf(name, sizeof name, "[%s%s]", sample->estimated ? "~" : "", verb);
+    node = named_child(builder, node, name, sample->op ? NODE_CALL : NODE_WAIT);
+    return file || *object ? named_child(builder, node, object, kind) : node;
+}
+
 static void add_sample(struct builder *builder, const struct ais_sample *sample)
 {
     const struct ais_process *process =
         ais_profile_row(builder->profile, AIS_PROCESSES, sample->process);
-    const struct ais_file *file = ais_profile_row(builder->profile, AIS_FILES, sample->file);
-    uint64_t ns = sample_weight(sample, SAMPLES_OF_WORK);
-    char call[16];
+    const struct call_tree_options *options = &builder->options;
+    uint64_t ns = sample_weight(sample, options->kinds);
 
     if (!ns)
         return;
@@ -97,15 +114,12 @@ static void add_sample(struct builder *builder, const struct ais_sample *sample)
         snprintf(rank, sizeof rank, "[rank %d]", process->rank);
         node = named_child(builder, node, rank, NODE_PROGRAM);
     }
-    node = descend(builder, node, sample->stack, ns);
-    if (sample->op) {
-        snprintf(call, sizeof call, "[%s]", ais_op_name(sample->op));
-        node = named_child(builder, node, call, NODE_CALL);
-        if (file)
-            node = named_child(builder, node, file->path,
-                               file->kind >= AIS_KIND_PIPE ? NODE_STREAM : NODE_FILE);
-    }
+    node = descend(builder, node, sample->stack);
+    if (sample->op || (sample->cause && options->kinds >> SAMPLE_WAIT & 1))
+        node = add_subject(builder, node, sample);
     add_time(builder, node, ns);
+    if (node && options->survey && sample_is_idle(options->survey, sample))
+        count_add(&call_tree_node(builder->tree, node)->idle_ns, ns);
 }
 
 static void add_kernel(struct builder *builder, const struct ais_gpu_kernel *kernel)
@@ -121,10 +135,12 @@ static void add_kernel(struct builder *builder, const struct ais_gpu_kernel *ker
     add_time(builder, named_child(builder, node, kernel->name, AIS_FRAME_GPU), kernel->time_ns);
 }
 
-bool call_tree_build(struct call_tree *tree, const struct view *view)
+bool call_tree_build(struct call_tree *tree, const struct view *view,
+                     struct call_tree_options options)
 {
     size_t locations = (size_t)ais_profile_count(view->profile, AIS_LOCATIONS) + 1;
-    struct builder builder = {tree, view->profile, calloc(locations, sizeof *builder.names)};
+    struct builder builder = {tree, view->profile, options,
+                              calloc(locations, sizeof *builder.names)};
 
     *tree = (struct call_tree){0};
     builder.ranks_apart = view->ranks > 1 && view->ranks <= MOST_RANKS_APART;
@@ -132,7 +148,7 @@ bool call_tree_build(struct call_tree *tree, const struct view *view)
         return false;
     for (ais_id i = 0; i < view_count(view, AIS_SAMPLES); i++)
         add_sample(&builder, view_row(view, AIS_SAMPLES, i));
-    for (ais_id i = 0; i < view_count(view, AIS_GPU_KERNELS); i++)
+    for (ais_id i = 0; options.with_gpus && i < view_count(view, AIS_GPU_KERNELS); i++)
         add_kernel(&builder, view_row(view, AIS_GPU_KERNELS, i));
     free(builder.names);
     return buffer_free(&builder.stack) && !builder.out_of_memory;

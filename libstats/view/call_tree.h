@@ -1,9 +1,10 @@
 /*
- * The combined view of CPU and I/O time as a tree of names, for flame graphs. Its roots are
- * programs and GPUs. An I/O call is a child of its caller, and has the files as its children.
+ * Samples as a tree of names, for flame graphs. Its roots are programs and GPUs. An I/O call or a
+ * wait is a child of its caller, and has the files or other objects as its children.
  */
 #pragma once
 
+#include "analysis/survey.h"
 #include "base/buffer.h"
 #include "base/pool.h"
 #include "view/view.h"
@@ -14,15 +15,23 @@ enum node_kind {
     NODE_CALL,
     NODE_FILE,
     NODE_STREAM, /* a pipe, socket, terminal or device */
+    NODE_WAIT,   /* a cause of waiting, or its object */
 };
 
 struct call_node {
     uint32_t parent; /* 0 for a root; below the node's own number */
     uint32_t name;   /* in `names` */
     uint32_t kind;
-    ais_id location; /* of its heaviest sample, or 0 */
-    uint64_t location_ns;
-    uint64_t self_ns; /* I/O time under a NODE_CALL, GPU time under a GPU, and else CPU time */
+    ais_id location;  /* with `by_line`, of code; else 0 */
+    uint64_t self_ns; /* the time of the call, wait or GPU that it is under, and else CPU time */
+    uint64_t idle_ns; /* of that, if there is a survey */
+};
+
+struct call_tree_options {
+    unsigned kinds; /* a set of enum sample_kind */
+    bool with_gpus;
+    bool by_line;                /* each line of a function is a node of its own */
+    const struct survey *survey; /* may be NULL */
 };
 
 struct call_tree {
@@ -33,7 +42,8 @@ struct call_tree {
 };
 
 /* False if memory ran out. Either way it is to be freed. */
-bool call_tree_build(struct call_tree *tree, const struct view *view);
+bool call_tree_build(struct call_tree *tree, const struct view *view,
+                     struct call_tree_options options);
 void call_tree_free(struct call_tree *tree);
 
 /* Nodes are numbered from 1. */

@@ -8,20 +8,31 @@
 
 #include <ais-stats/counters.h>
 #include <ais-stats/gpu.h>
+#include <ais-stats/peers.h>
+#include <ais-stats/waits.h>
 
 #include <errno.h>
 #include <stdlib.h>
 
 // clang-format off
 #define FILE_MEASURES {"time_ns", "ops", "errors", "read.bytes", "write.bytes"}
-#define FUNCTION_MEASURES {"self_ns", "self_cpu_ns", "total_cpu_ns", "total_io_ns"}
+#define FUNCTION_MEASURES {"self_work_ns", "self_computing_ns", "total_computing_ns", "total_io_ns", \
+                           "total_wait_ns", "self_ns", "self_cpu_ns", "total_cpu_ns"}
 // clang-format on
+
+/* Places among those. */
+enum {
+    FUNCTION_WAITS = 4,
+    FUNCTION_SELF = 5,
+};
 
 const struct subject diff_subjects[] = {
     {"findings", "id", "message", {"time_ns"}, AIS_FINDINGS},
     {"directories", "path", NULL, FILE_MEASURES, AIS_FILES, .by_directory = true},
     {"files", "path", NULL, FILE_MEASURES, AIS_FILES},
     {"functions", "name", "module", FUNCTION_MEASURES, AIS_FUNCTIONS},
+    {"waits", "cause", "function", {"blamed_ns", "time_ns"}, AIS_WAITS},
+    {"peers", "address", NULL, {"wait_ns", "read.bytes", "write.bytes"}, AIS_PEERS},
     {"kernels", "name", NULL, {"time_ns", "dispatches"}, AIS_GPU_KERNELS},
     {"phases", "name", NULL, {"time_ns", "count"}, AIS_PHASES},
     {"counters", "name", NULL, {"value"}, AIS_COUNTERS},
@@ -34,6 +45,7 @@ struct matcher {
     const struct column *label;
     const struct column *detail;
     const struct column *measures[CHANGE_MEASURES];
+    const struct ais_profile *profile; /* of the side that is being added */
     struct pool keys;
     struct buffer key;
     struct buffer changes; /* by the number of their key */
@@ -48,7 +60,10 @@ static void measure(const struct matcher *matcher, const void *row, uint64_t *va
         count_add(&values[1], activity.ops);
         count_add(&values[2], activity.errors);
     } else if (matcher->subject->table == AIS_FUNCTIONS) {
-        count_add(&values[0], weight_sum(row, IN_FUNCTION_SELF, SAMPLES_OF_WORK));
+        const struct ais_function *function = row;
+
+        count_add(&values[0], count_sum(function->self_computing_ns, function->self_io_ns));
+        count_add(&values[FUNCTION_SELF], weight_sum(row, IN_FUNCTION_SELF, SAMPLES_OF_WORK));
     }
     for (unsigned i = 0; i < CHANGE_MEASURES; i++)
         if (matcher->measures[i])
@@ -57,15 +72,19 @@ static void measure(const struct matcher *matcher, const void *row, uint64_t *va
 
 static bool add_row(struct matcher *matcher, enum side side, const void *row)
 {
-    const char *label = column_text(matcher->label, row);
-    const char *detail = matcher->detail ? column_text(matcher->detail, row) : NULL;
+    /* Lines move and locks get other addresses, so waits are matched by cause and function. */
+    const struct ais_wait *wait = matcher->subject->table == AIS_WAITS ? row : NULL;
+    const char *label = wait ? ais_time_cause_name(wait->cause) : column_text(matcher->label, row);
+    const char *detail = wait              ? function_at(matcher->profile, wait->location)->name
+                         : matcher->detail ? column_text(matcher->detail, row)
+                                           : NULL;
     uint32_t known = matcher->keys.count;
 
     /* Two builds of one library need not lie in the same directory. */
     buffer_add_text(buffer_clear(&matcher->key), label);
-    if (detail && matcher->subject->table == AIS_FUNCTIONS) {
+    if (detail && (wait || matcher->subject->table == AIS_FUNCTIONS)) {
         buffer_add_text(&matcher->key, "/");
-        buffer_add_text(&matcher->key, base_name(detail));
+        buffer_add_text(&matcher->key, wait ? detail : base_name(detail));
     }
 
     uint32_t number = pool_add(&matcher->keys, buffer_text(&matcher->key));
@@ -137,16 +156,33 @@ static bool add_side(struct matcher *matcher, enum side side, const struct view 
         }
         view = grouped;
     }
+    matcher->profile = view->profile;
     for (ais_id i = 0; i < view_count(view, table); i++) {
         const void *row = view_row(view, table, i);
 
         if (matcher->subject->by_directory &&
             !(((const struct ais_file *)row)->flags & AIS_FILE_FOLDED))
             continue;
+        if (table == AIS_WAITS && ((const struct ais_wait *)row)->cause == AIS_TIME_IO)
+            continue;
         if (!add_row(matcher, side, row))
             return false;
     }
     return true;
+}
+
+bool subject_is_known(const struct subject *subject, const struct view views[SIDES])
+{
+    return (subject->table != AIS_WAITS && subject->table != AIS_PEERS) ||
+           profile_has_waits(views[BEFORE].profile) == profile_has_waits(views[AFTER].profile);
+}
+
+/* The time that functions waited, where a side has no record of that. */
+static void mark_unknown(struct changes *changes, const struct view views[SIDES])
+{
+    for (enum side side = BEFORE; side < SIDES; side++)
+        for (size_t i = 0; i < changes->count && !profile_has_waits(views[side].profile); i++)
+            changes->at[i].values[side][FUNCTION_WAITS] = AIS_UNKNOWN;
 }
 
 void changes_find(struct changes *changes, const struct subject *subject,
@@ -168,6 +204,8 @@ void changes_find(struct changes *changes, const struct subject *subject,
         output_fail(output, ENOMEM);
     else if (changes->at)
         rank(changes, matcher.keys.count, subject, views->options.sort);
+    if (subject->table == AIS_FUNCTIONS)
+        mark_unknown(changes, views);
     pool_free(&matcher.keys);
 }
 

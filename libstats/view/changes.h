@@ -12,7 +12,8 @@ enum side {
 };
 
 enum {
-    CHANGE_MEASURES = 5 /* at most */
+    CHANGE_MEASURES = 8, /* at most */
+    SHOWN_MEASURES = 5,  /* of which the text shows the first */
 };
 
 /* One list of a diff. */
@@ -20,7 +21,7 @@ struct subject {
     const char *name;
     const char *label;  /* the column that rows are matched by */
     const char *detail; /* a column that says more, or NULL */
-    /* Columns, but for the first few of files and functions. The first ranks the changes. */
+    /* Columns, but for a few of files and functions. The first ranks the changes. */
     const char *measures[CHANGE_MEASURES + 1];
     unsigned table;
     bool by_directory;
@@ -42,6 +43,9 @@ struct changes {
     size_t count;
     struct view grouped[SIDES]; /* holds the names of directories */
 };
+
+/* False if one side has no record of it, though the other has. */
+bool subject_is_known(const struct subject *subject, const struct view views[SIDES]);
 
 /* Findings and gaps are listed even if they are the same. A failure is left in `output`. */
 void changes_find(struct changes *changes, const struct subject *subject,

@@ -51,7 +51,7 @@ static bool is_bounded(const struct schema *schema, const struct column *column)
         return column == schema->columns;
     if (column->type == COLUMN_ID)
         return column->refers_to == AIS_PROCESSES || !table_is_core(column->refers_to);
-    return strcmp(column->name, "tid") != 0;
+    return strcmp(column->name, "tid") != 0 && strcmp(column->name, "object") != 0;
 }
 
 static void add_value(struct buffer *labels, const char *prefix, const struct column *column,

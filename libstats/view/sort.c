@@ -6,6 +6,8 @@
 #include "profile/column.h"
 #include "profile/samples.h"
 
+#include <ais-stats/peers.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,6 +77,16 @@ static struct standing of_function(const struct view *view, const void *row)
     return (struct standing){weight_sum(function, IN_FUNCTION_SELF, SAMPLES_OF_WORK),
                              weight_sum(function, IN_FUNCTION_TOTAL, SAMPLES_OF_WORK),
                              function->name};
+}
+
+static struct standing of_peer(const struct view *view, const void *row)
+{
+    const struct ais_peer *peer = row;
+    struct ais_io io = peer->read;
+
+    io_add(&io, &peer->write);
+    io.time_ns = count_or_zero(peer->wait_ns);
+    return by_activity(view, io, peer->address);
 }
 
 static struct standing of_location(const struct view *view, const void *row)
@@ -212,7 +224,7 @@ bool view_sort(struct view *view)
     static judge *const judges[AIS_TABLE_LIMIT] = {
         [AIS_RUNS] = of_run,   [AIS_PROCESSES] = of_process,  [AIS_MOUNTS] = of_mount,
         [AIS_FILES] = of_file, [AIS_FUNCTIONS] = of_function, [AIS_LOCATIONS] = of_location,
-        [AIS_CALLS] = of_call,
+        [AIS_CALLS] = of_call, [AIS_PEERS] = of_peer,
     };
 
     for (ais_id i = 0; i < view_count(view, AIS_RUNS); i++) {

@@ -16,7 +16,7 @@ struct view {
 
     /*
      * Each table's rows in the order of a report, all of them: `top` is for a format to apply.
-     *   files, mounts        by options.sort, the largest first
+     *   files, mounts, peers by options.sort, the largest first
      *   functions            by their own CPU and I/O time, then their total; or by name
      *   runs                 launchers first; by rank, then by start
      *   processes            each launched process, then its descendants, depth first
@@ -52,6 +52,14 @@ static inline ais_id view_count(const struct view *view, unsigned table)
 static inline const void *view_row(const struct view *view, unsigned table, ais_id place)
 {
     return ais_profile_row(view->profile, table, view->tables[table].ids[place]);
+}
+
+/* Of the first process. */
+static inline const char *view_command(const struct view *view)
+{
+    return view_count(view, AIS_PROCESSES)
+               ? ((const struct ais_process *)view_row(view, AIS_PROCESSES, 0))->command
+               : "(no process)";
 }
 
 /* The runs that can be compared: all but the launchers, which are listed before them. */

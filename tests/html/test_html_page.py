@@ -1,17 +1,19 @@
 """The HTML report in Chromium, used as a person would use it."""
+import json
 import os
 import re
 
 import pytest
 from harness import AIS_STATS, need, run
 from saved_profile import (AWKWARD_NAMES, MS, START_NS, Histogram, Profile, Signed, add_extras,
-                           awkward, loader)
+                           awkward, loader, sleeper)
 
 webdriver = pytest.importorskip("selenium.webdriver")
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
 --disable-component-update --disable-sync --window-size=1300,1000""".split()
 FRAME_HEIGHT = 19
+KEYS = webdriver.Keys
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +45,17 @@ class Page:
     def texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
         return self.browser.execute_script(script, selector)
+
+    def rows(self, section, columns):
+        script = """return [...document.querySelector(arguments[0]).rows].map(
+                        (row) => [...row.cells].map((cell) => cell.textContent))"""
+        return [row[:columns] for row in self.browser.execute_script(script, f"#{section} tbody")]
+
+    def keys(self, *keys):
+        webdriver.ActionChains(self.browser).send_keys(*keys).perform()
+
+    def flame_status(self):
+        return self.texts("#flame-graph .controls [aria-live]")[0]
 
     def scroll_to(self, target):
         self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", target)
@@ -108,7 +121,7 @@ def test_a_merged_job_is_headed_by_the_ranks_that_failed(page, tmp_path):
 
 def test_the_flame_graph_tells_zooms_and_searches(page):
     page.open(loader())
-    assert page.point_at_frame(0.3, 3) == ["decode", "/src/app.c:20", "600 ms, 60% of all"]
+    assert page.point_at_frame(0.3, 3) == ["decode", "600 ms, 60% of all", "/src/app.c:20"]
     assert page.point_at_frame(0.7, 5) == ["/data/shard.tar", "300 ms, 30% of all"]
     assert page.point_at_frame(0.3, 5) == []
 
@@ -119,16 +132,16 @@ def test_the_flame_graph_tells_zooms_and_searches(page):
     assert page.point_at_frame(0.05, 3)[0] == "decode"
 
     page.type("flame-graph", "AD")
-    assert "matches: 300 ms, 30%" in page.find("#flame-graph .controls").text
+    assert "matches: 300 ms, 30%" in page.flame_status()
     page.press("flame-graph", "CPU")
-    assert "700 ms in all" in page.find("#flame-graph .controls").text
+    assert "700 ms in all" in page.flame_status()
 
 
 def test_the_charts_show_the_profiles_numbers(page):
     page.open(loader())
     [rates] = page.plotted("File I/O")
     assert rates == pytest.approx([4 << 20] * 100 + [16 << 20] * 100)
-    assert page.plotted("Latency") == [[0, 9, 0, 0, 0, 0, 0, 0, 0, 1, 0]]
+    assert page.plotted("Latency") == [[None, 9, *[None] * 7, 1, None]]
     assert "Permission is hereby granted" in page.texts("footer pre")[0]
 
 
@@ -143,7 +156,7 @@ def test_without_chart_js_the_charts_are_plain(page):
     page.path.write_text("<script>".join([scripts[0], "</script>", scripts[2]]))
     page.open()
     assert "the highest is 16 MiB/s" in page.find("#timeline").text
-    assert len(page.texts("#histograms .plain-bars")) == 2
+    assert len(page.texts("#histograms .plain-bars")) == 3
     assert "built without Chart.js" in page.find("footer").text
 
 
@@ -184,6 +197,8 @@ def test_the_theme_follows_the_system_and_the_button(page):
     assert brightness() < 50
     page.find("#theme").click()
     assert brightness() > 200
+    page.browser.refresh()
+    assert brightness() > 200
 
 
 def test_every_one_of_200_000_files_can_be_found(page):
@@ -204,7 +219,9 @@ def test_every_one_of_200_000_files_can_be_found(page):
     page.type("files", "/123456.")
     assert paths() == ["/data/56/123456.jpg"]
     page.press("files", "Directories")
-    assert page.texts("#files td")[:2] == ["/data/0/", "2,000"]
+    assert page.texts("#files td")[:2] == ["/data/56/", "1"]
+    page.type("files", KEYS.BACKSPACE * 8)
+    assert page.rows("files", 2)[:2] == [["/data/", "200,000"], ["/data/99/", "2,000"]]
 
 
 def test_a_gauge_at_zero_and_a_histograms_count_are_shown(page):
@@ -223,3 +240,185 @@ def test_gpu_memory_stays_drawn_after_its_last_change(page):
     page.open(profile)
     script = "return data.series.find((one) => one.column === 'memory_bytes').thousandths"
     assert page.browser.execute_script(script)[-1] == 4096 * 1000
+
+
+def test_waits_are_shown_with_idle_ones_apart(page):
+    page.open(sleeper())
+    assert {"29% asleep", "70% waiting for threads"} <= {*page.texts("header .legend span")}
+    assert page.rows("waits", 5)[:2] == [["nap", "app.c:20", "sleep", "900 ms", "0"],
+                                         ["pool", "app.c:10", "thread", "0", "7 s"]]
+    assert page.point_at_frame(0.5, 4) == ["[sleep]", "900 ms, 90% of all"]
+    page.press("flame-graph", "All thread time")
+    assert page.point_at_frame(0.5, 2)[:2] == ["pool", "7 s, 70% of all"]
+
+
+def test_a_functions_times_are_the_same_in_the_graph_the_table_and_json(page):
+    profile = loader()
+    profile.wait("main", "nap", cause="sleep", ms=250)
+    page.open(profile)
+    printed = run(AIS_STATS, "--format", "json", "--read", page.path.with_suffix(".rprof")).stdout
+    [main] = [row for row in json.loads(printed)["functions"] if row["name"] == "main"]
+    times = [f"{main[f'total_{part}_ns'] // MS} ms" for part in ("computing", "io", "wait")]
+
+    assert times == ["700 ms", "300 ms", "250 ms"]
+    assert ["main", "100 ms", *times] in page.rows("functions", 5)
+    assert "{} computing, {} in I/O calls, {} waiting".format(*times) in page.point_at_frame(0.5, 2)
+
+
+def test_a_frames_time_is_split_by_line_for_the_mode_in_view(page):
+    profile = Profile()
+    data = profile.file("/data/a")
+    for line, callees, times in [(1, "a", {"cpu_ms": 300}), (2, "bc", {"cpu_ms": 250}),
+                                 (3, "d", {"io_ms": 200, "file": data})]:
+        profile.frames.clear()
+        profile.stack("main")
+        profile.tables["lines"][-1]["line"] = line
+        for callee in callees:
+            profile.sample("main", callee, **times)
+    page.open(profile)
+    assert page.point_at_frame(0.5, 2)[-3:] == [
+        "50% /src/app.c:2", "30% /src/app.c:1", "20% /src/app.c:3"]
+    page.press("flame-graph", "I/O")
+    assert page.point_at_frame(0.5, 2)[-1] == "/src/app.c:3"
+
+
+def deep():
+    """Twelve frames of libc lead to main, under which `leaf` is reached in two ways."""
+    profile = Profile()
+    start = [f"start{depth}" for depth in range(12)]
+    profile.stack(*start)
+    for function in profile.tables["functions"]:
+        function["module"] = "/usr/lib/libc.so.6"
+    profile.sample(*start, "main", "train", "leaf", cpu_ms=600)
+    profile.sample(*start, "main", "test", "leaf", cpu_ms=200)
+    profile.tables["lines"][-2]["source"] = "/src/checks.c"
+    profile.sample(*start, "main", "test", io_ms=200, file=profile.file("/data/a"))
+    return profile
+
+
+def test_start_up_frames_and_ancestors_are_folded(page):
+    page.open(deep())
+    assert page.point_at_frame(0.3, 2)[:2] == ["12 frames; click to unfold", "start0"]
+    assert page.point_at_frame(0.3, 5)[0] == "leaf"
+    webdriver.ActionChains(page.browser).click().perform()
+    assert [page.point_at_frame(0.9, row)[0] for row in (1, 2, 3)] == [
+        "14 frames; click to unfold", "train", "leaf"]
+    page.press("flame-graph", "Unfold")
+    assert page.point_at_frame(0.9, 16)[0] == "leaf"
+
+
+def test_matches_are_visited_in_turn_and_the_zoom_outlasts_modes_and_reloads(page):
+    page.open(deep())
+    page.type("flame-graph", "  leaf " + KEYS.ENTER)
+    assert page.flame_status() == "leaf: 60% of all \u00b7 matches: 800 ms, 80%, 1 of 2"
+    page.press("flame-graph", "Next match")
+    assert page.flame_status().startswith("leaf: 20% of all")
+    page.press("flame-graph", "I/O")
+    assert page.flame_status().startswith("test: 100% of all")
+    page.press("flame-graph", "CPU")
+    page.browser.refresh()
+    assert page.flame_status() == "leaf: 25% of all \u00b7 matches: 800 ms, 100%, 2 of 2"
+    page.press("flame-graph", "Up one level")
+    page.type("flame-graph", KEYS.BACKSPACE * 7 + "checks.c")
+    assert page.flame_status() == "test: 25% of all \u00b7 matches: 200 ms, 25%, 1 of 1"
+
+
+def test_the_inverted_graph_sums_a_function_over_its_callers(page):
+    page.open(deep())
+    page.press("flame-graph", "Invert")
+    assert page.point_at_frame(0.5, 1)[:2] == ["leaf", "800 ms, 80% of all"]
+    assert page.point_at_frame(0.7, 2)[:2] == ["test", "200 ms, 20% of all"]
+    assert page.point_at_frame(0.9, 1)[0] == "[read]"
+
+
+def test_the_flame_graph_works_by_keyboard(page):
+    page.open(deep())
+    page.type("flame-graph", KEYS.TAB * 4)
+    page.keys(KEYS.DOWN * 4, KEYS.RIGHT)
+    assert page.texts("#flame-graph p")[0].startswith("test \u00b7 400 ms, 40% of all")
+    page.keys(KEYS.ENTER)
+    assert page.flame_status() == "test: 40% of all"
+    page.keys(KEYS.BACKSPACE)
+    assert page.flame_status() == "main: 100% of all"
+    page.keys(KEYS.ESCAPE)
+    assert page.flame_status() == "1 s in all"
+
+
+def dataset():
+    profile = Profile()
+    for number in range(20):
+        profile.file(f"/data/images/class{number % 2}/{number}.jpg", time_ns=10 * MS)
+    profile.file("/data/index", time_ns=MS, moved=1 << 30)
+    profile.file("/data/labels/all", time_ns=2 * MS, moved=1 << 29)
+    return profile
+
+
+def test_directories_are_a_tree_with_totals_that_keeps_the_order_and_the_focus(page):
+    page.open(dataset())
+    page.press("files", "Directories")
+    assert page.browser.switch_to.active_element.text == "Directories"
+    assert page.rows("files", 3) == [
+        ["/data/", "22", "203 ms"], ["/data/images/", "20", "200 ms"],
+        ["/data/images/class0/", "10", "100 ms"], ["/data/images/class1/", "10", "100 ms"],
+        ["/data/labels/", "1", "2 ms"]]
+    page.find("#files button[value='/data/images/']").send_keys(KEYS.ENTER)
+    assert len(page.rows("files", 1)) == 3
+    page.keys(KEYS.ENTER)
+    assert len(page.rows("files", 1)) == 5
+    page.press("files", "Read")
+    page.browser.refresh()
+    assert page.rows("files", 1)[:2] == [["/data/"], ["/data/labels/"]]
+    page.press("files", "Files")
+    assert page.rows("files", 1)[0] == ["/data/index"]
+    page.press("files", "Next")
+    page.keys(KEYS.ENTER)
+    assert page.browser.switch_to.active_element.text == "Next" and len(page.rows("files", 1)) == 7
+    page.type("files", " labels  ")
+    assert page.rows("files", 1) == [["/data/labels/all"]]
+
+
+def test_the_latency_tail_shows_with_its_time_and_the_maximum(page):
+    profile = loader()
+    profile.tables["distributions"][0]["latency_ns"] = Histogram(80, [768_000] + [0] * 143 + [1])
+    page.open(profile)
+    assert page.texts("#histograms h3 small")[0] == (
+        "median ~4.1 \u00b5s, p90 ~4.1 \u00b5s, p99 ~4.1 \u00b5s, max ~1.07 s")
+    [times] = page.plotted("Time by latency")
+    assert times[-2] / (times[1] + times[-2]) == pytest.approx(0.25, abs=0.01)
+    script = "return Chart.getChart(arguments[0]).getDatasetMeta(0).data.at(-2).height"
+    assert page.browser.execute_script(script, page.find("canvas[aria-label='Latency']")) >= 3
+
+
+def test_queues_have_a_section_and_disk_traffic_says_what_it_counts(page):
+    profile = Profile(**{"usage.storage_write_bytes": 1 << 20})
+    profile.add("queues", process=profile.process, interface=3, depth=Histogram(4, [10]))
+    page.open(profile)
+    assert "Depth p50" in page.texts("#queues th")
+    assert "a write counts as soon as it dirties a page" in page.find("#timeline").text
+
+
+def test_a_phone_needs_no_sideways_scrolling_but_within_tables(page):
+    phone = {"width": 400, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    try:
+        page.open(add_extras(loader()))
+        assert page.browser.execute_script("return document.documentElement.scrollWidth") <= 400
+        page.plotted("File I/O")
+        ticks = "return Chart.getChart(arguments[0]).scales.x.ticks.length"
+        assert 2 <= page.browser.execute_script(ticks, page.find("#timeline canvas")) <= 4
+    finally:
+        page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_a_diff_is_a_page_with_a_flame_graph_of_the_change(page, tmp_path):
+    before, after = sleeper(900), sleeper(300)
+    before.sample("main", "parse", cpu_ms=1000)
+    paths = before.save(tmp_path / "before.rprof"), after.save(tmp_path / "after.rprof")
+    run(AIS_STATS, "-o", page.path, "--diff", *paths, check=True)
+    page.open()
+    assert "Elapsed400 mswas 1 s, -600 ms" in page.texts(".card")
+    assert page.point_at_frame(0.3, 3)[:2] == ["nap", "900 ms before, 300 ms after: -600 ms"]
+    page.press("flame-graph", "Before")
+    assert page.point_at_frame(0.3, 3)[:2] == ["parse", "1 s before, 0 ns after: -1 s"]
+    assert page.rows("waits", 5)[0] == ["sleep", "nap", "900 ms", "300 ms", "-600 ms"]
+    assert page.rows("functions", 5)[0] == ["parse", "/bin/app", "1 s", "", "-1 s"]

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import AIS_STATS, built, need, preloaded, run, wait_until
+from harness import AIS_STATS, PYTHON, built, need, preloaded, run, wait_until
 
 ACTOR = built("command/actor")
 
@@ -69,6 +69,14 @@ def test_tables_sort_filter_and_keys(terminal, start):
     terminal.keys("q")
     terminal.wait_for("Running.*status=0", absent="sort:")
     assert target.poll() is None
+
+
+def test_waits_and_blocked_threads_have_panes(terminal, start):
+    script = "import time\ndef nap(): time.sleep(600)\ntime.sleep(0.1); print(flush=True); nap()"
+    target = start(PYTHON, "-c", script, env=preloaded(), stdout=subprocess.PIPE)
+    target.stdout.readline()
+    terminal.command(AIS_STATS, "--watch", "-p", target.pid)
+    terminal.wait_for(rf"WAITS \(.*% +0 +sleep  nap .*BLOCKED THREADS \(1\)\s+{target.pid} .* sleep")
 
 
 def test_a_launch_keeps_its_output_for_afterwards(terminal, segments):

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import pytest
-from harness import AIS_STATS, built, need, preloaded, run, wait_until
+from harness import AIS_STATS, PYTHON, built, need, preloaded, run, wait_until
 
 ACTOR = built("command/actor")
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
@@ -68,6 +68,22 @@ def test_counters_never_go_back_as_processes_come_and_go(port, start):
                if "mount_bytes" in series and "write" in series) == 11234
     for before, after in zip(scrapes, scrapes[1:]):
         assert all(after[series] >= before[series] for series in before if "_total" in series)
+
+
+def test_thread_time_is_counted_by_cause(port):
+    run("sleep", "0.2", env=preloaded())
+
+    assert 0.2 <= scrape(port)['ais_thread_time_seconds_total{cause="sleep"}'] < 30
+
+
+def test_bytes_are_counted_by_peer(port):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = server.getsockname()
+        script = f"import socket; socket.create_connection({address}).send(bytes(123))"
+        run(PYTHON, "-c", script, env=preloaded(), check=True)
+
+    series = f'ais_peer_bytes_total{{address="127.0.0.1:{address[1]}",op="write"}}'
+    assert scrape(port)[series] == 123
 
 
 def test_an_exec_counts_nothing_twice(port, start):

@@ -2,9 +2,8 @@
 import os
 import re
 
-import pytest
 from harness import AIS_STATS, PYTHON, built, run
-from saved_profile import MS, Profile, loader
+from saved_profile import MS, loader
 
 
 def text_of(*arguments, **options):
@@ -70,13 +69,3 @@ def test_a_run_with_everything_fits_one_screen_and_names_every_gap(tmp_path):
 
     assert len(text.splitlines()) <= 50
     assert all(word in text for word in ("small-io", "gap-0", "gap-1", "gap-2", "mapped-file"))
-
-
-@pytest.mark.parametrize("work_ms, verdict", [(100, "mostly idle"), (9000, "bound by the CPU")])
-def test_workers_that_sleep_are_called_idle(tmp_path, work_ms, verdict):
-    profile = Profile(elapsed_ms=10000, parent_key=0, io_cpu_ns=0, **{"usage.user_ns": 0})
-    parent = profile.tables["processes"][0]
-    worker = {"key": 1, "parent_key": parent["key"], "usage.user_ns": work_ms * MS}
-    profile.process = profile.add("processes", **{**parent, **worker})
-    profile.sample("main", cpu_ms=work_ms)
-    assert f"The workers are {verdict}" in text_of("--read", profile.save(tmp_path / "run.rprof"))

@@ -2,6 +2,7 @@
 
 const HAS_CHART_JS = typeof Chart !== 'undefined';
 const AXIS_WIDTH = 84;
+const isNarrow = () => innerWidth < 600;
 
 function plainChart({ labels, series, write }) {
   const heights = labels.map((_, i) => sum(series.map(({ values }) => values[i])));
@@ -28,7 +29,7 @@ function tickStep(most, write) {
 // An axis of equal bins over `span` nanoseconds, marked at round times rather than at every nth bin.
 function markRoundTimes(axis, bins, span) {
   const unit = span > 3 * 3600e9 ? 3600e9 : span > 600e9 ? 60e9 : 1;
-  const step = unit * tickStep(span / unit / 3, duration);
+  const step = unit * tickStep(span / unit / (isNarrow() ? 1 : 3), duration);
   const times = new Map();
   for (let ns = 0; ns < span; ns += step) times.set(Math.floor((ns / span) * bins), ns);
   axis.afterBuildTicks = (scale) => (scale.ticks = [...times.keys()].map((value) => ({ value })));
@@ -40,14 +41,15 @@ function chartSettings({ labels, series, write, isHistogram, span }) {
   const most = largest(labels.map((_, i) => sum(series.map(({ values }) => values[i]))));
   const datasets = series.map(({ label, values, colour }, i) => ({
     label: visible(label),
-    data: values,
+    // A bar of any height can be seen, and so an empty bucket must have none.
+    data: isHistogram ? values.map((value) => value || null) : values,
     backgroundColor: themeValue(colour) + (isHistogram ? '' : '99'),
     borderColor: themeValue(colour),
     ...(isHistogram
-      ? { categoryPercentage: 0.95, maxBarThickness: 60 }
+      ? { categoryPercentage: 0.95, maxBarThickness: 60, minBarLength: 4 }
       : { fill: i ? '-1' : 'origin', stepped: 'middle', borderWidth: 0, pointRadius: 0 }),
   }));
-  const x = { stacked: true, grid: { display: false }, ticks: { color: dim, maxRotation: 0, maxTicksLimit: isHistogram ? 7 : 10, align: isHistogram ? 'center' : 'inner' } };
+  const x = { stacked: true, grid: { display: false }, ticks: { color: dim, maxRotation: 0, maxTicksLimit: isHistogram ? 4 : 10, align: isHistogram ? 'center' : 'inner' } };
   if (span) markRoundTimes(x, labels.length, span);
   const y = {
     stacked: true,
@@ -56,7 +58,7 @@ function chartSettings({ labels, series, write, isHistogram, span }) {
     ticks: { color: dim, stepSize: tickStep(most, write), callback: (value) => (value ? write(value) : '0') },
     afterFit: (axis) => (axis.width = AXIS_WIDTH),
   };
-  const label = (item) => `${item.dataset.label}: ${write(item.raw)}`;
+  const label = (item) => `${item.dataset.label}: ${write(item.raw ?? 0)}`;
   return {
     type: isHistogram ? 'bar' : 'line',
     data: { labels, datasets },

@@ -1,7 +1,22 @@
 // The profile's data, and the pieces that every section is made of.
 
 const data = JSON.parse(document.getElementById('data').textContent);
-const totals = data.totals;
+data.tables ??= {};
+const totals = data.totals ?? data.diff.totals.after;
+
+// How the reader left this report, for after a reload. A sandboxed frame has no storage.
+const STORAGE_KEY = `ais-stats ${location.pathname} ${totals.start_ns}`;
+const remembered = {};
+function withStorage(use) {
+  try {
+    use(sessionStorage);
+  } catch {}
+}
+withStorage((storage) => Object.assign(remembered, JSON.parse(storage.getItem(STORAGE_KEY))));
+addEventListener('pagehide', () => withStorage((storage) => storage.setItem(STORAGE_KEY, JSON.stringify(remembered))));
+
+// An object whose members are remembered.
+const settings = (name, defaults) => (remembered[name] = { ...defaults, ...remembered[name] });
 
 // A table's rows as objects, by column name.
 const objects = new Map();
@@ -30,21 +45,41 @@ function styled(made, properties) {
   return made;
 }
 
-const button = (label, onclick) => withProperties(element('button', label), { onclick });
 const heading = (tag, title, note) => element(tag, title, note && element('small', note));
 
-function searchBox(label, onChange) {
-  const box = withProperties(element('input'), { type: 'search', placeholder: label });
-  box.setAttribute('aria-label', label);
-  box.oninput = () => onChange(box.value.toLowerCase());
-  return box;
+// A button that is `disabled` would lose the focus.
+const enable = (control, isEnabled) => control.setAttribute('aria-disabled', !isEnabled);
+function button(label, act) {
+  const made = element('button', label);
+  return withProperties(made, { onclick: () => made.getAttribute('aria-disabled') === 'true' || act() });
 }
 
-// Buttons of which one is pressed, at first the first.
-function choices(labels, onChoose) {
-  const press = (chosen) => buttons.forEach((b, i) => b.setAttribute('aria-pressed', i === chosen));
-  const buttons = labels.map((label, i) => button(label, () => (press(i), onChoose(i))));
-  press(0);
+function toggle(label, state, key, onChange) {
+  const made = button(label, () => {
+    made.setAttribute('aria-pressed', (state[key] = !state[key]));
+    onChange();
+  });
+  made.setAttribute('aria-pressed', state[key]);
+  return made;
+}
+
+// Edits `state.search`.
+function searchBox(label, state, onChange) {
+  const box = withProperties(element('input'), { type: 'search', placeholder: label, value: state.search });
+  box.setAttribute('aria-label', label);
+  box.oninput = () => ((state.search = box.value), onChange());
+  return box;
+}
+const needleOf = (state) => state.search.trim().toLowerCase();
+
+// Buttons of which one is pressed: `state[key]` is its label.
+function choices(labels, state, key, onChange) {
+  const press = (chosen) => {
+    state[key] = chosen;
+    buttons.forEach((one, i) => one.setAttribute('aria-pressed', labels[i] === chosen));
+  };
+  const buttons = labels.map((label) => button(label, () => (press(label), onChange())));
+  press(labels.includes(state[key]) ? state[key] : labels[0]);
   return buttons;
 }
 

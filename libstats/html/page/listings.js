@@ -1,63 +1,4 @@
-// The sections that are tables.
-
-// A file's row stays an array: there may be hundreds of thousands.
-const FILE_AT = Object.fromEntries(data.tables.files.columns.map(({ name }, i) => [name, i]));
-const [DIRECT, SYNCHRONOUS, FOLDED, ESTIMATED] = [1, 2, 4, 8];
-
-function fileNotes(row) {
-  const flags = row[FILE_AT.flags];
-  const kind = row[FILE_AT.kind];
-  return [kind !== 'file' && kind !== 'unknown' && kind, flags & DIRECT && 'O_DIRECT', flags & SYNCHRONOUS && 'O_SYNC',
-    flags & FOLDED && !data.grouped && 'many files', flags & ESTIMATED && 'estimated'].filter(Boolean).join(', ');
-}
-
-function fileColumns(areGroups) {
-  const transfers = (row) => row[FILE_AT['read.ops']] + row[FILE_AT['write.ops']];
-  const moved = (row) => row[FILE_AT['read.bytes']] + row[FILE_AT['write.bytes']];
-  const isStorage = (row) => row[FILE_AT.kind] === 'file' || row[FILE_AT.kind] === 'block';
-  const mark = (row) => row[FILE_AT.flags] & ESTIMATED && '~';
-  return [
-    nameColumn(areGroups ? 'Directory' : 'Path', FILE_AT.path),
-    wordColumn('', fileNotes),
-    ...(areGroups ? [numberColumn('Files', FILE_AT.files, count)] : []),
-    numberColumn('Time', FILE_AT.time_ns, duration, { bar: 'read', help: 'In calls of every sort, summed over threads' }),
-    numberColumn('Read', FILE_AT['read.bytes'], bytes, { mark }),
-    numberColumn('Reads', FILE_AT['read.ops'], count),
-    numberColumn('Written', FILE_AT['write.bytes'], bytes, { mark }),
-    numberColumn('Writes', FILE_AT['write.ops'], count),
-    numberColumn('Per call', (row) => ratio(moved(row), transfers(row)) ?? undefined, bytes),
-    numberColumn('Sequential', (row) => (isStorage(row) ? ratio(row[FILE_AT.sequential], transfers(row)) ?? undefined : undefined), percent),
-    numberColumn('Metadata', (row) => row[FILE_AT.ops] - transfers(row), count, { help: 'Opens, closes, stats, seeks, syncs and the like' }),
-    numberColumn('Errors', FILE_AT.errors, count),
-    numberColumn('Size', (row) => row[FILE_AT.size] ?? undefined, bytes),
-  ];
-}
-
-function directoriesOf(files) {
-  const groups = new Map();
-  const summed = data.tables.files.columns.map((_, i) => i).filter((i) => i > FILE_AT.kind && i !== FILE_AT.flags);
-  for (const row of files) {
-    const [path, kind] = row;
-    if (!path.startsWith('/') || !['file', 'directory', 'unknown'].includes(kind)) continue;
-    const directory = kind === 'directory' ? path.replace(/\/?$/, '/') : path.slice(0, path.lastIndexOf('/') + 1);
-    if (!groups.has(directory)) groups.set(directory, [directory, 'file', ...row.slice(2).fill(0)]);
-    const group = groups.get(directory);
-    for (const i of summed) if (kind !== 'directory' || i !== FILE_AT.files) group[i] += row[i];
-    group[FILE_AT.flags] |= row[FILE_AT.flags] & ESTIMATED;
-  }
-  return [...groups.values()].sort((a, b) => b[FILE_AT.time_ns] - a[FILE_AT.time_ns]);
-}
-
-function showFiles() {
-  const { rows } = data.tables.files;
-  if (!rows.length) return;
-  const place = element('div');
-  const show = (grouping) => place.replaceChildren(
-    table(fileColumns(grouping || data.grouped), grouping ? directoriesOf(rows) : rows, { controls }));
-  const controls = data.grouped ? [] : choices(['Files', 'Directories'], show);
-  section('Files', data.filtered && 'some are left out by --include or --exclude', place);
-  show(0);
-}
+// The other sections that are tables.
 
 const transferColumns = () => [numberColumn('Read', 'read.bytes', bytes), numberColumn('Written', 'write.bytes', bytes)];
 
@@ -73,14 +14,14 @@ function callRows() {
 // A heading and a table, or nothing if there are no rows.
 function subsection(title, name, columns, note) {
   const rows = rowsOf(name);
-  return rows.length ? [heading('h3', title, note), table(columns, rows, { count: data.tables[name].count })] : [];
+  return rows.length ? [heading('h3', title, note), table(name, columns, rows, { count: data.tables[name].count })] : [];
 }
 
 function showCallTotals() {
   const rows = callRows();
   if (!rows.length) return;
   section('I/O', 'times are summed over threads, and over requests for asynchronous interfaces',
-    table([
+    table('calls', [
       wordColumn('Call', 'op'), wordColumn('On', 'on'),
       numberColumn('Time', 'time_ns', duration, { bar: 'read' }),
       numberColumn('Count', 'ops', count), numberColumn('Bytes', 'bytes', bytes),
@@ -99,26 +40,32 @@ function showCallTotals() {
     subsection('Mapped files', 'mappings', [
       nameColumn('Path', 'path'), wordColumn('Protection', 'protection'), wordColumn('', (row) => (row.shared ? 'shared' : '')),
       numberColumn('Mappings', 'count', count), numberColumn('Length', 'bytes', bytes),
-    ], 'their reads are not counted'));
+      numberColumn('Touched', 'touched_bytes', bytes), numberColumn('From storage', 'storage_bytes', bytes),
+      numberColumn('In faults', 'fault_ns', duration, { bar: 'fault', mark: () => '~' }),
+    ], 'not among the reads and writes'));
 }
 
 function showFunctions() {
-  if (!rowsOf('functions').length) return;
-  section('Functions', `from ${counted(totals.samples, 'CPU sample')} and from sampled I/O calls`, table([
+  const rows = rowsOf('functions').filter((row) => row.total_computing_ns || row.total_io_ns || row.total_wait_ns);
+  const ownTime = (row) => row.self_computing_ns + row.self_io_ns;
+  if (!rows.length) return;
+  if (!data.byName) rows.sort((a, b) => ownTime(b) - ownTime(a));
+  section('Functions', `from ${counted(totals.samples, 'CPU sample')} and sampled calls; CPU time inside a call or a wait counts as that`, table('functions', [
     nameColumn('Function', 'name'),
-    numberColumn('Own CPU', 'self_cpu_ns', duration, { bar: 'cpu' }),
-    numberColumn('Total CPU', 'total_cpu_ns', duration, { bar: 'cpu' }),
+    numberColumn('Own CPU', 'self_computing_ns', duration, { bar: 'cpu' }),
+    numberColumn('Total CPU', 'total_computing_ns', duration, { bar: 'cpu' }),
     numberColumn('Total I/O', 'total_io_ns', duration, { bar: 'read' }),
+    numberColumn('Total waits', 'total_wait_ns', duration, { bar: 'sleep', help: 'Idle ones too' }),
     wordColumn('Hottest line', (row) => baseName(sourceLine(row.source, row.line)), { tip: (row) => row.source ?? '' }),
     wordColumn('Module', (row) => baseName(row.module), { tip: (row) => row.module }),
-  ], rowsOf('functions')));
+  ], rows));
 }
 
 function showRuns() {
   const runs = rowsOf('runs').filter((run) => !run.launcher);
   if (runs.length < 2) return;
   const stateOf = (run) => (processesById.has(run.process) ? endOf(processesById.get(run.process)) : '');
-  section('Ranks', '', element('p', data.imbalance), table([
+  section('Ranks', '', element('p', data.imbalance), table('runs', [
     numberColumn('Rank', (run) => run.rank ?? undefined, String), wordColumn('Host', 'host'), nameColumn('Command', 'command'),
     wordColumn('State', stateOf),
     numberColumn('Elapsed', 'elapsed_ns', duration, { bar: 'other' }), numberColumn('CPU', 'cpu_ns', duration, { bar: 'cpu' }),
@@ -134,7 +81,7 @@ function showProcesses() {
   const hasHosts = processes.some(({ host }) => host !== processes[0].host);
   const shared = () => [numberColumn('CPU', 'cpu_ns', duration, { bar: 'cpu' }), numberColumn('I/O time', 'io_wait_ns', duration, { bar: 'read' }), ...transferColumns()];
   section('Processes', '',
-    table([
+    table('processes', [
       nameColumn('Command', 'command', { indent: ({ id }) => depths.get(id) }), numberColumn('PID', 'pid', String),
       numberColumn('Rank', rankOf, String),
       wordColumn('Host', (process) => (hasHosts ? process.host : '')),
@@ -169,14 +116,15 @@ function describedColumns(name) {
     if (typeof example === 'string') return (/^(name|path|function|source)$/.test(key) ? nameColumn : wordColumn)(title, key, { help });
     if (typeof example === 'boolean') return wordColumn(title, (row) => (row[key] ? 'yes' : ''), { help });
     if (example?.buckets) {
-      const percentiles = ['p50', 'p99'].map((p) => numberColumn(`${title} ${p}`, (row) => row[key][p], unitOf(key), { help }));
+      const percentiles = ['p50', 'p99'].map((p) => numberColumn(`${title} ${p}`, (row) => row[key][p], unitOf(key), { help, mark: (row) => !isExact(row[key][p]) && '~' }));
       return name === 'histograms' ? [numberColumn('Count', (row) => row[key].count, count), ...percentiles] : percentiles;
     }
     return numberColumn(title, key, /^(pid|tid|line|(numa_)?node)$/.test(key) ? String : unitOf(key), { help, always: key === 'value' });
   });
 }
 
-const OTHER_SECTIONS = [['GPU', /^gpu/], ['Counters', /^(counters|gauges|histograms|phases)$/], ['More', /./]];
+const OTHER_SECTIONS = [['GPU', /^gpu/], ['Queues', /^queue/],
+  ['Waits', /^(waits|blocked|thread_causes|holds|peers)$/], ['Counters', /^(counters|gauges|histograms|phases)$/], ['More', /./]];
 
 function showOtherTables(wanted) {
   const sectionOf = (name) => OTHER_SECTIONS.find(([, pattern]) => pattern.test(name))[0];

@@ -7,13 +7,15 @@ function repaint() {
 function followTheme() {
   const dark = matchMedia('(prefers-color-scheme: dark)');
   const { dataset } = document.documentElement;
-  const setTheme = (isDark) => {
-    dataset.theme = isDark ? 'dark' : 'light';
+  const state = settings('theme', { chosen: null });
+  const choose = (theme) => {
+    state.chosen = theme;
+    dataset.theme = theme ?? (dark.matches ? 'dark' : 'light');
     repaint();
   };
-  dark.onchange = () => setTheme(dark.matches);
-  document.getElementById('theme').onclick = () => setTheme(dataset.theme === 'light');
-  setTheme(dark.matches);
+  dark.onchange = () => choose(null);
+  document.getElementById('theme').onclick = () => choose(dataset.theme === 'light' ? 'dark' : 'light');
+  choose(state.chosen);
 }
 
 function showFooter() {
@@ -24,21 +26,29 @@ function showFooter() {
   document.querySelector('main').append(element('footer.dim', `ais-stats ${data.version}`, credit));
 }
 
+function showProfile() {
+  showOverview();
+  showFindings();
+  showGaps();
+  showCalls();
+  showBlocked();
+  showTimeline();
+  showFlame([data.flame]);
+  showWaits();
+  showFiles();
+  showFunctions();
+  showHistograms();
+  showOtherTables('Queues');
+  showOtherTables('GPU');
+  showOtherTables('Counters');
+  showRuns();
+  showProcesses();
+  showCallTotals();
+  showOtherTables('More');
+}
+
 followTheme();
-showOverview();
-showFindings();
-showGaps();
-showCalls();
-showTimeline();
-showFlame();
-showFiles();
-showFunctions();
-showHistograms();
-showOtherTables('GPU');
-showOtherTables('Counters');
-showRuns();
-showProcesses();
-showCallTotals();
-showOtherTables('More');
+if (data.diff) showDiff();
+else showProfile();
 showFooter();
 addEventListener('resize', () => requestAnimationFrame(repaint));

@@ -19,22 +19,37 @@ function ioCard(label, io, noun) {
   return card(label, bytes(io.bytes), io.ops ? `${counted(io.ops, noun)}, ${bytes(rate)}/s` : `no ${noun}s`);
 }
 
-function threadTime() {
+// By cause: its label, and its colour.
+const CAUSES = {
+  cpu: ['computing', 'cpu'], io: ['file I/O', 'read'], fault: ['page faults', 'fault'], lock: ['locks', 'lock'],
+  gil: ['the GIL', 'match'], thread: ['waiting for threads', 'other'], child: ['waiting for children', 'child'],
+  peer: ['peers', 'peer'], sleep: ['asleep', 'sleep'], event: ['waiting for events', 'event'], run_queue: ['waiting for a CPU', 'system'],
+  mpi: ['MPI', 'good'], gpu: ['waiting for a GPU', 'memory'], unknown: ['unknown', 'dim'],
+};
+
+// Each part is a label, a time, a colour, and whether it is estimated.
+function timeParts() {
   const { cpu_ns: computing, io_ns: io, other_ns: other } = totals.time_split;
-  if (io === null || other === null || !totals.thread_ns) return null;
   const storage = Math.min(totals.storage_wait_ns, io);
-  const parts = [
-    ['computing', computing, 'cpu'],
-    ['file I/O', storage, 'read'],
-    ['pipes, sockets and devices', io - storage, 'write'],
-    ['idle or waiting', other, 'other'],
-  ].filter(([, ns]) => ns);
+  const estimated = (cause) => sum(rowsOf('thread_causes').filter((row) => row.estimated && row.cause === cause.replace('_', '-')).map((row) => row.time_ns));
+  const causes = Object.entries(CAUSES).map(([cause, [label, colour]]) => {
+    const ns = totals.causes?.[`${cause}_ns`];
+    return [label, ns, colour, cause !== 'unknown' && estimated(cause) > ns / 10];
+  });
+  if (causes.some(([, ns]) => ns)) return causes;
+  return io === null || other === null ? []
+    : [['computing', computing, 'cpu'], ['file I/O', storage, 'read'], ['pipes, sockets and devices', io - storage, 'write'], ['idle or waiting', other, 'other']];
+}
+
+function threadTime() {
+  const parts = timeParts().filter(([, ns]) => ns);
+  if (!parts.length || !totals.thread_ns) return null;
   const whole = sum(parts.map(([, ns]) => ns));
   return element('div.card',
     element('span.dim', `Thread time: ${duration(totals.thread_ns)}, summed over ${counted(sum(rowsOf('processes').map((p) => p.threads)), 'thread')}`),
     element('div.split', parts.map(([, ns, colour]) =>
       styled(element('div'), { flex: `${(1000 * ns) / whole} 0 0`, background: `var(--${colour})` }))),
-    legend(parts.map(([label, ns, colour]) => [`${percent(ns / whole)} ${label}`, `var(--${colour})`])));
+    legend(parts.map(([label, ns, colour, isEstimated]) => [`${isEstimated ? '~' : ''}${percent(ns / whole)} ${label}`, `var(--${colour})`])));
 }
 
 function showOverview() {
@@ -88,13 +103,17 @@ function showGaps() {
   if (gaps.length) section('Gaps', 'what was not measured', gaps);
 }
 
+const MOST_STACKS = 50;
+
+const stackArticle = (row, title, more = '') =>
+  element('article',
+    element('code', withRank(processesById.get(row.process), title)),
+    element('span.dim', `for ${duration(row.elapsed_ns)}, pid ${row.pid}, thread ${row.tid}${more}`),
+    row.stack.length && element('details', element('summary.dim', callSite(row.stack[0])),
+      row.stack.slice(1).map((frame) => element('pre.dim', callSite(frame)))));
+
 function showCalls() {
-  const calls = rowsOf('in_flight').slice(0, 50).map((call) =>
-    element('article',
-      element('code', withRank(processesById.get(call.process), `${call.op} ${call.path ?? ''}`)),
-      element('span.dim', `for ${duration(call.elapsed_ns)}, pid ${call.pid}, thread ${call.tid}`),
-      call.stack.length && element('details', element('summary.dim', callSite(call.stack[0])),
-        call.stack.slice(1).map((frame) => element('pre.dim', callSite(frame))))));
+  const calls = rowsOf('in_flight').slice(0, MOST_STACKS).map((call) => stackArticle(call, `${call.op} ${call.path ?? ''}`));
   const all = data.tables.in_flight?.count;
   if (calls.length) section('In flight', all > calls.length ? `the longest ${calls.length} of ${count(all)}` : 'calls that had not returned', calls);
 }

@@ -20,71 +20,78 @@ function tableCell(column, row, isSorted) {
   const value = column.value(row);
   if (column.text) {
     const text = String(value ?? '');
-    const cell = element(`td.${column.text}`, text.length > 240 ? `${text.slice(0, 240)}\u2026` : text);
+    const cell = element(`td.${column.text}`, column.control?.(row), text.length > 240 ? `${text.slice(0, 240)}\u2026` : text);
     if (text.length > 240 || column.tip) cell.title = visible(column.tip?.(row) ?? text);
     if (column.indent && !isSorted) cell.style.paddingLeft = `${9 + 14 * Math.min(column.indent(row), 12)}px`;
     return cell;
   }
   if (value === undefined) return element('td');
-  const cell = element(value ? 'td' : 'td.zero', column.mark?.(row), value === 0 ? '0' : column.write(value));
+  const cell = element(value ? 'td' : 'td.zero', value && column.mark?.(row), value === 0 ? '0' : column.write(value));
   if (value && column.write !== percent) cell.title = count(value);
   if (!value || !column.bar) return cell;
   cell.classList.add('bar');
-  return styled(cell, { '--bar': `var(--${column.bar})`, '--share': value / column.most });
+  return styled(cell, { '--bar': `var(--${column.bar})`, '--share': Math.abs(value) / column.most });
 }
 
-// A column that is empty or zero in every row is left out, unless it is `always` shown.
-// `controls` go beside the filter.
-function table(allColumns, rows, { controls = [], count: existing = rows.length } = {}) {
+// A column that is empty or zero in every row is left out, unless it is `always` shown. Tables of one
+// `name` share their filter and order. `controls` go beside the filter. `arrange(rows, sort)` makes a
+// tree of the rows that pass the filter. The result has `refresh()`, for when that would differ.
+function table(name, allColumns, rows, { controls = [], count: existing = rows.length, arrange } = {}) {
   const columns = allColumns.filter((column) => column.always || rows.some((row) => column.value(row)));
   const texts = columns.filter((column) => column.text);
-  const state = { sorted: rows, shown: rows, needle: '', page: 0, column: null, descending: false };
+  const state = settings(`table ${name}`, { search: '', column: null, descending: false });
   const body = element('tbody');
   const position = element('span.dim');
-  const previous = button('Previous', () => turnTo(state.page - 1));
-  const next = button('Next', () => turnTo(state.page + 1));
+  const previous = button('Previous', () => turnTo(page - 1));
+  const next = button('Next', () => turnTo(page + 1));
+  const keyOf = (column) => column.key ?? column.title;
+  const sortColumn = () => columns.find((column) => keyOf(column) === state.column);
+  const sort = (some) => (sortColumn() ? sortedBy(some, sortColumn(), state.descending) : some);
+  let sorted, shown, page;
 
-  function turnTo(page) {
-    const first = page * PAGE_ROWS;
-    const visibleRows = state.shown.slice(first, first + PAGE_ROWS);
-    state.page = page;
+  function turnTo(wanted) {
+    const first = (page = wanted) * PAGE_ROWS;
+    const visibleRows = shown.slice(first, first + PAGE_ROWS);
     body.replaceChildren(...visibleRows.map((row) =>
-      element('tr', columns.map((column) => tableCell(column, row, state.column)))));
+      element('tr', columns.map((column) => tableCell(column, row, !arrange && sortColumn())))));
     position.textContent = visibleRows.length
-      ? `${count(first + 1)}\u2013${count(first + visibleRows.length)} of ${count(state.shown.length)}`
+      ? `${count(first + 1)}\u2013${count(first + visibleRows.length)} of ${count(shown.length)}`
       : 'Nothing matches';
     if (existing > rows.length) position.append(`; ${count(existing - rows.length)} more are in the JSON report`);
-    previous.disabled = page === 0;
-    next.disabled = first + PAGE_ROWS >= state.shown.length;
+    enable(previous, page > 0);
+    enable(next, first + PAGE_ROWS < shown.length);
   }
 
-  function filter(needle) {
+  function filter(wantedPage = 0) {
+    const needle = needleOf(state);
     const matches = (row) => texts.some((column) => String(column.value(row) ?? '').toLowerCase().includes(needle));
-    state.needle = needle;
-    state.shown = needle ? state.sorted.filter(matches) : state.sorted;
-    turnTo(0);
+    shown = needle ? sorted.filter(matches) : sorted;
+    if (arrange) shown = arrange(shown, sort);
+    for (const column of columns) if (column.bar) column.most = largest(shown.map((row) => Math.abs(column.value(row) ?? 0)));
+    turnTo(wantedPage);
+  }
+
+  function order() {
+    sorted = arrange ? rows : sort(rows);
+    headers.forEach((header, i) => (header.ariaSort = columns[i] !== sortColumn() ? null : state.descending ? 'descending' : 'ascending'));
+    filter();
   }
 
   // A column's third click restores the first order, which for processes is the tree.
-  function sort(column, header) {
+  function sortBy(column) {
     const firstWay = !column.text;
-    const isThirdClick = state.column === column && state.descending !== firstWay;
-    state.descending = state.column === column ? !firstWay : firstWay;
-    state.column = isThirdClick ? null : column;
-    state.sorted = isThirdClick ? rows : sortedBy(rows, column, state.descending);
-    for (const other of headers) other.removeAttribute('aria-sort');
-    if (!isThirdClick) header.setAttribute('aria-sort', state.descending ? 'descending' : 'ascending');
-    filter(state.needle);
+    const isAgain = sortColumn() === column;
+    state.column = isAgain && state.descending !== firstWay ? null : keyOf(column);
+    state.descending = isAgain ? !firstWay : firstWay;
+    order();
   }
 
-  const headers = columns.map((column) => {
-    const header = element(`th.${column.text ?? 'number'}`, button(column.title, () => sort(column, header)));
-    if (column.bar) column.most = largest(rows.map((row) => column.value(row) ?? 0));
-    return withProperties(header, { title: column.help ?? '' });
-  });
-  const pager = rows.length > PAGE_ROWS ? [searchBox('Filter', filter), position, previous, next] : [];
-  turnTo(0);
-  return element('div',
+  const headers = columns.map((column) =>
+    withProperties(element(`th.${column.text ?? 'number'}`, column.title && button(column.title, () => sortBy(column))), { title: column.help ?? '' }));
+  const pager = rows.length > PAGE_ROWS || arrange || state.search ? [searchBox('Filter', state, filter), position, previous, next] : [];
+  order();
+  return withProperties(element('div',
     controls.length + pager.length && element('div.controls', controls, pager),
-    element('div.scroll', element(columns.length < 6 ? 'table.narrow' : 'table', element('thead', element('tr', headers)), body)));
+    element('div.scroll', element(columns.length < 6 ? 'table.narrow' : 'table', element('thead', element('tr', headers)), body))),
+  { refresh: () => filter(page) });
 }

@@ -6,12 +6,12 @@ const perSecond = (write) => (value) => `${write(value)}/s`;
 const PROCESS_PLOTS = [
   ['CPU', ['usage.user_ns', 'user', 'cpu'], ['usage.system_ns', 'system', 'system']],
   ['File I/O', ['read_bytes', 'read', 'read'], ['write_bytes', 'written', 'write']],
-  ['Device I/O', ['usage.storage_read_bytes', 'read', 'read'], ['usage.storage_write_bytes', 'written', 'write']],
+  ['Disk traffic', ['usage.storage_read_bytes', 'read', 'read'], ['usage.storage_write_bytes', 'written', 'write']],
   ['Resident memory', ['usage.resident_bytes', 'resident', 'memory']],
 ];
 const PLOT_NOTES = {
   CPU: '100% is one core',
-  'Device I/O': 'what the page cache did not absorb',
+  'Disk traffic': 'reads that missed the page cache; a write counts as soon as it dirties a page',
   'Resident memory': 'summed over processes, so shared pages count more than once',
 };
 

@@ -25,6 +25,12 @@ const duration = known((ns) => {
 const percent = known((share) =>
   share > 0 && share < 0.005 ? '<1%' : `${Math.round(share * 100)}%`);
 
+const signed = (write) => known((value) => `${value < 0 ? '-' : '+'}${write(Math.abs(value))}`);
+
+// A percentile is the lower edge of its bucket, and the first buckets hold one value each.
+const isExact = (edge) => edge < 16;
+const about = (write) => known((edge) => `${isExact(edge) ? '' : '~'}${write(edge)}`);
+
 const ratio = (part, whole) => (part !== null && whole ? part / whole : null);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const largest = (values) => values.reduce((most, value) => Math.max(most, value), 0);

@@ -28,6 +28,13 @@ enum ais_sort {
     AIS_SORT_NAME
 };
 
+/* What folded stacks hold. */
+enum ais_stacks {
+    AIS_STACKS_CPU = 1 << 0,
+    AIS_STACKS_IO = 1 << 1,
+    AIS_STACKS_WAIT = 1 << 2 /* waits other than I/O calls */
+};
+
 /* Zero is the default for every field but `size`. */
 struct ais_report_options {
     size_t size; /* sizeof(struct ais_report_options) */
@@ -40,6 +47,7 @@ struct ais_report_options {
     bool group_by_directory;    /* one row for all the files of a directory */
     const char *const *include; /* NULL-terminated globs on paths; the totals keep every file */
     const char *const *exclude;
+    uint64_t stacks; /* a set of enum ais_stacks; by default CPU, I/O and the GPUs' kernels */
 };
 
 /* By name, such as "json", or by a file name's extension. AIS_NOT_FOUND if there is none. */
@@ -53,7 +61,7 @@ AIS_API bool ais_report_includes(const struct ais_report_options *options, const
 AIS_API enum ais_status ais_report_write(const struct ais_profile *profile, int fd,
                                          const struct ais_report_options *options);
 
-/* Writes what changed, as text or JSON. */
+/* Writes what changed, as text, JSON or HTML. */
 AIS_API enum ais_status ais_report_diff(const struct ais_profile *before,
                                         const struct ais_profile *after, int fd,
                                         const struct ais_report_options *options);

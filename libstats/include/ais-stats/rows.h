@@ -284,6 +284,9 @@ struct ais_function {
     uint64_t total_io_ns;
     uint64_t self_wait_ns; /* in waits other than I/O calls */
     uint64_t total_wait_ns;
+    /* The CPU time outside I/O calls and waits, which thus overlaps with neither. */
+    uint64_t self_computing_ns;
+    uint64_t total_computing_ns;
 };
 
 /* A line of a function. Its times too are summed when the profile is sealed. */
@@ -322,6 +325,8 @@ struct ais_sample {
     const char *object; /* the lock, peer, child or the like, unless `file` says it */
     uint64_t wait_count;
     uint64_t wait_ns;
+    bool side_thread; /* some of it is from another thread than the process's first */
+    bool abandoned;   /* a thread was still in this call or wait when its process ended */
 };
 
 /* A process's counts from its start to an instant. Between points it may have been idle. */

@@ -17,6 +17,7 @@ struct ais_wait {
     ais_id location;
     bool estimated; /* no wrapper timed some of it */
     uint64_t time_ns;
+    uint64_t blamed_ns; /* the part that is taken to have held the job up; the rest is idleness */
 };
 
 /* A thread that was waiting at the snapshot, or when its process died. */

@@ -14,6 +14,8 @@ static const struct column functions[] = {
     COLUMN(ais_function, total_io_ns, U64, DERIVED, "Time in the I/O calls made under it"),
     COLUMN(ais_function, self_wait_ns, U64, DERIVED, "Time in its other waits"),
     COLUMN(ais_function, total_wait_ns, U64, DERIVED, "Time in the other waits under it"),
+    COLUMN(ais_function, self_computing_ns, U64, DERIVED, "Its CPU time outside calls and waits"),
+    COLUMN(ais_function, total_computing_ns, U64, DERIVED, "The same, with what it called"),
     {0},
 };
 
@@ -48,6 +50,8 @@ static const struct column samples[] = {
     COLUMN(ais_sample, object, TEXT, KEY, "What was waited for, unless it is a file"),
     COLUMN(ais_sample, wait_count, U64, SUM, "Samples of other waits"),
     COLUMN(ais_sample, wait_ns, U64, SUM, "Time in other waits"),
+    COLUMN(ais_sample, side_thread, BOOL, FLAGS, "Not only of the first thread", .hidden = true),
+    COLUMN(ais_sample, abandoned, BOOL, FLAGS, "The process ended during it", .hidden = true),
     {0},
 };
 

@@ -11,6 +11,7 @@ static const struct column waits[] = {
     COLUMN(ais_wait, location, ID, KEY, "The line that waited", AIS_LOCATIONS),
     COLUMN(ais_wait, estimated, BOOL, FLAGS, "No wrapper timed some of it"),
     COLUMN(ais_wait, time_ns, U64, SUM, "Time waited, summed over threads"),
+    COLUMN(ais_wait, blamed_ns, U64, SUM, "The part of it that was not idleness"),
     {0},
 };
 
