@@ -69,6 +69,8 @@ void ticks_thread_starts(enum thread_past past)
 
     account =
         (struct account){.settled_ns = past == PAST_COUNTED ? cpu_ns : 0, .weighed_ns = cpu_ns};
+    if (this_thread.writer)
+        rprof_store(&this_thread.writer->slot->latest_stack, 0);
 }
 
 /* Brings the CPU time and, if asked, the name in the thread's slot up to date. */
@@ -235,6 +237,7 @@ static void record(void *argument)
         sample.cause = sample.op ? 0 : slot->call_interface;
     }
     sample_record(tick->writer, sample);
+    rprof_release(&this_thread.writer->slot->latest_stack, sample.stack);
     holders_refresh();
     if (!slot->call_start_ns)
         holders_blame(tick->writer, sample, 0, 0);

@@ -136,7 +136,8 @@ struct rprof_writer {
     uint64_t earlier_ns; /* the lifetimes of the threads that have left it */
     uint64_t cpu_ns;     /* of all its threads, as last seen */
     char name[16];
-    uint64_t spare[4];
+    rprof_ref latest_stack; /* of the present thread's latest CPU sample */
+    uint32_t spare[7];
     uint64_t call_holder; /* in a wait: see rprof_holder() */
 
     uint64_t undo[RPROF_UNDO_BYTES / 8];

@@ -21,6 +21,7 @@ static void (*const rules[])(struct diagnosis *) = {
     diagnose_queues,
     diagnose_stragglers,
     diagnose_remote_io,
+    diagnose_deadlocks,
     diagnose_stuck_calls,
     diagnose_idle_gpus,
     diagnose_gpu_fallbacks,

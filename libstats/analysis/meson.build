@@ -2,6 +2,7 @@ stats_sources += files(
   'activities.c',
   'children.c',
   'contention.c',
+  'deadlocks.c',
   'diagnose.c',
   'files.c',
   'folders.c',

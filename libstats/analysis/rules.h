@@ -26,6 +26,7 @@ struct diagnosis {
     struct survey survey;
     struct candidate *candidates;
     size_t count;
+    bool deadlocked;
 };
 
 /* Its strings must be literals or the profile's. */
@@ -55,6 +56,7 @@ void diagnose_peers(struct diagnosis *diagnosis);
 void diagnose_queues(struct diagnosis *diagnosis);
 void diagnose_stragglers(struct diagnosis *diagnosis);
 void diagnose_remote_io(struct diagnosis *diagnosis);
+void diagnose_deadlocks(struct diagnosis *diagnosis);
 void diagnose_stuck_calls(struct diagnosis *diagnosis);
 void diagnose_idle_gpus(struct diagnosis *diagnosis);
 void diagnose_gpu_fallbacks(struct diagnosis *diagnosis);

@@ -79,8 +79,8 @@ static void report(struct diagnosis *diagnosis, const struct ais_call *call, boo
 }
 
 /*
- * Waiting on a pipe or a socket is what idle workers do, so it counts only when nothing else moves.
- * Waiting for a terminal never does.
+ * Waiting on a pipe or a socket is what idle workers do, so it counts only when nothing else moves,
+ * and no deadlock explains that. Waiting for a terminal never does.
  */
 void diagnose_stuck_calls(struct diagnosis *diagnosis)
 {
@@ -91,7 +91,8 @@ void diagnose_stuck_calls(struct diagnosis *diagnosis)
     uint64_t part_ns = count_or_zero(totals->elapsed_ns) / QUIET_PARTS_OF_RUN;
     uint64_t quiet_ns = part_ns > LEAST_QUIET_NS ? part_ns : LEAST_QUIET_NS;
     bool stalled =
-        calls && (run && run->window ? is_idle_window(totals) : !made_progress(profile, quiet_ns));
+        calls && !diagnosis->deadlocked &&
+        (run && run->window ? is_idle_window(totals) : !made_progress(profile, quiet_ns));
 
     for (ais_id id = 1; id <= calls; id++) {
         const struct ais_call *call = ais_profile_row(profile, AIS_CALLS, id);

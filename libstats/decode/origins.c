@@ -1,5 +1,4 @@
 /* Naming the frames of a segment. */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "decode/parts.h"
@@ -89,22 +88,12 @@ ais_id decode_address(struct decoder *decoder, ais_id caller, rprof_ref ref, uin
 const char *decode_variable(const struct decoder *decoder, rprof_ref ref, uint64_t address)
 {
     struct rprof_origin origin;
-    uint64_t start;
 
     if (!decoder->symbolizer ||
         !snapshot_get(decoder->snapshot, RPROF_ORIGINS, ref, &origin, sizeof(origin)) ||
         origin.kind != RPROF_ORIGIN_NATIVE)
         return NULL;
-
-    struct binary *binary = binary_of(decoder, ref, &origin);
-    const char *symbol = binary ? binary_variable(binary, address, &start) : NULL;
-
-    if (!symbol)
-        return NULL;
-    symbol = symbolizer_demangle(decoder->profile, symbol);
-    return address == start
-               ? symbol
-               : profile_format(decoder->profile, "%s+0x%" PRIx64, symbol, address - start);
+    return naming_variable(decoder->profile, binary_of(decoder, ref, &origin), address);
 }
 
 /* By frame: whether the function is on its stack. NULL if memory ran out. */

@@ -4,6 +4,8 @@
 #include <ais-stats/waits.h>
 
 #include "decode/parts.h"
+#include "decode/samples.h"
+#include "profile/blocked.h"
 #include "profile/samples.h"
 #include "rprof/waits.h"
 
@@ -36,6 +38,21 @@ static void add_time(struct decoder *decoder, rprof_ref writer, unsigned cause, 
         profile_add(decoder->profile, AIS_THREAD_CAUSES, &row);
 }
 
+static const char *thread_name(const struct decoder *decoder, const struct rprof_writer *writer)
+{
+    return profile_format(decoder->profile, "%.*s", (int)sizeof(writer->name), writer->name);
+}
+
+/* The reader's look finds out whether it waits where no wrapper sees it. */
+static void add_running_thread(struct decoder *decoder, const struct rprof_writer *writer)
+{
+    struct ais_blocked row = running_thread(decoder->process, (int32_t)writer->tid);
+
+    row.name = thread_name(decoder, writer);
+    row.stack = sampling_stack(decoder, writer->latest_stack);
+    profile_add(decoder->profile, AIS_BLOCKED, &row);
+}
+
 /* A wait is sampled when it ends, which one that hangs never does. */
 static void add_call_in_flight(struct decoder *decoder, rprof_ref ref,
                                const struct rprof_writer *writer)
@@ -61,15 +78,20 @@ static void add_call_in_flight(struct decoder *decoder, rprof_ref ref,
     /* A program that exits means to leave its other threads where they are. */
     if (!process || process->state == AIS_EXITED || decoder->owner->shared_key)
         return;
+
+    int32_t holder = decode_holder(decoder, writer);
+
     profile_add(profile, AIS_BLOCKED,
                 &(struct ais_blocked){
                     .process = decoder->process,
                     .tid = (int32_t)writer->tid,
                     .cause = sample_cause(profile, &key),
                     .object = sample_object(profile, &key),
-                    .holder_tid = decode_holder(decoder, writer),
+                    .holder_tid = holder,
                     .stack = key.stack,
                     .elapsed_ns = decoder->end_known ? elapsed_ns : AIS_UNKNOWN,
+                    .name = thread_name(decoder, writer),
+                    .holder_pid = key.file ? holder : -1,
                 });
 }
 
@@ -94,5 +116,8 @@ void decode_waits(struct decoder *decoder)
          snapshot_next(decoder->snapshot, RPROF_WRITERS, &at, &writer, sizeof(writer));) {
         if (is_in_a_known_call(&writer))
             add_call_in_flight(decoder, at.ref, &writer);
+        else if (writer.state == RPROF_WRITER_ACTIVE && writer.latest_stack &&
+                 decoder->owner->pid && decoder->symbolizer)
+            add_running_thread(decoder, &writer);
     }
 }

@@ -135,6 +135,17 @@ uint32_t code_map_find(struct code_map *code, uint64_t address)
     return (uint32_t)(region - code->regions) + 1;
 }
 
+struct mapped_code code_map_code(const struct code_map *code, uint32_t number)
+{
+    if (!number)
+        return (struct mapped_code){.path = ""};
+
+    const struct code_region *region = &code->regions[number - 1];
+
+    return (struct mapped_code){region->path, region->start, region->offset, region->build_id,
+                                region->build_id_bytes};
+}
+
 void code_map_free(struct code_map *code)
 {
     for (uint32_t i = 0; i < code->count; i++)

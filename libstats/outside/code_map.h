@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "symbols/symbolizer.h"
+
 struct code_region {
     uint64_t start;
     uint64_t end;
@@ -29,5 +31,8 @@ void code_map_add(struct code_map *code, uint64_t start, uint64_t end, uint64_t 
 
 /* The number, from 1, of the region that now holds an address; or 0. */
 uint32_t code_map_find(struct code_map *code, uint64_t address);
+
+/* The region of that number, for the symbolizer; for 0, anonymous memory. */
+struct mapped_code code_map_code(const struct code_map *code, uint32_t number);
 
 void code_map_free(struct code_map *code);

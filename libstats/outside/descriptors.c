@@ -32,7 +32,7 @@ struct watched {
     uint64_t ring_requests;
 };
 
-static enum ais_kind kind_of(const char *path, mode_t mode)
+enum ais_kind descriptor_kind(const char *path, mode_t mode)
 {
     if (strncmp(path, "anon_inode:", strlen("anon_inode:")) == 0)
         return AIS_KIND_OTHER;
@@ -111,7 +111,7 @@ static void update(struct watched *watched, const struct statx *status, const ch
     struct ais_open_file *row = &watched->row;
     uint64_t position = field(info, "pos:"), flags = field(info, "\nflags:");
 
-    row->kind = kind_of(row->path, status->stx_mode);
+    row->kind = descriptor_kind(row->path, status->stx_mode);
     row->size = row->kind == AIS_KIND_FILE ? status->stx_size : AIS_UNKNOWN;
     row->readable = !(flags & O_PATH) && (flags & O_ACCMODE) != O_WRONLY;
     row->writable = !(flags & O_PATH) && (flags & O_ACCMODE) != O_RDONLY;

@@ -1,6 +1,8 @@
 /* The open files and rings of a process, as /proc shows them. Starts zeroed, but for `pid`. */
 #pragma once
 
+#include <sys/types.h>
+
 #include <ais-stats/outside.h>
 
 #include "base/index.h"
@@ -18,6 +20,9 @@ struct descriptors {
     bool stale;
     bool too_many;
 };
+
+/* `path` is where its link in /proc leads. */
+enum ais_kind descriptor_kind(const char *path, mode_t mode);
 
 void descriptors_poll(struct descriptors *descriptors);
 void descriptors_describe(struct descriptors *descriptors, struct ais_profile *profile,

@@ -1,9 +1,15 @@
 stats_sources += files(
+  'causes.c',
   'code_map.c',
   'descriptors.c',
+  'futexes.c',
+  'look.c',
   'node_memory.c',
   'outside.c',
   'own_rings.c',
   'perf_events.c',
+  'python_names.c',
   'stacks.c',
+  'subject.c',
+  'unwind.c',
 )

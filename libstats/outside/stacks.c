@@ -64,14 +64,8 @@ bool stacks_add(struct stacks *stacks, const uint64_t *addresses, size_t count, 
 static ais_id push(const struct stacks *stacks, const struct outside_frame *frame,
                    struct ais_profile *profile, struct symbolizer *symbolizer, ais_id caller)
 {
-    struct mapped_code code = {.path = ""};
+    struct mapped_code code = code_map_code(&stacks->code, frame->region);
 
-    if (frame->region) {
-        const struct code_region *region = &stacks->code.regions[frame->region - 1];
-
-        code = (struct mapped_code){region->path, region->start, region->offset, region->build_id,
-                                    region->build_id_bytes};
-    }
     return symbolizer_push_mapped(symbolizer, profile, stacks->code.pid, caller, &code,
                                   frame->address);
 }

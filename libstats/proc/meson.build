@@ -1,4 +1,12 @@
-stats_sources += files('maps.c', 'proc.c', 'sandbox.c', 'topology.c')
+stats_sources += files(
+  'file_locks.c',
+  'maps.c',
+  'proc.c',
+  'sandbox.c',
+  'sockets.c',
+  'tasks.c',
+  'topology.c',
+)
 
 if libnuma.found()
   stats_dependencies += libnuma

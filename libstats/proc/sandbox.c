@@ -110,11 +110,16 @@ static uint8_t known_fates[CALL_LIMIT];
 
 static void learn_fates(void)
 {
-    /* With pidfd_open and openat2, which the oldest headers lack. */
-    uint16_t calls[RPROF_NEEDED_CALLS + RPROF_OPTIONAL_CALLS + 2] = {434, 437};
+    enum {
+        OWN_CALLS = 4,
+    };
+    /* The first two are pidfd_open and openat2, which the oldest headers lack. */
+    uint16_t calls[OWN_CALLS + RPROF_NEEDED_CALLS + RPROF_OPTIONAL_CALLS] = {
+        434, 437, SYS_sched_setaffinity, SYS_get_robust_list};
 
-    memcpy(calls + 2, rprof_needed_calls, sizeof(rprof_needed_calls));
-    memcpy(calls + 2 + RPROF_NEEDED_CALLS, rprof_optional_calls, sizeof(rprof_optional_calls));
+    memcpy(calls + OWN_CALLS, rprof_needed_calls, sizeof(rprof_needed_calls));
+    memcpy(calls + OWN_CALLS + RPROF_NEEDED_CALLS, rprof_optional_calls,
+           sizeof(rprof_optional_calls));
     if (is_filtered())
         try_calls(calls, sizeof(calls) / sizeof(*calls), known_fates);
 }

@@ -1,5 +1,6 @@
 stats_sources += files(
   'attribution.c',
+  'blocked.c',
   'builder.c',
   'causes.c',
   'column.c',

@@ -35,6 +35,13 @@ const char *ais_state_name(unsigned state)
     return pick(names, sizeof names, state);
 }
 
+const char *ais_thread_state_name(unsigned state)
+{
+    static const char *const names[] = {"unknown", "running", "sleeping", "uninterruptible",
+                                        "stopped"};
+    return pick(names, sizeof names, state);
+}
+
 const char *ais_time_cause_name(unsigned cause)
 {
     static const char *const names[] = {"none",  "cpu",       "io",    "fault", "lock",

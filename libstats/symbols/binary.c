@@ -116,6 +116,7 @@ bool binary_load(struct binary *binary, struct debug_search *search, const struc
     }
     outline_load_stubs(&binary->outline, &binary->file);
     load_source(binary, search, access, lines);
+    binary->unwind_tables = dwarf_getcfi_elf(binary->file.elf);
 
     elf_file_done_reading(&binary->file);
     elf_file_done_reading(&binary->debug);
@@ -143,6 +144,7 @@ void binary_free(struct binary *binary)
     if (!binary)
         return;
     binary_forget_resolved(binary);
+    dwarf_cfi_end(binary->unwind_tables);
     source_free(&binary->source);
     dwarf_end(binary->shared_dwarf);
     symbols_free(&binary->all_symbols);

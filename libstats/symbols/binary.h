@@ -29,6 +29,7 @@ struct binary {
     struct symbols variables; /* indexed when one is first asked for */
     struct outline outline;
     struct source source;
+    Dwarf_CFI *unwind_tables;
     void *resolved; /* a search tree */
 };
 

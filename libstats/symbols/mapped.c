@@ -7,6 +7,7 @@
 #include "base/clocks.h"
 #include "rprof/code.h"
 #include "symbols/naming.h"
+#include "symbols/unwinding.h"
 
 /* The process's own user and root while it lives, then the reader's. */
 static struct access process_access(int pid, char root[static 32])
@@ -51,14 +52,35 @@ static struct binary *mapped_binary(struct symbolizer *symbolizer, struct ais_pr
     return binary;
 }
 
+/* perf_event_open calls anonymous memory "//anon". */
+static bool is_anonymous(const struct mapped_code *code)
+{
+    return (code->path[0] != '/' || code->path[1] == '/') &&
+           strcmp(code->path, RPROF_VDSO_PATH) != 0;
+}
+
+/* Turns `address` into the binary's own, and `path` into its path. NULL if it cannot be had. */
+static struct binary *binary_at(struct symbolizer *symbolizer, struct ais_profile *profile, int pid,
+                                const struct mapped_code *code, char path[static PATH_MAX],
+                                uint64_t *address)
+{
+    snprintf(path, PATH_MAX, "%.*s", (int)access_path_length(code->path), code->path);
+
+    struct binary *binary = mapped_binary(symbolizer, profile, pid, code, path);
+
+    return binary && binary_is_intact(binary) &&
+                   elf_file_address_of(&binary->file, *address - code->start + code->offset,
+                                       address)
+               ? binary
+               : NULL;
+}
+
 ais_id symbolizer_push_mapped(struct symbolizer *symbolizer, struct ais_profile *profile, int pid,
                               ais_id caller, const struct mapped_code *code, uint64_t address)
 {
     char path[PATH_MAX], root[32];
 
-    /* perf_event_open calls anonymous memory "//anon". */
-    if ((code->path[0] != '/' || code->path[1] == '/') &&
-        strcmp(code->path, RPROF_VDSO_PATH) != 0) {
+    if (is_anonymous(code)) {
         if (symbolizer->perf_map_key != moment_key(profile, pid)) {
             struct access owner = process_access(pid, root);
 
@@ -67,13 +89,48 @@ ais_id symbolizer_push_mapped(struct symbolizer *symbolizer, struct ais_profile 
         }
         return naming_push_jit(symbolizer, profile, caller, address);
     }
-    snprintf(path, sizeof(path), "%.*s", (int)access_path_length(code->path), code->path);
 
-    struct binary *binary = mapped_binary(symbolizer, profile, pid, code, path);
+    struct binary *binary = binary_at(symbolizer, profile, pid, code, path, &address);
 
-    if (binary &&
-        !(binary_is_intact(binary) &&
-          elf_file_address_of(&binary->file, address - code->start + code->offset, &address)))
-        binary = NULL;
     return naming_push_code(profile, caller, binary, path, AIS_FRAME_NATIVE, address);
+}
+
+Dwarf_Frame *symbolizer_frame(struct symbolizer *symbolizer, struct ais_profile *profile, int pid,
+                              const struct mapped_code *code, uint64_t address)
+{
+    char path[PATH_MAX];
+    struct binary *binary =
+        is_anonymous(code) ? NULL : binary_at(symbolizer, profile, pid, code, path, &address);
+    Dwarf_Frame *frame;
+
+    /* Go has its tables among the debug information. */
+    if (binary && (dwarf_cfi_addrframe(binary->unwind_tables, address, &frame) == 0 ||
+                   dwarf_cfi_addrframe(dwarf_getcfi(binary->source.dwarf), address, &frame) == 0))
+        return frame;
+    return NULL;
+}
+
+uint64_t symbolizer_function_start(struct symbolizer *symbolizer, struct ais_profile *profile,
+                                   int pid, const struct mapped_code *code, uint64_t address)
+{
+    char path[PATH_MAX];
+    uint64_t own = address, start;
+    struct binary *binary =
+        is_anonymous(code) ? NULL : binary_at(symbolizer, profile, pid, code, path, &own);
+
+    if (binary && (symbols_name(&binary->all_symbols, own, &start) ||
+                   outline_function(&binary->outline, own, &start)))
+        return address - own + start;
+    return 0;
+}
+
+const char *symbolizer_variable(struct symbolizer *symbolizer, struct ais_profile *profile, int pid,
+                                const struct mapped_code *code, uint64_t address)
+{
+    char path[PATH_MAX];
+    uint64_t own = code->start;
+    struct binary *binary =
+        is_anonymous(code) ? NULL : binary_at(symbolizer, profile, pid, code, path, &own);
+
+    return naming_variable(profile, binary, own + (address - code->start));
 }

@@ -1,6 +1,7 @@
 #include "symbols/naming.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +49,18 @@ const char *symbolizer_demangle(struct ais_profile *profile, const char *symbol)
 
     demangle(symbol, name);
     return profile_text(profile, name);
+}
+
+const char *naming_variable(struct ais_profile *profile, struct binary *binary, uint64_t address)
+{
+    uint64_t start;
+    const char *symbol = binary ? binary_variable(binary, address, &start) : NULL;
+
+    if (!symbol)
+        return NULL;
+    symbol = symbolizer_demangle(profile, symbol);
+    return address == start ? symbol
+                            : profile_format(profile, "%s+0x%" PRIx64, symbol, address - start);
 }
 
 ais_id naming_push(struct ais_profile *profile, ais_id caller, struct ais_function function,

@@ -32,6 +32,9 @@ struct binary *naming_find(struct symbolizer *symbolizer, struct ais_profile *pr
 ais_id naming_push_code(struct ais_profile *profile, ais_id caller, struct binary *binary,
                         const char *path, enum ais_frame_kind kind, uint64_t address);
 
+/* Such as "queue+0x28"; NULL if no variable lies there. `binary` may be NULL. */
+const char *naming_variable(struct ais_profile *profile, struct binary *binary, uint64_t address);
+
 /* By the perf map that is loaded. */
 ais_id naming_push_jit(struct symbolizer *symbolizer, struct ais_profile *profile, ais_id caller,
                        uint64_t address);

@@ -4,6 +4,7 @@
 #include "outside/outside.h"
 #include "proc/proc.h"
 #include "rprof/fnv.h"
+#include "rprof/names.h"
 #include "target/obstacles.h"
 #include "target/target.h"
 
@@ -52,6 +53,23 @@ static void note_obstacles(const struct decoder *decoder, const struct member *m
         children_note_silent_exec(children, identity_key(&member->identity));
 }
 
+/* Options get reordered and passwords wiped, so it is a title only if the first word has changed.
+ */
+static void note_title(const struct decoder *decoder, const struct member *member)
+{
+    const struct snapshot *snapshot = decoder->snapshot;
+    uint32_t state;
+    struct rprof_image image = latest_image(snapshot, &state);
+    const char *first = snapshot_text(snapshot, image.arguments), *now = member->arguments;
+    struct ais_process *row = profile_edit(decoder->profile, AIS_PROCESSES, decoder->process);
+
+    if (!now || decoder->owner->shared_key || state == RPROF_EXECUTING ||
+        member->arguments_ns < snapshot_instant(snapshot, image.start_ns))
+        return;
+    if (!starts_with(now, first) || (now[strlen(first)] && now[strlen(first)] != ' '))
+        row->title = profile_text(decoder->profile, now);
+}
+
 static ais_id describe_file(struct ais_target *target, struct member *member,
                             const struct segment_file *file, struct ais_profile *profile,
                             struct children *children)
@@ -91,6 +109,8 @@ static ais_id describe_file(struct ais_target *target, struct member *member,
     };
     if (decode_snapshot(&decoder) == AIS_OK) {
         note_obstacles(&decoder, member, !file->next, children);
+        if (!file->next)
+            note_title(&decoder, member);
         if (!target->options.no_children)
             children_note(children, &decoder);
     } else {
@@ -120,6 +140,7 @@ static ais_id describe_agentless(struct ais_target *target, const struct member 
         .usage = member->usage,
         .threads = member->threads,
         .rank = -1,
+        .title = member->arguments_padded ? member->arguments : "",
     };
 
     if (shares_a_row(target, member))

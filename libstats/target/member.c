@@ -127,10 +127,34 @@ static void read_short_name(struct member *member)
     member->executable = strndup(name, strcspn(name, "\n"));
 }
 
-static void read_names(struct member *member, const struct proc_stat *stat)
+/* Returns their length. A program that has changed its title pads it with NULs. */
+static ssize_t read_arguments(struct member *member, char text[static PATH_MAX])
 {
-    char text[PATH_MAX], link[32];
-    ssize_t length = proc_read(member->pid, "cmdline", text, sizeof(text));
+    uint64_t now = now_on(CLOCK_REALTIME);
+    ssize_t whole = proc_read(member->pid, "cmdline", text, PATH_MAX), length = whole;
+
+    while (length > 1 && !text[length - 1] && !text[length - 2])
+        length--;
+
+    char *joined = length > 0 ? calloc(1, (size_t)length + 1) : NULL;
+
+    if (!joined)
+        return length;
+    for (ssize_t i = 0; i < length; i++)
+        joined[i] = (char)(text[i] ? text[i] : ' ');
+    for (ssize_t end = length; end && joined[end - 1] == ' ';)
+        joined[--end] = '\0';
+    free(member->arguments);
+    member->arguments = joined;
+    member->arguments_ns = now;
+    member->arguments_padded = whole - length > 1;
+    return length;
+}
+
+static void read_names(struct member *member, const struct proc_stat *stat,
+                       char text[static PATH_MAX], ssize_t length)
+{
+    char link[32];
 
     if (stat->zombie && (!member->command || (member->has_parents_names && !stat->only_forked)))
         read_short_name(member);
@@ -139,13 +163,10 @@ static void read_names(struct member *member, const struct proc_stat *stat)
     if (!member->command || member->has_parents_names)
         member->rank = proc_rank(member->pid);
     member->has_parents_names = stat->only_forked;
-    /* A program that has changed its title pads it with NULs. */
-    while (length > 1 && !text[length - 1] && !text[length - 2])
-        length--;
     free(member->command);
     member->command = quote_command(text, (size_t)length);
     snprintf(link, sizeof(link), "/proc/%d/exe", member->pid);
-    length = readlink(link, text, sizeof(text));
+    length = readlink(link, text, PATH_MAX);
     if (length > 0) {
         free(member->executable);
         member->executable = strndup(text, (size_t)length);
@@ -166,8 +187,12 @@ void member_observe(struct member *member)
         member->threads = stat.threads;
     if (!member->start_ns)
         member->start_ns = now_on(CLOCK_REALTIME) - proc_age_ns(&stat);
+
+    char text[PATH_MAX];
+    ssize_t length = read_arguments(member, text);
+
     if (member->outside || !member->files)
-        read_names(member, &stat);
+        read_names(member, &stat, text, length);
     if (member->outside)
         outside_poll(member->outside);
 }
@@ -276,5 +301,6 @@ void member_free(struct ais_target *target, struct member *member)
     usage_history_free(&member->history);
     free(member->command);
     free(member->executable);
+    free(member->arguments);
     free(member);
 }

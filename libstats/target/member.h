@@ -36,6 +36,10 @@ struct member {
     struct rprof_rank rank;
     bool has_parents_names; /* they were read between a fork and an exec */
 
+    char *arguments;       /* as /proc last showed them, with spaces between */
+    uint64_t arguments_ns; /* since the epoch */
+    bool arguments_padded;
+
     struct ais_usage usage;
     struct usage_history history;
     struct node_memory memory;

@@ -4,6 +4,7 @@
 
 #include "analysis/seal.h"
 #include "base/failure.h"
+#include "outside/look.h"
 #include "target/obstacles.h"
 #include "target/ranks.h"
 #include "target/target.h"
@@ -103,6 +104,16 @@ static enum ais_status seal(struct ais_profile *profile, struct ais_profile **re
     return status;
 }
 
+static struct look begin_look(const struct ais_target *target, struct ais_profile *profile)
+{
+    struct look look = {profile, target->symbolizer};
+
+    for (const struct member *member = target->members; member; member = member->next)
+        if (target->symbolizer && member->state == AIS_RUNNING && member->pid)
+            look_add(&look, member->pid, identity_key(&member->identity));
+    return look;
+}
+
 static enum ais_status take(struct ais_target *target, bool with_ended, struct ais_profile **result)
 {
     struct ais_profile *profile = profile_new();
@@ -111,6 +122,9 @@ static enum ais_status take(struct ais_target *target, bool with_ended, struct a
 
     if (!profile)
         return fail(AIS_NO_MEMORY, "out of memory");
+
+    struct look look = begin_look(target, profile);
+
     if (target->root) {
         root = target_describe(target, target->root, profile, &children);
         if (target->root->obstacle)
@@ -123,6 +137,7 @@ static enum ais_status take(struct ais_target *target, bool with_ended, struct a
     for (struct member *member = target->members; member; member = member->next)
         if (member != target->root)
             target_describe(target, member, profile, &children);
+    look_finish(&look);
 
     struct watched_span span = {
         .from_ns = target->announced_ns ? target->announced_ns : target->scanned_ns,

@@ -14,6 +14,7 @@ stats_sources += files(
   'summary.c',
   'table.c',
   'text.c',
+  'threads.c',
   'unseen.c',
   'verdicts.c',
   'waits.c',

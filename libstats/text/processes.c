@@ -77,14 +77,15 @@ static void add_process(struct table *table, ais_id id, uint64_t busy_ns)
     uint32_t depth = page->view->depths[id];
     bool seen = !process->outside;
 
-    table_row(table, process->pid > 0 ? page_format(page, "%d", process->pid) : "",
-              page_rank(page, process), ais_percent(process_busy_ns(process), busy_ns).text,
-              ais_duration(split.cpu_ns).text, seen ? ais_duration(split.io_ns).text : "?",
-              seen ? ais_duration(split.other_ns).text : "?",
-              seen ? ais_bytes(process->read.bytes).text : "?",
-              seen ? ais_bytes(process->write.bytes).text : "?", outcome_of(process).text,
-              page_format(page, "%*s%s", 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT),
-                          "", short_command(page, process->command)));
+    table_row(
+        table, process->pid > 0 ? page_format(page, "%d", process->pid) : "",
+        page_rank(page, process), ais_percent(process_busy_ns(process), busy_ns).text,
+        ais_duration(split.cpu_ns).text, seen ? ais_duration(split.io_ns).text : "?",
+        seen ? ais_duration(split.other_ns).text : "?",
+        seen ? ais_bytes(process->read.bytes).text : "?",
+        seen ? ais_bytes(process->write.bytes).text : "?", outcome_of(process).text,
+        page_format(page, "%*s%s", 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT), "",
+                    short_command(page, *process->title ? process->title : process->command)));
 }
 
 void write_processes(struct page *page)

@@ -32,6 +32,7 @@ static section_writer *const sections[] = {
     write_ranks,
     write_processes,
     write_nodes,
+    write_threads,
     write_gaps,
 };
 
@@ -91,7 +92,9 @@ static void cut_to_one_screen(struct page *page, struct draft *drafts)
     unsigned lines = 0;
 
     for (size_t i = 0; i < SECTIONS; i++) {
-        drafts[i] = draft_of(page, sections[i], 0);
+        /* Whole stacks fit no screen, and are no reason to cut the rest. */
+        if (sections[i] != write_threads)
+            drafts[i] = draft_of(page, sections[i], 0);
         lines += drafts[i].lines;
     }
     for (const struct cut *cut = cuts; cut < cuts + CUTS && lines > SCREEN_LINES; cut++) {

@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include <ais-stats/waits.h>
+
 enum {
     WALKED_FRAME_BYTES = 16,
     NAMED_FRAME_BYTES = 64, /* besides its names */
@@ -52,5 +54,6 @@ int check_sample_stacks(const struct view *view)
 
 int check_call_stacks(const struct view *view)
 {
-    return check_stacks(view, AIS_CALLS, offsetof(struct ais_call, stack), true);
+    return check_stacks(view, AIS_CALLS, offsetof(struct ais_call, stack), true)
+               ?: check_stacks(view, AIS_BLOCKED, offsetof(struct ais_blocked, stack), true);
 }

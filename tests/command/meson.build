@@ -31,3 +31,16 @@ executable(
   include_directories: format_includes,
   dependencies: libstats,
 )
+
+foreach name, flags : {
+  'hangs': ['-g', '-O2'],
+  'hangs-framed': ['-g', '-O1', '-fno-omit-frame-pointer'],
+}
+  executable(
+    name,
+    'hangs.c',
+    c_args: flags,
+    dependencies: threads,
+    override_options: ['b_sanitize=none'],
+  )
+endforeach

@@ -63,6 +63,7 @@ AIS_API const char *ais_op_name(unsigned op);
 AIS_API const char *ais_interface_name(unsigned interface);
 AIS_API const char *ais_kind_name(unsigned kind);
 AIS_API const char *ais_state_name(unsigned state);
+AIS_API const char *ais_thread_state_name(unsigned state);
 AIS_API const char *ais_time_cause_name(unsigned cause);
 AIS_API const char *ais_frame_kind_name(unsigned kind);
 AIS_API const char *ais_errno_name(unsigned error); /* such as "ENOENT" */

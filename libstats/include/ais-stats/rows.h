@@ -180,6 +180,7 @@ struct ais_process {
     uint32_t rank_source; /* the library's own */
     /* thread_ns by enum ais_time_cause; all AIS_UNKNOWN if its agent, if any, recorded no waits. */
     uint64_t cause_ns[AIS_TIME_CAUSE_LIMIT];
+    const char *title;    /* that it last gave itself in place of its arguments, or "" */
 };
 
 /* A thread, together with the ended threads whose slot it took over. */

@@ -20,7 +20,19 @@ struct ais_wait {
     uint64_t blamed_ns; /* the part that is taken to have held the job up; the rest is idleness */
 };
 
-/* A thread that was waiting at the snapshot, or when its process died. */
+/* As the kernel showed it. */
+enum ais_thread_state {
+    AIS_THREAD_UNKNOWN,
+    AIS_THREAD_RUNNING,
+    AIS_THREAD_SLEEPING,
+    AIS_THREAD_UNINTERRUPTIBLE,
+    AIS_THREAD_STOPPED
+};
+
+/*
+ * A thread at the snapshot, or one that was waiting when its process died. One that is running has
+ * the cause AIS_TIME_CPU, and the stack of its latest sample.
+ */
 struct ais_blocked {
     ais_id process;
     int32_t tid;
@@ -29,6 +41,13 @@ struct ais_blocked {
     int32_t holder_tid; /* -1 if there is none, or it is not known */
     ais_id stack;
     uint64_t elapsed_ns;
+    const char *name;
+    uint32_t state;       /* enum ais_thread_state */
+    int32_t holder_pid;   /* -1 if it is not known */
+    bool estimated;       /* no wrapper saw the wait: `elapsed_ns` is the time since it last ran */
+    bool estimated_stack; /* a caller was found by searching the stack */
+    bool inspected;       /* the reader has checked the wait from outside, so `stuck` is known */
+    bool stuck;           /* it slept throughout the look, and only its holder can end the wait */
 };
 
 /* A part of a thread's lifetime. A thread's parts do not overlap, and add up to its thread_ns. */

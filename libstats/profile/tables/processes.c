@@ -76,6 +76,7 @@ static const struct column processes[] = {
     COLUMN(ais_process, rank, I32, LATEST, "The rank that it is, or works for"),
     COLUMN(ais_process, rank_source, U32, LATEST, "Which variable had a rank", .hidden = true),
     CAUSE_TIMES(ais_process),
+    COLUMN(ais_process, title, TEXT, LATEST, "The title that it gave itself"),
     {0},
 };
 

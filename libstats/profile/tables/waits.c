@@ -23,6 +23,14 @@ static const struct column blocked[] = {
     COLUMN(ais_blocked, holder_tid, I32, LATEST, "The thread that holds that"),
     COLUMN(ais_blocked, elapsed_ns, U64, MAX, "Time since the wait began"),
     COLUMN(ais_blocked, stack, ID, LATEST, "Call stack", AIS_FRAMES, .as_places = true),
+    COLUMN(ais_blocked, name, TEXT, LATEST, "The thread's name"),
+    COLUMN(ais_blocked, state, U32, LATEST, "State", .value_name = ais_thread_state_name,
+           .limit = AIS_THREAD_STOPPED + 1),
+    COLUMN(ais_blocked, holder_pid, I32, LATEST, "The holder's process"),
+    COLUMN(ais_blocked, estimated, BOOL, LATEST, "No wrapper saw the wait"),
+    COLUMN(ais_blocked, estimated_stack, BOOL, LATEST, "A caller was found by searching"),
+    COLUMN(ais_blocked, inspected, BOOL, LATEST, "The wait was checked from outside"),
+    COLUMN(ais_blocked, stuck, BOOL, LATEST, "Only the holder can end the wait"),
     {0},
 };
 

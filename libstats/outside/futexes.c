@@ -1,0 +1,164 @@
+/*
+ * What a futex is part of, and who holds that. glibc's locks are known by their contents, since a
+ * stripped program has no names; they keep the id of the thread that holds them.
+ */
+#include <inttypes.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "outside/subject.h"
+#include "symbols/unwinding.h"
+
+enum {
+    LOCK_PI2 = 13,
+    LARGEST_TID = 1 << 22,
+    NAMED_FRAMES = 5, /* from the futex out to the function that the program called */
+
+    /* glibc's own values. */
+    MUTEX_CONTENDED = 2,
+    MUTEX_KINDS = 0x3ff,
+    MUTEX_ROBUST = 16,
+    RWLOCK_WRITER_HOLDS = 3, /* in `__readers`; and with waiters, in both futexes */
+};
+
+struct futex {
+    uint64_t address;
+    unsigned command;
+    uint32_t value;
+};
+
+/* A binary's variables follow its code. */
+static const char *variable_at(const struct subject *subject, uint64_t address)
+{
+    uint32_t below = 0;
+
+    while (below < subject->code.count && subject->code.regions[below].start < address)
+        below++;
+
+    struct mapped_code code = code_map_code(&subject->code, below);
+
+    return symbolizer_variable(subject->symbolizer, subject->profile, subject->code.pid, &code,
+                               address);
+}
+
+static void name_object(const struct subject *subject, struct sighting *sighting,
+                        enum ais_time_cause cause, const char *sort, uint64_t address)
+{
+    const char *variable = variable_at(subject, address);
+
+    sighting->cause = cause;
+    sighting->object = variable ? profile_format(subject->profile, "%s %s", sort, variable)
+                                : profile_format(subject->profile, "%s 0x%" PRIx64, sort, address);
+}
+
+static bool sight_mutex(const struct subject *subject, struct futex futex,
+                        struct sighting *sighting)
+{
+    struct __pthread_mutex_s mutex = {0};
+
+    subject_read(subject, futex.address, &mutex, sizeof(mutex));
+
+    bool inherits_priority = futex.command == FUTEX_LOCK_PI || futex.command == LOCK_PI2;
+    bool is_held = mutex.__owner > 0 && mutex.__owner <= LARGEST_TID && mutex.__nusers &&
+                   !(mutex.__kind & ~MUTEX_KINDS);
+    bool is_robust = mutex.__kind & MUTEX_ROBUST && futex.value == (FUTEX_WAITERS | mutex.__owner);
+    bool is_plain = futex.value == MUTEX_CONTENDED && mutex.__lock == MUTEX_CONTENDED &&
+                    !mutex.__list.__next && (futex.command == FUTEX_WAIT || sighting->timed);
+
+    if (!inherits_priority && !(is_held && (is_robust || is_plain)))
+        return false;
+    name_object(subject, sighting, AIS_TIME_LOCK, "mutex", futex.address);
+    sighting->holder_tid = inherits_priority ? mutex.__lock & FUTEX_TID_MASK : mutex.__owner;
+    return true;
+}
+
+/* `offset` is that of the futex in the lock: readers and writers wait on different ones. */
+static bool sight_rwlock(const struct subject *subject, struct futex futex, size_t offset,
+                         struct sighting *sighting)
+{
+    struct __pthread_rwlock_arch_t lock = {0};
+
+    if (futex.value != RWLOCK_WRITER_HOLDS)
+        return false;
+    subject_read(subject, futex.address - offset, &lock, sizeof(lock));
+    if ((lock.__readers & RWLOCK_WRITER_HOLDS) != RWLOCK_WRITER_HOLDS ||
+        !(lock.__wrphase_futex & lock.__writers_futex & 1) || lock.__pad3 || lock.__pad4 ||
+        lock.__cur_writer <= 0 || lock.__cur_writer > LARGEST_TID ||
+        (sighting->local && !subject_task(subject, lock.__cur_writer)))
+        return false;
+    name_object(subject, sighting, AIS_TIME_LOCK, "rwlock", futex.address - offset);
+    sighting->holder_tid = lock.__cur_writer;
+    return true;
+}
+
+/* A join waits for the kernel to clear the word that holds the thread's id. */
+static bool sight_join(const struct subject *subject, struct futex futex, struct sighting *sighting)
+{
+    enum {
+        SEARCHED_WORDS = 256,
+    };
+    uint64_t words[SEARCHED_WORDS] = {0}, start = (futex.address & -8) - sizeof(words) / 2;
+    bool in_a_thread = false;
+
+    if (sighting->local || !subject_task(subject, (int)futex.value))
+        return false;
+    /* Any futex may hold such a number, but a thread's descriptor points into itself. */
+    subject_read(subject, start, words, sizeof(words));
+    for (size_t i = 0; i < SEARCHED_WORDS; i++)
+        in_a_thread |= words[i] == start + i * sizeof(*words);
+    if (!in_a_thread)
+        return false;
+    sighting->object = profile_format(subject->profile, "thread %u", futex.value);
+    sighting->holder_tid = (int)futex.value;
+    sighting->local = true;
+    return true;
+}
+
+/* The rest have no holder, and only the functions on the stack tell them apart. */
+static void sight_by_function(const struct subject *subject, struct futex futex,
+                              struct sighting *sighting)
+{
+    static const struct {
+        const char *part;
+        enum ais_time_cause cause;
+        const char *sort;
+    } functions[] = {
+        {"pthread_cond_", AIS_TIME_THREAD, "condition"},
+        {"pthread_barrier_", AIS_TIME_THREAD, "barrier"},
+        {"sem_wait", AIS_TIME_THREAD, "semaphore"},
+        {"pthread_rwlock_", AIS_TIME_LOCK, "rwlock"},
+        {"lll_lock_wait", AIS_TIME_LOCK, "mutex"},
+    };
+    const struct ais_frame *frame = ais_profile_row(subject->profile, AIS_FRAMES, sighting->stack);
+
+    for (int depth = 0; frame && depth < NAMED_FRAMES; depth++) {
+        const struct ais_function *function = location_function(subject->profile, frame->location);
+
+        for (size_t i = 0; function && i < sizeof(functions) / sizeof(*functions); i++) {
+            if (strstr(function->name, functions[i].part)) {
+                name_object(subject, sighting, functions[i].cause, functions[i].sort,
+                            futex.address);
+                return;
+            }
+        }
+        frame = ais_profile_row(subject->profile, AIS_FRAMES, frame->caller);
+    }
+    name_object(subject, sighting, AIS_TIME_THREAD, "futex", futex.address);
+}
+
+void sight_futex(const struct subject *subject, const struct task_call *call,
+                 struct sighting *sighting)
+{
+    struct futex futex = {call->arguments[0], call->arguments[1] & FUTEX_CMD_MASK,
+                          (uint32_t)call->arguments[2]};
+
+    sighting->local = call->arguments[1] & FUTEX_PRIVATE_FLAG;
+    sighting->timed = call->arguments[3];
+    if (!sight_mutex(subject, futex, sighting) && !sight_join(subject, futex, sighting) &&
+        !sight_rwlock(subject, futex, offsetof(struct __pthread_rwlock_arch_t, __writers_futex),
+                      sighting) &&
+        !sight_rwlock(subject, futex, offsetof(struct __pthread_rwlock_arch_t, __wrphase_futex),
+                      sighting))
+        sight_by_function(subject, futex, sighting);
+}
