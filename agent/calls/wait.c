@@ -56,8 +56,6 @@ bool wait_admit(struct io_call *call, uintptr_t caller)
 void wait_take_stack(struct io_call *call)
 {
     call->stack = waits_find_stack(call, call->caller);
-    if (call->generation && this_thread.writer)
-        rprof_release(&this_thread.writer->slot->call_stack, call->stack);
 }
 
 void wait_start(struct io_call *call, enum rprof_time_cause cause, rprof_ref object)

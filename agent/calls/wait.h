@@ -38,7 +38,7 @@ void wait_end(struct io_call *call);
 /* Asks agent_active() itself. If false, the wait is not measured: skip to its end. */
 bool wait_admit(struct io_call *call, uintptr_t caller);
 
-/* Sets call->stack, which is quick where the thread has waited before. Also during the wait. */
+/* Sets call->stack, which is quick where the thread has waited before. */
 void wait_take_stack(struct io_call *call);
 
 /* The record of a lock or the like. `sort` is a literal. */

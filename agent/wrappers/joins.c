@@ -21,15 +21,14 @@ static uint32_t id_of(pthread_t thread)
     return thread && NEXT(pthread_getcpuclockid)(thread, &clock) == 0 ? ~(clock >> 3) : 0;
 }
 
-static void begin_join(struct io_call *call, pthread_t thread, bool with_stack, uintptr_t caller)
+static void begin_join(struct io_call *call, pthread_t thread, uintptr_t caller)
 {
     uint32_t tid = id_of(thread);
 
     call->generation = 0;
     if (!tid || !wait_admit(call, caller))
         return;
-    if (with_stack)
-        wait_take_stack(call);
+    wait_take_stack(call);
     holders_refresh_if_due();
 
     rprof_ref object = wait_object((struct object){RPROF_OBJECT_NUMBERED, "thread", tid});
@@ -44,22 +43,25 @@ static int finish(struct io_call *call, int result)
     return result;
 }
 
-/* A join can be made in two parts, so a young process takes its stack only if the wait lasts. */
+/* A join can be made in two parts, so a young process pays for its stack only if the wait lasts. */
 EXPORT int pthread_join(pthread_t thread, void **result)
 {
-    bool young = agent_active() && waits_process_is_young();
     struct io_call call;
+    uint64_t start_ns = 0;
 
-    begin_join(&call, thread, !young, CALLER);
-    if (young && call.generation) {
+    if (wait_admit(&call, CALLER) && waits_process_is_young()) {
         struct timespec until = timespec_of(kernel_clock(CLOCK_REALTIME) + INFANCY_NS);
+
+        wait_start(&call, RPROF_TIME_THREAD, 0);
+
         int error = NEXT(pthread_timedjoin_np)(thread, result, &until);
 
         if (error != ETIMEDOUT)
             return finish(&call, error);
-        if (agent_active())
-            wait_take_stack(&call);
+        start_ns = wait_pause(&call);
     }
+    begin_join(&call, thread, CALLER);
+    wait_resume(&call, start_ns);
     return finish(&call, NEXT(pthread_join)(thread, result));
 }
 
@@ -67,7 +69,7 @@ EXPORT int pthread_timedjoin_np(pthread_t thread, void **result, const struct ti
 {
     struct io_call call;
 
-    begin_join(&call, thread, true, CALLER);
+    begin_join(&call, thread, CALLER);
     return finish(&call, NEXT(pthread_timedjoin_np)(thread, result, until));
 }
 
@@ -76,7 +78,7 @@ EXPORT int pthread_clockjoin_np(pthread_t thread, void **result, clockid_t clock
 {
     struct io_call call;
 
-    begin_join(&call, thread, true, CALLER);
+    begin_join(&call, thread, CALLER);
     return finish(&call, NEXT(pthread_clockjoin_np)(thread, result, clock, until));
 }
 
@@ -84,7 +86,7 @@ EXPORT int thrd_join(thrd_t thread, int *result)
 {
     struct io_call call;
 
-    begin_join(&call, thread, true, CALLER);
+    begin_join(&call, thread, CALLER);
     return finish(&call, NEXT(thrd_join)(thread, result));
 }
 

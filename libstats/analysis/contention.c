@@ -186,10 +186,10 @@ static const char *holder_words(struct ais_profile *profile, const struct conten
     if (!function || lock->held_ns < lock->waited_ns / 10)
         return "";
     return profile_format(
-        profile, " In %s of its holders' samples it was held by a thread %s in %s%s.",
-        ais_percent(lock->holder.time_ns, lock->held_ns).text, activity(lock->holder.cause),
-        function->name,
-        line->line ? profile_format(profile, " (%s:%u)", base_name(line->source), line->line) : "");
+        profile, " Meanwhile its holder was %s in %s%s, in %s of the samples.",
+        activity(lock->holder.cause), function->name,
+        line->line ? profile_format(profile, " (%s:%u)", base_name(line->source), line->line) : "",
+        ais_percent(lock->holder.time_ns, lock->held_ns).text);
 }
 
 static const char *remedy(const struct contention *lock)
