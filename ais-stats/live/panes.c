@@ -245,9 +245,9 @@ static struct measures measure_blocked(const struct selection *selection, const 
     const struct ais_process *process =
         ais_profile_row(selection->profile, AIS_PROCESSES, thread->process);
     double key = (double)thread->elapsed_ns;
+    bool is_blocked = process && process->state == AIS_RUNNING && thread->cause != AIS_TIME_CPU;
 
-    return (struct measures){process && process->state == AIS_RUNNING ? thread->object : NULL,
-                             {key, key, key, key}};
+    return (struct measures){is_blocked ? thread->object : NULL, {key, key, key, key}};
 }
 
 static void format_blocked(const struct selection *selection, const void *row,

@@ -48,7 +48,10 @@ static struct activity activity_of(const struct survey *survey, const struct ais
         activity.estimated = sample->estimated;
     }
     if (sample->op || activity.cause) {
-        activity.object = sample->object;
+        const struct ais_file *file = ais_profile_row(survey->profile, AIS_FILES, sample->file);
+
+        /* A pipe's number tells a reader nothing. */
+        activity.object = file && file->kind == AIS_KIND_PIPE ? "" : sample->object;
         activity.folder = survey->folder_of[sample->file];
         activity.file = sample->file;
     } else if (leaf) {

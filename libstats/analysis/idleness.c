@@ -12,8 +12,9 @@
 #include "profile/builder.h"
 
 enum wait_class {
-    WORK,           /* the CPU, storage, locks: always blamed */
-    OWN_EXTERNAL,   /* the launched program's first thread sleeps, or waits for a peer */
+    OWN_CHILD,    /* the user's line waits for a child: blamed, but the child's time explains it */
+    WORK,         /* the CPU, storage, locks, and whatever a lock's holder waits for */
+    OWN_EXTERNAL, /* the launched program's first thread sleeps, or waits for a peer */
     OTHER_EXTERNAL, /* another thread does, and was not abandoned there */
     PASSIVE,        /* a process's first thread waits in any other way, but for a child */
     CHILD,          /* it waits for a child, of which little is known */
@@ -49,14 +50,20 @@ bool sample_is_passive(const struct ais_profile *profile, const struct ais_sampl
     return is_passive(sample_cause(profile, sample)) || awaits_client(profile, sample);
 }
 
-static enum wait_class class_of(const struct ais_profile *profile, const struct ais_sample *sample)
+static enum wait_class class_of(const struct survey *survey, const struct ais_sample *sample)
 {
+    const struct ais_profile *profile = survey->profile;
     const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, sample->process);
     const struct ais_file *file = ais_profile_row(profile, AIS_FILES, sample->file);
     enum ais_time_cause cause = sample_cause(profile, sample);
     bool is_named_pipe = file && file->kind == AIS_KIND_PIPE && file->path[0] == '/';
     bool is_for_others = sample_is_passive(profile, sample);
 
+    if (survey->holds_lock[sample->stack])
+        return WORK;
+    if (cause == AIS_TIME_CHILD && !sample->side_thread && survey->sites[sample->stack].is_own &&
+        !survey->has_workers[sample->process])
+        return OWN_CHILD;
     if ((is_external(cause) && !is_for_others) || is_named_pipe) {
         if (!sample->side_thread && process && !process->parent)
             return OWN_EXTERNAL;
@@ -70,7 +77,7 @@ static enum wait_class class_of(const struct ais_profile *profile, const struct 
 
 bool sample_is_idle(const struct survey *survey, const struct ais_sample *sample)
 {
-    return class_of(survey->profile, sample) > survey->last_blamed;
+    return class_of(survey, sample) > survey->last_blamed;
 }
 
 static uint64_t *part_for(struct thread_time *time, enum ais_time_cause cause)
@@ -132,15 +139,16 @@ static void set_clients_aside(struct survey *survey)
     }
 }
 
-static enum wait_class last_to_blame(const struct ais_profile *profile, uint64_t longest_work_ns)
+static enum wait_class last_to_blame(const struct survey *survey, uint64_t longest_work_ns)
 {
+    const struct ais_profile *profile = survey->profile;
     uint64_t elapsed_ns = ais_profile_totals(profile)->elapsed_ns, sums[CLASSES] = {0};
     enum wait_class last = OTHER_EXTERNAL;
 
     for (ais_id id = ais_profile_count(profile, AIS_SAMPLES); id; id--) {
         const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
 
-        count_add(&sums[class_of(profile, sample)], sample_weight(sample, SAMPLES_OF_TIME));
+        count_add(&sums[class_of(survey, sample)], sample_weight(sample, SAMPLES_OF_TIME));
     }
     /* Work that is summed over threads could add up to the elapsed time while all mostly sleep. */
     if (count_sum(longest_work_ns, sums[OWN_EXTERNAL]) >= elapsed_ns / 4 * 3)
@@ -154,6 +162,24 @@ static enum wait_class last_to_blame(const struct ais_profile *profile, uint64_t
     return last;
 }
 
+static void mark_holders_and_parents(struct survey *survey)
+{
+    const struct ais_profile *profile = survey->profile;
+
+    for (ais_id id = ais_profile_count(profile, AIS_HOLDS); id; id--) {
+        const struct ais_hold *hold = ais_profile_row(profile, AIS_HOLDS, id);
+
+        survey->holds_lock[hold->stack] |=
+            hold->stack && is_external(hold->cause) &&
+            hold->time_ns >= ais_profile_totals(profile)->elapsed_ns / 20;
+    }
+    for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
+        const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+
+        survey->has_workers[process->parent] |= process_is_worker(profile, process);
+    }
+}
+
 bool survey_idleness(struct survey *survey)
 {
     const struct ais_profile *profile = survey->profile;
@@ -162,9 +188,13 @@ bool survey_idleness(struct survey *survey)
         calloc((size_t)ais_profile_count(profile, AIS_THREADS) + 1, sizeof(*survey->threads));
     survey->first_threads =
         calloc((size_t)ais_profile_count(profile, AIS_PROCESSES) + 1, sizeof(ais_id));
-    if (!survey->threads || !survey->first_threads)
+    survey->has_workers =
+        calloc((size_t)ais_profile_count(profile, AIS_PROCESSES) + 1, sizeof(bool));
+    survey->holds_lock = calloc((size_t)ais_profile_count(profile, AIS_FRAMES) + 1, sizeof(bool));
+    if (!survey->threads || !survey->first_threads || !survey->has_workers || !survey->holds_lock)
         return false;
-    survey->last_blamed = last_to_blame(profile, measure_threads(survey));
+    mark_holders_and_parents(survey);
+    survey->last_blamed = last_to_blame(survey, measure_threads(survey));
     set_clients_aside(survey);
     return true;
 }

@@ -68,8 +68,11 @@ static struct site site_of(const struct ais_profile *profile, ais_id id)
 
     if (!function)
         return (struct site){0};
-    return (struct site){id, rank_of(location, function),
-                         starts_with(function->module, "<frozen importlib._bootstrap")};
+
+    enum rank rank = rank_of(location, function);
+
+    return (struct site){id, rank, starts_with(function->module, "<frozen importlib._bootstrap"),
+                         rank == OWN_CODE};
 }
 
 unsigned location_rank(const struct ais_profile *profile, ais_id location)

@@ -65,6 +65,8 @@ void survey_close(struct survey *survey)
     free(survey->folder_of);
     free(survey->sites);
     free(survey->threads);
+    free(survey->has_workers);
+    free(survey->holds_lock);
     free(survey->first_threads);
     ais_profile_free(survey->names);
 }

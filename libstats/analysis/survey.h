@@ -23,6 +23,7 @@ struct site {
     ais_id location; /* the innermost line of the user's own code, or else the nearest thing */
     uint8_t rank;
     bool importing;
+    bool is_own; /* the user's code, not the nearest thing */
 };
 
 /* A thread's lifetime, by what it would take to shorten it. */
@@ -43,6 +44,8 @@ struct survey {
     uint64_t busy_ns;    /* on the CPU or waiting for storage, imports aside, summed over threads */
     struct thread_time *threads; /* by thread */
     ais_id *first_threads;       /* by process */
+    bool *has_workers;           /* by process */
+    bool *holds_lock;            /* by frame: other threads waited for a lock meanwhile */
     unsigned last_blamed;        /* the class of waits, in idleness.c, after which all are idle */
     struct ais_profile *names;
 };

@@ -51,8 +51,10 @@ static const char *cause_of_time(const struct ais_profile *profile, const void *
 
 static const char *cause_of_block(const struct ais_profile *profile, const void *row)
 {
+    uint32_t cause = ((const struct ais_blocked *)row)->cause;
+
     (void)profile;
-    return ais_time_cause_name(((const struct ais_blocked *)row)->cause);
+    return cause == AIS_TIME_CPU ? NULL : ais_time_cause_name(cause);
 }
 
 const struct collector collectors[] = {

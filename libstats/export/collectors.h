@@ -28,6 +28,7 @@ struct series_spec {
 struct collector {
     unsigned table;
     const char *label;
+    /* NULL leaves the row out. */
     const char *(*label_of)(const struct ais_profile *profile, const void *row);
     size_t max_labels;
     struct series_spec series[MAX_SERIES];

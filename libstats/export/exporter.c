@@ -151,8 +151,12 @@ static void add_table(struct ais_exporter *exporter, size_t index,
     for (ais_id id = 1; id <= ais_profile_count(profile, collector->table); id++) {
         const void *row = ais_profile_row(profile, collector->table, id);
         const void *before = by_process ? same_process(exporter->before, row) : NULL;
-        struct label_value *slot =
-            label_value_for(collector, &exporter->labels[index], collector->label_of(profile, row));
+        const char *label = collector->label_of(profile, row);
+
+        if (!label)
+            continue;
+
+        struct label_value *slot = label_value_for(collector, &exporter->labels[index], label);
 
         add_row(collector, slot, row, kind);
         if (before)

@@ -140,10 +140,28 @@ static bool adds_to_functions(const struct page *page, const struct activity *li
            (site && (site->line || site->function != line->function));
 }
 
+/* Samples know a child by its pid, and the waits by its command. */
+static struct activity name_child(const struct ais_profile *profile, struct activity line)
+{
+    line.leading_ns = 0;
+    for (ais_id id = ais_profile_count(profile, AIS_WAITS); id; id--) {
+        const struct ais_wait *wait = ais_profile_row(profile, AIS_WAITS, id);
+
+        if (wait->cause == line.cause && wait->location == line.site &&
+            wait->blamed_ns > line.leading_ns) {
+            line.object = wait->object;
+            line.leading_ns = wait->blamed_ns;
+        }
+    }
+    return line;
+}
+
 static void add_line(struct table *table, const struct activity *line, uint64_t whole_ns)
 {
     struct page *page = table->page;
-    const char *subject = subject_words(page, line);
+    struct activity named =
+        line->cause == AIS_TIME_CHILD ? name_child(page->profile, *line) : *line;
+    const char *subject = subject_words(page, &named);
 
     table_row(
         table, ais_percent(line->time_ns, whole_ns).text,

@@ -119,6 +119,30 @@ def test_a_lock_is_shown_with_its_holder(report):
         "3.00 s mutex cache lookup (app.c:20) rebuild (app.c:20), computing (80%)"]
 
 
+def test_the_sleep_of_a_locks_holder_is_no_idleness(report):
+    profile = timed(0)
+    profile.thread(lock=900, sleep=100)
+    profile.wait("serve", cause="lock", ms=9000, object="mutex cache", side_thread=1)
+    profile.wait("serve", "refresh", cause="sleep", ms=1000, side_thread=1)
+    profile.wait("heartbeat", cause="sleep", ms=1000, side_thread=1)
+    profile.add("holds", process=profile.process, object="mutex cache", time_ns=9000 * MS,
+                cause=CAUSES.index("sleep"), stack=profile.stack("serve", "refresh"))
+
+    assert rows_under("Time by line", report(profile))[1:] == [
+        "10% 1.00 s refresh (app.c:20) sleep"]
+
+
+def test_the_line_that_runs_a_command_is_named_with_it(report):
+    profile = timed(0)
+    profile.wait("main", "probe", cause="child", ms=1000, object="process 5001")
+    profile.child("ping host")
+    profile.wait("pause", cause="sleep", ms=990)
+
+    assert rows_under("Time by line", report(profile)) == [
+        "50% 1.00 s probe (app.c:20) waiting for a child: ping host",
+        "50% 990 ms pause (app.c:10) sleep"]
+
+
 def client(wait_ms):
     """The first thread listens, and another works, and waits for a database."""
     profile = timed(300, elapsed_ms=300 + wait_ms)

@@ -40,7 +40,7 @@ function showWaits() {
 // A thread that is in an I/O call is under "In flight".
 function showBlocked() {
   const inCalls = new Set(rowsOf('in_flight').map(({ process, tid }) => `${process} ${tid}`));
-  const threads = rowsOf('blocked').filter(({ process, tid }) => !inCalls.has(`${process} ${tid}`));
+  const threads = rowsOf('blocked').filter(({ process, tid, cause }) => cause !== 'cpu' && !inCalls.has(`${process} ${tid}`));
   const articles = threads.sort((a, b) => b.elapsed_ns - a.elapsed_ns).slice(0, MOST_STACKS).map((thread) =>
     stackArticle(thread, `${thread.cause} ${thread.object}`, thread.holder_tid ? `, held by thread ${thread.holder_tid}` : ''));
   if (threads.length) section('Blocked', threads.length > MOST_STACKS ? `the longest ${MOST_STACKS} of ${count(threads.length)}` : 'threads that were waiting', articles);
