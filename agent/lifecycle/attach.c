@@ -22,6 +22,7 @@
 #include "sampling/events.h"
 #include "sampling/sampler.h"
 #include "sampling/usage.h"
+#include "thread/descriptor_loan.h"
 #include "unwind/unwind.h"
 #include "wrappers/stdio_hook.h"
 
@@ -278,6 +279,7 @@ bool attach_has_begun(void)
 void attach_before_fork(void)
 {
     async_forking();
+    descriptors_change_begin();
     if (!agent_enabled() || attach_is_borrower())
         return;
     time_namespace_may_change();
@@ -286,6 +288,7 @@ void attach_before_fork(void)
 
 void attach_in_parent(void)
 {
+    descriptors_change_end();
     if (local.lending == LENT_TO_NOBODY)
         local.forked_at_ns = 0;
 }

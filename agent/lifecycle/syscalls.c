@@ -46,7 +46,7 @@ static long fork_by_number(long number, const long arguments[6])
     if (child >= 0)
         return fork_returned((pid_t)child);
     errno = (int)-child;
-    return -1;
+    return fork_returned(-1);
 }
 
 bool lifecycle_syscall(long number, const long arguments[6], long *result)

@@ -57,6 +57,7 @@ struct writer {
     struct writer *nested;
     struct writer *next; /* in the list of all */
     uint32_t in_use;
+    bool changing_descriptors; /* see thread/descriptor_loan.h */
 };
 
 /* Takes over the writer of a thread that has ended, or makes one. NULL if there is no room. */

@@ -96,7 +96,9 @@ long perf_start(struct perf_event *event, struct rprof_configuration configurati
     if (configuration.unit == RPROF_NANOSECONDS)
         configuration.interval = out_of_step(configuration.interval);
     if (budget_take(&locked_memory, page_bytes()) || asked) {
-        result = descriptor_loan_begin() || asked ? open_event(configuration, signal) : -EBUSY;
+        bool lent = descriptor_loan_begin() || (asked && descriptor_loan_insist());
+
+        result = lent ? open_event(configuration, signal) : -EBUSY;
         descriptor_loan_end();
     }
     if (kernel_failed(result))

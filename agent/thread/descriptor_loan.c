@@ -2,25 +2,57 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <time.h>
 
+#include "platform/clock.h"
 #include "platform/kernel.h"
 #include "rprof/io.h"
 #include "thread/thread.h"
 
+enum {
+    /* An open that has lasted so long is blocked in the kernel, and has reserved its number. */
+    BLOCKED_NS = 100 * 1000 * 1000,
+    PAUSE_NS = 100 * 1000,
+    MOST_PAUSES = 5000,
+};
+
 uint32_t descriptor_loans;
 
-static bool is_opening_or_closing(const struct rprof_writer *slot)
+static bool is_changing(const struct writer *writer)
 {
-    return rprof_acquire(&slot->call_start_ns) && (rprof_load(&slot->call_op) == RPROF_OP_OPEN ||
-                                                   rprof_load(&slot->call_op) == RPROF_OP_CLOSE);
+    return __atomic_load_n(&writer->changing_descriptors, __ATOMIC_SEQ_CST);
+}
+
+static bool is_opening_or_closing(const struct writer *writer)
+{
+    uint64_t start_ns = rprof_acquire(&writer->slot->call_start_ns);
+    unsigned op = rprof_load(&writer->slot->call_op);
+
+    return start_ns && (op == RPROF_OP_OPEN || op == RPROF_OP_CLOSE) &&
+           clock_now() < start_ns + BLOCKED_NS;
+}
+
+static bool another_thread(bool (*is_busy)(const struct writer *))
+{
+    for (const struct writer *writer = writer_first(); writer; writer = writer->next) {
+        if (writer != this_thread.writer && is_busy(writer))
+            return true;
+    }
+    return false;
 }
 
 bool descriptor_loan_begin(void)
 {
     __atomic_add_fetch(&descriptor_loans, 1, __ATOMIC_SEQ_CST);
-    for (const struct writer *writer = writer_first(); writer; writer = writer->next) {
-        if (writer != this_thread.writer && is_opening_or_closing(writer->slot))
+    return !another_thread(is_changing) && !another_thread(is_opening_or_closing);
+}
+
+bool descriptor_loan_insist(void)
+{
+    for (int pauses = 0; another_thread(is_changing); pauses++) {
+        if (pauses == MOST_PAUSES)
             return false;
+        kernel(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
     }
     return true;
 }
@@ -37,4 +69,26 @@ void descriptor_loan_wait(void)
 
     while (agent_active() && (loans = rprof_acquire(&descriptor_loans)))
         kernel(SYS_futex, &descriptor_loans, FUTEX_WAIT_PRIVATE, loans, NULL);
+}
+
+static void mark_changing(bool changing)
+{
+    if (agent_attached() && this_thread.writer)
+        __atomic_store_n(&this_thread.writer->changing_descriptors, changing, __ATOMIC_SEQ_CST);
+}
+
+/* Each side announces itself and then looks, so at least one of them sees the other. */
+void descriptors_change_begin(void)
+{
+    mark_changing(true);
+    while (__atomic_load_n(&descriptor_loans, __ATOMIC_SEQ_CST) && agent_active()) {
+        mark_changing(false);
+        descriptor_loan_wait();
+        mark_changing(true);
+    }
+}
+
+void descriptors_change_end(void)
+{
+    mark_changing(false);
 }

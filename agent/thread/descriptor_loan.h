@@ -14,15 +14,21 @@
 extern INTERNAL uint32_t descriptor_loans;
 
 /*
- * With signals blocked. False if another thread is already opening or closing a file, and may
- * notice. Either way, descriptor_loan_end() must follow.
+ * With signals blocked. False if another thread is already in such a call, and may notice. Either
+ * way, descriptor_loan_end() must follow.
  */
 bool descriptor_loan_begin(void);
+/* After false: waits out the calls that never block. An open may still get a higher number. */
+bool descriptor_loan_insist(void);
 void descriptor_loan_end(void);
 
 void descriptor_loan_wait(void);
 
-/* Before a call of the program's that makes, replaces or closes a descriptor. */
+/* Around a call of the program's that makes, replaces or copies descriptors, and never blocks. */
+void descriptors_change_begin(void);
+void descriptors_change_end(void);
+
+/* Before one that may block. Opens and closes show in the thread's slot meanwhile. */
 ALWAYS_INLINE void descriptors_will_change(void)
 {
     if (unlikely(__atomic_load_n(&descriptor_loans, __ATOMIC_RELAXED)))

@@ -48,7 +48,7 @@ long close_finish(struct io_call *call, long result)
 
 void close_range_begin(unsigned first, unsigned last, int flags)
 {
-    descriptors_will_change();
+    descriptors_change_begin();
     if (!(flags & CLOSE_RANGE_CLOEXEC) && agent_active()) {
         async_closing(first, last);
         descriptors_closing(first, last);
@@ -57,6 +57,7 @@ void close_range_begin(unsigned first, unsigned last, int flags)
 
 int close_range_finish(unsigned first, unsigned last, int result)
 {
+    descriptors_change_end();
     if (agent_active())
         descriptors_changed(first, last);
     return result;
@@ -64,7 +65,7 @@ int close_range_finish(unsigned first, unsigned last, int result)
 
 void replace_begin(int from, int to)
 {
-    descriptors_will_change();
+    descriptors_change_begin();
     if (from != to && agent_active()) {
         async_closing((unsigned)to, (unsigned)to);
         descriptor_replacing(to);
@@ -73,15 +74,14 @@ void replace_begin(int from, int to)
 
 int replace_finish(int from, int to, int result)
 {
-    if (result >= 0)
-        return duplicate_finish(from, result);
-    if (agent_active())
+    if (result < 0 && agent_active())
         descriptors_changed((unsigned)to, (unsigned)to);
-    return result;
+    return duplicate_finish(from, result);
 }
 
 int duplicate_finish(int from, int result)
 {
+    descriptors_change_end();
     if (result >= 0 && agent_active())
         descriptor_duplicated(from, result);
     return result;
@@ -140,7 +140,7 @@ EXPORT void closefrom(int first)
 
 EXPORT int dup(int from)
 {
-    descriptors_will_change();
+    descriptors_change_begin();
     return duplicate_finish(from, NEXT(dup)(from));
 }
 
@@ -162,7 +162,7 @@ ALWAYS_INLINE int fcntl_through(int (*next)(int, int, ...), int fd, int command,
     long argument = va_arg(rest, long);
 
     if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
-        descriptors_will_change();
+        descriptors_change_begin();
     return fcntl_finish(fd, command, argument,
                         command == F_SETLKW || command == F_OFD_SETLKW
                             ? fcntl_wait_for_lock(next, fd, command, argument, CALLER)

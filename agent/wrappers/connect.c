@@ -91,13 +91,13 @@ static int epoll_made(int fd)
 
 EXPORT int epoll_create(int size)
 {
-    descriptors_will_change();
+    descriptors_change_begin();
     return epoll_made(NEXT(epoll_create)(size));
 }
 
 EXPORT int epoll_create1(int flags)
 {
-    descriptors_will_change();
+    descriptors_change_begin();
     return epoll_made(NEXT(epoll_create1)(flags));
 }
 

@@ -1,4 +1,4 @@
-foreach name : ['computing', 'waiting', 'handlers', 'masks', 'sleeping', 'no_perf', 'paced', 'resources']
+foreach name : ['computing', 'waiting', 'handlers', 'masks', 'sleeping', 'no_perf', 'paced', 'resources', 'descriptors']
   executable(
     name,
     name + '.c',

@@ -58,6 +58,12 @@ def test_perf_events_take_an_eighth_of_the_locked_memory(perf):
     assert profile.function("busy")["total_cpu_ns"] > 3 * BUSY_NS
 
 
+@pytest.mark.parametrize("call", ["dup2", "dup", "pipe", "fork"])
+def test_no_other_thread_meets_an_events_descriptor(perf, call):
+    profile = report("--interval", "500us", built("sampling/descriptors"), call)
+    assert profile.result.stdout == b"0 surprises\n"
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 @pytest.mark.parametrize("scenario", ["limit-then-threads", "threads-then-limit"])
 def test_a_low_limit_on_signals_is_all_the_programs(scenario):
