@@ -10,7 +10,6 @@ catalogue = {
   'zlib': ['reader', 'zlib1g-dev', 'zlib-devel'],
   'hsa-runtime64': ['hsa', 'libhsa-runtime-dev', 'hsa-rocr-devel'],
   'liburing': ['liburing', 'liburing-dev', 'liburing-devel'],
-  'numa': ['numa', 'libnuma-dev', 'numactl-devel'],
   'ncursesw': ['ncurses', 'libncurses-dev', 'ncurses-devel'],
   'libevent': ['libevent', 'libevent-dev', 'libevent-devel'],
   'libiberty': ['libiberty', 'libiberty-dev', 'binutils-devel'],
@@ -73,7 +72,6 @@ libelf = found['libelf']
 liblzma = found['liblzma']
 zlib = found['zlib']
 liburing = found['liburing']
-libnuma = found['numa']
 ncurses = found['ncursesw']
 libevent = found['libevent']
 libiberty = found['libiberty']
@@ -89,7 +87,6 @@ summary(
     'The command and libais-stats': has_reader,
     'AMD GPUs': hsa_runtime.found(),
     'io_uring': liburing.found(),
-    'libnuma': libnuma.found(),
     'The screen of --watch': ncurses.found(),
     '--serve': libevent.found(),
     'C++ and Rust names': libiberty.found(),

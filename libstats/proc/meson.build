@@ -7,8 +7,3 @@ stats_sources += files(
   'tasks.c',
   'topology.c',
 )
-
-if libnuma.found()
-  stats_dependencies += libnuma
-  stats_args += '-DHAVE_LIBNUMA'
-endif

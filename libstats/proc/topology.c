@@ -8,10 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef HAVE_LIBNUMA
-#include <numa.h>
-#endif
-
 enum {
     MOST_CPUS = 8192,
     MOST_LAYERS = 8, /* of devices made of others, as LVM on RAID */
@@ -22,9 +18,9 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static unsigned node_count;
 static uint8_t cpu_nodes[MOST_CPUS]; /* plus one */
 
-static const char *stand_in(void)
+static const char *sysfs(void)
 {
-    return secure_getenv("AIS_STATS_SYSFS");
+    return secure_getenv("AIS_STATS_SYSFS") ?: "/sys";
 }
 
 static bool read_line(const char *folder, const char *name, char *line, int capacity)
@@ -40,21 +36,17 @@ static bool read_line(const char *folder, const char *name, char *line, int capa
     return read;
 }
 
-#ifdef HAVE_LIBNUMA
-static void place_cpu(unsigned long cpu, int node)
-{
-    if (cpu < MOST_CPUS && node >= 0 && node < TOPOLOGY_NODES)
-        cpu_nodes[cpu] = (uint8_t)(node + 1);
-}
-
-/* libnuma reads /sys and nowhere else. A list is as in "0-3,8". */
-static void read_stand_in(void)
+/*
+ * Not through libnuma, which makes calls as it loads that a sandbox may kill for. A list is as in
+ * "0-3,8".
+ */
+static void read_nodes(void)
 {
     for (int node = 0; node < TOPOLOGY_NODES; node++) {
         char name[64], list[4096];
 
         snprintf(name, sizeof(name), "devices/system/node/node%d/cpulist", node);
-        if (!read_line(stand_in(), name, list, sizeof(list)))
+        if (!read_line(sysfs(), name, list, sizeof(list)))
             continue;
         node_count++;
         for (char *at = list; *at >= '0' && *at <= '9'; at += *at == ',') {
@@ -62,27 +54,10 @@ static void read_stand_in(void)
 
             for (unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : cpu;
                  cpu <= last && cpu < MOST_CPUS; cpu++)
-                place_cpu(cpu, node);
+                cpu_nodes[cpu] = (uint8_t)(node + 1);
         }
     }
 }
-
-/* It asks no question that a container's seccomp profile refuses, as numa_available() does. */
-static void read_nodes(void)
-{
-    if (stand_in()) {
-        read_stand_in();
-        return;
-    }
-    node_count = numa_nodes_ptr ? numa_bitmask_weight(numa_nodes_ptr) : 0;
-    for (int cpu = 0; node_count > 1 && cpu < numa_num_configured_cpus(); cpu++)
-        place_cpu(cpu, numa_node_of_cpu(cpu));
-}
-#else
-static void read_nodes(void)
-{
-}
-#endif
 
 unsigned topology_node_count(void)
 {
@@ -115,7 +90,7 @@ int topology_pci_node(const char *address)
 {
     char path[PATH_MAX];
 
-    snprintf(path, sizeof(path), "%s/bus/pci/devices/%s", stand_in() ?: "/sys", address);
+    snprintf(path, sizeof(path), "%s/bus/pci/devices/%s", sysfs(), address);
     return strchr(address, '/') || !*address ? -1 : node_above(path);
 }
 
@@ -144,6 +119,6 @@ int topology_block_node(unsigned major, unsigned minor)
 {
     char path[PATH_MAX];
 
-    snprintf(path, sizeof(path), "%s/dev/block/%u:%u", stand_in() ?: "/sys", major, minor);
+    snprintf(path, sizeof(path), "%s/dev/block/%u:%u", sysfs(), major, minor);
     return node_of_disk(path, MOST_LAYERS);
 }

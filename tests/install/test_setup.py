@@ -27,9 +27,9 @@ def advice(result):
 
 
 def test_one_error_names_all_that_is_missing_and_its_advice_works(setup):
-    hidden = ["ncursesw", "libevent", "cmocka", "numa", "liburing"]
+    hidden = ["ncursesw", "libevent", "cmocka", "liburing"]
     refused = setup(hidden)
-    expected = turned_off("ncurses", "libevent", "tests", "numa", "liburing")
+    expected = turned_off("ncurses", "libevent", "tests", "liburing")
     assert set(expected) <= set(advice(refused))
     assert "ncursesw (Debian: libncurses-dev; Red Hat: ncurses-devel)" in refused.stdout
     assert setup(hidden, *advice(refused)).returncode == 0

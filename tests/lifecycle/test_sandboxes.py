@@ -111,7 +111,8 @@ def inheriting(verdict, call, *command):
 
 
 @pytest.mark.parametrize("verdict", ["eperm", "kill"])
-@pytest.mark.parametrize("call", [*sorted(OPTIONAL), "pidfd_open", "openat2", "reboot"])
+@pytest.mark.parametrize("call", [*sorted(OPTIONAL), "pidfd_open", "openat2", "reboot",
+                                  "get_mempolicy", "set_mempolicy"])
 def test_an_inherited_filter_that_leaves_room(call, verdict):
     profile = inheriting(verdict, call, SPAWNER, "posix_spawn", "scrub")
     assert written(profile, "child") == 777 and "sandboxed" not in profile.ids("gaps")

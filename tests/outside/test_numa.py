@@ -27,8 +27,6 @@ PROGRAM = """if True:
 
 @pytest.fixture
 def cpus():
-    if b"libnuma" not in harness.run("ldd", harness.AIS_STATS).stdout:
-        pytest.skip("built without libnuma")
     allowed = sorted(os.sched_getaffinity(0))
     return allowed[:2] if len(allowed) > 1 else pytest.skip("needs two CPUs")
 
@@ -90,14 +88,10 @@ def test_local_io_through_a_layered_device_is_no_finding(tmp_path, cpus):
     assert "remote-numa-io" not in report.ids("findings")
 
 
-def test_libnuma_gives_the_nodes(tmp_path, cpus):
+def test_the_real_sys_gives_the_nodes(tmp_path, cpus):
     nodes = tmp_path / "node"
     for node, cpu in enumerate(cpus):
-        digits = f"{1 << cpu:0{(cpu // 32 + 1) * 8}x}"
-        words = [digits[at:at + 8] for at in range(0, len(digits), 8)]
-        write(nodes / f"node{node}/cpumap", ",".join(words) + "\n")
-        write(nodes / f"node{node}/meminfo",
-              f"Node {node} MemTotal: 1000000 kB\nNode {node} MemFree: 1000 kB\n")
+        write(nodes / f"node{node}/cpulist", f"{cpu}\n")
     (tmp_path / "data").write_bytes(bytes(MIB))
     private = [harness.need("unshare"), "-rm", "sh", "-c",
                'mount --bind node /sys/devices/system/node && exec "$@"', "sh"]
