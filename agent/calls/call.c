@@ -153,7 +153,7 @@ long io_call_finish(struct io_call *call, long result)
 {
     if (timing_stop(call) && !(call->op == RPROF_OP_SYNC && claim_covers(call))) {
         if (call->op == RPROF_OP_RENAME)
-            paths_note_rename();
+            paths_note_move();
         io_count_call(call, result < 0 ? errno : 0);
         timing_report_wait(call);
     }

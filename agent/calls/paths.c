@@ -22,25 +22,59 @@ static const struct token_bucket path_allowance = {.interval_ns = 500000, .burst
 
 static struct gap moved = {
     .id = "directory-moved",
-    .message = "Another process renamed a directory that the program was busily using through a "
-               "descriptor, so the files of the last few microseconds before this was noticed may "
-               "be listed under its old name. Rename it while the program leaves it alone.",
+    .message =
+        "Another process renamed a directory that the program was busily using, so the files "
+        "of the last few microseconds before this was noticed may be listed under its old "
+        "name. Rename it while the program leaves it alone.",
 };
 
-static uint64_t last_rename_ns;
+static uint64_t last_move_ns;
+static bool cwd_changes_unseen;
 
-void paths_note_rename(void)
+void paths_note_move(void)
 {
-    rprof_store(&last_rename_ns, clock_now());
+    rprof_store(&last_move_ns, clock_now());
 }
 
-/* Anyone may rename it, or a directory above it, and asking costs little beside a call on a path.
- */
-static size_t copy_cwd(struct io_part *part)
+void paths_distrust_cwd(void)
 {
-    long bytes = kernel(SYS_getcwd, part->path, sizeof(part->path));
+    rprof_store(&cwd_changes_unseen, true);
+}
 
-    return bytes > 1 && part->path[0] == '/' ? (size_t)bytes - 1 : 0;
+static bool moved_by_program(uint64_t checked_ns)
+{
+    return checked_ns <= rprof_load(&last_move_ns);
+}
+
+static bool is_fresh(uint64_t checked_ns, uint64_t now_ns)
+{
+    return !moved_by_program(checked_ns) && now_ns < checked_ns + DIRECTORY_TRUST_NS;
+}
+
+static size_t copy_cwd(struct io_part *part, bool careful)
+{
+    struct known_cwd *cwd = &part->cwd;
+    uint64_t now_ns = clock_now();
+    bool watched = !rprof_load(&cwd_changes_unseen);
+
+    if (!careful && watched && is_fresh(cwd->checked_ns, now_ns)) {
+        cwd->used_unchecked = true;
+        memcpy(part->path, cwd->path, cwd->length);
+        return cwd->length;
+    }
+
+    long bytes = kernel(SYS_getcwd, part->path, sizeof(part->path));
+    size_t length = bytes > 1 && part->path[0] == '/' ? (size_t)bytes - 1 : 0;
+
+    if (length != cwd->length || memcmp(cwd->path, part->path, length) != 0) {
+        if (length && watched && cwd->used_unchecked && !moved_by_program(cwd->checked_ns))
+            gap_add(&moved, 1);
+        memcpy(cwd->path, part->path, length);
+        cwd->length = length;
+    }
+    cwd->checked_ns = now_ns;
+    cwd->used_unchecked = false;
+    return length;
 }
 
 /* `scratch` is overwritten. A directory that has been removed keeps its last path. */
@@ -62,9 +96,8 @@ static size_t check_directory(struct io_part *part, struct descriptor *directory
 {
     size_t length = directory->path_length;
     uint64_t now_ns = clock_now(), checked_ns = rprof_load(&directory->checked_ns);
-    bool renamed_here = checked_ns <= rprof_load(&last_rename_ns);
     bool used_unchecked = rprof_load(&directory->used_unchecked);
-    bool trusted = !careful && !renamed_here && now_ns < checked_ns + DIRECTORY_TRUST_NS;
+    bool trusted = !careful && is_fresh(checked_ns, now_ns);
 
     if (trusted != used_unchecked)
         rprof_store(&directory->used_unchecked, trusted);
@@ -74,7 +107,7 @@ static size_t check_directory(struct io_part *part, struct descriptor *directory
         rprof_store(&directory->checked_ns, now_ns);
         return length;
     }
-    if (used_unchecked && !renamed_here)
+    if (used_unchecked && !moved_by_program(checked_ns))
         gap_add(&moved, 1);
     rprof_store(&directory->path_length, 0);
     return 0;
@@ -169,8 +202,8 @@ size_t path_normalise(struct io_part *part, int directory_fd, const char *path, 
     }
     if (!path[0])
         return 0;
-    length =
-        directory_fd == AT_FDCWD ? copy_cwd(part) : copy_directory(part, directory_fd, careful);
+    length = directory_fd == AT_FDCWD ? copy_cwd(part, careful)
+                                      : copy_directory(part, directory_fd, careful);
     if (!length)
         return 0;
     if (length == 1)

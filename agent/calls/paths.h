@@ -13,10 +13,13 @@ struct io_part;
 
 /*
  * Writes the absolute, normalised form of a readable `path` into part->path, and returns its
- * length, or 0. A directory descriptor's path that was checked a moment ago is trusted, unless
+ * length, or 0. A directory's path that was checked a moment ago is trusted, unless
  * `careful`.
  */
 size_t path_normalise(struct io_part *part, int directory_fd, const char *path, bool careful);
 
-/* The program has renamed something, which may be a directory that it holds open. */
-void paths_note_rename(void);
+/* The program has changed its working directory, or renamed what may be a directory in use. */
+void paths_note_move(void);
+
+/* From now on libc may change the working directory out of sight. Needs no agent_active(). */
+void paths_distrust_cwd(void);

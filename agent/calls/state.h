@@ -61,6 +61,13 @@ struct plain_directory {
     uint32_t device;
 };
 
+struct known_cwd {
+    uint64_t checked_ns;
+    bool used_unchecked; /* since then */
+    size_t length;
+    char path[PATH_MAX];
+};
+
 struct io_part {
     struct lane lanes[IO_LANES]; /* in one page with the first streams */
     /* By descriptor, the stream_word() of the end of the writer's last positioned call on it. */
@@ -69,6 +76,7 @@ struct io_part {
     struct index peers;
     uint32_t pipes; /* that have been told apart */
     char path[PATH_MAX];
+    struct known_cwd cwd;
     struct plain_directory directories[IO_DIRECTORIES];
 };
 

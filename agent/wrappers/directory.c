@@ -1,8 +1,9 @@
-/* Listing directories. */
+/* Listing directories, and changing the working one. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "calls/paths.h"
 #include "platform/next.h"
 #include "wrappers/operations.h"
 
@@ -105,4 +106,26 @@ EXPORT int scandir64(const char *path, struct dirent64 ***entries,
 
     io_call_begin_at(&call, RPROF_OP_LIST, RPROF_VIA_POSIX, AT_FDCWD, path, CALLER);
     return (int)io_call_finish(&call, NEXT(scandir64)(path, entries, keep, compare));
+}
+
+int chdir_finish(int result)
+{
+    if (agent_active())
+        paths_note_move();
+    return result;
+}
+
+EXPORT int chdir(const char *path)
+{
+    return chdir_finish(NEXT(chdir)(path));
+}
+
+EXPORT int fchdir(int fd)
+{
+    return chdir_finish(NEXT(fchdir)(fd));
+}
+
+EXPORT int chroot(const char *path)
+{
+    return chdir_finish(NEXT(chroot)(path));
 }

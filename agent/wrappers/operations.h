@@ -30,6 +30,7 @@ int fcntl_finish(int fd, int command, long argument, int result);
 int fcntl_wait_for_lock(int (*next)(int, int, ...), int fd, int command, long argument,
                         uintptr_t caller);
 
+int chdir_finish(int result);
 int64_t seek_finish(struct io_call *call, int64_t result);
 
 /* With AT_EMPTY_PATH in `flags`, the call may be on the descriptor. */

@@ -127,7 +127,7 @@ static long legacy_call(const struct raw_call *raw)
     return perform(raw);
 }
 
-/* The calls that are not counted, but change what descriptors or memory stand for. */
+/* The calls that are not counted, but change what descriptors, paths or memory stand for. */
 static long bookkeeping_call(const struct raw_call *raw)
 {
     const long *word = raw->word;
@@ -155,6 +155,10 @@ static long bookkeeping_call(const struct raw_call *raw)
     case SYS_eventfd2:
     case SYS_memfd_create:
         return descriptor_made((int)perform(raw));
+    case SYS_chdir:
+    case SYS_fchdir:
+    case SYS_chroot:
+        return chdir_finish((int)perform(raw));
     case SYS_mmap:
         map_begin((void *)word[0], (size_t)word[1], (int)word[3]);
         return (long)map_finish((void *)perform(raw), (size_t)word[1], (int)word[2], (int)word[3],

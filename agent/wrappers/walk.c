@@ -1,7 +1,8 @@
-/* libc's tree walkers. They list and examine directories without any wrapper seeing it. */
+/* libc's tree walkers. They list, examine and enter directories without any wrapper seeing it. */
 #include <fts.h>
 #include <ftw.h>
 
+#include "calls/paths.h"
 #include "platform/next.h"
 #include "publish/gaps.h"
 #include "thread/thread.h"
@@ -34,17 +35,20 @@ EXPORT int ftw64(const char *path, __ftw64_func_t visit, int depth)
 EXPORT int nftw(const char *path, __nftw_func_t visit, int depth, int flags)
 {
     note_walk();
+    paths_distrust_cwd();
     return NEXT(nftw)(path, visit, depth, flags);
 }
 
 EXPORT int nftw64(const char *path, __nftw64_func_t visit, int depth, int flags)
 {
     note_walk();
+    paths_distrust_cwd();
     return NEXT(nftw64)(path, visit, depth, flags);
 }
 
 static void *step_taken(void *entry)
 {
+    paths_distrust_cwd();
     if (!entry)
         note_walk();
     return entry;

@@ -44,4 +44,22 @@ def test_an_open_after_a_rename(renamer, base, old, new, before, after, tmp_path
     profile = report(PYTHON, "-ISc", SCRIPT, base, renamer, old, new, cwd=tmp_path)
     assert under(tmp_path, reported(profile)) == {
         (f"{before}/before", "write"): 1, (f"{after}/after", "write"): 2}
-    assert (renamer == "other" and base != "cwd") or "directory-moved" not in profile.ids("gaps")
+    assert renamer == "other" or "directory-moved" not in profile.ids("gaps")
+
+
+@pytest.mark.parametrize("change", ["os.chdir(f'../{name}')", "os.fchdir(folders[name])"])
+def test_a_working_directory_that_changes_at_every_call(change, tmp_path):
+    script = f"""if True:
+        import os
+        folders = {{name: os.open(f"../{{name}}", os.O_RDONLY) for name in "ab"}}
+        for name in "aab" * 1000:
+            {change}
+            fd = os.open("log", os.O_WRONLY | os.O_CREAT)
+            os.write(fd, b".")
+            os.close(fd)"""
+    for name in "ab":
+        (tmp_path / name).mkdir()
+    profile = report(PYTHON, "-ISc", script, cwd=tmp_path / "a")
+    assert under(tmp_path, reported(profile)) == {
+        ("a/log", "write"): 2000, ("b/log", "write"): 1000}
+    assert "directory-moved" not in profile.ids("gaps")
