@@ -10,6 +10,10 @@
 #include <unistd.h>
 #include <zlib.h>
 
+enum {
+    QUICKLY_LOADED_BYTES = 128 << 20,
+};
+
 static enum ais_status read_header(int fd)
 {
     unsigned char header[SAVED_HEADER_BYTES];
@@ -84,6 +88,25 @@ enum ais_status input_close(struct input *input)
     return input->status;
 }
 
+/* Unpacking is far quicker than loading, so a large file is checked to its end beforehand. */
+static void look_ahead(struct input *input)
+{
+    z_off_t position = gztell(input->file);
+    int64_t unpacked_limit = input->unpacked_limit;
+    char ignored[32 << 10];
+
+    input->looked_ahead = true;
+    if (gzoffset(input->file) < 0)
+        return;
+    while (input->status == AIS_OK && gzread(input->file, ignored, sizeof ignored) > 0)
+        input_check_expansion(input);
+    if (input->status == AIS_OK)
+        explain_end(input, true);
+    if (input->status == AIS_OK && gzseek(input->file, position, SEEK_SET) < 0)
+        input->status = fail_errno(errno, "cannot be read");
+    input->unpacked_limit = unpacked_limit;
+}
+
 bool input_spend(struct input *input, uint64_t count, uint64_t bytes)
 {
     if (input->status == AIS_OK && count > input->budget / bytes)
@@ -91,6 +114,9 @@ bool input_spend(struct input *input, uint64_t count, uint64_t bytes)
                              SAVED_MEMORY_BYTES >> 30);
     if (input->status == AIS_OK)
         input->budget -= count * bytes;
+    if (input->status == AIS_OK && !input->looked_ahead &&
+        input->budget < SAVED_MEMORY_BYTES - QUICKLY_LOADED_BYTES)
+        look_ahead(input);
     return input->status == AIS_OK;
 }
 

@@ -12,6 +12,7 @@ struct input {
     uint64_t budget;        /* bytes that may still be spent */
     uint64_t excess;        /* see SAVED_EXCESS_BYTES */
     int64_t unpacked_limit; /* for what had been read of the file when it was last worked out */
+    bool looked_ahead;
 };
 
 /* Checks the header. The descriptor stays open. */

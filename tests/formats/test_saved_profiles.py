@@ -83,6 +83,24 @@ def test_a_bad_file_gets_one_line_with_its_cause(tmp_path, cause):
     assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before < 1
 
 
+def test_a_large_file_is_checked_before_it_is_loaded(tmp_path):
+    """Loading would meet the first row's fault before the end of the file."""
+    (tmp_path / "bad.rprof").write_bytes(
+        pack(FILES_HEAD + varint(10**6) + text(b"a\0b") + text("/a") * 10**5)[:-20])
+    assert "is cut short" in run(AIS_STATS, "--read", "bad.rprof", cwd=tmp_path, text=True).stderr
+
+
+def test_a_large_file_loads_whole_after_that_check(tmp_path):
+    profile = Profile()
+    profile.file("/last")
+    rows = 3 * 10**6
+    unknown = text("moons") + varint(1) + text("mass") + b"u" + varint(rows) + bytes(rows)
+    (tmp_path / "large.rprof").write_bytes(
+        pack(unknown + unknown.replace(b"moons", b"rings") + profile.body()))
+    loaded = json.loads(output("--format", "json", "--read", tmp_path / "large.rprof"))
+    assert [row["path"] for row in loaded["files"]] == ["/last"]
+
+
 @pytest.fixture
 def fix(tmp_path):
     """Small reads of one file give way to large reads of another."""
