@@ -23,6 +23,10 @@ reports = [files('fuzz/reports.c'), libstats_internals]
 foreach name, parts : {
   'segment': reports,
   'profile': reports,
+  'lines': [
+    files('../../libstats/base/buffer.c', '../../libstats/base/utf8.c', '../../libstats/symbols/line_table.c'),
+    libstats_internals.partial_dependency(includes: true),
+  ],
   'unwind': [
     [unwind_parser_sources, files('../../agent/unwind/table.c')],
     declare_dependency(include_directories: agent_includes),

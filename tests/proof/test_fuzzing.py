@@ -14,7 +14,7 @@ from harness import AGENT, BUILD, SOURCE, built, need, run
 SECONDS = int(os.environ.get("AIS_FUZZ_SECONDS", 5))
 FUZZ_BUILD = BUILD / "fuzz"
 FOUND = Path(__file__).with_name("found")
-FUZZERS = ["segment", "profile", "unwind"]
+FUZZERS = ["segment", "profile", "lines", "unwind"]
 # A profile may take 2 GiB once it is loaded, and a segment 1 GiB; these inputs are far smaller.
 LIMITS = ["-timeout=60", "-rss_limit_mb=2048"]
 
@@ -43,12 +43,18 @@ def fuzzers():
     return FUZZ_BUILD / "tests/proof"
 
 
-def unwind_tables(binary):
-    """From the start of .eh_frame_hdr to the end of .eh_frame."""
+def sections(binary, first, last):
+    """From the start of one to the end of the other."""
     listing = run(need("readelf"), "--wide", "--sections", binary, text=True).stdout
-    header, frames = (re.search(rf"\.{name} +\w+ +\w+ (\w+) (\w+)", listing)
-                      for name in ("eh_frame_hdr", "eh_frame"))
-    return Path(binary).read_bytes()[int(header[1], 16):int(frames[1], 16) + int(frames[2], 16)]
+    start, end = (re.search(rf"\.{name} +\w+ +\w+ (\w+) (\w+)", listing) for name in (first, last))
+    return Path(binary).read_bytes()[int(start[1], 16):int(end[1], 16) + int(end[2], 16)]
+
+
+def line_table(folder, version):
+    source = b"int main(int count, char **words) {\nwhile (*words)\nwords++;\nreturn count; }"
+    run(need("clang"), f"-gdwarf-{version}", "-xc", "-", "-o", folder / "program", input=source,
+        check=True)
+    return sections(folder / "program", "debug_line", "debug_line")
 
 
 def plain_run(folder):
@@ -69,7 +75,9 @@ def seeds(tmp_path_factory):
     return {
         "segment": [rich_segment, *segments],
         "profile": [profile, *map(specimens.uncompressed, (profile, rich_profile))],
-        "unwind": [unwind_tables(binary) for binary in binaries if binary.exists()],
+        "lines": [line_table(tmp_path_factory.mktemp("lines"), version) for version in (2, 4, 5)],
+        "unwind": [sections(binary, "eh_frame_hdr", "eh_frame")
+                   for binary in binaries if binary.exists()],
     }
 
 
@@ -91,7 +99,8 @@ def test_fuzzing_finds_nothing(name, fuzzers, seeds, segments):
                f"-artifact_prefix={FUZZ_BUILD}/{name}-", corpus, folder=segments)
     print(name, re.search(r"Done .*", log)[0])
     # Seeds that were refused at the door would cover a few dozen edges.
-    assert int(re.search(r"INITED cov: (\d+)", log)[1]) > (100 if name == "unwind" else 3000)
+    least = {"lines": 60, "unwind": 100}.get(name, 3000)
+    assert int(re.search(r"INITED cov: (\d+)", log)[1]) > least
 
 
 @pytest.mark.parametrize("found", sorted(path.stem for path in FOUND.glob("*.gz")))
