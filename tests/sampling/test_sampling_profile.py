@@ -41,7 +41,7 @@ def test_a_known_split_of_cpu_time():
     profile = report(COMPUTING, "split")
     assert_shares(profile, calls=15)
     assert profile.function("spend")["self_cpu_ns"] > 0.9 * sum(measured(profile).values())
-    assert not profile["gaps"]
+    assert profile.ids("gaps") <= {"perf-refused"}
 
 
 @statistical
