@@ -134,6 +134,8 @@ static void before_prctl(int option, unsigned long value, unsigned long filter)
     else if ((option == PR_SET_TSC && (unsigned)value == PR_TSC_SIGSEGV) ||
              (option == SET_SYSCALL_DISPATCH && value))
         restriction_is_coming(false, 0);
+    else if (option == PR_TASK_PERF_EVENTS_DISABLE && agent_active())
+        sampler_drop_perf(); /* or it would fall silent with the program's own */
 }
 
 static bool turns_cpuid_off(long number, const long arguments[])

@@ -247,6 +247,17 @@ static void add_perf(void)
     }
 }
 
+void sampler_drop_perf(void)
+{
+    uint64_t mask = signals_block_all();
+
+    if (this_ticker.perf.mapping) {
+        perf_stop(&this_ticker.perf);
+        set_timer();
+    }
+    signals_set_mask(mask);
+}
+
 static void review_perf(uint64_t now_ns)
 {
     struct review before = this_ticker.review;
@@ -261,12 +272,10 @@ static void review_perf(uint64_t now_ns)
 
     this_ticker.review =
         (struct review){now_ns, now_ns + REVIEW_PERIOD_NS, switches, before.postponements};
-    if (worthwhile && !this_ticker.perf.mapping) {
+    if (worthwhile && !this_ticker.perf.mapping)
         add_perf();
-    } else if (!worthwhile && this_ticker.perf.mapping) {
-        perf_stop(&this_ticker.perf);
-        set_timer();
-    }
+    else if (!worthwhile && this_ticker.perf.mapping)
+        sampler_drop_perf();
 }
 
 static void grant(const struct device_request *wish)

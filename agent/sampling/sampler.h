@@ -60,6 +60,8 @@ bool sampler_is_traced(void);
 
 void sampler_start(int signal);
 void sampler_stop(void);
+/* The timer goes on alone, until the next review opens another event. */
+void sampler_drop_perf(void);
 /* Takes their timers from as many threads as the limit on queued signals now requires. */
 void sampler_fit_timers(void);
 /* For good, on every thread. The agent has stood down, and none of them is inside it. */

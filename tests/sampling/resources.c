@@ -114,6 +114,13 @@ static void brief_then_busy(void)
     print_perf_events();
 }
 
+static void disable_perf_events(void)
+{
+    spend(BUSY_MS * MS);
+    prctl(PR_TASK_PERF_EVENTS_DISABLE);
+    busy();
+}
+
 static void killed_for_perf(void)
 {
     struct sock_filter filter[] = {
@@ -176,6 +183,7 @@ int main(int argc, char **argv)
         {"threads-then-limit", threads_then_limit},
         {"sixteen-locked-pages", sixteen_locked_pages},
         {"brief-then-busy", brief_then_busy},
+        {"disable-perf-events", disable_perf_events},
         {"killed-for-perf", killed_for_perf},
         {"trace-a-fork", trace_a_fork},
         {"trace-a-program", trace_a_program},

@@ -47,6 +47,12 @@ def test_a_filter_that_kills_for_perf_is_not_tried():
     assert profile.function("busy")["total_cpu_ns"] > BUSY_NS / 2
 
 
+@statistical
+def test_a_program_that_disables_its_perf_events_is_still_sampled(perf):
+    profile = report(RESOURCES, "disable-perf-events")
+    assert profile.function("busy")["total_cpu_ns"] == cpu_samples(profile).about(BUSY_NS, edges=2)
+
+
 def test_only_a_thread_that_has_been_busy_gets_a_perf_event(perf):
     assert report(RESOURCES, "brief-then-busy").result.stdout == b"0 perf events\n1 perf events\n"
 
