@@ -1,7 +1,5 @@
 #include "async/queue.h"
 
-#include <time.h>
-
 #include "async/watch.h"
 #include "platform/kernel.h"
 #include "publish/gaps.h"
@@ -115,7 +113,7 @@ bool queue_lock_slowly(struct queue *queue)
         if (!rprof_load(&queue->holder) && queue_try_lock(queue))
             return true;
         if (tries >= SPINS)
-            kernel(SYS_nanosleep, &((struct timespec){.tv_nsec = NAP_NS}), NULL);
+            kernel_sleep(NAP_NS);
     }
     return abandon(queue);
 }

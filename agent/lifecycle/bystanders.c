@@ -21,11 +21,6 @@ enum {
     THREAD_CLOCK = 6, /* the kernel's CPUCLOCK_PERTHREAD_MASK | CPUCLOCK_SCHED */
 };
 
-static void sleep_for(long ns)
-{
-    kernel(SYS_nanosleep, &(struct timespec){.tv_nsec = ns}, NULL);
-}
-
 static uint64_t cpu_time_of(uint32_t tid)
 {
     return kernel_clock((clockid_t)(~tid << 3 | THREAD_CLOCK));
@@ -56,7 +51,8 @@ static bool wait_for_thread(long folder, const char *name, void *deadline_ns)
     if (!tid || tid == kernel(SYS_gettid))
         return true;
     for (uint64_t since_ns = cpu_time_of(tid);
-         is_running(name) && cpu_time_of(tid) - since_ns < LONGEST_VISIT_NS; sleep_for(POLL_NS)) {
+         is_running(name) && cpu_time_of(tid) - since_ns < LONGEST_VISIT_NS;
+         kernel_sleep(POLL_NS)) {
         if (clock_exact() > *(uint64_t *)deadline_ns)
             return false;
     }
@@ -68,5 +64,5 @@ void bystanders_wait(void)
     uint64_t deadline_ns = clock_exact() + PATIENCE_NS;
 
     if (!kernel_list_folder("/proc/self/task", wait_for_thread, &deadline_ns))
-        sleep_for(BLIND_WAIT_NS);
+        kernel_sleep(BLIND_WAIT_NS);
 }

@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <time.h>
 
 #include "lifecycle/collectors.h"
 #include "lifecycle/identity.h"
@@ -142,7 +141,7 @@ static bool adopt(const char *path, bool announced)
 
     /* The old mapping, and so the old lock, lasts while anyone is reading it through /proc. */
     for (int i = 0; adopted && !lock(fd) && i < LOCK_ATTEMPTS; i++)
-        kernel(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
+        kernel_sleep(1000000);
     adopted = adopted && segment_adopt((int)fd, settings.directory) == 0;
     remember_file(&status);
     kernel(SYS_close, fd);

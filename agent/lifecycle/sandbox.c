@@ -5,7 +5,6 @@
 #include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
-#include <time.h>
 
 #include "lifecycle/attach.h"
 #include "lifecycle/exit.h"
@@ -123,7 +122,7 @@ static void restriction_is_coming(bool by_filter, unsigned long filter)
         stand_down();
     /* Threads may each restrict themselves at once. */
     for (int i = 0; i < MOST_WAITS && rprof_acquire(&stage) == STANDING_DOWN; i++)
-        kernel(SYS_nanosleep, &(struct timespec){.tv_nsec = WAIT_NS}, NULL);
+        kernel_sleep(WAIT_NS);
     errno = error;
 }
 

@@ -38,7 +38,7 @@ static void lock(void)
     uint32_t pid = kernel(SYS_getpid);
 
     while (__atomic_exchange_n(&lock_holder, pid, __ATOMIC_ACQUIRE) == pid)
-        kernel(SYS_nanosleep, &(struct timespec){.tv_nsec = 50000}, NULL);
+        kernel_sleep(50000);
 }
 
 static void unlock(void)

@@ -17,6 +17,13 @@ uint64_t kernel_clock(clockid_t clock)
     return timespec_ns(time);
 }
 
+void kernel_sleep(uint64_t ns)
+{
+    struct timespec time = timespec_of(ns);
+
+    kernel(SYS_nanosleep, &time, NULL);
+}
+
 long kernel_read_file(const char *path, char *text, size_t capacity)
 {
     long fd = kernel(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);

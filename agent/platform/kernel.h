@@ -48,6 +48,9 @@ static inline bool kernel_failed(long result)
 /* In nanoseconds, by a system call. 0 if that fails. */
 uint64_t kernel_clock(clockid_t clock);
 
+/* A signal cuts it short. */
+void kernel_sleep(uint64_t ns);
+
 /* Reads the start of a file and ends it with a NUL. Returns its length. */
 long kernel_read_file(const char *path, char *text, size_t capacity);
 

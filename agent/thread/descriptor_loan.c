@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <linux/futex.h>
-#include <time.h>
 
 #include "platform/clock.h"
 #include "platform/kernel.h"
@@ -52,7 +51,7 @@ bool descriptor_loan_insist(void)
     for (int pauses = 0; another_thread(is_changing); pauses++) {
         if (pauses == MOST_PAUSES)
             return false;
-        kernel(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        kernel_sleep(PAUSE_NS);
     }
     return true;
 }
