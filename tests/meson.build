@@ -21,6 +21,7 @@ foreach folder : [
   'live',
   'html',
   'counters',
+  'time',
   'abi',
   'install',
   'proof',

@@ -3,6 +3,7 @@
 
 #include "platform/clock.h"
 #include "sampling/holders.h"
+#include "sampling/log.h"
 #include "sampling/places.h"
 #include "sampling/stacks.h"
 #include "sampling/ticks.h"
@@ -23,6 +24,7 @@ void sampling_process_starts(bool forked)
         first_past = segment_find(RPROF_DEVICES) ? PAST_COUNTED : PAST_UNCOUNTED;
     ticks_process_starts(forked);
     stacks_process_starts();
+    log_process_starts(forked);
     holders_process_starts();
     places_process_starts();
     timeline_process_starts(clock_now());

@@ -165,16 +165,6 @@ void holders_refresh_if_due(void)
         holders_refresh();
 }
 
-/* What a thread is doing that is in such a sample. */
-static enum rprof_time_cause cause_of(const struct sample *sample)
-{
-    if (!sample->op)
-        return sample->cause ? sample->cause : RPROF_TIME_CPU;
-    return rprof_cause_of_call(sample->object
-                                   ? ((const struct rprof_file *)segment_at(sample->object))->kind
-                                   : RPROF_KIND_UNKNOWN);
-}
-
 void holders_blame(struct writer *writer, struct sample sample, uint64_t since_ns, uintptr_t spared)
 {
     struct locks held = {0};
@@ -194,7 +184,10 @@ void holders_blame(struct writer *writer, struct sample sample, uint64_t since_n
                                                        : sample.weight;
     }
     for (const struct lock *lock = held.locks; lock < held.locks + held.count; lock++)
-        sample_record(writer, (struct sample){RPROF_SAMPLE_HOLD, sample.stack, lock->object,
-                                              .count = 1, .weight = lock->value,
-                                              .end_ns = sample.end_ns, .cause = cause_of(&sample)});
+        sample_record(
+            writer,
+            (struct sample){
+                RPROF_SAMPLE_HOLD, sample.stack, lock->object, .count = 1, .weight = lock->value,
+                .end_ns = sample.end_ns, .cause = sample_cause(&sample),
+                .length_ns = lock->value < sample.length_ns ? lock->value : sample.length_ns});
 }

@@ -4,6 +4,7 @@ agent_sources += files(
   'events.c',
   'holders.c',
   'known_stacks.c',
+  'log.c',
   'perf.c',
   'places.c',
   'sampler.c',

@@ -3,6 +3,7 @@
 
 #include "publish/writer.h"
 #include "rprof/sampling.h"
+#include "sampling/log.h"
 #include "sampling/waits.h"
 
 enum {
@@ -29,6 +30,7 @@ struct sampling_part {
     struct waiter *waiter;
     struct recent_object recent_objects[RECENT_OBJECTS];
     struct rprof_wait_time *wait_times[RPROF_TIME_CAUSES][2]; /* timed, and estimated */
+    struct log_state log;
 };
 
 static inline struct sampling_part *sampling_part(struct writer *writer)

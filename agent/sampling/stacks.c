@@ -153,12 +153,23 @@ static rprof_ref record_for(struct writer *writer, struct sampling_part *part,
                       key.stack || key.object ? NEED_ROW : NEED_SUMMARY);
 }
 
+enum rprof_time_cause sample_cause(const struct sample *sample)
+{
+    if (!sample->op)
+        return sample->cause ? sample->cause : RPROF_TIME_CPU;
+    return rprof_cause_of_call(sample->object
+                                   ? ((const struct rprof_file *)segment_at(sample->object))->kind
+                                   : RPROF_KIND_UNKNOWN);
+}
+
 void sample_record(struct writer *writer, struct sample sample)
 {
     struct sampling_part *part = sampling_part(writer);
 
     if (!part)
         return;
+    if (sample.length_ns && sample.kind != RPROF_SAMPLE_HOLD && !sample.estimated)
+        log_slow_call(writer, &part->log, &sample);
 
     rprof_ref ref = record_for(writer, part, &sample);
 
@@ -179,4 +190,5 @@ void sample_record(struct writer *writer, struct sample sample)
     rprof_add(&record->counts[sample.kind % 2], sample.count);
     rprof_add(&record->weights[sample.kind % 2], sample.weight);
     writer_update_end(&record->sequence);
+    log_sample(&part->log, &sample, ref);
 }

@@ -26,7 +26,11 @@ struct sample {
     uint64_t end_ns; /* when it was taken */
     uint16_t cause;
     bool estimated;
+    uint64_t length_ns; /* of a call or wait that weighs exactly its own time; else 0 */
 };
+
+/* What a thread is doing that is in such a sample. */
+enum rprof_time_cause sample_cause(const struct sample *sample);
 
 /* Every sample of every kind ends here. When room is short it loses its object, then its stack. */
 void sample_record(struct writer *writer, struct sample sample);

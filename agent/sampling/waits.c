@@ -241,6 +241,7 @@ static struct pending_sample draw_sample(struct draw *draw, struct sample call)
     uint64_t since_ns = call.weight >= LONGEST_STRIDE_NS ? call.end_ns - call.weight : 0;
 
     call.count = 1;
+    call.length_ns = since_ns ? call.weight : 0;
     call.weight = weigh(draw, call.weight);
     return (struct pending_sample){call.weight ? agent_writer() : NULL, call.end_ns, call,
                                    since_ns};

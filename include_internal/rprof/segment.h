@@ -87,6 +87,7 @@ enum rprof_chunk_type {
     RPROF_ASYNC_TYPES = 80,    /* async.h */
     RPROF_GPU_TYPES = 96,      /* gpu.h */
     RPROF_COUNTER_TYPES = 112, /* counters.h */
+    RPROF_LOG_TYPES = 120,     /* log.h */
     RPROF_TYPE_LIMIT = 128,
 };
 

@@ -40,8 +40,8 @@ int32_t decode_holder(const struct decoder *decoder, const struct rprof_writer *
     return present && present <= THREAD_ID_LIMIT ? (int32_t)present : -1;
 }
 
-static void add_hold(struct decoder *decoder, rprof_ref lock, unsigned cause, ais_id stack,
-                     uint64_t time_ns)
+static ais_id add_hold(struct decoder *decoder, rprof_ref lock, unsigned cause, ais_id stack,
+                       uint64_t time_ns)
 {
     struct ais_hold hold = {
         .process = decoder->process,
@@ -51,8 +51,9 @@ static void add_hold(struct decoder *decoder, rprof_ref lock, unsigned cause, ai
         .time_ns = time_ns,
     };
 
-    if (time_ns && *hold.object && cause && cause < RPROF_TIME_CAUSES)
-        profile_add(decoder->profile, AIS_HOLDS, &hold);
+    if (!time_ns || !*hold.object || !cause || cause >= RPROF_TIME_CAUSES)
+        return 0;
+    return profile_add(decoder->profile, AIS_HOLDS, &hold);
 }
 
 static bool is_in_call(const struct rprof_writer *writer)
@@ -76,10 +77,13 @@ static void add_hold_in_flight(struct decoder *decoder, const struct rprof_write
         unsigned cause = holder.call_op ? cause_of_call(file) : holder.call_interface;
         uint64_t since_ns = holder.call_start_ns > waiter->call_start_ns ? holder.call_start_ns
                                                                          : waiter->call_start_ns;
+        uint64_t time_ns = time_between(since_ns, decoder->end_ns);
 
         if (holder.call_file != waiter->call_file)
-            add_hold(decoder, waiter->call_file, cause, sampling_call_stack(decoder, &holder),
-                     time_between(since_ns, decoder->end_ns));
+            log_add_in_flight(decoder, at.ref, RPROF_SAMPLE_HOLD,
+                              add_hold(decoder, waiter->call_file, cause,
+                                       sampling_call_stack(decoder, &holder), time_ns),
+                              time_ns);
         return;
     }
 }
@@ -96,8 +100,9 @@ void decode_holds(struct decoder *decoder)
         uint64_t time_ns = sample.weights[RPROF_SAMPLE_HOLD % 2];
 
         if (time_ns)
-            add_hold(decoder, sample.object, sample.cause, sampling_stack(decoder, sample.stack),
-                     time_ns);
+            log_note_sample(decoder, &at, RPROF_SAMPLE_HOLD,
+                            add_hold(decoder, sample.object, sample.cause,
+                                     sampling_stack(decoder, sample.stack), time_ns));
     }
     for (struct cursor at = {0};
          snapshot_next(decoder->snapshot, RPROF_WRITERS, &at, &writer, sizeof(writer));) {

@@ -12,6 +12,7 @@ stats_sources += files(
   'gpu_storage.c',
   'gpu_timeline.c',
   'locks.c',
+  'log.c',
   'mounts.c',
   'nodes.c',
   'origins.c',

@@ -31,6 +31,16 @@ bool decode_has_causes(const struct decoder *decoder);
 void share_unsampled(const uint64_t *times_ns, const uint64_t *sampled_ns, uint64_t *missing_ns,
                      unsigned count);
 
+void decode_log(struct decoder *decoder); /* after the samples and the holds */
+
+/* Tells the log which row one kind of a sample record's weights went to. */
+void log_note_sample(const struct decoder *decoder, const struct cursor *sample, unsigned kind,
+                     ais_id row);
+
+/* Logs the time that was added to a row for a call or wait that has not ended. */
+void log_add_in_flight(struct decoder *decoder, rprof_ref writer, unsigned kind, ais_id row,
+                       uint64_t time_ns);
+
 /* The name of the object at `ref`, or "". */
 const char *decode_object(const struct decoder *decoder, rprof_ref ref);
 

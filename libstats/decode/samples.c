@@ -65,8 +65,9 @@ void sampling_mark_in_flight(const struct decoder *decoder, rprof_ref writer,
     key->abandoned = process_row(decoder)->state != AIS_RUNNING;
 }
 
-static void add_sample(struct decoder *decoder, rprof_ref writer, const struct rprof_sample *record,
-                       enum sample_kind kind, struct coverage *coverage)
+static void add_sample(struct decoder *decoder, const struct cursor *at,
+                       const struct rprof_sample *record, enum sample_kind kind,
+                       struct coverage *coverage)
 {
     struct ais_process *process = process_row(decoder);
     uint64_t count = record->counts[kind % 2], weight = record->weights[kind % 2];
@@ -90,10 +91,10 @@ static void add_sample(struct decoder *decoder, rprof_ref writer, const struct r
         .cause = record->cause,
         .estimated = record->estimated,
         .object = decode_object(decoder, record->object),
-        .side_thread = (record->op || record->cause) && is_side_thread(decoder, writer),
+        .side_thread = (record->op || record->cause) && is_side_thread(decoder, at->writer),
     };
 
-    profile_sample(decoder->profile, key, kind, count, weight);
+    log_note_sample(decoder, at, kind, profile_sample(decoder->profile, key, kind, count, weight));
 }
 
 /* A call is sampled when it returns, which one that hangs never does. */
@@ -119,7 +120,8 @@ static void add_calls_in_flight(struct decoder *decoder, struct coverage *covera
         if (row.stack && row.io_ns) {
             coverage->weights[SAMPLE_IO][row.op] += row.io_ns;
             sampling_mark_in_flight(decoder, at.ref, &row);
-            profile_add(decoder->profile, AIS_SAMPLES, &row);
+            log_add_in_flight(decoder, at.ref, SAMPLE_IO,
+                              profile_add(decoder->profile, AIS_SAMPLES, &row), row.io_ns);
         }
     }
 }
@@ -213,9 +215,9 @@ void sampling_decode(struct decoder *decoder)
     for (unsigned kind = 0; kind < RPROF_SAMPLE_KINDS; kind += 2) {
         for (struct cursor at = {0}; snapshot_next(decoder->snapshot, rprof_sample_type(kind), &at,
                                                    &sample, sizeof(sample));) {
-            add_sample(decoder, at.writer, &sample, kind, &coverage);
+            add_sample(decoder, &at, &sample, kind, &coverage);
             if (kind + 1 != RPROF_SAMPLE_HOLD)
-                add_sample(decoder, at.writer, &sample, kind + 1, &coverage);
+                add_sample(decoder, &at, &sample, kind + 1, &coverage);
         }
     }
     if (decoder->symbolizer) {

@@ -73,7 +73,8 @@ static void add_call_in_flight(struct decoder *decoder, rprof_ref ref,
     if (key.cause) {
         add_time(decoder, ref, key.cause, false, elapsed_ns);
         if (key.stack)
-            profile_sample(profile, key, SAMPLE_WAIT, 0, elapsed_ns);
+            log_add_in_flight(decoder, ref, SAMPLE_WAIT,
+                              profile_sample(profile, key, SAMPLE_WAIT, 0, elapsed_ns), elapsed_ns);
     }
     /* A program that exits means to leave its other threads where they are. */
     if (!process || process->state == AIS_EXITED || decoder->owner->shared_key)

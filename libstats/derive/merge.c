@@ -8,6 +8,7 @@
 #include "base/failure.h"
 #include "base/index.h"
 #include "profile/builder.h"
+#include "profile/log.h"
 
 #include <stdlib.h>
 
@@ -136,10 +137,12 @@ static bool remember(struct merge *merge, struct sighting sighting)
 
 static void add_to_sum(struct merge *merge, struct ais_profile *profile)
 {
-    if (profile && !merge->is_stale)
-        profile_absorb(merge->sum, profile);
-    else
+    if (!profile || merge->is_stale) {
         ais_profile_free(profile);
+        return;
+    }
+    profile_absorb(merge->sum, profile);
+    log_keep_budget(merge->sum);
 }
 
 static enum ais_status fetch(struct merge *merge, size_t input, struct ais_profile **profile)

@@ -5,6 +5,7 @@
 #include "profile/column.h"
 #include "profile/histogram.h"
 #include "profile/import.h"
+#include "profile/log.h"
 
 #include <stdlib.h>
 
@@ -120,6 +121,10 @@ static bool narrow(const struct window *window, const struct schema *schema, voi
 {
     if (schema->table == AIS_GAPS)
         return narrow_gap(window, row, old);
+    if (schema->table == AIS_LOG)
+        return log_entry_clip(row, window->start_ns, UINT64_MAX);
+    if (schema->table == AIS_SLOWEST_CALLS)
+        return ((const struct ais_slow_call *)row)->end_ns > window->start_ns;
 
     /* A span is not cut, and counts if it is new or has grown. */
     if (schema_span_start(schema))
@@ -218,6 +223,7 @@ static bool fill(struct window *window, const struct ais_profile *later, struct 
             found_more |= keep_references(window, end[-1]);
     }
     copy_kept(window, result);
+    log_find_slowest(result);
     free(entries);
     return profile_is_whole(window->change);
 }

@@ -205,7 +205,8 @@ void json_write(struct output *output, const struct view *view)
     write_table(&report, schema_of(AIS_GAPS));
     write_imbalance(json, view);
     for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
-        if (schema_of(table) && table != AIS_FINDINGS && table != AIS_GAPS)
+        if (schema_of(table) && !schema_of(table)->unlisted && table != AIS_FINDINGS &&
+            table != AIS_GAPS)
             write_table(&report, schema_of(table));
     json_close(json, '}');
     output_char(output, '\n');

@@ -8,6 +8,7 @@
 #include "view/fields.h"
 #include "view/series.h"
 
+#include <ais-stats/log.h>
 #include <ais-stats/peers.h>
 
 #include <errno.h>
@@ -320,6 +321,8 @@ static unsigned series_limit(const struct view *view, unsigned table)
     case AIS_GAPS:
     case AIS_FINDINGS:
         return CORE_SERIES;
+    case AIS_SLOWEST_CALLS:
+        return 0; /* each would be a new series */
     default:
         return table_is_summary(table) ? OTHER_SERIES : 0;
     }

@@ -22,7 +22,7 @@ void table_free_block(struct table *table, unsigned block)
     table->blocks[block] = NULL;
 }
 
-static void free_table(struct table *table)
+void table_free(struct table *table)
 {
     for (unsigned block = 0; block < TABLE_BLOCKS; block++)
         table_free_block(table, block);
@@ -36,7 +36,7 @@ void ais_profile_free(struct ais_profile *profile)
         return;
     for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
         if (profile->tables[table])
-            free_table(profile->tables[table]);
+            table_free(profile->tables[table]);
     pool_free(&profile->texts);
     free(profile);
 }

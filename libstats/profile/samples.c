@@ -70,10 +70,10 @@ const char *sample_object(const struct ais_profile *profile, const struct ais_sa
     return file && !*sample->object ? file->path : sample->object;
 }
 
-void profile_sample(struct ais_profile *profile, struct ais_sample key, enum sample_kind kind,
-                    uint64_t count, uint64_t weight)
+ais_id profile_sample(struct ais_profile *profile, struct ais_sample key, enum sample_kind kind,
+                      uint64_t count, uint64_t weight)
 {
     weight_add(&key, IN_SAMPLE_COUNT, kind, count);
     weight_add(&key, IN_SAMPLE, kind, weight);
-    profile_add(profile, AIS_SAMPLES, &key);
+    return profile_add(profile, AIS_SAMPLES, &key);
 }

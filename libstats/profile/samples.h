@@ -40,9 +40,9 @@ struct sample_columns {
 
 extern const struct sample_columns sample_kinds[SAMPLE_KINDS];
 
-/* Adds samples of one kind to the row with that key. */
-void profile_sample(struct ais_profile *profile, struct ais_sample key, enum sample_kind kind,
-                    uint64_t count, uint64_t weight);
+/* Adds samples of one kind to the row with that key, and returns its id. */
+ais_id profile_sample(struct ais_profile *profile, struct ais_sample key, enum sample_kind kind,
+                      uint64_t count, uint64_t weight);
 
 void weight_add(void *row, enum weight_place place, enum sample_kind kind, uint64_t weight);
 

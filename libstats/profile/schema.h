@@ -65,6 +65,8 @@ struct schema {
     const char *nested_in;
     /* A window drops the rows that did not change, unless another row refers to them. */
     bool sparse;
+    /* It is saved, but is too long for a report to list. */
+    bool unlisted;
     /* Computes the RULE_DERIVED columns, after the totals and before the findings. */
     void (*seal)(struct ais_profile *profile);
     /* Whether sealing made the row, which is then neither merged nor saved. */

@@ -29,6 +29,7 @@ struct ais_profile {
 
 /* Frees a block with its rows' histograms. Those rows must not be used again. */
 void table_free_block(struct table *table, unsigned block);
+void table_free(struct table *table);
 
 /* The step of profile_derive() that turns samples into the times of functions and lines. */
 void attribute_samples(struct ais_profile *profile);

@@ -85,7 +85,7 @@ bool table_is_numbered(unsigned table)
         return false;
     for (const struct schema *const *schema = schemas_in_order(); *schema; schema++)
         for (const struct column *column = (*schema)->columns; column->name; column++)
-            if (column->type == COLUMN_ID && column->refers_to == table)
+            if (column->type == COLUMN_ID && column->refers_to == table && !(*schema)->unlisted)
                 return true;
     return false;
 }

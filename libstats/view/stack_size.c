@@ -3,6 +3,7 @@
 #include "base/counts.h"
 #include "view/naming.h"
 
+#include <ais-stats/log.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -55,5 +56,6 @@ int check_sample_stacks(const struct view *view)
 int check_call_stacks(const struct view *view)
 {
     return check_stacks(view, AIS_CALLS, offsetof(struct ais_call, stack), true)
-               ?: check_stacks(view, AIS_BLOCKED, offsetof(struct ais_blocked, stack), true);
+               ?: check_stacks(view, AIS_BLOCKED, offsetof(struct ais_blocked, stack), true)
+ ?: check_stacks(view, AIS_SLOWEST_CALLS, offsetof(struct ais_slow_call, stack), true);
 }

@@ -93,7 +93,7 @@ static bool list(struct view *view)
 {
     for (const struct schema *const *schema = schemas_in_order(); *schema; schema++) {
         struct listing *listing = &view->tables[(*schema)->table];
-        ais_id count = ais_profile_count(view->profile, (*schema)->table);
+        ais_id count = (*schema)->unlisted ? 0 : ais_profile_count(view->profile, (*schema)->table);
 
         if (count && !(listing->ids = calloc(count, sizeof *listing->ids)))
             return false;

@@ -25,7 +25,7 @@ struct view {
      *   spans                by start
      *   the rest             by time_ns if they have one, the largest first; else by id
      * Files that were excluded, and the rows about them other than samples, are left out. So are
-     * functions with no time.
+     * functions with no time, and the log.
      */
     struct listing tables[AIS_TABLE_LIMIT];
 

@@ -11,7 +11,7 @@ endforeach
 foreach name, sources : {
   'ring': [],
   'interval': [],
-  'stacks': [files('../../agent/sampling/stacks.c'), agent_publish_sources, agent_platform_sources],
+  'stacks': [files('../../agent/sampling/log.c', '../../agent/sampling/stacks.c', '../../agent/thread/thread.c'), agent_publish_sources, agent_platform_sources],
   'timeline': files('../../agent/sampling/timeline.c'),
 }
   test(

@@ -8,6 +8,7 @@
 
 #include <cmocka.h>
 
+#include "sampling/log.h"
 #include "sampling/stacks.h"
 #include "unwind/origins.h"
 
@@ -53,6 +54,7 @@ static int make_segment(void **state)
     stacks_process_starts();
     assert_int_equal(segment_create(fd, CAP_BYTES, folder), 0);
     close(fd);
+    log_process_starts(true);
     *state = writer_claim(1, 0);
     return !*state;
 }

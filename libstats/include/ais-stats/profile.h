@@ -34,6 +34,7 @@ enum ais_table {
     AIS_COUNTER_TABLES = 24, /* counters.h */
     AIS_ASYNC_TABLES = 32,   /* async.h */
     AIS_OUTSIDE_TABLES = 36, /* outside.h */
+    AIS_LOG_TABLES = 40,     /* log.h */
     AIS_GPU_TABLES = 48,     /* gpu.h */
     AIS_TABLE_LIMIT = 64
 };

@@ -87,4 +87,5 @@ extern const struct schema process_schemas[];
 extern const struct schema file_schemas[];
 extern const struct schema stack_schemas[];
 extern const struct schema wait_schemas[];
+extern const struct schema log_schemas[];
 extern const struct schema verdict_schemas[];

@@ -1,0 +1,60 @@
+/* When things happened: the log of samples, the slowest calls, and cuts of a profile. */
+#ifndef AIS_STATS_LOG_H
+#define AIS_STATS_LOG_H
+
+#include <ais-stats/profile.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    AIS_LOG = AIS_LOG_TABLES, /* struct ais_log_entry */
+    AIS_SLOWEST_CALLS         /* struct ais_slow_call */
+};
+
+/* Which weight of its row an entry is a part of. */
+enum ais_log_kind {
+    AIS_LOG_CPU,  /* a sample's cpu_ns */
+    AIS_LOG_IO,   /* its io_ns */
+    AIS_LOG_WAIT, /* its wait_ns */
+    AIS_LOG_HOLD  /* a hold's time_ns */
+};
+
+/*
+ * One sample as it was taken. Entries are in no order. A call or wait that is weighed by its own
+ * time has a length; any other entry is an instant, and stands for the time before it.
+ */
+struct ais_log_entry {
+    ais_id thread;
+    int32_t tid;   /* which of the threads that have had that slot */
+    uint32_t kind; /* enum ais_log_kind */
+    ais_id sample; /* with the stack, the cause and the object; 0 for a hold */
+    ais_id hold;
+    uint16_t level; /* the library's own */
+    bool thinned;   /* its weight includes that of others, which were dropped */
+    bool partial;   /* the call or wait had not ended, or a cut has shortened it */
+    uint64_t end_ns;
+    uint64_t length_ns;
+    uint64_t count;
+    uint64_t weight;
+};
+
+/* One call or wait that has ended. */
+struct ais_slow_call {
+    ais_id process;
+    int32_t tid;
+    uint32_t op;    /* AIS_OP_WAIT for a wait that is no I/O call */
+    uint32_t cause; /* enum ais_time_cause */
+    ais_id file;
+    ais_id stack;
+    const char *object; /* the lock, peer or the like, unless `file` says it */
+    uint64_t start_ns;
+    uint64_t end_ns;
+    uint64_t time_ns;
+};
+
+#ifdef __cplusplus
+}
+#endif
+#endif
