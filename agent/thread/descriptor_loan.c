@@ -31,24 +31,25 @@ static bool is_opening_or_closing(const struct writer *writer)
            clock_now() < start_ns + BLOCKED_NS;
 }
 
-static bool another_thread(bool (*is_busy)(const struct writer *))
+static unsigned count_others(bool (*is_busy)(const struct writer *))
 {
-    for (const struct writer *writer = writer_first(); writer; writer = writer->next) {
-        if (writer != this_thread.writer && is_busy(writer))
-            return true;
-    }
-    return false;
+    unsigned count = 0;
+
+    for (const struct writer *writer = writer_first(); writer; writer = writer->next)
+        count += writer != this_thread.writer && is_busy(writer);
+    return count;
 }
 
+/* Threads that open and close files at the same time cannot count on their numbers anyway. */
 bool descriptor_loan_begin(void)
 {
     __atomic_add_fetch(&descriptor_loans, 1, __ATOMIC_SEQ_CST);
-    return !another_thread(is_changing) && !another_thread(is_opening_or_closing);
+    return count_others(is_changing) == 0 && count_others(is_opening_or_closing) != 1;
 }
 
 bool descriptor_loan_insist(void)
 {
-    for (int pauses = 0; another_thread(is_changing); pauses++) {
+    for (int pauses = 0; count_others(is_changing) > 0; pauses++) {
         if (pauses == MOST_PAUSES)
             return false;
         kernel_sleep(PAUSE_NS);

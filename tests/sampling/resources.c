@@ -1,4 +1,5 @@
 /* Programs that would notice what the sampler takes: timers, locked memory, calls and signals. */
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -106,6 +107,21 @@ static void sixteen_locked_pages(void)
     print_perf_events();
 }
 
+static void *opening_thread(void *unused)
+{
+    pthread_barrier_wait(&barrier);
+    while (close(open("/proc/self/root/proc/self/root/dev/null", O_RDONLY)) == 0)
+        continue;
+    return unused;
+}
+
+static void busy_beside_opens(void)
+{
+    start_threads(5, opening_thread);
+    busy();
+    print_perf_events();
+}
+
 static void brief_then_busy(void)
 {
     spend(20 * MS);
@@ -184,6 +200,7 @@ int main(int argc, char **argv)
         {"sixteen-locked-pages", sixteen_locked_pages},
         {"brief-then-busy", brief_then_busy},
         {"disable-perf-events", disable_perf_events},
+        {"busy-beside-opens", busy_beside_opens},
         {"killed-for-perf", killed_for_perf},
         {"trace-a-fork", trace_a_fork},
         {"trace-a-program", trace_a_program},

@@ -57,6 +57,11 @@ def test_only_a_thread_that_has_been_busy_gets_a_perf_event(perf):
     assert report(RESOURCES, "brief-then-busy").result.stdout == b"0 perf events\n1 perf events\n"
 
 
+def test_threads_that_keep_opening_files_do_not_put_the_event_off(perf):
+    profile = report(RESOURCES, "busy-beside-opens")
+    assert int(profile.result.stdout.split()[0]) > 0 and "perf-refused" not in profile.ids("gaps")
+
+
 def test_perf_events_take_an_eighth_of_the_locked_memory(perf):
     profile = report(RESOURCES, "sixteen-locked-pages")
     assert profile.result.stdout == b"2 perf events\n"
