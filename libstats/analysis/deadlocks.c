@@ -48,7 +48,9 @@ static void add_thread(struct buffer *text, const struct diagnosis *diagnosis, a
     buffer_format(text, "%sThread %d (%s) of process %d waits", text->length ? " " : "",
                   thread->tid, thread->name, process->pid);
     add_line(text, profile, diagnosis->survey.sites[thread->stack].location);
-    if (thread->cause != AIS_TIME_LOCK)
+    if (thread->cause == AIS_TIME_CHILD)
+        buffer_format(text, " for process %d to end.", thread->holder_pid);
+    else if (thread->cause != AIS_TIME_LOCK)
         buffer_format(text, " for %s to end.", thread->object);
     else if (next_in_chain(profile, id) == id)
         buffer_format(text, " for %s, which it holds itself.", thread->object);

@@ -255,7 +255,7 @@ int subject_sight(struct subject *subject, const struct task *task, bool with_st
     }
     subject_open(subject);
     if (with_stack && call.pc)
-        sight_stack(subject, &call, sighting);
+        sight_stack(subject, task->tid, &call, sighting);
     if (call.number != NO_SYSTEM_CALL)
         sight_call(subject, task->tid, &call, sighting);
     else if (task->state != AIS_THREAD_STOPPED)

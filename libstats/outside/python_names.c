@@ -5,10 +5,8 @@
  */
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 #include "outside/subject.h"
-#include "proc/sandbox.h"
 #include "rprof/names.h"
 
 enum {
@@ -168,29 +166,31 @@ static const char *name_if_thread(struct python python, uint64_t object, int tid
     return *name ? profile_text(subject->profile, name) : NULL;
 }
 
-const char *subject_python_name(const struct subject *subject, const struct task *task)
+const char *subject_python_name(struct subject *subject, const struct task *task)
 {
     struct python python = {subject, minor_version(&subject->code)};
-    uint64_t words[CHUNK_WORDS], base, length;
+    bool is_known = python.minor >= 8 && python.minor <= 13;
+    uint64_t words[CHUNK_WORDS], base = is_known ? subject_stack_base(subject, task->tid) : 0;
     unsigned candidates = 0;
 
-    /* glibc keeps this list in the thread's descriptor, which lies at the base of its stack. */
-    if (python.minor < 8 || python.minor > 13 || task->tid == subject->pid ||
-        sandbox_syscall(SYS_get_robust_list, task->tid, (long)&base, (long)&length, 0, 0) != 0)
+    if (!base)
         return NULL;
-    for (uint64_t chunk = 1; chunk <= SEARCHED_CHUNKS; chunk++) {
+
+    const char *name = name_if_thread(python, subject_word(subject, base - subject->python_depth),
+                                      task->inner_tid);
+
+    for (uint64_t chunk = 1; !name && chunk <= SEARCHED_CHUNKS; chunk++) {
         if (subject_read(subject, base - chunk * sizeof(words), words, sizeof(words)) !=
             sizeof(words))
             break;
-        for (size_t i = CHUNK_WORDS; i-- > 0;) {
+        for (size_t i = CHUNK_WORDS; !name && i-- > 0;) {
             if (words[i] < UINT16_MAX || words[i] % 16 || words[i] >> 48)
                 continue;
-
-            const char *name = name_if_thread(python, words[i], task->inner_tid);
-
-            if (name || ++candidates == MOST_CANDIDATES)
-                return name;
+            if (++candidates > MOST_CANDIDATES)
+                return NULL;
+            if ((name = name_if_thread(python, words[i], task->inner_tid)))
+                subject->python_depth = chunk * sizeof(words) - i * WORD;
         }
     }
-    return NULL;
+    return name;
 }

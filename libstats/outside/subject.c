@@ -3,7 +3,10 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "proc/sandbox.h"
 
 void subject_list(struct subject *subject)
 {
@@ -52,6 +55,16 @@ uint64_t subject_word(const struct subject *subject, uint64_t address)
     uint64_t word;
 
     return subject_read(subject, address, &word, sizeof(word)) == sizeof(word) ? word : 0;
+}
+
+/* The list of robust mutexes is in the thread's descriptor, which for the first is elsewhere. */
+uint64_t subject_stack_base(const struct subject *subject, int tid)
+{
+    uint64_t list = 0, bytes;
+
+    if (tid != subject->pid)
+        sandbox_syscall(SYS_get_robust_list, tid, (long)&list, (long)&bytes, 0, 0);
+    return list;
 }
 
 const struct task *subject_task(const struct subject *subject, int inner_tid)

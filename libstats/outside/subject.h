@@ -22,6 +22,7 @@ struct subject {
     int memory;
     struct code_map code;
     struct sockets sockets;
+    uint64_t python_depth; /* below its stack's base, where the last thread kept its object */
 };
 
 /* Lists its threads as they are now. */
@@ -36,6 +37,9 @@ size_t subject_read(const struct subject *subject, uint64_t address, void *to, s
 
 /* 0 if it cannot be read. */
 uint64_t subject_word(const struct subject *subject, uint64_t address);
+
+/* Where glibc's stack of the thread begins, above its thread-local storage; or 0. */
+uint64_t subject_stack_base(const struct subject *subject, int tid);
 
 /* NULL if it has no such thread. */
 const struct task *subject_task(const struct subject *subject, int inner_tid);
@@ -62,9 +66,10 @@ int subject_sight(struct subject *subject, const struct task *task, bool with_st
                   struct sighting *sighting);
 
 /* The steps of that. */
-void sight_stack(struct subject *subject, const struct task_call *call, struct sighting *sighting);
+void sight_stack(struct subject *subject, int tid, const struct task_call *call,
+                 struct sighting *sighting);
 void sight_futex(const struct subject *subject, const struct task_call *call,
                  struct sighting *sighting);
 
 /* The name that Python's threading module has for it, or NULL. */
-const char *subject_python_name(const struct subject *subject, const struct task *task);
+const char *subject_python_name(struct subject *subject, const struct task *task);

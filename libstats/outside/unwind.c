@@ -98,7 +98,7 @@ static uint64_t evaluate(struct walk *walk, const Dwarf_Op *ops, size_t count, u
     return value;
 }
 
-/* `value` comes in as the callee's. Returns false if the caller has no such register. */
+/* `value` comes in as the callee's. Returns false if it is undefined in the caller, or 0. */
 static bool restore(struct walk *walk, Dwarf_Frame *frame, int number, uint64_t cfa,
                     uint64_t *value)
 {
@@ -109,9 +109,12 @@ static bool restore(struct walk *walk, Dwarf_Frame *frame, int number, uint64_t 
         *value = 0;
         return true;
     }
-    if (count && !read_stack(walk, evaluate(walk, ops, count, cfa), value))
-        *value = 0;
-    return count || !ops;
+    if (!count)
+        return !ops;
+    if (read_stack(walk, evaluate(walk, ops, count, cfa), value))
+        return *value;
+    *value = 0;
+    return true;
 }
 
 static enum step step_by_rules(struct walk *walk, Dwarf_Frame *frame)
@@ -277,16 +280,17 @@ static bool are_left_over(const struct walk *walk, unsigned first, uint64_t func
 }
 
 /* Earlier calls leave their return addresses among a function's variables, so those are skipped. */
-static enum step search(struct walk *walk)
+static enum step search(struct walk *walk, uint64_t stack_base)
 {
     struct subject *subject = walk->subject;
     struct position lost = walk->at;
     uint64_t function = function_at(subject, lost.pc), word;
     uint64_t start = lost.sp + local_bytes(subject, function, lost.pc);
+    /* Past the base lies another thread's stack. */
+    uint64_t end = stack_base - lost.sp < SEARCHED_BYTES ? stack_base : lost.sp + SEARCHED_BYTES;
     unsigned depth = walk->depth;
 
-    for (uint64_t slot = start; slot - start < SEARCHED_BYTES && read_stack(walk, slot, &word);
-         slot += WORD) {
+    for (uint64_t slot = start; slot < end && read_stack(walk, slot, &word); slot += WORD) {
         if (!code_map_find(&subject->code, word - 1) ||
             call_before(subject, word, function) == NO_CALL ||
             step_by_record(walk, slot - WORD) != STEP_TAKEN)
@@ -302,7 +306,8 @@ static enum step search(struct walk *walk)
     return STEP_FAILED;
 }
 
-void sight_stack(struct subject *subject, const struct task_call *call, struct sighting *sighting)
+void sight_stack(struct subject *subject, int tid, const struct task_call *call,
+                 struct sighting *sighting)
 {
     struct walk walk = {subject, .at = {call->pc - (call->number != NO_SYSTEM_CALL), call->sp}};
     enum step step = follow(&walk);
@@ -311,7 +316,7 @@ void sight_stack(struct subject *subject, const struct task_call *call, struct s
     if (!walk.depth)
         return;
     if (step == STEP_FAILED) {
-        step = search(&walk);
+        step = search(&walk, subject_stack_base(subject, tid));
         sighting->estimated_stack = step != STEP_FAILED;
     }
     if (step != STEP_OUTERMOST)

@@ -4,10 +4,13 @@
  */
 #include <arpa/inet.h>
 #include <linux/futex.h>
+#include <linux/userfaultfd.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -211,6 +214,26 @@ static void *ask(void *unused)
     return unused;
 }
 
+/* Nobody supplies the page. */
+static void *touch(void *unused)
+{
+    enum {
+        USER_MODE_ONLY = 1,
+        BYTES = 1 << 16,
+    };
+    int fd = (int)syscall(SYS_userfaultfd, USER_MODE_ONLY);
+    volatile char *page = mmap(NULL, BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct uffdio_register range = {{(uintptr_t)page, BYTES}, UFFDIO_REGISTER_MODE_MISSING};
+
+    if (ioctl(fd, UFFDIO_API, &(struct uffdio_api){UFFD_API}) != 0 ||
+        ioctl(fd, UFFDIO_REGISTER, &range) != 0)
+        printf("refused ");
+    announce();
+    check(*page == 0); /* touch */
+    pause();
+    return unused;
+}
+
 /* With the next, every lock is now and then waited for by the thread that held the other. */
 static void *nest_locks(void *unused)
 {
@@ -338,6 +361,8 @@ static void hang(void)
         crowd(spin, 1, 0);
     else if (is("peer"))
         crowd(ask, 1, 1);
+    else if (is("fault"))
+        crowd(touch, 1, 1);
     else if (is("churn"))
         churn();
     else if (is("title"))

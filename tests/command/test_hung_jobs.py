@@ -127,6 +127,15 @@ def test_a_wait_that_no_wrapper_saw_has_its_whole_stack(hang, agent, program):
         assert thread["estimated_stack"] == (program == "hangs-framed")
 
 
+@with_and_without_agent
+def test_a_page_fault_has_its_line(hang, agent):
+    process = hang(HANGS, "fault", agent=agent)
+    if "refused" in process.words:
+        pytest.skip("this kernel refuses userfaultfd")
+    thread = thread_in(look(process), "touch")
+    assert (thread["cause"], thread["stack"][0]["line"]) == ("fault", line_of("touch"))
+
+
 def test_a_bare_thread_has_its_peer_and_its_time(hang):
     began = time.monotonic_ns()
     process = hang(HANGS, "peer")
