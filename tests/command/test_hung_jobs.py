@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from acting import PIPES, as_nobody, as_root
-from harness import (AIS_STATS, PYTHON, Report, built, conda, preloaded, report, run, wait_until)
+from harness import AIS_STATS, PYTHON, Report, built, conda, preloaded, report, run, wait_until
 
 HANGS = built("command/hangs")
 SOURCE = Path(__file__).with_name("hangs.c").read_text().splitlines()
@@ -49,6 +49,13 @@ def thread_in(seen, function):
     return thread
 
 
+def has_settled(process):
+    """In a young process the agent's join begins with a timeout, a futex's fourth argument."""
+    return all("running" not in (call := (task / "syscall").read_text())
+               and (task.name == str(process.pid) or call.split()[4] == "0x0")
+               for task in Path(f"/proc/{process.pid}/task").iterdir())
+
+
 def deadlock(seen):
     (finding,) = [row for row in seen["findings"] if row["id"] == "deadlock"]
     return finding["message"]
@@ -62,7 +69,9 @@ def deadlock(seen):
     ("relock", {"relock": "mutex ledger"}),
 ])
 def test_a_circle_of_holders_is_a_deadlock(hang, agent, scenario, circle):
-    seen = look(hang(HANGS, scenario, agent=agent))
+    process = hang(HANGS, scenario, agent=agent)
+    wait_until(lambda: has_settled(process))
+    seen = look(process)
     threads = [thread_in(seen, function) for function in circle]
     assert [row["holder_tid"] for row in threads] == [row["tid"] for row in reversed(threads)]
     for thread, (function, lock) in zip(threads, circle.items()):
