@@ -10,7 +10,7 @@
 #include "work.h"
 
 enum {
-    TOTAL_MS = 800,
+    EACH_MS = 400,
     FAULTED_BYTES = 1 << 20,
 };
 
@@ -60,9 +60,10 @@ static void run_frame(void (*first)(uint64_t), uint64_t start_ns, uint64_t each_
     spent_ns[1] += clock_ns(CLOCK_THREAD_CPUTIME_ID) - between_ns;
 }
 
+/* On a crowded machine equal spans of the clock give the two unequal CPU time. */
 static bool lasts(void)
 {
-    return spent_ns[0] + spent_ns[1] < TOTAL_MS * MS;
+    return spent_ns[0] < EACH_MS * MS || spent_ns[1] < EACH_MS * MS;
 }
 
 static uint64_t present_period_ns(void)

@@ -26,9 +26,16 @@ def spinning(start):
         process = start(*prefix, built("sampling/computing"), "forever", env=preloaded(**settings),
                         stdout=subprocess.PIPE)
         assert process.stdout.readline() == b"ready\n"
+        # The reader of that line may have preempted it inside write().
+        then_ns = cpu_ns(process.pid)
+        wait_until(lambda: cpu_ns(process.pid) > then_ns + 5 * MS)
         return process.pid
 
     return start_target
+
+
+def cpu_ns(pid):
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
 
 
 def holding():
