@@ -50,3 +50,12 @@ def io_samples(report, *paths):
     """On those files, or on all."""
     return Samples((row["count"], row["io_ns"]) for row in report["samples"]
                    if not paths or row["path"] in map(str, paths))
+
+
+def assert_accounted_for(report, unknown=0.02):
+    """Each thread's causes add up to its lifetime, and at most that share of all is unknown."""
+    for thread in report["threads"]:
+        assert sum(part["time_ns"] for part in thread["causes"]) == thread["thread_ns"]
+    causes = report["totals"]["causes"]
+    assert sum(causes.values()) == report["totals"]["thread_ns"]
+    assert causes["unknown_ns"] <= unknown * report["totals"]["thread_ns"], causes

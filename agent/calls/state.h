@@ -72,7 +72,6 @@ struct io_part {
     struct lane lanes[IO_LANES]; /* in one page with the first streams */
     /* By descriptor, the stream_word() of the end of the writer's last positioned call on it. */
     uint64_t streams[IO_STREAMS];
-    struct index mappings;
     struct index peers;
     uint32_t pipes; /* that have been told apart */
     char path[PATH_MAX];

@@ -42,6 +42,15 @@ long kernel_read_file(const char *path, char *text, size_t capacity)
     return length;
 }
 
+long kernel_pread(long fd, void *bytes, size_t length, uint64_t offset)
+{
+    long result = kernel(SYS_pread64, fd, bytes, length, offset);
+
+    if (result > 0)
+        __atomic_fetch_add(&bytes_read, result, __ATOMIC_RELAXED);
+    return result;
+}
+
 unsigned long kernel_bytes_read(void)
 {
     return __atomic_load_n(&bytes_read, __ATOMIC_RELAXED);

@@ -54,7 +54,9 @@ void kernel_sleep(uint64_t ns);
 /* Reads the start of a file and ends it with a NUL. Returns its length. */
 long kernel_read_file(const char *path, char *text, size_t capacity);
 
-/* What kernel_read_file has added to the kernel's rchar. A forked child inherits the count. */
+long kernel_pread(long fd, void *bytes, size_t length, uint64_t offset);
+
+/* What those two have added to the kernel's rchar. A forked child inherits the count. */
 unsigned long kernel_bytes_read(void);
 
 /* Visits entries until `visit` returns false. False if the folder cannot be opened. */

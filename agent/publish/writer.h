@@ -18,6 +18,7 @@ enum writer_part {
     PART_SIGNALS,
     PART_TICKER,
     PART_SAMPLING,
+    PART_MAPPINGS,
     PART_UNWIND,
     PART_PYTHON,
     PART_GPU,

@@ -4,6 +4,7 @@
 #include "platform/clock.h"
 #include "sampling/holders.h"
 #include "sampling/log.h"
+#include "sampling/mappings.h"
 #include "sampling/places.h"
 #include "sampling/stacks.h"
 #include "sampling/ticks.h"
@@ -58,8 +59,10 @@ void sampling_thread_ends(void)
 
 void sampling_image_ends(void)
 {
-    if (this_thread.writer)
-        ticks_image_ends();
+    if (!this_thread.writer)
+        return;
+    ticks_image_ends();
+    mappings_image_ends();
 }
 
 void sampling_before_exec(bool replaces_this_image)

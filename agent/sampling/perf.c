@@ -48,22 +48,13 @@ static long route_signal(long fd, int signal)
 }
 
 /* The event lives on through a mapping, so the program's descriptors stay its own. */
-static long open_event(struct rprof_configuration configuration, int signal)
+static long open_event(struct perf_event_attr *attributes, int signal, uint32_t bytes)
 {
-    static const uint64_t events[] = {
-        [RPROF_NANOSECONDS] = PERF_COUNT_SW_TASK_CLOCK,
-        [RPROF_CYCLES] = PERF_COUNT_HW_CPU_CYCLES,
-        [RPROF_INSTRUCTIONS] = PERF_COUNT_HW_INSTRUCTIONS,
-    };
-    struct perf_event_attr event = {
-        .size = PERF_ATTR_SIZE_VER0,
-        .type = configuration.method == RPROF_HOST_TRAP ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE,
-        .config = events[configuration.unit],
-        .sample_period = configuration.interval,
-        .exclude_kernel = true,
-        .exclude_hv = true,
-    };
-    long fd = kernel(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    attributes->size = PERF_ATTR_SIZE_VER0;
+    attributes->exclude_kernel = true;
+    attributes->exclude_hv = true;
+
+    long fd = kernel(SYS_perf_event_open, attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
     if (kernel_failed(fd))
         return fd;
@@ -71,7 +62,7 @@ static long open_event(struct rprof_configuration configuration, int signal)
     long result = route_signal(fd, signal);
 
     if (result == 0)
-        result = kernel(SYS_mmap, NULL, page_bytes(), PROT_READ, MAP_SHARED, fd, 0);
+        result = kernel(SYS_mmap, NULL, bytes, PROT_READ, MAP_SHARED, fd, 0);
     kernel(SYS_close, fd);
     return result;
 }
@@ -82,10 +73,10 @@ static bool is_filtered(void)
     return kernel(SYS_prctl, PR_GET_SECCOMP) != 0;
 }
 
-long perf_start(struct perf_event *event, struct rprof_configuration configuration, int signal,
-                enum perf_need need)
+static long start(struct perf_event *event, struct perf_event_attr attributes, int signal,
+                  bool asked)
 {
-    bool asked = need == PERF_ASKED_FOR;
+    uint32_t bytes = (attributes.sample_type ? 2 : 1) * page_bytes();
     long result = -ENOMEM;
 
     if (!asked && is_filtered())
@@ -93,28 +84,69 @@ long perf_start(struct perf_event *event, struct rprof_configuration configurati
 
     uint64_t mask = signals_block_all();
 
-    if (configuration.unit == RPROF_NANOSECONDS)
-        configuration.interval = out_of_step(configuration.interval);
-    if (budget_take(&locked_memory, page_bytes()) || asked) {
+    if (budget_take(&locked_memory, bytes) || asked) {
         bool lent = descriptor_loan_begin() || (asked && descriptor_loan_insist());
 
-        result = lent ? open_event(configuration, signal) : -EBUSY;
+        result = lent ? open_event(&attributes, signal, bytes) : -EBUSY;
         descriptor_loan_end();
     }
     if (kernel_failed(result))
-        budget_return(&locked_memory, page_bytes());
+        budget_return(&locked_memory, bytes);
     else
-        *event = (struct perf_event){result, signal, configuration.interval,
+        *event = (struct perf_event){result, signal, bytes, attributes.sample_period,
                                      kernel_clock(CLOCK_THREAD_CPUTIME_ID)};
     signals_set_mask(mask);
     return kernel_failed(result) ? result : 0;
+}
+
+long perf_start(struct perf_event *event, struct rprof_configuration configuration, int signal,
+                enum perf_need need)
+{
+    static const uint64_t events[] = {
+        [RPROF_NANOSECONDS] = PERF_COUNT_SW_TASK_CLOCK,
+        [RPROF_CYCLES] = PERF_COUNT_HW_CPU_CYCLES,
+        [RPROF_INSTRUCTIONS] = PERF_COUNT_HW_INSTRUCTIONS,
+    };
+    bool timed = configuration.unit == RPROF_NANOSECONDS;
+    struct perf_event_attr attributes = {
+        .type = configuration.method == RPROF_HOST_TRAP ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE,
+        .config = events[configuration.unit],
+        .sample_period = timed ? out_of_step(configuration.interval) : configuration.interval,
+    };
+
+    return start(event, attributes, signal, need == PERF_ASKED_FOR);
+}
+
+long perf_start_faults(struct perf_event *event, uint32_t period, int signal)
+{
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_PAGE_FAULTS_MAJ,
+        .sample_period = period,
+        .sample_type = PERF_SAMPLE_ADDR,
+    };
+
+    return start(event, attributes, signal, false);
+}
+
+/* The kernel overwrites a ring that is mapped read-only, and a sample ends in its address. */
+uintptr_t perf_new_address(const struct perf_event *event, uint64_t *head)
+{
+    const struct perf_event_mmap_page *control = (const void *)event->mapping;
+    const char *ring = (const char *)control + page_bytes();
+    uint64_t before = *head;
+
+    *head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
+    if (*head == before)
+        return 0;
+    return *(const uint64_t *)(ring + (*head - sizeof(uint64_t)) % page_bytes());
 }
 
 void perf_stop(struct perf_event *event)
 {
     if (!event->mapping)
         return;
-    kernel(SYS_munmap, event->mapping, page_bytes());
-    budget_return(&locked_memory, page_bytes());
+    kernel(SYS_munmap, event->mapping, event->bytes);
+    budget_return(&locked_memory, event->bytes);
     event->mapping = 0;
 }

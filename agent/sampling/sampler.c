@@ -150,6 +150,7 @@ struct sources {
     bool has_timer;
     int timer;
     struct perf_event perf;
+    struct perf_event faults;
 };
 
 static void record_sources(void)
@@ -159,7 +160,7 @@ static void record_sources(void)
 
     if (sources)
         *sources = (struct sources){this_ticker.signal && this_ticker.timer >= 0, this_ticker.timer,
-                                    this_ticker.perf};
+                                    this_ticker.perf, this_ticker.faults};
 }
 
 /*
@@ -361,12 +362,26 @@ void sampler_start(int signal)
     grant(&wish);
 }
 
+long sampler_signal_faults(uint32_t period)
+{
+    struct perf_event next;
+    long error = this_ticker.signal ? perf_start_faults(&next, period, this_ticker.signal) : -EBUSY;
+
+    if (!error) {
+        perf_stop(&this_ticker.faults);
+        this_ticker.faults = next;
+        record_sources();
+    }
+    return error;
+}
+
 void sampler_stop(void)
 {
     if (!this_ticker.signal)
         return;
     this_ticker.signal = 0;
     perf_stop(&this_ticker.perf);
+    perf_stop(&this_ticker.faults);
     if (this_ticker.timer >= 0)
         delete_timer(this_ticker.timer);
     record_sources();
@@ -380,6 +395,7 @@ void sampler_stop_all(void)
         if (!sources)
             continue;
         perf_stop(&sources->perf);
+        perf_stop(&sources->faults);
         if (sources->has_timer)
             kernel(SYS_timer_delete, sources->timer);
     }
@@ -389,6 +405,9 @@ enum tick_source sampler_source(const siginfo_t *info)
 {
     if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &sampler)
         return TICK_TIMER;
-    return info->si_code == POLL_IN && info->si_signo == this_ticker.perf.signal ? TICK_PERF
-                                                                                 : TICK_NONE;
+
+    bool expected =
+        info->si_signo == this_ticker.perf.signal || info->si_signo == this_ticker.faults.signal;
+
+    return info->si_code == POLL_IN && expected ? TICK_PERF : TICK_NONE;
 }

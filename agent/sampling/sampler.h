@@ -38,6 +38,7 @@ struct ticker {
     int signal; /* 0 while it is stopped */
     int timer;  /* negative if there is none */
     struct perf_event perf;
+    struct perf_event faults;
     struct review review;
     struct rprof_configuration wanted;
     struct rprof_configuration in_effect;
@@ -73,6 +74,9 @@ void sampler_stop_all(void);
  * held.
  */
 void sampler_poll(uint64_t now_ns);
+
+/* With signals blocked. Returns as perf_start(), and on failure keeps the earlier period. */
+long sampler_signal_faults(uint32_t period);
 
 enum tick_source sampler_source(const siginfo_t *info);
 

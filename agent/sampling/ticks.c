@@ -9,9 +9,11 @@
 #include "platform/kernel.h"
 #include "platform/nanoseconds.h"
 #include "platform/signals.h"
+#include "sampling/faults.h"
 #include "sampling/holders.h"
 #include "sampling/places.h"
 #include "sampling/stacks.h"
+#include "sampling/stalls.h"
 #include "sampling/timeline.h"
 #include "signals/altstack.h"
 #include "thread/thread.h"
@@ -40,7 +42,7 @@ static uint64_t missed_threads_ns;
 
 struct tick {
     struct writer *writer;
-    const ucontext_t *context;
+    struct interruption where;
     uint64_t now_ns;
     uint64_t weight_ns;
 };
@@ -71,6 +73,7 @@ void ticks_thread_starts(enum thread_past past)
         (struct account){.settled_ns = past == PAST_COUNTED ? cpu_ns : 0, .weighed_ns = cpu_ns};
     if (this_thread.writer)
         rprof_store(&this_thread.writer->slot->latest_stack, 0);
+    stalls_thread_starts(cpu_ns, past == PAST_NONE || this_thread.tid != segment.header->owner.pid);
 }
 
 /* Brings the CPU time and, if asked, the name in the thread's slot up to date. */
@@ -111,31 +114,35 @@ static uint64_t claim_missed(uint64_t most_ns)
  * A sample weighs the time before it. So a thread's first is short by as much, on average, as is
  * left over after its last, and is given that.
  */
-static void top_up_first_sample(void)
+static void top_up_first_sample(struct writer *writer)
 {
     struct sample rest = account.first;
     uint64_t most_ns = (this_ticker.perf.period ? USUAL_SILENCE : 1) * longest_tick_ns();
-    struct writer *writer;
 
     rest.count = 0;
     rest.weight = clock_between(account.weighed_ns, account.settled_ns);
-    if (rest.weight > most_ns || !(writer = agent_writer()))
+    if (rest.weight > most_ns)
         return;
     account.weighed_ns += rest.weight;
     rest.weight += claim_missed(clock_between(account.settled_ns, sampler_timer_period_ns()));
     sample_record(writer, rest);
     places_add(rest.weight, 0);
-    writer_leave(writer);
 }
 
 static void close_account(void)
 {
-    if (!account.first.count)
+    if (!account.first.count && !stalls_are_possible(account.settled_ns))
         return;
 
     uint64_t mask = signals_block_all();
+    struct writer *writer = agent_writer();
 
-    top_up_first_sample();
+    if (writer) {
+        if (account.first.count)
+            top_up_first_sample(writer);
+        stalls_thread_ends(writer, account.settled_ns);
+        writer_leave(writer);
+    }
     account.first.count = 0;
     signals_set_mask(mask);
 }
@@ -190,12 +197,12 @@ static uint64_t unweighed_ns(void)
  * A perf event is silent when a period ends in the kernel. The next timer tick that lands there
  * claims those periods. If none does for long, nothing is known of them.
  */
-static uint64_t claim_beside_perf(enum tick_source source, const ucontext_t *context)
+static uint64_t claim_beside_perf(enum tick_source source, bool in_kernel)
 {
     const struct perf_event *perf = &this_ticker.perf;
 
     if (this_ticker.in_effect.unit != RPROF_NANOSECONDS)
-        return source == TICK_PERF || tick_met_kernel(context) ? unweighed_ns() : 0;
+        return source == TICK_PERF || in_kernel ? unweighed_ns() : 0;
     if (account.perf_ns < perf->since_ns)
         account.perf_ns = account.weighed_ns = perf->since_ns;
     if (source == TICK_PERF) {
@@ -206,17 +213,17 @@ static uint64_t claim_beside_perf(enum tick_source source, const ucontext_t *con
     uint64_t present_ns = clock_between(account.perf_ns, account.settled_ns) % perf->period;
     uint64_t silent_ns = clock_between(present_ns, unweighed_ns());
 
-    if (tick_met_kernel(context))
+    if (in_kernel)
         return silent_ns > perf->period / 2 ? silent_ns : 0;
     if (silent_ns > LONGEST_GAP * longest_tick_ns())
         account.weighed_ns += silent_ns;
     return 0;
 }
 
-static uint64_t weigh(enum tick_source source, const ucontext_t *context)
+static uint64_t weigh(enum tick_source source, bool in_kernel)
 {
     uint64_t claimed_ns =
-        this_ticker.perf.mapping ? claim_beside_perf(source, context) : unweighed_ns();
+        this_ticker.perf.mapping ? claim_beside_perf(source, in_kernel) : unweighed_ns();
     uint64_t tick_ns = longest_tick_ns();
 
     account.weighed_ns += claimed_ns;
@@ -230,7 +237,12 @@ static void record(void *argument)
     struct sample sample = {RPROF_SAMPLE_CPU, .count = 1, .weight = tick->weight_ns,
                             .end_ns = tick->now_ns};
 
-    sample.stack = stack_intern(tick->writer, unwind_context(tick->writer, tick->context));
+    if (!stalls_count(tick->writer, &tick->where) && !tick->weight_ns)
+        return;
+    sample.stack = stack_intern(tick->writer, unwind_context(tick->writer, tick->where.context));
+    stalls_place(tick->writer, &sample);
+    if (!tick->weight_ns)
+        return;
     if (slot->call_start_ns) {
         sample.op = slot->call_op;
         sample.object = slot->call_file;
@@ -246,7 +258,7 @@ static void record(void *argument)
 
     struct rprof_record streamed = {
         .time_ns = tick->now_ns,
-        .pc = interrupted_pc(tick->context),
+        .pc = interrupted_pc(tick->where.context),
         .weight_ns = tick->weight_ns,
         .stack = sample.stack,
         .thread = this_thread.tid,
@@ -262,10 +274,18 @@ void ticks_take(enum tick_source source, ucontext_t *context)
 {
     settle(account.ticks++ % TICKS_PER_NAME == 0);
 
-    struct tick tick = {NULL, context, clock_now(), weigh(source, context)};
+    struct interruption where = {
+        .context = context,
+        .cpu_ns = account.settled_ns,
+        .in_kernel = source == TICK_TIMER && tick_met_kernel(context),
+        .fault_address = faults_take_address(),
+    };
+    bool is_for_fault = source == TICK_PERF && where.fault_address;
+    struct tick tick = {NULL, where, clock_now(),
+                        is_for_fault ? 0 : weigh(source, where.in_kernel)};
 
     /* Before changing stacks: a writer knows who holds it by the depth of the stack. */
-    if (tick.weight_ns && (tick.writer = agent_writer())) {
+    if ((tick.weight_ns || where.in_kernel || is_for_fault) && (tick.writer = agent_writer())) {
         altstack_run(record, &tick);
         writer_leave(tick.writer);
     }

@@ -13,13 +13,13 @@
 #include "publish/writer.h"
 
 enum {
-    BLOCK_BYTES = 512,
     /* Reading /proc costs some tens of microseconds: a thousandth of this. */
     WORTH_DETAIL_NS = 20 * 1000 * 1000,
 };
 
 static uint64_t worth_detail_from_ns;
 static uint64_t parent_bytes_read;
+static uint64_t earlier_own_read_bytes; /* by the images before this one */
 static uint64_t left_out_write_bytes;
 /* ru_maxrss begins at the peak of whatever came before the exec, even a vfork child's parent. */
 static long inherited_peak_kib;
@@ -116,8 +116,8 @@ void usage_read(struct rprof_usage *usage, unsigned detail)
         .major_faults = counts.ru_majflt,
         .voluntary_switches = counts.ru_nvcsw,
         .involuntary_switches = counts.ru_nivcsw,
-        .storage_read_bytes = counts.ru_inblock * BLOCK_BYTES,
-        .storage_write_bytes = counts.ru_oublock * BLOCK_BYTES,
+        .storage_read_bytes = counts.ru_inblock * USAGE_BLOCK_BYTES,
+        .storage_write_bytes = counts.ru_oublock * USAGE_BLOCK_BYTES,
     };
     if (detail & USAGE_RESIDENT)
         read_resident(usage);
@@ -154,10 +154,17 @@ void usage_process_starts(bool forked, bool is_root)
     if (!forked)
         kernel(SYS_getrusage, RUSAGE_SELF, &counts);
     parent_bytes_read = forked ? kernel_bytes_read() : 0;
+    earlier_own_read_bytes = segment.process->own_read_bytes;
     left_out_write_bytes = 0;
     inherited_peak_kib = counts.ru_maxrss;
     /* The top of a tree is the first thing in a report. */
     worth_detail_from_ns = is_root ? 0 : clock_now() + WORTH_DETAIL_NS;
+}
+
+void usage_publish_own_reads(void)
+{
+    raise_to(&segment.process->own_read_bytes,
+             earlier_own_read_bytes + kernel_bytes_read() - parent_bytes_read);
 }
 
 void usage_leave_out_write(uint64_t bytes)

@@ -5,6 +5,10 @@
 
 #include "rprof/process.h"
 
+enum {
+    USAGE_BLOCK_BYTES = 512, /* the unit of ru_inblock */
+};
+
 enum usage_detail {
     USAGE_CHEAP = 0,         /* one getrusage */
     USAGE_RESIDENT = 1 << 0, /* and /proc/self/statm, unless there is another thread */
@@ -23,6 +27,9 @@ void usage_process_starts(bool forked, bool is_root);
  * system calls, which last through an exec, are always read on exit: only they show a bypass.
  */
 void usage_image_ends(bool exiting);
+
+/* After reads of /proc that a reader would otherwise take for the program's. */
+void usage_publish_own_reads(void);
 
 /* libc is about to write so much for itself, which is not the program's I/O. */
 void usage_leave_out_write(uint64_t bytes);

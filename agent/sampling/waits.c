@@ -274,6 +274,16 @@ ALWAYS_INLINE struct rprof_wait_time *wait_time(struct writer *writer, const str
     return time ? *time : NULL;
 }
 
+void waits_add_time(struct writer *writer, const struct sample *wait)
+{
+    struct rprof_wait_time *time = wait_time(writer, wait);
+
+    if (time) {
+        rprof_add(&time->count, 1);
+        rprof_add(&time->time_ns, wait->weight);
+    }
+}
+
 /* Returns whether the countdown has run out. */
 ALWAYS_INLINE bool count_wait(const struct sample *wait)
 {
@@ -281,13 +291,8 @@ ALWAYS_INLINE bool count_wait(const struct sample *wait)
 
     if (!writer)
         return false;
-
-    struct rprof_wait_time *time = wait_time(writer, wait);
-
-    if (time) {
-        rprof_add(&time->count, 1);
-        rprof_add(&time->time_ns, wait->weight);
-    }
+    this_waits.called_ns += wait->weight;
+    waits_add_time(writer, wait);
     writer_leave(writer);
     if (!wait->stack && !wait->estimated && is_young_at(wait->end_ns))
         return false;

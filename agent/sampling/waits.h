@@ -18,6 +18,7 @@ struct draw {
 
 struct waits {
     struct draw io;
+    uint64_t called_ns;                 /* in all the calls and waits that have ended */
     uint64_t stack_due_ns[RPROF_KINDS]; /* when such a call may next take its stack */
     struct draw other;
 };
@@ -27,6 +28,9 @@ extern INTERNAL __thread struct waits this_waits;
 void waits_thread_starts(void);
 void waits_thread_ends(void);
 bool waits_process_is_young(void);
+
+/* Adds a wait's weight to the writer's time for its cause. */
+void waits_add_time(struct writer *writer, const struct sample *wait);
 
 /* No writer is held in any of these. */
 
@@ -61,6 +65,7 @@ ALWAYS_INLINE uint64_t waits_call_begins(enum rprof_kind kind, uint64_t now_ns)
 ALWAYS_INLINE void waits_call_ended(enum rprof_op op, rprof_ref file, uint64_t time_ns,
                                     uint64_t now_ns)
 {
+    this_waits.called_ns += time_ns;
     this_waits.io.countdown_ns -= (int64_t)time_ns;
     if (unlikely(this_waits.io.countdown_ns < 0))
         waits_take_sample(op, file, time_ns, now_ns);

@@ -9,57 +9,20 @@
 #include "calls/state.h"
 #include "platform/clock.h"
 #include "platform/next.h"
+#include "sampling/mappings.h"
 #include "wrappers/operations.h"
 
-static bool same_mapping(rprof_ref ref, const void *key)
-{
-    const struct rprof_mapping *present = segment_at(ref);
-    const struct rprof_mapping *wanted = key;
-
-    return present->file == wanted->file && present->protection == wanted->protection &&
-           present->shared == wanted->shared;
-}
-
-static void count_mapping(struct writer *writer, struct index *index, struct rprof_mapping mapping)
-{
-    uint32_t hash =
-        hash_word((uint64_t)mapping.file << 32 | mapping.protection << 1 | mapping.shared);
-    const struct index_entry *found = index_find(index, hash, same_mapping, &mapping);
-    struct rprof_mapping *record;
-
-    if (found) {
-        record = segment_at(found->ref);
-        rprof_add(&record->count, 1);
-        rprof_add(&record->bytes, mapping.bytes);
-    } else if ((record = writer_append(writer, RPROF_MAPPINGS, 0, sizeof(mapping), NEED_SUMMARY))) {
-        *record = mapping;
-        index_insert(index, hash, writer_publish(writer, RPROF_MAPPINGS));
-    }
-}
-
-static void note_mapping(int fd, size_t length, int protection, int flags)
+static void note_mapping(void *address, int fd, size_t length, int protection, int flags)
 {
     struct descriptor *entry = descriptor_find(fd);
     uint64_t now_ns = clock_now();
 
     if (entry && (!entry->inode || now_ns >= this_io.verify_due_ns))
         entry = descriptor_verify(entry, now_ns);
-    if (!entry || !entry->file || !kind_is_storage(entry->kind))
-        return;
-
-    struct writer *writer = agent_writer();
-    struct io_part *part = io_part(writer);
-
-    if (part)
-        count_mapping(writer, &part->mappings,
-                      (struct rprof_mapping){
-                          .file = entry->file,
-                          .protection = protection & (PROT_READ | PROT_WRITE | PROT_EXEC),
-                          .shared = (flags & MAP_TYPE) != MAP_PRIVATE,
-                          .count = 1,
-                          .bytes = length,
-                      });
-    io_leave(writer);
+    if (entry && entry->file && kind_is_storage(entry->kind))
+        mappings_add(entry->file, (uintptr_t)address, length,
+                     protection & (PROT_READ | PROT_WRITE | PROT_EXEC),
+                     (flags & MAP_TYPE) != MAP_PRIVATE);
 }
 
 void unmap_begin(void *address, size_t length)
@@ -68,6 +31,8 @@ void unmap_begin(void *address, size_t length)
     /* Asked in this order, an allocator's calls never start the agent. */
     if (unlikely(rprof_load(&rings_exist)) && agent_active())
         async_unmapping(address, length);
+    if (mappings_overlap((uintptr_t)address, length) && agent_active())
+        mappings_remove((uintptr_t)address, length);
 }
 
 void map_begin(void *address, size_t length, int flags)
@@ -80,7 +45,7 @@ void *map_finish(void *result, size_t length, int protection, int flags, int fd,
 {
     if (result != MAP_FAILED && !(flags & MAP_ANONYMOUS) && agent_active()) {
         async_mapped(result, fd, offset);
-        note_mapping(fd, length, protection, flags);
+        note_mapping(result, fd, length, protection, flags);
     }
     return result;
 }

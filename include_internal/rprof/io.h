@@ -1,6 +1,10 @@
 /* Files, and the calls made on them. */
 #pragma once
 
+#include <stdbool.h>
+#include <string.h>
+#include <sys/mman.h>
+
 #include "rprof/buckets.h"
 #include "rprof/segment.h"
 
@@ -118,4 +122,24 @@ struct rprof_mapping {
     uint16_t shared;
     uint64_t count;
     uint64_t bytes;
+
+    /* Any thread adds to these. */
+    uint64_t touched_bytes;  /* that had pages behind them when they were unmapped */
+    uint64_t examined_bytes; /* the length in which pages were counted for that */
+    uint64_t storage_bytes;
+    uint64_t fault_ns;
+    uint32_t faults_sampled; /* 1 if those two mean anything */
+    uint32_t reserved;
 };
+
+/* What shm_open gives is memory, not storage: a loader maps one for every batch. */
+static inline bool rprof_is_shared_memory(const char *path, const struct rprof_mapping *mapping)
+{
+    static const char folder[] = "/dev/shm/";
+
+    /* So is a segment, which a nested ais-stats reads. */
+    if (mapping->shared && strstr(path, "/" RPROF_FILE_PREFIX))
+        return true;
+    return mapping->shared && mapping->protection & PROT_WRITE &&
+           strncmp(path, folder, strlen(folder)) == 0 && !strchr(path + strlen(folder), '/');
+}

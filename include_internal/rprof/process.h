@@ -57,6 +57,7 @@ struct rprof_process {
     uint32_t uid;
     uint32_t loading_us;      /* the CPU time that its images took until the agent ran in them */
     struct rprof_usage usage; /* the latest known */
+    uint64_t own_read_bytes;  /* of /proc, by the agent, as of its last large read */
 };
 
 /* Why a program runs without the agent. */
@@ -108,7 +109,7 @@ struct rprof_gap {
 _Static_assert(offsetof(struct rprof_usage, syscall_read_bytes) == 88, "see docs/segment.md");
 _Static_assert(offsetof(struct rprof_process, start_ns) == 16, "see docs/segment.md");
 _Static_assert(offsetof(struct rprof_process, usage) == 40, "see docs/segment.md");
-_Static_assert(sizeof(struct rprof_process) == 144, "see docs/segment.md");
+_Static_assert(sizeof(struct rprof_process) == 152, "see docs/segment.md");
 _Static_assert(offsetof(struct rprof_image, obstacle) == 20, "see docs/segment.md");
 _Static_assert(sizeof(struct rprof_image) == 32, "see docs/segment.md");
 _Static_assert(offsetof(struct rprof_child, wait_status) == 16, "see docs/segment.md");

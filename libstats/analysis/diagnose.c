@@ -23,6 +23,8 @@ static void (*const rules[])(struct diagnosis *) = {
     diagnose_remote_io,
     diagnose_deadlocks,
     diagnose_stuck_calls,
+    diagnose_starvation,
+    diagnose_cold_mappings,
     diagnose_idle_gpus,
     diagnose_gpu_fallbacks,
     diagnose_gpu_distance,

@@ -16,6 +16,7 @@ stats_sources += files(
   'peers.c',
   'queues.c',
   'sites.c',
+  'stalls.c',
   'stragglers.c',
   'streams.c',
   'stuck.c',

@@ -58,6 +58,8 @@ void diagnose_stragglers(struct diagnosis *diagnosis);
 void diagnose_remote_io(struct diagnosis *diagnosis);
 void diagnose_deadlocks(struct diagnosis *diagnosis);
 void diagnose_stuck_calls(struct diagnosis *diagnosis);
+void diagnose_starvation(struct diagnosis *diagnosis);
+void diagnose_cold_mappings(struct diagnosis *diagnosis);
 void diagnose_idle_gpus(struct diagnosis *diagnosis);
 void diagnose_gpu_fallbacks(struct diagnosis *diagnosis);
 void diagnose_gpu_distance(struct diagnosis *diagnosis);

@@ -1,9 +1,16 @@
 /* Where a segment's samples and its threads' causes meet. Sealing does the rest. */
+#include <ais-stats/waits.h>
+
 #include "base/counts.h"
 #include "decode/parts.h"
 #include "profile/samples.h"
 #include "rprof/sampling.h"
 #include "rprof/waits.h"
+
+enum {
+    /* Before a reader's first look, and after its last. */
+    UNWATCHED_NS = 200 * 1000 * 1000,
+};
 
 struct wait_sums {
     uint64_t waited_ns[RPROF_TIME_CAUSES];
@@ -19,7 +26,7 @@ static void add_cpu_in_calls(struct decoder *decoder)
         ais_id id = sample.op || sample.cause ? decoded_thread(decoder, at.writer) : 0;
         struct ais_thread *thread = id ? profile_edit(decoder->profile, AIS_THREADS, id) : NULL;
 
-        if (thread && decode_has_causes(decoder))
+        if (thread)
             count_add(&thread->call_cpu_ns, sample.weights[RPROF_SAMPLE_CPU]);
     }
 }
@@ -43,6 +50,12 @@ static struct wait_sums add_up(const struct snapshot *snapshot, bool estimated)
     return sums;
 }
 
+static void add_unsampled(struct decoder *decoder, struct ais_sample key, uint64_t time_ns)
+{
+    key.stack = symbolizer_push_marker(decoder->profile, 0, MARKER_UNSAMPLED);
+    profile_sample(decoder->profile, key, SAMPLE_WAIT, 0, time_ns);
+}
+
 static void add_unsampled_waits(struct decoder *decoder, bool estimated)
 {
     struct wait_sums sums = add_up(decoder->snapshot, estimated);
@@ -52,16 +65,55 @@ static void add_unsampled_waits(struct decoder *decoder, bool estimated)
     for (unsigned cause = 0; cause < RPROF_TIME_CAUSES; cause++) {
         struct ais_sample key = {decoder->process, .cause = cause, .estimated = estimated};
 
-        if (!missing_ns[cause])
-            continue;
-        key.stack = symbolizer_push_marker(decoder->profile, 0, MARKER_UNSAMPLED);
-        profile_sample(decoder->profile, key, SAMPLE_WAIT, 0, missing_ns[cause]);
+        if (missing_ns[cause])
+            add_unsampled(decoder, key, missing_ns[cause]);
     }
+}
+
+static uint64_t unexplained_ns(const struct ais_profile *profile, ais_id id)
+{
+    const struct ais_thread *thread = ais_profile_row(profile, AIS_THREADS, id);
+    uint64_t explained_ns = time_between(thread->call_cpu_ns, thread->cpu_ns);
+
+    for (unsigned i = 0; i < 2 * RPROF_TIME_CAUSES; i++) {
+        struct ais_thread_cause key = {id, i / 2, i % 2};
+        const struct ais_thread_cause *row = ais_profile_row(
+            profile, AIS_THREAD_CAUSES, profile_find(profile, AIS_THREAD_CAUSES, &key));
+
+        count_add(&explained_ns, row ? row->recorded_ns : 0);
+    }
+    return time_between(explained_ns, thread->thread_ns);
+}
+
+/* A thread that sleeps in an inline futex takes no tick. The reader's looks say how often it did.
+ */
+static void add_sighted_futexes(struct decoder *decoder, const struct sighted_thread *seen)
+{
+    struct ais_thread_cause row = {decoded_thread(decoder, seen->writer), AIS_TIME_THREAD, true};
+    struct ais_sample key = {decoder->process, .cause = AIS_TIME_THREAD, .estimated = true};
+    uint64_t most_ns = 2 * seen->futex_ns + UNWATCHED_NS;
+
+    if (!row.thread || !seen->futex_ns)
+        return;
+    row.recorded_ns = count_scaled(unexplained_ns(decoder->profile, row.thread), seen->futex_ns,
+                                   seen->blocked_ns);
+    row.recorded_ns = row.recorded_ns < most_ns ? row.recorded_ns : most_ns;
+    if (!row.recorded_ns)
+        return;
+    profile_add(decoder->profile, AIS_THREAD_CAUSES, &row);
+    if (decoder->symbolizer)
+        add_unsampled(decoder, key, row.recorded_ns);
 }
 
 void decode_causes(struct decoder *decoder)
 {
+    const struct sightings *seen = decoder->owner->sightings;
+
+    if (!decode_has_causes(decoder))
+        return;
     add_cpu_in_calls(decoder);
+    for (size_t i = 0; seen && !decoder->owner->shared_key && i < seen->thread_count; i++)
+        add_sighted_futexes(decoder, &seen->threads[i]);
     if (decoder->symbolizer) {
         add_unsampled_waits(decoder, false);
         add_unsampled_waits(decoder, true);

@@ -202,6 +202,7 @@ void coverage_decode(struct decoder *decoder)
     }
 
     uint64_t own_read_bytes =
+        (own_reads_until_ns > process.start_ns ? process.own_read_bytes : 0) +
         time_between(process.start_ns, own_reads_until_ns) / 1000000000 * OWN_READ_BYTES_PER_SECOND;
 
     compare(decoder, snapshot_text(decoder->snapshot, image.executable), &usage, own_read_bytes,

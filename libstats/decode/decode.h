@@ -1,6 +1,7 @@
 /* Turning a snapshot into rows of a profile. */
 #pragma once
 
+#include "decode/sightings.h"
 #include "decode/usage_history.h"
 #include "profile/builder.h"
 #include "rprof/io.h"
@@ -21,6 +22,7 @@ struct owner {
     uint64_t end_ns;                     /* since the epoch; 0 if unknown */
     const struct ais_usage *usage;       /* from /proc or wait4, its own alone; may be NULL */
     const struct usage_history *history; /* may be NULL */
+    const struct sightings *sightings;   /* may be NULL */
     /* If not 0, the key of a row that stands for many ended processes, without their timelines. */
     uint64_t shared_key;
 };

@@ -13,6 +13,7 @@ stats_sources += files(
   'gpu_timeline.c',
   'locks.c',
   'log.c',
+  'mappings.c',
   'mounts.c',
   'nodes.c',
   'origins.c',

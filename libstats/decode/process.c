@@ -150,6 +150,15 @@ static void set_state(struct ais_process *row, const struct owner *owner,
     row->signal = row->state == AIS_KILLED ? owner->signal : -1;
 }
 
+static void set_limits(struct ais_process *row, struct cpu_limits limits)
+{
+    if (limits.cpus <= 0)
+        return;
+    row->host_cpus = limits.host_cpus;
+    row->cpus = limits.cpus;
+    row->quota_millicpus = limits.quota_millicpus;
+}
+
 /* The row is there already if it stands for many processes, or if this one has two segments. */
 static void add_row(struct decoder *decoder, const struct ais_process *row)
 {
@@ -170,6 +179,7 @@ static void add_row(struct decoder *decoder, const struct ais_process *row)
         known->exit_code = row->exit_code;
         known->signal = row->signal;
     }
+    set_limits(known, (struct cpu_limits){row->host_cpus, row->cpus, row->quota_millicpus});
     if (row->rank_source >= known->rank_source) {
         known->rank = row->rank;
         known->rank_source = row->rank_source;
@@ -214,10 +224,15 @@ enum ais_status decode_process(struct decoder *decoder)
         .usage = decode_usage(&process.usage),
         .rank = rprof_rank_number(rank),
         .rank_source = rank.source,
+        .host_cpus = -1,
+        .cpus = -1,
+        .quota_millicpus = -1,
     };
 
     free(command);
     set_state(&row, owner, &process);
+    if (owner->sightings)
+        set_limits(&row, owner->sightings->limits);
     if (owner->usage)
         combine_usage(&row.usage, owner->usage, true);
     add_row(decoder, &row);

@@ -4,6 +4,7 @@ stats_sources += files(
   'descriptors.c',
   'futexes.c',
   'look.c',
+  'lookout.c',
   'node_memory.c',
   'outside.c',
   'own_rings.c',

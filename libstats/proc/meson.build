@@ -1,4 +1,5 @@
 stats_sources += files(
+  'cpu_limits.c',
   'file_locks.c',
   'maps.c',
   'proc.c',

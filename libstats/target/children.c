@@ -195,6 +195,9 @@ static void add_row(struct ais_profile *profile, const struct sighting *child)
         .signal = -1,
         .outside = true,
         .rank = -1,
+        .host_cpus = -1,
+        .cpus = -1,
+        .quota_millicpus = -1,
         .start_ns = child->started_ns,
         .end_ns = child->reaped_ns ? child->reaped_ns : child->started_ns,
     };

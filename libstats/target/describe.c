@@ -92,6 +92,7 @@ static ais_id describe_file(struct ais_target *target, struct member *member,
         .end_ns = file->next ? segment_header(file->next->segment)->realtime_ns : member->end_ns,
         .usage = file->next ? NULL : &member->usage,
         .history = &member->history,
+        .sightings = file->next ? NULL : &member->lookout.sightings,
     };
     if (shares_a_row(target, member))
         owner.shared_key =
@@ -141,6 +142,9 @@ static ais_id describe_agentless(struct ais_target *target, const struct member 
         .threads = member->threads,
         .rank = -1,
         .title = member->arguments_padded ? member->arguments : "",
+        .host_cpus = -1,
+        .cpus = -1,
+        .quota_millicpus = -1,
     };
 
     if (shares_a_row(target, member))

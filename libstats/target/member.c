@@ -250,6 +250,7 @@ static void look_now_and_then(struct member *member)
     uint64_t now = now_on(CLOCK_REALTIME);
 
     node_memory_poll(&member->memory, member->pid);
+    lookout_poll(&member->lookout, member->pid, member_latest_file(member)->segment);
     if (usage_history_is_due(&member->history, now)) {
         member_observe(member);
         if (member->usage.user_ns != AIS_UNKNOWN)
@@ -299,6 +300,7 @@ void member_free(struct ais_target *target, struct member *member)
     close_outside(member);
     namespace_release(&target->mount_ns, member->mount_ns);
     usage_history_free(&member->history);
+    lookout_free(&member->lookout);
     free(member->command);
     free(member->executable);
     free(member->arguments);

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "decode/decode.h"
+#include "outside/lookout.h"
 #include "outside/node_memory.h"
 #include "target/mount_namespace.h"
 
@@ -43,6 +44,7 @@ struct member {
     struct ais_usage usage;
     struct usage_history history;
     struct node_memory memory;
+    struct lookout lookout;
     uint64_t threads;
     bool seen_running; /* so that its end is noticed about when it happens */
     bool orphans_met;

@@ -146,7 +146,7 @@ mmap.mmap(-1, 4096)""", tmp_path)
         (str(tmp_path / "mapped"), "r--", True, 3, 150000),
         (str(tmp_path / "mapped"), "rw-", False, 1, 8192)]
     assert profile.file(tmp_path / "mapped")["read"]["bytes"] == 0
-    assert "mapped-file" in profile.ids("gaps")
+    assert [row["touched_bytes"] for row in profile["mappings"] if row["shared"]] == [3 * 53248]
 
 
 def test_libraries_and_locales_are_not_mapped_files():

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import AIS_STATS, PYTHON, SOURCE, need, report, run, wait_until
+from sampled import assert_accounted_for
 from trees import names, same_as_bare, saved_report, written
 
 # AIS_TEST_CPYTHON="test_io test_signal test_subprocess ..." runs others.
@@ -35,6 +36,7 @@ def test_a_parallel_build(segments):
     assert sum("/cc1 " in row["command"] for row in profile["processes"]) == len(outputs)
     assert {(row["state"], row["exit_code"]) for row in profile["processes"]} == {("exited", 0)}
     assert all(written(profile, name) == os.path.getsize(name) for name in outputs)
+    assert_accounted_for(profile)
     assert names(segments) == []
 
 
@@ -105,4 +107,5 @@ def test_postgresql_under_pgbench(public, start, monkeypatch, segments):
     profile = saved_report()
     assert sum(row["state"] == "exited" for row in profile["processes"]) > 100
     assert sum(row["write"]["bytes"] for row in profile["files"] if "/pg_wal/" in row["path"]) > 1e7
+    assert_accounted_for(profile)
     assert names(segments) == []

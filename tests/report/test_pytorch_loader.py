@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness import AIS_STATS, PYTHON, SOURCE, Report, need, run
+from sampled import assert_accounted_for
 
 TRAIN = SOURCE / "examples/loader/train.py"
 IN_SMALL_SHM = [
@@ -42,6 +43,7 @@ def test_the_first_screen_names_the_dataset_the_line_and_the_bound(dataset, tmp_
     images = [row for row in report["files"] if row["path"].startswith(f"{dataset}/images/")]
     assert sum(row["read"]["bytes"] for row in images) == int(result.stdout.split()[0])
     assert "segment-full" not in report.ids("gaps")
+    assert_accounted_for(report)
     # Decoding costs more than a cached read, but the machine may have dropped the cache.
     from_disk = sum(row["usage"]["storage_read_bytes"] or 0 for row in report["processes"][1:])
     assert f"The workers are bound by {'' if from_disk else 'the CPU'}" in screen

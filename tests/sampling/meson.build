@@ -8,6 +8,15 @@ foreach name : ['computing', 'waiting', 'handlers', 'masks', 'sleeping', 'no_per
   )
 endforeach
 
+executable(
+  'stalling',
+  'stalling.c',
+  c_args: '-fno-optimize-sibling-calls',
+  include_directories: agent_includes,
+  dependencies: threads,
+  override_options: ['b_sanitize=none'],
+)
+
 foreach name, sources : {
   'ring': [],
   'interval': [],

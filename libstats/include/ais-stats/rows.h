@@ -180,7 +180,11 @@ struct ais_process {
     uint32_t rank_source; /* the library's own */
     /* thread_ns by enum ais_time_cause; all AIS_UNKNOWN if its agent, if any, recorded no waits. */
     uint64_t cause_ns[AIS_TIME_CAUSE_LIMIT];
-    const char *title;    /* that it last gave itself in place of its arguments, or "" */
+    const char *title; /* that it last gave itself in place of its arguments, or "" */
+    /* Each is -1 if it is unknown, or there is none. */
+    int32_t host_cpus;
+    int32_t cpus;            /* that its affinity masks allow */
+    int32_t quota_millicpus; /* of its cgroup */
 };
 
 /* A thread, together with the ended threads whose slot it took over. */
@@ -271,6 +275,10 @@ struct ais_mapping {
     bool shared;
     uint64_t count;
     uint64_t bytes;
+    /* Estimates, each of which may be AIS_UNKNOWN. */
+    uint64_t touched_bytes;
+    uint64_t storage_bytes; /* read from a device by faults */
+    uint64_t fault_ns;
 };
 
 /* Its times are summed from the samples when the profile is sealed. */

@@ -75,6 +75,9 @@ static const struct column mappings[] = {
     COLUMN(ais_mapping, shared, BOOL, KEY, "MAP_SHARED"),
     COLUMN(ais_mapping, count, U64, SUM, "Mappings made"),
     COLUMN(ais_mapping, bytes, U64, SUM, "Their lengths, summed"),
+    COLUMN(ais_mapping, touched_bytes, U64, SUM, "Bytes that had pages behind them"),
+    COLUMN(ais_mapping, storage_bytes, U64, SUM, "Bytes that their faults read from devices"),
+    COLUMN(ais_mapping, fault_ns, U64, SUM, "Time in major faults, summed over threads"),
     {0},
 };
 

@@ -77,6 +77,10 @@ static const struct column processes[] = {
     COLUMN(ais_process, rank_source, U32, LATEST, "Which variable had a rank", .hidden = true),
     CAUSE_TIMES(ais_process),
     COLUMN(ais_process, title, TEXT, LATEST, "The title that it gave itself"),
+    COLUMN(ais_process, host_cpus, I32, LATEST, "CPUs of its host"),
+    COLUMN(ais_process, cpus, I32, LATEST, "CPUs that its affinity masks allow"),
+    COLUMN(ais_process, quota_millicpus, I32, LATEST,
+           "Its cgroup's quota, in thousandths of a CPU"),
     {0},
 };
 

@@ -1,0 +1,115 @@
+"""Time off the CPU that no wrapper timed, against the program's clock and the kernel's counts."""
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+from harness import AIS_STATS, PYTHON, Report, built, report, run
+from sampled import assert_accounted_for
+
+STALLING = built("sampling/stalling")
+NO_PERF = built("sampling/no_perf")
+
+
+def measure(*command):
+    profile = report(*command)
+    assert_accounted_for(profile, unknown=0.1)
+    return profile, json.loads(profile.result.stdout)
+
+
+def waited(profile, cause, *functions):
+    return sum(row["time_ns"] for row in profile["waits"]
+               if row["cause"] == cause and (not functions or row["function"] in functions))
+
+
+def finding(profile, name):
+    [found] = [row for row in profile["findings"] if row["id"] == name]
+    return found
+
+
+@pytest.fixture
+def data(tmp_path):
+    path = tmp_path / "data"
+    path.write_bytes(os.urandom(1 << 20) * 32)
+    if not json.loads(run(STALLING, "fault", path, 10, 0, "exit").stdout)["storage_bytes"]:
+        pytest.skip("this kernel keeps the temporary folder in memory")
+    return path
+
+
+def test_threads_on_one_cpu_wait_as_long_as_the_kernel_says():
+    profile, truth = measure(STALLING, "crowd", 4)
+    assert waited(profile, "run-queue", "compute", "contend", "now_on") == pytest.approx(
+        truth["queued_ns"], rel=0.1)
+    reason = "affinity mask allows 1 of" if os.cpu_count() > 1 else "at once, on 1 CPU"
+    assert reason in finding(profile, "cpu-starved")["message"]
+
+
+def test_a_short_job_is_not_starved_by_its_neighbours(start):
+    cpu = str(min(os.sched_getaffinity(0)))
+    for _ in range(5):
+        start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
+    profile = report("taskset", "-c", cpu, PYTHON, "-c",
+                     "import time\nwhile time.thread_time() < 0.25: sum(range(9999))")
+    assert profile["totals"]["causes"]["run_queue_ns"] > 2 * profile["totals"]["cpu_ns"]
+    assert "cpu-starved" not in profile.ids("findings")
+
+
+@pytest.mark.parametrize("wait_ns, functions", [(50_000, ["futex_wait"]), (200_000_000, [])])
+def test_an_inline_futex_is_a_wait_for_a_thread(wait_ns, functions):
+    """The long waits leave a thread too little CPU time for a tick, and so for a line."""
+    profile, truth = measure(STALLING, "futex", wait_ns)
+    assert waited(profile, "thread", *functions) == pytest.approx(truth["blocked_ns"], rel=0.1)
+    assert all(row["estimated"] for row in profile["waits"] if row["cause"] == "thread")
+
+
+@pytest.mark.parametrize("prefix, pages, rounds, end", [
+    ([], 4000, 30_000, "exit"),
+    ([], 4000, 0, "unmap"),
+    ([], 4000, 0, "fork"),
+    ([NO_PERF], 8000, 0, "exit"),
+], ids=["beside computing", "unmapped", "in a child", "without perf"])
+def test_faults_have_their_line_their_file_and_their_bytes(data, prefix, pages, rounds, end):
+    profile, truth = measure(*prefix, STALLING, "fault", data, pages, rounds, end)
+    [mapping] = profile["mappings"]
+    on_file = sum(row["time_ns"] for row in profile["waits"]
+                  if (row["cause"], row["function"], row["object"]) == ("fault", "fetch", str(data)))
+
+    # The program's clock also runs while it is preempted between two faults.
+    assert 0.9 * (truth["fetch_ns"] - truth["queued_ns"]) <= on_file <= 1.1 * truth["fetch_ns"]
+    assert mapping["fault_ns"] == pytest.approx(on_file, rel=0.1)
+    assert mapping["touched_bytes"] == pytest.approx(truth["resident_bytes"], rel=0.05)
+    assert mapping["storage_bytes"] == pytest.approx(truth["storage_bytes"], rel=0.05)
+    assert "mapped-file" not in profile.ids("gaps")
+    if on_file > 50e6 and not rounds:
+        assert finding(profile, "cold-mapping")["function"] == "fetch"
+
+
+def test_a_cached_mapping_is_touched_for_nothing(data):
+    profile = report(PYTHON, "-c", f"""if True:
+        import mmap
+        file = open('{data}', 'rb')
+        file.read()
+        mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)[:8 << 20]""")
+    [mapping] = profile["mappings"]
+    assert 8 << 20 <= mapping["touched_bytes"] <= 10 << 20
+    assert (mapping["storage_bytes"], mapping["fault_ns"]) == (0, 0)
+    assert not profile.ids("gaps") & {"mapped-file", "unseen-reads"}
+    assert "cold-mapping" not in profile.ids("findings")
+
+
+def test_a_killed_process_keeps_its_faults_and_a_living_one_shows_its_pages(start, data, tmp_path):
+    output = tmp_path / "report.json"
+    script = f"echo $$; exec {STALLING} fault {data} 4000 0 wait"
+    launcher = start(AIS_STATS, "-o", output, "sh", "-c", script, stdout=subprocess.PIPE)
+    pid, truth = (json.loads(launcher.stdout.readline()) for _ in range(2))
+    [living] = report("-p", pid, "-i")["mappings"]
+    os.kill(pid, signal.SIGKILL)
+    launcher.wait()
+    profile = Report(json.loads(output.read_text()))
+
+    assert living["touched_bytes"] == truth["resident_bytes"]
+    assert profile["mappings"][0]["storage_bytes"] == pytest.approx(truth["storage_bytes"], rel=0.05)
+    assert waited(profile, "fault", "fetch") >= 0.9 * (truth["fetch_ns"] - truth["queued_ns"])
+    assert "mapped-file" in profile.ids("gaps")
