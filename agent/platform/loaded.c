@@ -3,8 +3,14 @@
 #include <stdbool.h>
 #include <sys/auxv.h>
 
+#include "platform/kernel.h"
+#include "platform/memory.h"
+
 /* A weak reference does not make the dynamic loader one of the agent's needed libraries. */
 #pragma weak _r_debug
+
+/* So that its address needs no relocation. */
+extern INTERNAL Elf64_Dyn _DYNAMIC[]; /* NOLINT(readability-redundant-declaration) */
 
 enum {
     VERSION_HIDDEN = 0x8000,
@@ -18,9 +24,43 @@ struct tables {
     const uint32_t *sysv_hash;
 };
 
+/* Without libc. If the loader was run as the program, it is the one with the headers. */
+static const Elf64_Ehdr *loader_header(void)
+{
+    Elf64_auxv_t entries[64];
+    long bytes = kernel_read_file("/proc/self/auxv", (char *)entries, sizeof(entries));
+    uintptr_t base = 0, headers = 0;
+
+    for (long i = 0; i < bytes / (long)sizeof(*entries); i++) {
+        if (entries[i].a_type == AT_BASE)
+            base = entries[i].a_un.a_val;
+        else if (entries[i].a_type == AT_PHDR)
+            headers = entries[i].a_un.a_val;
+    }
+    return (const Elf64_Ehdr *)(base ? base : page_floor(headers));
+}
+
+/* A library's IFUNC resolver may take a lock before the loader has relocated the agent. */
+static COLD const struct link_map *first_before_relocation(void)
+{
+    const Elf64_Ehdr *header = loader_header();
+    struct link_map loader = {.l_addr = (uintptr_t)header};
+
+    for (unsigned i = 0; header && i < header->e_phnum; i++) {
+        const Elf64_Phdr *part = (const Elf64_Phdr *)(loader.l_addr + header->e_phoff) + i;
+
+        if (part->p_type == PT_DYNAMIC)
+            loader.l_ld = (void *)(loader.l_addr + part->p_vaddr);
+    }
+
+    const struct r_debug *debug = loaded_symbol(&loader, "_r_debug");
+
+    return debug ? debug->r_map : NULL;
+}
+
 const struct link_map *loaded_first(void)
 {
-    return _r_debug.r_map;
+    return likely(&_r_debug) ? _r_debug.r_map : first_before_relocation();
 }
 
 const struct link_map *loaded_agent(void)

@@ -121,10 +121,9 @@ static __attribute__((noinline)) int lock_with_care(pthread_mutex_t *mutex, uint
 }
 
 /* NEXT() would cost this wrapper a stack frame. */
-static int find_and_lock(pthread_mutex_t *mutex);
-static int (*next_mutex_lock)(pthread_mutex_t *) = find_and_lock;
+static int (*next_mutex_lock)(pthread_mutex_t *);
 
-static int find_and_lock(pthread_mutex_t *mutex)
+static COLD int find_and_lock(pthread_mutex_t *mutex)
 {
     rprof_store(&next_mutex_lock, NEXT(pthread_mutex_lock));
     return NEXT(pthread_mutex_lock)(mutex);
@@ -134,7 +133,10 @@ EXPORT HOT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
     if (unlikely(rprof_load(&mutex->__data.__lock) || mutex == contended))
         return lock_with_care(mutex, CALLER);
-    return rprof_load(&next_mutex_lock)(mutex);
+
+    int (*next)(pthread_mutex_t *) = rprof_load(&next_mutex_lock);
+
+    return likely(next) ? next(mutex) : find_and_lock(mutex);
 }
 
 ALWAYS_INLINE void begin_if_taken(struct io_call *call, const void *mutex)

@@ -179,6 +179,33 @@ def test_a_plugin_in_the_place_of_another_has_its_own_waits():
     assert min(profile.function(name)["total_wait_ns"] for name in ("one", "two")) > 25e6
 
 
+RESOLVER = """
+#include <pthread.h>
+static pthread_once_t once;
+static pthread_mutex_t mutex;
+static pthread_rwlock_t rwlock;
+static int steps;
+static void step(void) { steps++; }
+static int count(void) { return steps; }
+static void *choose(void) {
+    pthread_once(&once, step);
+    steps += !pthread_mutex_lock(&mutex) + !pthread_rwlock_rdlock(&rwlock);
+    return count;
+}
+static int chosen(void) __attribute__((ifunc("choose")));
+int steps_taken(void) { return chosen(); }
+"""
+
+
+def test_a_resolver_takes_locks_before_the_agent_is_relocated():
+    run(need("cc"), "-shared", "-fPIC", "-Wl,-z,now", "-xc", "-", "-o", "chooser.so", "-pthread",
+        input=RESOLVER, text=True, check=True)
+    run("cc", "-xc", "-", "-xnone", "./chooser.so", "-o", "host",
+        input="int steps_taken(void); int main(void) { return steps_taken(); }", text=True,
+        check=True)
+    assert run("./host").returncode == run("./host", env=preloaded()).returncode == 3
+
+
 def test_the_page_of_records_matches_the_header():
     page = (SOURCE / "docs/segment/waits.md").read_text()
     claims = []
