@@ -146,15 +146,21 @@ int select_end(struct io_call *call, const struct selection *selection, int resu
 }
 
 /* An event loop that watches only the socket pair that wakes it is waiting for no peer. */
+static bool only_wakes_loop(const struct descriptor *sole_member)
+{
+    const struct rprof_peer *peer = sole_member ? peer_of_file(sole_member->file) : NULL;
+
+    return peer && peer->kind == RPROF_PEER_PAIR;
+}
+
 static int sole_in_epoll_set(int set_fd)
 {
     if (epoll_set_is_empty(set_fd))
         return NO_DESCRIPTOR;
 
     const struct descriptor *member = epoll_set_sole_member(set_fd);
-    const struct rprof_peer *peer = member ? peer_of_file(member->file) : NULL;
 
-    return !member || (peer && peer->kind == RPROF_PEER_PAIR) ? SEVERAL_DESCRIPTORS : member->fd;
+    return !member || only_wakes_loop(member) ? SEVERAL_DESCRIPTORS : member->fd;
 }
 
 void epoll_begin(struct io_call *call, int set_fd, enum patience patience, uintptr_t caller)
@@ -169,6 +175,8 @@ int epoll_end(struct io_call *call, int set_fd, const struct epoll_event *events
         epoll_set_delivered(set_fd, result);
         ended_by(call,
                  result == 1 ? epoll_set_member(set_fd, events->data.u64) : SEVERAL_DESCRIPTORS);
+    } else if (!result && was_measured(call) && only_wakes_loop(epoll_set_sole_member(set_fd))) {
+        wait_was_for(call, RPROF_TIME_SLEEP, 0);
     }
     descriptor_wait_end(call);
     return result;

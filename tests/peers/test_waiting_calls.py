@@ -83,7 +83,7 @@ for function in nap, spawn, capture, idle:
 def test_python_lines(tmp_path):
     (tmp_path / "job.py").write_text(SCRIPT)
     profile = report(PYTHON, tmp_path / "job.py")
-    ways = [SLEEP, ("child", "sleep 0.5"), ("thread", "[pipe]"), ("event", "")]
+    ways = [SLEEP, ("child", "sleep 0.5"), ("thread", "[pipe]"), SLEEP]
     for line, (cause, thing), own_ns in zip(range(3, 7), ways, profile.result.stdout.split(),
                                             strict=True):
         # The function does more than wait, and the child may start before its parent waits.
