@@ -203,6 +203,19 @@ struct rprof_mapping *mapping_at(struct writer *writer, uintptr_t address)
     return place == MOST_REGIONS ? NULL : record_of(writer, &regions->rows[place]);
 }
 
+rprof_ref mappings_file_at(uintptr_t address)
+{
+    struct writer *writer = agent_writer();
+
+    if (!writer)
+        return 0;
+
+    const struct rprof_mapping *record = mapping_at(writer, address);
+
+    writer_leave(writer);
+    return record ? record->file : 0;
+}
+
 static void count_touched(struct region *region, struct span span)
 {
     uint64_t now_ns = clock_now();

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "platform/next.h"
+#include "sampling/mappings.h"
 #include "wrappers/operations.h"
 
 int64_t seek_finish(struct io_call *call, int64_t result)
@@ -67,9 +68,10 @@ EXPORT int sync_file_range(int fd, off_t offset, off_t size, unsigned flags)
 
 EXPORT int msync(void *address, size_t size, int flags)
 {
+    rprof_ref file = agent_active() ? mappings_file_at((uintptr_t)address) : 0;
     struct io_call call;
 
-    io_call_begin(&call, RPROF_OP_SYNC, RPROF_VIA_POSIX, 0, CALLER);
+    io_call_begin(&call, RPROF_OP_SYNC, RPROF_VIA_POSIX, file, CALLER);
     return (int)io_call_finish(&call, NEXT(msync)(address, size, flags));
 }
 

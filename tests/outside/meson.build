@@ -17,3 +17,9 @@ if cc.has_link_argument('-static')
     override_options: unsanitized,
   )
 endif
+
+test(
+  'outside-cgroup_quota',
+  executable('test_cgroup_quota', 'test_cgroup_quota.c', dependencies: [libstats_internals, cmocka]),
+  suite: 'unit',
+)

@@ -113,3 +113,13 @@ def test_a_killed_process_keeps_its_faults_and_a_living_one_shows_its_pages(star
     assert profile["mappings"][0]["storage_bytes"] == pytest.approx(truth["storage_bytes"], rel=0.05)
     assert waited(profile, "fault", "fetch") >= 0.9 * (truth["fetch_ns"] - truth["queued_ns"])
     assert "mapped-file" in profile.ids("gaps")
+
+
+def test_msync_is_a_sync_of_the_mapped_file(tmp_path):
+    path = tmp_path / "data"
+    path.write_bytes(bytes(8192))
+    profile = report(PYTHON, "-c", f"""if True:
+        import mmap
+        file = open('{path}', 'r+b')
+        mmap.mmap(file.fileno(), 0).flush(4096, 4096)""")
+    assert profile.file(path)["metadata"]["sync"]["ops"] == 1
