@@ -65,36 +65,36 @@ static bool is_queued(const struct survey *survey, const struct ais_sample *samp
 }
 
 struct reason {
-    const char *evidence; /* NULL if the job is too short to blame its neighbours */
+    const char *evidence; /* NULL if there is none */
     const char *remedy;
+    double own_ns; /* how long the job would wait even on an idle machine */
 };
 
-static struct reason reason_for(struct ais_profile *profile, const struct demand *demand,
+static double own_wait_ns(const struct demand *demand, double wanted, double cpus)
+{
+    return wanted > CLEAR_EXCESS * cpus ? (double)demand->cpu_ns * (wanted / cpus - 1) : 0;
+}
+
+static struct reason own_reason(struct ais_profile *profile, const struct demand *demand,
                                 uint64_t elapsed_ns)
 {
     const struct ais_process *limits = demand->limited;
     double used = (double)demand->cpu_ns / (double)elapsed_ns;
     double wanted = used + (double)demand->queued_ns / (double)elapsed_ns;
     double quota = limits->quota_millicpus / 1000.0;
-    const char *plural = limits->cpus == 1 ? "" : "s";
 
     if (wanted < demand->pool_threads)
         wanted = demand->pool_threads;
-    if (quota > 0 && quota < limits->cpus && wanted > CLEAR_EXCESS * quota)
+    /* Then its processes have different limits. */
+    if (used > CLEAR_EXCESS * limits->cpus)
+        return (struct reason){0};
+    if (quota > 0 && quota < limits->cpus)
         return (struct reason){
             profile_format(profile, "its cgroup's quota is %d%% of one CPU",
                            limits->quota_millicpus / 10),
             "Raise the quota (cpu.max, docker --cpus, a pod's CPU limit), or size thread pools to "
-            "it."};
-    if (wanted <= CLEAR_EXCESS * limits->cpus || used > CLEAR_EXCESS * limits->cpus)
-        return (struct reason){
-            demand->cpu_ns < LEAST_CPU_BESIDE_OTHERS_NS
-                ? NULL
-                : profile_format(profile,
-                                 "it has few enough threads for its %d CPU%s, so other "
-                                 "programs are likely to hold them",
-                                 limits->cpus, plural),
-            "See with top what else runs there, and move it or this job."};
+            "it.",
+            own_wait_ns(demand, wanted, quota)};
     if (limits->cpus < limits->host_cpus)
         return (struct reason){
             profile_format(profile,
@@ -102,12 +102,31 @@ static struct reason reason_for(struct ais_profile *profile, const struct demand
                            "of %d CPUs",
                            wanted, limits->cpus, limits->host_cpus),
             "Widen the mask (taskset, cpuset, mpirun --bind-to, srun --cpus-per-task), or use "
-            "fewer threads."};
+            "fewer threads.",
+            own_wait_ns(demand, wanted, limits->cpus)};
     return (struct reason){
         profile_format(profile, "about %.0f were runnable at once, on %d CPU%s", wanted,
-                       limits->cpus, plural),
+                       limits->cpus, limits->cpus == 1 ? "" : "s"),
         "Use no more threads or workers than CPUs (OMP_NUM_THREADS, a pool's size), or a larger "
-        "machine."};
+        "machine.",
+        own_wait_ns(demand, wanted, limits->cpus)};
+}
+
+static struct reason reason_for(struct ais_profile *profile, const struct demand *demand,
+                                uint64_t elapsed_ns)
+{
+    struct reason reason = own_reason(profile, demand, elapsed_ns);
+
+    if (reason.own_ns < LEAST_QUEUED_NS)
+        return (struct reason){demand->cpu_ns < LEAST_CPU_BESIDE_OTHERS_NS
+                                   ? NULL
+                                   : "its own threads do not explain that, so other programs are "
+                                     "likely to hold the CPUs",
+                               "See with top what else runs there, and move it or this job."};
+    if (reason.own_ns < (double)demand->queued_ns / 2)
+        reason.evidence = profile_format(
+            profile, "%s, and other programs are likely to have run there too", reason.evidence);
+    return reason;
 }
 
 static void diagnose_run(struct diagnosis *diagnosis, ais_id id, const struct demand *demand)

@@ -73,8 +73,8 @@ def test_an_inline_futex_is_a_wait_for_a_thread(wait_ns, functions):
 def test_faults_have_their_line_their_file_and_their_bytes(data, prefix, pages, rounds, end):
     profile, truth = measure(*prefix, STALLING, "fault", data, pages, rounds, end)
     [mapping] = profile["mappings"]
-    on_file = sum(row["time_ns"] for row in profile["waits"]
-                  if (row["cause"], row["function"], row["object"]) == ("fault", "fetch", str(data)))
+    on_file = sum(row["time_ns"] for row in profile["waits"] if row["object"] == str(data)
+                  and (row["cause"], row["function"]) == ("fault", "fetch"))
 
     # The program's clock also runs while it is preempted between two faults.
     assert 0.9 * (truth["fetch_ns"] - truth["queued_ns"]) <= on_file <= 1.1 * truth["fetch_ns"]
@@ -110,7 +110,8 @@ def test_a_killed_process_keeps_its_faults_and_a_living_one_shows_its_pages(star
     profile = Report(json.loads(output.read_text()))
 
     assert living["touched_bytes"] == truth["resident_bytes"]
-    assert profile["mappings"][0]["storage_bytes"] == pytest.approx(truth["storage_bytes"], rel=0.05)
+    [killed] = profile["mappings"]
+    assert killed["storage_bytes"] == pytest.approx(truth["storage_bytes"], rel=0.05)
     assert waited(profile, "fault", "fetch") >= 0.9 * (truth["fetch_ns"] - truth["queued_ns"])
     assert "mapped-file" in profile.ids("gaps")
 
