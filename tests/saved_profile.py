@@ -73,7 +73,8 @@ def io(direction, ops=0, moved=0, errors=0, time_ns=0):
     return {f"{direction}.{name}": value for name, value in values.items()}
 
 
-CAUSES = "none cpu io fault lock gil thread child peer sleep event run-queue mpi gpu unknown".split()
+CAUSES = """none cpu io fault lock gil thread child peer sleep event run-queue mpi gpu
+unknown""".split()
 
 
 class Profile:

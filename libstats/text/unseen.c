@@ -19,17 +19,28 @@ struct ranked_mapping {
     ais_id place;
 };
 
-static int largest_first(const void *left, const void *right)
+static int costliest_first(const void *left, const void *right)
 {
     const struct ranked_mapping *a = left, *b = right;
 
-    return compare_numbers(b->row->bytes, a->row->bytes) ?: compare_numbers(a->place, b->place);
+    return compare_numbers(count_or_zero(b->row->fault_ns), count_or_zero(a->row->fault_ns)) ?: compare_numbers(b->row->bytes, a->row->bytes) ?: compare_numbers(a->place, b->place);
+}
+
+static const char *estimate(struct page *page, uint64_t value, struct ais_words (*words)(uint64_t))
+{
+    return page_format(page, "%s%s", count_or_zero(value) ? "~" : "", words(value).text);
 }
 
 void write_mappings(struct page *page)
 {
-    static const struct heading headings[] = {
-        {"length"}, {"mappings"}, {"access", NAME}, {"path", NAME}, {0}};
+    static const struct heading headings[] = {{"in faults", OPTIONAL},
+                                              {"from storage", OPTIONAL},
+                                              {"touched"},
+                                              {"length"},
+                                              {"mappings"},
+                                              {"access", NAME},
+                                              {"path", NAME},
+                                              {0}};
     struct table table = table_begin(page, headings);
     ais_id count = view_count(page->view, AIS_MAPPINGS);
     struct ranked_mapping *ranked = calloc((size_t)count + 1, sizeof(*ranked));
@@ -40,12 +51,15 @@ void write_mappings(struct page *page)
     }
     for (ais_id place = 0; place < count; place++)
         ranked[place] = (struct ranked_mapping){view_row(page->view, AIS_MAPPINGS, place), place};
-    qsort(ranked, count, sizeof(*ranked), largest_first);
+    qsort(ranked, count, sizeof(*ranked), costliest_first);
     for (ais_id i = 0; i < page_top(page, AIS_MAPPINGS, USUAL_MAPPINGS); i++) {
         const struct ais_mapping *mapping = ranked[i].row;
         const struct ais_file *file = ais_profile_row(page->profile, AIS_FILES, mapping->file);
 
-        table_row(&table, ais_bytes(mapping->bytes).text, ais_count(mapping->count).text,
+        table_row(&table, estimate(page, mapping->fault_ns, ais_duration),
+                  estimate(page, mapping->storage_bytes, ais_bytes),
+                  estimate(page, mapping->touched_bytes, ais_bytes), ais_bytes(mapping->bytes).text,
+                  ais_count(mapping->count).text,
                   page_format(page, "%c%c%c %s", mapping->protection & PROT_READ ? 'r' : '-',
                               mapping->protection & PROT_WRITE ? 'w' : '-',
                               mapping->protection & PROT_EXEC ? 'x' : '-',

@@ -76,7 +76,8 @@ def test_waits_and_blocked_threads_have_panes(terminal, start):
     target = start(PYTHON, "-c", script, env=preloaded(), stdout=subprocess.PIPE)
     target.stdout.readline()
     terminal.command(AIS_STATS, "--watch", "-p", target.pid)
-    terminal.wait_for(rf"WAITS \(.*% +0 +sleep  nap .*BLOCKED THREADS \(1\)\s+{target.pid} .* sleep")
+    terminal.wait_for(rf"WAITS \(.*% +0 +sleep  nap "
+                      rf".*BLOCKED THREADS \(1\)\s+{target.pid} .* sleep")
 
 
 def test_a_launch_keeps_its_output_for_afterwards(terminal, segments):

@@ -93,6 +93,18 @@ def test_estimates_look_estimated(report):
     assert "~600 ms scan (app.c:20) page faults: /data/table" in rows_under("Time by", text)[0]
 
 
+def test_mapped_files_are_ranked_by_their_faults(report):
+    profile = timed(0)
+    for path, length, touched, fault_ns in [("/big", 1 << 30, None, None),
+                                            ("/cold", 8 << 20, 2 << 20, 600 * MS)]:
+        profile.add("mappings", file=profile.file(path), protection=1, count=1, bytes=length,
+                    touched_bytes=touched, storage_bytes=touched, fault_ns=fault_ns)
+
+    assert rows_under("Mapped files", report(profile)) == [
+        "~600 ms ~2.00 MiB ~2.00 MiB 8.00 MiB 1 r-- private /cold",
+        "? ? ? 1.00 GiB 1 r-- private /big"]
+
+
 def test_waits_that_were_not_recorded_are_unknown(report):
     assert "waits other than I/O are unknown" in report(loader())
     functions = json.loads(report(loader(), "--format", "json"))["functions"]

@@ -40,7 +40,7 @@ function showCallTotals() {
     subsection('Mapped files', 'mappings', [
       nameColumn('Path', 'path'), wordColumn('Protection', 'protection'), wordColumn('', (row) => (row.shared ? 'shared' : '')),
       numberColumn('Mappings', 'count', count), numberColumn('Length', 'bytes', bytes),
-      numberColumn('Touched', 'touched_bytes', bytes), numberColumn('From storage', 'storage_bytes', bytes),
+      numberColumn('Touched', 'touched_bytes', bytes, { mark: () => '~' }), numberColumn('From storage', 'storage_bytes', bytes, { mark: () => '~' }),
       numberColumn('In faults', 'fault_ns', duration, { bar: 'fault', mark: () => '~' }),
     ], 'not among the reads and writes'));
 }
