@@ -14,7 +14,7 @@ ACTOR = built("command/actor")
 class Terminal:
     def __init__(self):
         self.server = [need("tmux"), "-u", "-f", "/dev/null", "-S", "tmux"]
-        self.tmux("new-session", "-d", "-x", 200, "-y", 40, "PS1='ready> ' exec bash --norc")
+        self.tmux("new-session", "-d", "-x", 200, "-y", 60, "PS1='ready> ' exec bash --norc")
         self.wait_for("ready>")
 
     def tmux(self, *arguments):
