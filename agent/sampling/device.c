@@ -64,6 +64,7 @@ static void make_ring(struct device *device)
             return;
         }
     }
+    rprof_store(&device->ring_refused, true);
     gap_add(&no_ring, 1);
 }
 
@@ -122,7 +123,9 @@ void device_stream(struct device *device, const struct rprof_record *record)
     rprof_ref ring = rprof_acquire(&published->ring);
 
     if (!ring) {
-        device_drop(device, 1);
+        /* While another thread is making the ring, the stream has yet to begin. */
+        if (rprof_load(&device->ring_refused))
+            device_drop(device, 1);
         return;
     }
 

@@ -17,6 +17,7 @@ struct device {
     struct rprof_device *record;
     uint32_t heartbeat;
     uint32_t ring_claimed;
+    uint32_t ring_refused;
     uint64_t heartbeat_ns;
 };
 
