@@ -11,6 +11,7 @@
 #include "async/peek.h"
 #include "async/submissions.h"
 #include "async/wait.h"
+#include "calls/claim.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
 
@@ -239,6 +240,8 @@ static void look_unasked(struct context *context)
 
 long libaio_syscall(const struct system_call *call)
 {
+    if (claim_covers_code(call->caller))
+        return system_call_make(call);
     if (call->number == SYS_io_setup) {
         long result = system_call_make(call);
 

@@ -5,8 +5,10 @@
 #include "async/redirect.h"
 #include "async/ring.h"
 #include "async/shield.h"
+#include "async/unseen.h"
 #include "async/uring.h"
 #include "async/wait.h"
+#include "calls/claim.h"
 #include "calls/descriptors.h"
 #include "platform/clock.h"
 #include "publish/gaps.h"
@@ -53,6 +55,11 @@ static long setup(const struct system_call *call)
         return fd;
     if (fd < 0) {
         ring_refused((int)-fd);
+        return fd;
+    }
+    if (claim_covers_code(call->caller)) {
+        descriptor_forget((int)fd);
+        unseen_claim((int)fd);
         return fd;
     }
     redirect_around(call->caller);
@@ -209,7 +216,7 @@ static long register_with(const struct system_call *call)
 
 long uring_syscall(const struct system_call *call)
 {
-    if (!agent_active())
+    if (!agent_active() || (call->number != SYSCALL_URING_SETUP && claim_covers_code(call->caller)))
         return system_call_make(call);
     if (call->number == SYSCALL_URING_ENTER)
         return enter(call);

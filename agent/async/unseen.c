@@ -17,6 +17,7 @@ enum {
 
 struct unseen_ring {
     bool open;
+    bool claimed;     /* its requests are counted by the wrappers of the library that made it */
     uint32_t counted; /* the head of its submission queue, when last read */
 };
 
@@ -105,9 +106,16 @@ static void look(bool for_new_ones)
             continue;
         }
         ring->open = search.any = true;
-        count_requests(fd, ring);
+        if (!ring->claimed)
+            count_requests(fd, ring);
     }
     rprof_release(&search.busy, false);
+}
+
+void unseen_claim(int fd)
+{
+    if (fd < SEARCHED_DESCRIPTORS)
+        search.rings[fd] = (struct unseen_ring){.open = true, .claimed = true};
 }
 
 void unseen_tick(void)

@@ -14,3 +14,6 @@ int descriptor_of_only_ring(void);
 void unseen_tick(void);
 void unseen_image_ends(void);
 void unseen_forked(void);
+
+/* Leaves out a ring whose requests someone else counts: see io_claim_code(). */
+void unseen_claim(int fd);

@@ -96,9 +96,9 @@ void io_claim_begin(struct io_call *call);
 struct io_claimed io_claim_end(const struct io_call *call);
 
 /*
- * For a library whose own threads do the work: the positioned reads and writes that this code makes
- * are counted by someone else from now on, so call it before they start. There is room for two
- * ranges.
+ * For a library whose own threads do the work: the positioned reads and writes and the queues of
+ * this code are counted by someone else from now on, so call it before they start. There is room
+ * for two ranges.
  */
 void io_claim_code(uintptr_t start, uintptr_t end);
 

@@ -4,6 +4,7 @@ agent_sources += files(
   'library.c',
   'lock.c',
   'map.c',
+  'nvidia.c',
   'records.c',
   'storage/batch.c',
   'storage/cuda.c',
@@ -12,9 +13,10 @@ agent_sources += files(
   'storage/hipfile.c',
   'storage/request.c',
   'storage/stream.c',
+  'storage/traits.c',
   'storage/transfer.c',
 )
-agent_exports += files('storage/exports')
+agent_exports += files('exports', 'storage/exports')
 
 if hsa_runtime.found()
   agent_sources += files(

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "calls/transfer.h"
+#include "gpu/nvidia.h"
 #include "gpu/storage/ioctl.h"
 #include "platform/next.h"
 #include "publish/gaps.h"
@@ -159,6 +160,8 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 
     va_end(rest);
     storage_saw_ioctl(request, result);
+    if (unlikely(request == NVIDIA_UVM_INITIALIZE) && result == 0)
+        nvidia_note_use();
     if (unlikely(request == CLONE_FILE || request == CLONE_RANGE) && result == 0 && agent_active())
         gap_add(&cloned, 1);
     return result;

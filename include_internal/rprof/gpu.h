@@ -128,12 +128,20 @@ enum rprof_gpu_path {
 enum rprof_gpu_cause {
     RPROF_CAUSE_NONE,
     RPROF_CAUSE_UNKNOWN,
-    RPROF_CAUSE_DRIVER, /* the fast path was tried, and failed */
+    RPROF_CAUSE_DRIVER, /* the fast path was tried and failed, or its driver is missing */
     RPROF_CAUSE_HOST_MEMORY,
     RPROF_CAUSE_FILE_SYSTEM,
     RPROF_CAUSE_ALIGNMENT,
     RPROF_CAUSE_NOT_DIRECT,
     RPROF_GPU_CAUSES
+};
+
+/* What more is known of a cause. */
+enum rprof_gpu_detail {
+    RPROF_DETAIL_NONE,
+    RPROF_DETAIL_NO_NVIDIA_FS, /* of RPROF_CAUSE_DRIVER */
+    RPROF_DETAIL_NOT_ORDERED,  /* of RPROF_CAUSE_FILE_SYSTEM: an ext4 that is not data=ordered */
+    RPROF_GPU_DETAILS
 };
 
 enum {
@@ -174,7 +182,7 @@ struct rprof_gpu_file {
     rprof_ref route;
     rprof_ref file;
     uint32_t cause;
-    uint32_t reserved;
+    uint32_t detail;
     struct rprof_gpu_requests requests;
 };
 

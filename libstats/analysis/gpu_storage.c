@@ -9,10 +9,16 @@ struct share {
     const struct ais_gpu_file *worst;
 };
 
+/* A cause's detail takes its place, and is numbered after the causes. */
+enum {
+    DETAILS = AIS_CAUSE_NOT_DIRECT,
+    REASONS = DETAILS + AIS_DETAIL_NOT_ORDERED + 1,
+};
+
 static const struct {
     const char *reason;
     const char *remedy;
-} causes[] = {
+} causes[REASONS] = {
     [AIS_CAUSE_UNKNOWN] = {"for no reason that shows from outside",
                            "See whether the library's settings turn the fast path off, and check "
                            "the machine with ais-check (hipFile) or gdscheck (cuFile)."},
@@ -21,12 +27,20 @@ static const struct {
                           "ais-check (hipFile) or gdscheck (cuFile)."},
     [AIS_CAUSE_HOST_MEMORY] = {"likely because the buffer is in host memory",
                                "Transfer to and from device memory."},
-    [AIS_CAUSE_FILE_SYSTEM] = {"likely because its file system has no fast path",
-                               "Put the data on xfs or ext4, on a local NVMe drive."},
+    [AIS_CAUSE_FILE_SYSTEM] =
+        {"likely because its file system has no fast path",
+         "Put the data on a local NVMe drive, on xfs or on ext4 with data=ordered."},
     [AIS_CAUSE_ALIGNMENT] = {"likely because the requests are misaligned",
                              "Make file offsets, sizes and buffer addresses multiples of 4 KiB."},
     [AIS_CAUSE_NOT_DIRECT] = {"likely because the file was opened without O_DIRECT",
                               "Open the file with O_DIRECT before registering it."},
+    [DETAILS + AIS_DETAIL_NO_NVIDIA_FS] =
+        {"because the nvidia-fs driver is missing",
+         "Load the nvidia-fs module, and give a container /dev/nvidia-fs*. From CUDA 12.8, "
+         "use_pci_p2pdma in cufile.json reaches NVMe drives without it."},
+    [DETAILS +
+        AIS_DETAIL_NOT_ORDERED] = {"likely because its ext4 is not mounted with data=ordered",
+                                   "Mount it with data=ordered, or put the data on xfs."},
 };
 
 static void add_to_share(struct share *share, const struct ais_gpu_file *part)
@@ -59,16 +73,16 @@ static void add_finding(struct diagnosis *diagnosis, const char *id, const char 
 void diagnose_gpu_fallbacks(struct diagnosis *diagnosis)
 {
     struct ais_profile *profile = diagnosis->profile;
-    struct share shares[AIS_CAUSE_NOT_DIRECT + 1] = {0};
+    struct share shares[REASONS] = {0};
     struct ais_gpu_requests all = {0};
 
     for (ais_id id = ais_profile_count(profile, AIS_GPU_FILES); id; id--) {
         const struct ais_gpu_file *part = ais_profile_row(profile, AIS_GPU_FILES, id);
 
         gpu_requests_add(&all, &part->requests);
-        add_to_share(&shares[part->cause], part);
+        add_to_share(&shares[part->detail ? DETAILS + part->detail : part->cause], part);
     }
-    for (unsigned cause = AIS_CAUSE_UNKNOWN; cause <= AIS_CAUSE_NOT_DIRECT; cause++) {
+    for (unsigned cause = AIS_CAUSE_UNKNOWN; cause < REASONS; cause++) {
         const struct ais_gpu_requests *requests = &shares[cause].requests;
 
         if (!requests->bytes ||

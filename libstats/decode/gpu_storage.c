@@ -64,6 +64,7 @@ static void add_file(struct decoder *decoder, const struct rprof_gpu_file *file)
         .file = decoded_file(decoder, file->file),
         .cause = file->cause < RPROF_GPU_CAUSES ? file->cause : AIS_CAUSE_UNKNOWN,
         .requests = public_requests(&file->requests),
+        .detail = file->detail < RPROF_GPU_DETAILS ? file->detail : AIS_DETAIL_NONE,
     };
     const struct ais_gpu_route *route = ais_profile_row(profile, AIS_GPU_ROUTES, row.route);
 
@@ -71,7 +72,8 @@ static void add_file(struct decoder *decoder, const struct rprof_gpu_file *file)
         return;
     profile_add(profile, AIS_GPU_FILES, &row);
 
-    bool rejected = route->path == AIS_PATH_FALLBACK && row.cause != AIS_CAUSE_DRIVER;
+    bool rejected =
+        route->path == AIS_PATH_FALLBACK && (row.cause != AIS_CAUSE_DRIVER || row.detail);
     struct ais_gpu_library library = {route->library,
                                       .fastpath_rejections = rejected ? row.requests.ops : 0};
 

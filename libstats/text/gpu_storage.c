@@ -109,7 +109,9 @@ static void write_fallbacks(struct page *page)
         if (route->path == AIS_PATH_FALLBACK && all++ < page_rows(page, USUAL_FILES))
             table_row(&table, ais_duration(part->requests.time_ns).text,
                       ais_bytes(part->requests.bytes).text, ais_count(part->requests.ops).text,
-                      ais_op_name(route->op), ais_gpu_cause_name(part->cause),
+                      ais_op_name(route->op),
+                      part->detail ? ais_gpu_detail_name(part->detail)
+                                   : ais_gpu_cause_name(part->cause),
                       file ? file->path : "[other files]");
     }
     table_end(&table, "GPU direct storage fallbacks", page_shown(page, table.rows, all));

@@ -62,6 +62,8 @@ endforeach
 foreach name, parts : {
   'other_tool': ['other_tool', []],
   'preloaded_tool': ['other_tool', ['-DPRELOADED']],
+  'profiler_sdk': ['profiler_sdk', []],
+  'described_queues': ['described_queues', []],
   'stochastic': ['stochastic', []],
   'odd_runtime': ['odd_runtime', []],
   'plugin': ['plugin', []],

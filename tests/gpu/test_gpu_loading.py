@@ -36,6 +36,15 @@ def test_a_tool_that_comes_first_keeps_its_queues(sampling_rig):
     assert gpu_gaps(report)["gpu-queue-unwatched"]["count"] == 1
 
 
+def test_a_rocprofiler_sdk_tool_and_the_agent_both_time_every_kernel(sampling_rig):
+    work = (*START, "dispatch unsignalled saxpy 9 2000", "dispatch counted saxpy 3 2000", "shut_down")
+    report = sampling_rig.report(*work, preload=[module("profiler_sdk")])
+    saxpy = kernels_of(report)["saxpy"]
+    assert report.answers[-1]["tool_dispatches"] == saxpy["timed"] == 12
+    ran_ns = sum(answer.get("ran_ns", 0) for answer in report.answers)
+    assert saxpy["time_ns"] == pytest.approx(ran_ns, rel=0.02) and not gpu_gaps(report)
+
+
 def test_a_runtime_that_is_loaded_privately(old_rig):
     script = "import ctypes; assert ctypes.CDLL('libhsa-runtime64.so.1').hsa_init() == 0"
     assert len(harness.report(*old_rig.measured(harness.PYTHON, "-c", script))["gpus"]) == 2
@@ -58,10 +67,11 @@ def test_a_program_that_leaves_the_gpu_alone_never_starts_the_runtime(rig):
     assert not [row for row in report["files"] if "kfd" in row["path"]]
 
 
-def odd_runtime(shape, then=""):
+def odd_runtime(shape, then="", prefix=()):
     script = f"import ctypes; r = ctypes.CDLL('{module('odd_runtime')}'); r.hsa_init(); {then}"
     script += "print(r.changed_slots())"
-    report = harness.report(harness.PYTHON, "-c", script, env={**os.environ, "ODD_RUNTIME": shape})
+    report = harness.report(*prefix, harness.PYTHON, "-c", script,
+                            env={**os.environ, "ODD_RUNTIME": shape})
     return report, int(report.result.stdout)
 
 
@@ -73,6 +83,24 @@ def test_an_unknown_table_is_left_untouched(shape):
 
 def test_a_runtime_that_skips_its_tools_is_a_gap():
     assert set(gpu_gaps(odd_runtime("none")[0])) == {"gpu-tool-skipped"}
+
+
+def test_a_runtime_that_gives_its_table_to_rocprofiler_alone_is_measured():
+    libraries = f"{harness.AGENT}:{module('profiler_sdk')}"
+    report, _ = odd_runtime("3 2 688", "r.batch_copy(5); ", ["env", f"LD_PRELOAD={libraries}"])
+    assert {name: gap["count"] for name, gap in gpu_gaps(report).items()} == {"gpu-batch-copy": 5}
+
+
+@pytest.mark.parametrize("flags, gaps", [(0, {"gpu-nvidia"}), (1, set())])
+def test_an_nvidia_gpu_is_a_gap_once_cuda_has_started(flags, gaps):
+    script = f"import ctypes; ctypes.CDLL('{module('cufile')}').cuInit({flags})"
+    assert set(gpu_gaps(harness.report(harness.PYTHON, "-c", script))) == gaps
+
+
+def test_cuda_is_noticed_however_its_functions_were_found(old_rig):
+    script = "import fcntl; fcntl.ioctl(open('/dev/full'), 0x30000001, bytes(16))"
+    report = harness.report(*old_rig.measured(harness.PYTHON, "-c", script))
+    assert set(gpu_gaps(report)) == {"gpu-nvidia"}
 
 
 def test_what_a_newer_runtime_adds_is_a_gap():

@@ -1,6 +1,7 @@
 """hipFile and cuFile, through stand-ins, against the program's own results."""
 import errno
 import os
+from pathlib import Path
 
 import harness
 import pytest
@@ -141,7 +142,7 @@ def on_fast_file_system(path):
 def test_a_fallback_is_a_finding_with_its_cause(
     old_rig, data, buffer, mode, size, variables, cause, words
 ):
-    if cause in ("no-o-direct", "unknown") and not on_fast_file_system(data):
+    if cause != "driver" and not on_fast_file_system(data):
         pytest.skip("the temporary folder is on neither ext4 nor xfs")
     lines = ("init", f"library hipFile {buffer}", f"open {data} {mode}", f"direct read {size} 4")
     report = old_rig.report(*lines, **variables)
@@ -159,6 +160,24 @@ def test_a_file_system_with_no_fast_path_is_blamed(old_rig, segments):
     lines = ("init", "library hipFile", f"open {data} buffered", f"direct read {MIB} 1")
     report = old_rig.report(*lines)
     assert "file system" in fallback_finding(report)["message"]
+
+
+@pytest.mark.parametrize("mode", ["ordered", "writeback", "journal"])
+def test_an_ext4_that_is_not_ordered_is_blamed_before_the_requests(old_rig, data, mode):
+    device = data.stat().st_dev
+    name = Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}").resolve().name
+    options, pretended = Path("/proc/fs/ext4", name, "options"), data.with_name("options")
+    if not options.exists():
+        pytest.skip("the temporary folder is not on ext4")
+    unshare = [harness.need("unshare"), "--map-root-user", "--mount"]
+    if harness.run(*unshare, "true").returncode:
+        pytest.skip("this kernel allows no user namespaces")
+    pretended.write_text(f"rw\ndata={mode}\nstripe=0\n")
+    lines = ("init", "library hipFile", f"open {data} direct", f"direct read {MIB + 1} 2")
+    report = harness.report(*unshare, "sh", "-c",
+                            f'mount --bind {pretended} {options} && exec "$@"', "sh",
+                            *old_rig.measured(), input="\n".join(lines), text=True)
+    assert ("4 KiB" if mode == "ordered" else "Mount it") in fallback_finding(report)["remedy"]
 
 
 @statistical

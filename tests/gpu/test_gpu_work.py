@@ -3,7 +3,7 @@ import json
 
 import harness
 import pytest
-from rig import FILL, FILL_NAME, GPU_MEMORY, KERNELS, START, gpu_gaps, gpu_of, kernels_of
+from rig import FILL, FILL_NAME, GPU_MEMORY, KERNELS, START, gpu_gaps, gpu_of, kernels_of, module
 
 KIB, MIB = 1 << 10, 1 << 20
 
@@ -218,3 +218,19 @@ def test_the_example_on_the_real_hip_runtime(old_rig, tmp_path, monkeypatch):
         "host-to-device": (2, 32 * MIB, 2),
         "device-to-host": (1, 16 * MIB, 1),
     }
+
+
+def test_amds_extended_dispatch_packet(sampling_rig):
+    report = sampling_rig.report(*START, "dispatch extended saxpy 5 2000")
+    saxpy, answer = kernels_of(report)["saxpy"], report.answers[-1]
+    assert saxpy["dispatches"] == saxpy["timed"] == answer["dispatches"] == 5
+    assert saxpy["time_ns"] == pytest.approx(answer["ran_ns"], rel=0.02)
+
+
+def test_a_described_queue_is_watched_and_keeps_its_settings(sampling_rig):
+    report = sampling_rig.report(*START, "dispatch unsignalled saxpy 7 10",
+                                 preload=[module("described_queues")])
+    answer = report.answers[-1]
+    assert kernels_of(report)["saxpy"]["timed"] == answer["dispatches"] == 7
+    assert (answer["priority"], answer["packets"], answer["cu_mask"]) == (2, 128, [32, 5])
+    assert not gpu_gaps(report)

@@ -8,7 +8,10 @@
 #include "publish/gaps.h"
 #include "publish/scratch.h"
 
-/* Every kind of packet has its header and its completion signal where this one has. */
+/*
+ * Every kind of packet has its header and its completion signal where this one has, and AMD's
+ * extended dispatch its kernel too.
+ */
 typedef hsa_kernel_dispatch_packet_t packet;
 
 struct queue {
@@ -34,7 +37,8 @@ static bool earlier_tool;
 static struct gap unwatched = {
     "gpu-queue-unwatched",
     "The kernels of a GPU queue are not counted: it is a cooperative queue, or another HSA tool "
-    "made it. Launch those kernels the ordinary way, or run without the other tool.",
+    "or an unknown call made it. Launch those kernels the ordinary way, or run without the other "
+    "tool.",
 };
 
 static bool reserve(struct queue *queue, uint64_t count)
@@ -48,12 +52,23 @@ static bool reserve(struct queue *queue, uint64_t count)
     return queue->copies;
 }
 
+static bool is_dispatch(const packet *seen)
+{
+    enum {
+        EXTENDED_DISPATCH = 3
+    }; /* a vendor packet's format, in the byte after the header */
+    unsigned type = seen->header & 0xff;
+
+    return type == HSA_PACKET_TYPE_KERNEL_DISPATCH ||
+           (type == HSA_PACKET_TYPE_VENDOR_SPECIFIC && (seen->setup & 0xff) == EXTENDED_DISPATCH);
+}
+
 /* `changed` is the copy that the GPU will get, or NULL if there is no room for one. */
 static void see(struct queue *queue, const packet *original, packet *changed)
 {
     struct gpu_lane *lane = &queue->lane;
-    bool is_dispatch = (original->header & 0xff) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
-    struct job job = {is_dispatch ? kernel_record(lane->gpu, original->kernel_object) : NULL};
+    struct job job = {is_dispatch(original) ? kernel_record(lane->gpu, original->kernel_object)
+                                            : NULL};
 
     if (job.kernel)
         rprof_add(&job.kernel->work.count, 1);
@@ -156,6 +171,55 @@ static hsa_status_t create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t 
         agent, handle);
 }
 
+/* A queue like the one that was made, but whose packets can be seen; or NULL. */
+static hsa_queue_t *make_twin(hsa_agent_t agent, const struct queue_description *wanted)
+{
+    hsa_queue_t *twin;
+
+    if (earlier_tool || wanted->type == HSA_QUEUE_TYPE_COOPERATIVE ||
+        hsa.intercept_create(agent, wanted->queue->size, wanted->type, wanted->callback,
+                             wanted->callback_data, wanted->private_bytes, UINT32_MAX, &twin))
+        return NULL;
+    if ((wanted->priority == HSA_AMD_QUEUE_PRIORITY_NORMAL ||
+         !hsa.queue_set_priority(twin, wanted->priority)) &&
+        (!wanted->cu_mask_bits ||
+         !hsa.queue_set_cu_mask(twin, wanted->cu_mask_bits, wanted->cu_mask)))
+        return twin;
+    hsa.queue_destroy(twin);
+    return NULL;
+}
+
+/*
+ * hsa_amd_queue_create() cannot make a queue to intercept. It runs all the same, to judge the
+ * descriptions, and its compute queues are then exchanged.
+ */
+static hsa_status_t create_described(hsa_agent_t agent, struct queue_description *all,
+                                     uint32_t count)
+{
+    hsa_status_t status = hsa.queues_create(agent, all, count);
+    uint32_t known = 0;
+
+    if (!rprof_load(&runtime.loaded) || (status && count < 2))
+        return status;
+    for (; !status && known < count && all[known].version == 1; known++) {
+        struct queue_description *wanted = &all[known];
+
+        if (wanted->engine)
+            continue;
+
+        hsa_queue_t *twin = make_twin(agent, wanted);
+
+        if (twin) {
+            hsa.queue_destroy(wanted->queue);
+            wanted->queue = twin;
+        }
+        after_create(status, agent, &wanted->queue);
+    }
+    if (known < count)
+        gap_add(&unwatched, count - known);
+    return status;
+}
+
 static hsa_status_t destroy(hsa_queue_t *handle)
 {
     struct queue *queue = NULL;
@@ -186,6 +250,7 @@ void queues_hook(struct hsa_calls *calls)
     earlier_tool = library_around(hsa.queue_create).object != runtime.library.object;
     calls->queue_create = create;
     calls->intercept_create = intercept_create;
+    calls->queues_create = create_described;
     calls->queue_destroy = destroy;
     calls->time_queue = time_queue;
 }

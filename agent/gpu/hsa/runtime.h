@@ -34,10 +34,11 @@ struct gpu {
 };
 
 struct runtime {
-    bool loaded;    /* between OnLoad and OnUnload, in the process that saw OnLoad */
+    bool loaded;    /* from its start to its shutdown, in the process that started it */
     bool inherited; /* it was loaded before a fork */
     struct library library;
     uint32_t table_bytes;
+    uint32_t users; /* calls of hsa_init() that hsa_shut_down() has yet to undo */
     uint64_t first_loaded_ns;
     struct gpu *gpus; /* only ever grows at its head, so it may be walked without the lock */
     struct map pools; /* of device memory, to their GPUs and whether they are fine-grained */

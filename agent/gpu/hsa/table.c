@@ -26,6 +26,8 @@ static const struct place {
     uint8_t part;
     uint8_t slot;
 } places[] = {
+    {CALL(init), CORE, 0},
+    {CALL(shut_down), CORE, 1},
     {CALL(system_get_info), CORE, 2},
     {CALL(iterate_agents), CORE, 5},
     {CALL(agent_get_info), CORE, 6},
@@ -55,6 +57,7 @@ static const struct place {
     {CALL(get_dispatch_time), AMD, 4},
     {CALL(get_copy_time), AMD, 5},
     {CALL(signal_async_handler), AMD, 7},
+    {CALL(queue_set_cu_mask), AMD, 10},
     {CALL(pool_get_info), AMD, 11},
     {CALL(iterate_pools), AMD, 12},
     {CALL(pool_allocate), AMD, 13},
@@ -65,10 +68,12 @@ static const struct place {
     {CALL(signal_create), AMD, 33},
     {CALL(intercept_create), AMD, 37},
     {CALL(intercept_register), AMD, 38},
+    {CALL(queue_set_priority), AMD, 39},
     {CALL(async_copy_rect), AMD, 40},
     {CALL(physical_create), AMD, 57},
     {CALL(physical_release), AMD, 58},
     {CALL(async_batch_copy), AMD, 78},
+    {CALL(queues_create), AMD, 86},
 };
 
 _Static_assert(countof(places) == sizeof(struct hsa_calls) / sizeof(void *), "one for each call");

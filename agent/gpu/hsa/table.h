@@ -19,8 +19,28 @@ typedef void packet_writer(const void *packets, uint64_t count);
 typedef void packet_handler(const void *packets, uint64_t count, uint64_t index, void *data,
                             packet_writer *write);
 
+/* Version 1 of hsa_amd_queue_create_desc_t, as it describes a compute queue. */
+struct queue_description {
+    uint16_t version;
+    uint16_t flags;
+    uint8_t engine; /* 0 for compute */
+    uint32_t bytes;
+    hsa_amd_queue_priority_t priority;
+    void (*callback)(hsa_status_t status, hsa_queue_t *source, void *data);
+    void *callback_data;
+    hsa_queue_t *queue;
+    const uint32_t *cu_mask;
+    hsa_queue_type32_t type;
+    uint32_t private_bytes;
+    uint32_t cu_mask_bits;
+    uint32_t reserved[9];
+};
+
+_Static_assert(sizeof(struct queue_description) == 96, "as in hsa_ext_amd.h");
+
 /* Those that a runtime lacks are NULL. */
 struct hsa_calls {
+    __typeof__(hsa_shut_down) *init, *shut_down;
     __typeof__(hsa_system_get_info) *system_get_info;
     __typeof__(hsa_system_get_major_extension_table) *get_extension_table;
     __typeof__(hsa_iterate_agents) *iterate_agents;
@@ -28,6 +48,9 @@ struct hsa_calls {
 
     __typeof__(hsa_queue_create) *queue_create;
     __typeof__(hsa_queue_destroy) *queue_destroy;
+    hsa_status_t (*queues_create)(hsa_agent_t agent, struct queue_description *all, uint32_t count);
+    __typeof__(hsa_amd_queue_set_priority) *queue_set_priority;
+    __typeof__(hsa_amd_queue_cu_set_mask) *queue_set_cu_mask;
     __typeof__(hsa_queue_create) *intercept_create;
     hsa_status_t (*intercept_register)(hsa_queue_t *queue, packet_handler *handler, void *data);
 
@@ -80,7 +103,7 @@ enum amd_table_bytes {
     AMD_TABLE_5_5 = 424,
     AMD_TABLE_5_6 = 456,
     AMD_TABLE_7_0 = 600,
-    AMD_TABLE_NEWEST = 688,
+    AMD_TABLE_NEWEST = 712,
 };
 
 /* Fills `hsa`, and returns the size of AMD's table; 0 if the layout is not a known one. */

@@ -2,6 +2,7 @@
 #include "gpu/hsa/tool.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "gpu/hsa/code.h"
 #include "gpu/hsa/runtime.h"
@@ -23,8 +24,8 @@ EXPORT const uint32_t HSA_AMD_TOOL_PRIORITY = 10;
 
 static struct gap skipped = {
     "gpu-tool-skipped",
-    "The HSA runtime did not load the agent as a tool, so GPU work is not measured. It skips such "
-    "tools while rocprofiler is active: run without that, or set HSA_TOOLS_ROCPROFILER_V1_TOOLS=1.",
+    "The HSA runtime did not load the agent as a tool, so GPU work is not measured. If "
+    "rocprofiler is active, run without that, or set HSA_TOOLS_ROCPROFILER_V1_TOOLS=1.",
 };
 static struct gap unknown_runtime = {
     "gpu-runtime-unknown",
@@ -86,12 +87,53 @@ static void at_exit(void *unused)
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *library);
 
+static void unload(struct library library)
+{
+    if (runtime.loaded && library.object != runtime.library.object)
+        return;
+    samplers_close();
+    if (!gpu_enter())
+        return;
+    if (runtime.loaded) {
+        work_unload();
+        queues_unload();
+        kernels_unload();
+        code_unload();
+        memory_unload();
+    }
+    for (struct gpu *gpu = runtime.gpus; gpu; gpu = gpu->next)
+        gpu->agent.handle = 0;
+    map_clear(&runtime.pools);
+    runtime.loaded = runtime.inherited = offered = false;
+    gpu_leave();
+}
+
+static hsa_status_t add_user(void)
+{
+    hsa_status_t status = hsa.init();
+
+    if (!status)
+        __atomic_add_fetch(&runtime.users, 1, __ATOMIC_RELAXED);
+    return status;
+}
+
+/* A runtime that skips its tools never calls OnUnload. */
+static hsa_status_t remove_user(void)
+{
+    if (rprof_load(&runtime.loaded) && !__atomic_sub_fetch(&runtime.users, 1, __ATOMIC_RELAXED))
+        unload(runtime.library);
+    return hsa.shut_down();
+}
+
 static void attach(struct api_table *root, struct library library, uint32_t table_bytes)
 {
     struct hsa_calls calls = hsa;
 
     runtime.library = library;
     runtime.table_bytes = table_bytes;
+    runtime.users = 1;
+    calls.init = add_user;
+    calls.shut_down = remove_user;
     if (!runtime.first_loaded_ns) {
         runtime.first_loaded_ns = clock_now();
         NEXT(__cxa_atexit)(at_exit, NULL, NULL);
@@ -124,29 +166,11 @@ static bool load(struct api_table *root, struct library library)
         gap_note(&unknown_runtime);
     if (table_bytes > AMD_TABLE_NEWEST)
         gap_note(&newer_runtime);
-    gpu_leave();
-    return table_bytes;
-}
 
-static void unload(struct library library)
-{
-    if (runtime.loaded && library.object != runtime.library.object)
-        return;
-    samplers_close();
-    if (!gpu_enter())
-        return;
-    if (runtime.loaded) {
-        work_unload();
-        queues_unload();
-        kernels_unload();
-        code_unload();
-        memory_unload();
-    }
-    for (struct gpu *gpu = runtime.gpus; gpu; gpu = gpu->next)
-        gpu->agent.handle = 0;
-    map_clear(&runtime.pools);
-    runtime.loaded = runtime.inherited = offered = false;
+    bool is_attached = runtime.loaded && library.object == runtime.library.object;
+
     gpu_leave();
+    return is_attached;
 }
 
 /*
@@ -190,6 +214,33 @@ EXPORT long OnUnload(ANY_PARAMETERS)
     __typeof__(OnUnload) *next = BOUND(OnUnload);
 
     return next ? next(REGISTERS) : 0;
+}
+
+int rocprofiler_register_library_api_table(const char *name, const void *import, uint32_t version,
+                                           void **tables, uint64_t count, void *id);
+
+/*
+ * Since ROCm 6.1 the runtime offers its table here first, and skips OnLoad if a rocprofiler-sdk
+ * tool takes it, as PyTorch's does. Such a tool moves a kernel's signal to a barrier, so only
+ * beneath it does the agent get the kernel's own stamps.
+ */
+EXPORT int rocprofiler_register_library_api_table(const char *name, const void *import,
+                                                  uint32_t version, void **tables, uint64_t count,
+                                                  void *id)
+{
+    enum {
+        NO_TOOLS = 1
+    };
+    __typeof__(rocprofiler_register_library_api_table) *offer =
+        BOUND(rocprofiler_register_library_api_table);
+
+    if (name && strcmp(name, "hsa") == 0 && tables && count == 1) {
+        struct library library = library_around(import);
+
+        if (is_runtime(library))
+            load(tables[0], library);
+    }
+    return offer ? offer(name, import, version, tables, count, id) : NO_TOOLS;
 }
 
 /* Before ROCm 5.3 only HSA_TOOLS_LIB names tools; later, those that it names are loaded first. */

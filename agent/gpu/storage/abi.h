@@ -54,6 +54,7 @@ typedef ssize_t transfer_call(void *handle, void *base, size_t bytes, off_t file
                               off_t buffer_offset);
 typedef struct file_status stream_call(void *handle, void *base, size_t *bytes, off_t *file_offset,
                                        off_t *buffer_offset, ssize_t *result, void *stream);
+typedef struct file_status set_up_call(void **batch, unsigned most);
 typedef struct file_status submit_call(void *batch, unsigned count, struct file_request *requests,
                                        unsigned flags);
 typedef struct file_status reap_call(void *batch, unsigned least, unsigned *count,
@@ -64,6 +65,7 @@ release_call hipFileHandleDeregister, cuFileHandleDeregister;
 register_buffer_call hipFileBufRegister, cuFileBufRegister;
 transfer_call hipFileRead, hipFileWrite, cuFileRead, cuFileWrite;
 stream_call hipFileReadAsync, hipFileWriteAsync, cuFileReadAsync, cuFileWriteAsync;
+set_up_call cuFileBatchIOSetUp;
 submit_call hipFileBatchIOSubmit, cuFileBatchIOSubmit;
 reap_call hipFileBatchIOGetStatus, cuFileBatchIOGetStatus;
 release_call hipFileBatchIODestroy, cuFileBatchIODestroy;

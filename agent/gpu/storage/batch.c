@@ -173,14 +173,16 @@ static int error_of(const struct file_event *event)
     return event->status == FILE_EVENT_CANCELED ? ECANCELED : EIO;
 }
 
-struct file_status storage_reap(reap_call *real, void *batch, unsigned least, unsigned *count,
-                                struct file_event *events, struct timespec *timeout,
-                                uintptr_t caller)
+struct file_status storage_reap(enum rprof_gpu_library_id library, reap_call *real, void *batch,
+                                unsigned least, unsigned *count, struct file_event *events,
+                                struct timespec *timeout, uintptr_t caller)
 {
     struct io_call call;
 
     if (!real)
         return NO_LIBRARY;
+    if (library_forwards(library))
+        return real(batch, least, count, events, timeout);
     io_call_begin(&call, RPROF_OP_WAIT, RPROF_VIA_GPU_DIRECT_ASYNC, 0, caller);
 
     struct file_status status = real(batch, least, count, events, timeout);

@@ -42,9 +42,10 @@ ssize_t storage_transfer(transfer_call *real, struct transfer transfer, uintptr_
 struct file_status storage_enqueue(stream_call *real, struct transfer transfer,
                                    struct deferred deferred, void *stream);
 
+struct file_status storage_set_up_batch(set_up_call *real, void **batch, unsigned most);
 struct file_status storage_submit(enum rprof_gpu_library_id library, submit_call *real, void *batch,
                                   unsigned count, struct file_request *requests, unsigned flags);
-struct file_status storage_reap(reap_call *real, void *batch, unsigned least, unsigned *count,
-                                struct file_event *events, struct timespec *timeout,
-                                uintptr_t caller);
+struct file_status storage_reap(enum rprof_gpu_library_id library, reap_call *real, void *batch,
+                                unsigned least, unsigned *count, struct file_event *events,
+                                struct timespec *timeout, uintptr_t caller);
 void storage_destroy_batch(release_call *real, void *batch);

@@ -54,6 +54,11 @@ EXPORT struct file_status cuFileWriteAsync(void *handle, void *base, size_t *byt
                            (struct deferred){bytes, file_offset, buffer_offset, result}, stream);
 }
 
+EXPORT struct file_status cuFileBatchIOSetUp(void **batch, unsigned most)
+{
+    return storage_set_up_batch(BOUND(cuFileBatchIOSetUp), batch, most);
+}
+
 EXPORT struct file_status cuFileBatchIOSubmit(void *batch, unsigned count,
                                               struct file_request *requests, unsigned flags)
 {
@@ -64,8 +69,8 @@ EXPORT struct file_status cuFileBatchIOGetStatus(void *batch, unsigned least, un
                                                  struct file_event *events,
                                                  struct timespec *timeout)
 {
-    return storage_reap(BOUND(cuFileBatchIOGetStatus), batch, least, count, events, timeout,
-                        CALLER);
+    return storage_reap(RPROF_CUFILE, BOUND(cuFileBatchIOGetStatus), batch, least, count, events,
+                        timeout, CALLER);
 }
 
 EXPORT void cuFileBatchIODestroy(void *batch)

@@ -1,9 +1,5 @@
-/* Registrations, and what a registered file allows. */
-#include <fcntl.h>
-#include <linux/magic.h>
+/* Registrations of files and buffers. */
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/vfs.h>
 
 #include "calls/call.h"
 #include "gpu/library.h"
@@ -11,15 +7,8 @@
 #include "gpu/map.h"
 #include "gpu/records.h"
 #include "gpu/storage/request.h"
-#include "platform/kernel.h"
 #include "publish/scratch.h"
-
-enum {
-    /* Since Linux 6.1, and so not in every kernel's headers: two words of statx(). */
-    STATX_ALIGNMENTS = 0x2000,
-    MEMORY_ALIGNMENT_WORD = 38,
-    OFFSET_ALIGNMENT_WORD = 39,
-};
+#include "thread/thread.h"
 
 struct handle {
     struct handle_traits traits;
@@ -33,7 +22,23 @@ static struct {
     const void *claimed[RPROF_GPU_LIBRARY_IDS];
 } handles;
 
-static const struct handle_traits no_traits = {-1, RPROF_ALIGNMENT, RPROF_ALIGNMENT, true, true};
+static __thread uint32_t cufile_registrations;
+static bool hipfile_forwards;
+
+bool library_forwards(enum rprof_gpu_library_id library)
+{
+    return library == RPROF_HIPFILE && rprof_load(&hipfile_forwards);
+}
+
+/* Every request needs a registration first, so this is where forwarding shows. */
+static bool was_forwarded(enum rprof_gpu_library_id library, uint32_t registrations_before)
+{
+    if (library == RPROF_CUFILE)
+        cufile_registrations++;
+    else if (cufile_registrations != registrations_before)
+        rprof_store(&hipfile_forwards, true);
+    return library_forwards(library);
+}
 
 struct rprof_gpu_library *library_record(enum rprof_gpu_library_id library)
 {
@@ -51,37 +56,6 @@ void count_unfinished(enum rprof_gpu_library_id library, int change)
 
     if (record)
         rprof_store(&record->unfinished, record->unfinished + change);
-}
-
-/* hipFile names the two that it takes. cuFile takes many, but none of these. */
-static bool file_system_fits(enum rprof_gpu_library_id library, uint32_t type)
-{
-    if (library == RPROF_HIPFILE)
-        return type == EXT4_SUPER_MAGIC || type == XFS_SUPER_MAGIC;
-    return type != TMPFS_MAGIC && type != RAMFS_MAGIC && type != OVERLAYFS_SUPER_MAGIC &&
-           type != BTRFS_SUPER_MAGIC;
-}
-
-static struct handle_traits examine(enum rprof_gpu_library_id library, int fd)
-{
-    struct handle_traits traits = no_traits;
-    struct statfs file_system = {0};
-    struct stat status = {0};
-    uint32_t extended[64] = {0};
-
-    kernel(SYS_fstat, fd, &status);
-    kernel(SYS_fstatfs, fd, &file_system);
-    traits.fd = fd;
-    traits.direct = kernel(SYS_fcntl, fd, F_GETFL) & O_DIRECT;
-    traits.file_system_fits =
-        S_ISBLK(status.st_mode) || file_system_fits(library, file_system.f_type);
-    if (library == RPROF_HIPFILE &&
-        !kernel(SYS_statx, fd, "", AT_EMPTY_PATH, STATX_ALIGNMENTS, extended) &&
-        extended[MEMORY_ALIGNMENT_WORD] && extended[OFFSET_ALIGNMENT_WORD]) {
-        traits.memory_alignment = extended[MEMORY_ALIGNMENT_WORD];
-        traits.offset_alignment = extended[OFFSET_ALIGNMENT_WORD];
-    }
-    return traits;
 }
 
 static void remember(const void *key, struct handle_traits traits)
@@ -102,10 +76,10 @@ struct handle_traits handle_traits(const void *handle)
 {
     struct map_entry *entry = map_find(&handles.open, (uintptr_t)handle);
 
-    return entry && entry->object ? ((struct handle *)entry->object)->traits : no_traits;
+    return entry && entry->object ? ((struct handle *)entry->object)->traits : NO_TRAITS;
 }
 
-/* The library's own pread and pwrite, on whichever thread, are the fallback of a request. */
+/* The library's own reads, writes and queues, on whichever thread, carry out its requests. */
 static void claim_code(enum rprof_gpu_library_id id, const void *code)
 {
     if (__atomic_exchange_n(&handles.claimed[id], code, __ATOMIC_RELAXED) == code)
@@ -122,19 +96,36 @@ struct file_status storage_register_handle(enum rprof_gpu_library_id library,
                                            register_handle_call *real, void **handle,
                                            struct file_description *file)
 {
+    uint32_t before = cufile_registrations;
     struct file_status status = real ? real(handle, file) : NO_LIBRARY;
 
-    if (status.error || !gpu_enter())
+    if (was_forwarded(library, before) || status.error || !agent_active())
+        return status;
+
+    struct handle_traits traits =
+        file->type == FILE_HANDLE_IS_FD ? traits_examine(library, real, file->fd) : NO_TRAITS;
+
+    if (!gpu_enter())
         return status;
 
     struct rprof_gpu_library *record = library_record(library);
 
     if (record)
         rprof_add(&record->handles, 1);
-    remember(*handle, file->type == FILE_HANDLE_IS_FD ? examine(library, file->fd) : no_traits);
+    remember(*handle, traits);
     gpu_leave();
     claim_code(library, real);
     return status;
+}
+
+/* A batch's queue may be made before any file is registered. */
+struct file_status storage_set_up_batch(set_up_call *real, void **batch, unsigned most)
+{
+    if (!real)
+        return NO_LIBRARY;
+    if (agent_active())
+        claim_code(RPROF_CUFILE, real);
+    return real(batch, most);
 }
 
 void storage_deregister_handle(release_call *real, void *handle)
@@ -156,9 +147,10 @@ struct file_status storage_register_buffer(enum rprof_gpu_library_id library,
                                            register_buffer_call *real, const void *base,
                                            size_t bytes, int flags)
 {
+    uint32_t before = cufile_registrations;
     struct file_status status = real ? real(base, bytes, flags) : NO_LIBRARY;
 
-    if (status.error || !gpu_enter())
+    if (was_forwarded(library, before) || status.error || !gpu_enter())
         return status;
 
     struct rprof_gpu_library *record = library_record(library);

@@ -65,8 +65,8 @@ EXPORT struct file_status hipFileBatchIOGetStatus(void *batch, unsigned least, u
                                                   struct file_event *events,
                                                   struct timespec *timeout)
 {
-    return storage_reap(BOUND(hipFileBatchIOGetStatus), batch, least, count, events, timeout,
-                        CALLER);
+    return storage_reap(RPROF_HIPFILE, BOUND(hipFileBatchIOGetStatus), batch, least, count, events,
+                        timeout, CALLER);
 }
 
 EXPORT void hipFileBatchIODestroy(void *batch)

@@ -20,7 +20,7 @@ bool request_begin(struct storage_request *request, struct transfer transfer,
                    const void *library_code)
 {
     *request = (struct storage_request){.transfer = transfer, .kind = RPROF_KIND_FILE};
-    if (!gpu_enter())
+    if (library_forwards(transfer.library) || !gpu_enter())
         return false;
     request->traits = handle_traits(transfer.handle);
     if (transfer.library == RPROF_HIPFILE)
@@ -48,7 +48,10 @@ static bool is_unaligned(const struct storage_request *request)
            ((uintptr_t)transfer->base + transfer->buffer_offset) % request->traits.memory_alignment;
 }
 
-/* The libraries do not say why they fall back, but their conditions are known. */
+/*
+ * The libraries do not say why they fall back, but their conditions are known. The machine's and
+ * the file's come first: while one of those fails, no change to the request can help.
+ */
 static enum rprof_gpu_cause likely_cause(const struct storage_request *request,
                                          const struct storage_result *ending)
 {
@@ -56,15 +59,15 @@ static enum rprof_gpu_cause likely_cause(const struct storage_request *request,
 
     if (ending->path != RPROF_PATH_FALLBACK)
         return RPROF_CAUSE_NONE;
-    if (ending->fast_path_failed)
+    if (ending->fast_path_failed || traits->detail == RPROF_DETAIL_NO_NVIDIA_FS)
         return RPROF_CAUSE_DRIVER;
+    if (!traits->file_system_fits)
+        return RPROF_CAUSE_FILE_SYSTEM;
     if (request->placement.on_host)
         return RPROF_CAUSE_HOST_MEMORY;
     if (is_unaligned(request))
         return RPROF_CAUSE_ALIGNMENT;
     /* hipFile tries to open the file again with O_DIRECT, so the lack of it is blamed last. */
-    if (!traits->file_system_fits && (traits->direct || request->transfer.library == RPROF_HIPFILE))
-        return RPROF_CAUSE_FILE_SYSTEM;
     return traits->direct ? RPROF_CAUSE_UNKNOWN : RPROF_CAUSE_NOT_DIRECT;
 }
 
@@ -93,11 +96,13 @@ static struct route *find_route(const struct storage_request *request, enum rpro
 }
 
 static struct rprof_gpu_file *find_file(const struct route *route, rprof_ref file,
-                                        enum rprof_gpu_cause cause, enum need need)
+                                        enum rprof_gpu_cause cause, enum rprof_gpu_detail detail,
+                                        enum need need)
 {
-    struct rprof_gpu_file record = {segment_ref(route->record), file, cause};
-    /* A record's offset is a multiple of 8, which leaves room for the cause. */
-    struct map_entry *entry = map_insert(&files, (uint64_t)(record.route | cause) << 32 | file);
+    struct rprof_gpu_file record = {segment_ref(route->record), file, cause, detail};
+    /* A record's offset is a multiple of 8, which leaves room for the cause and its detail. */
+    struct map_entry *entry =
+        map_insert(&files, (uint64_t)(record.route | cause) << 32 | file | detail);
 
     if (entry && !entry->object)
         entry->object = gpu_publish(RPROF_GPU_FILES, &record, sizeof(record), need);
@@ -123,11 +128,13 @@ static void count(const struct storage_request *request, const struct storage_re
 
     struct rprof_gpu_route *record = route->record;
     enum rprof_gpu_cause cause = likely_cause(request, ending);
-    struct rprof_gpu_file *file = find_file(route, request->file, cause, NEED_ROW);
+    enum rprof_gpu_detail detail =
+        cause && !ending->fast_path_failed ? request->traits.detail : RPROF_DETAIL_NONE;
+    struct rprof_gpu_file *file = find_file(route, request->file, cause, detail, NEED_ROW);
     uint64_t size = outcome->error ? request->transfer.bytes : outcome->bytes;
 
     add(&record->by_size[rprof_gpu_size_class(size)], outcome);
-    if (file || (file = find_file(route, 0, cause, NEED_SUMMARY)))
+    if (file || (file = find_file(route, 0, cause, detail, NEED_SUMMARY)))
         add(&file->requests, outcome);
     if (outcome->error)
         return;

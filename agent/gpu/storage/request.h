@@ -11,7 +11,11 @@ struct handle_traits {
     uint32_t memory_alignment;
     bool direct;
     bool file_system_fits;
+    bool pread_may_be_direct;     /* cuFile may use P2PDMA */
+    enum rprof_gpu_detail detail; /* what keeps all of its requests off the fast path */
 };
+
+#define NO_TRAITS ((struct handle_traits){-1, RPROF_ALIGNMENT, RPROF_ALIGNMENT, true, true})
 
 struct storage_request {
     struct transfer transfer;
@@ -30,6 +34,13 @@ struct storage_result {
     uint64_t bytes;
     uint64_t end_ns;
 };
+
+/* On NVIDIA, hipFile hands every call to cuFile, whose wrappers then count it. */
+bool library_forwards(enum rprof_gpu_library_id library);
+
+/* Calls the library or reads files, so the GPU lock must not be held. */
+struct handle_traits traits_examine(enum rprof_gpu_library_id library, const void *library_code,
+                                    int fd);
 
 /* These take the GPU lock themselves. */
 

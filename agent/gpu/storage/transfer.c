@@ -15,6 +15,18 @@ static int error_of(ssize_t result)
     return result < -FILE_ERROR_BASE && result >= -UINT16_MAX ? (int)-result : EIO;
 }
 
+/* With P2PDMA, cuFile's pread reaches device memory, and looks just like one that does not. */
+static enum rprof_gpu_path path_of(const struct storage_request *request, bool made_posix_call,
+                                   bool asked_driver)
+{
+    if (!made_posix_call)
+        return asked_driver ? RPROF_PATH_FAST : RPROF_PATH_UNKNOWN;
+    if (request->traits.pread_may_be_direct && request->traits.file_system_fits &&
+        !request->placement.on_host && !asked_driver)
+        return RPROF_PATH_UNKNOWN;
+    return RPROF_PATH_FALLBACK;
+}
+
 ssize_t storage_transfer(transfer_call *real, struct transfer transfer, uintptr_t caller)
 {
     struct storage_request request;
@@ -22,6 +34,9 @@ ssize_t storage_transfer(transfer_call *real, struct transfer transfer, uintptr_
 
     if (!real)
         return -FILE_DRIVER_NOT_INITIALIZED;
+    if (library_forwards(transfer.library))
+        return real(transfer.handle, transfer.base, transfer.bytes, transfer.file_offset,
+                    transfer.buffer_offset);
 
     bool measured = request_begin(&request, transfer, real);
     struct attempts before = fast_path_attempts;
@@ -40,9 +55,7 @@ ssize_t storage_transfer(transfer_call *real, struct transfer transfer, uintptr_
     request.start_ns = call.start_ns;
     request_end(&request, (struct storage_result){
                               .interface = RPROF_VIA_GPU_DIRECT,
-                              .path = claimed.ops                 ? RPROF_PATH_FALLBACK
-                                      : after.made != before.made ? RPROF_PATH_FAST
-                                                                  : RPROF_PATH_UNKNOWN,
+                              .path = path_of(&request, claimed.ops, after.made != before.made),
                               .fast_path_failed = after.failed != before.failed,
                               .error = error_of(result),
                               .bytes = result,

@@ -137,6 +137,13 @@ enum ais_gpu_cause {
     AIS_CAUSE_NOT_DIRECT
 };
 
+/* What more is known of a cause. */
+enum ais_gpu_detail {
+    AIS_DETAIL_NONE,
+    AIS_DETAIL_NO_NVIDIA_FS, /* of AIS_CAUSE_DRIVER */
+    AIS_DETAIL_NOT_ORDERED   /* of AIS_CAUSE_FILE_SYSTEM: an ext4 that is not data=ordered */
+};
+
 /* `ops` includes the requests that failed; `bytes` and `time_ns` are those of the others. */
 struct ais_gpu_requests {
     uint64_t ops;
@@ -170,6 +177,7 @@ struct ais_gpu_file {
     ais_id file;
     uint32_t cause; /* enum ais_gpu_cause */
     struct ais_gpu_requests requests;
+    uint32_t detail; /* enum ais_gpu_detail */
 };
 
 /* Reads "on", "off", METHOD, INTERVAL or METHOD:INTERVAL, with the defaults that suit a GPU. */
@@ -180,6 +188,7 @@ AIS_API enum ais_status ais_gpu_configuration_parse(const char *text,
 AIS_API const char *ais_gpu_direction_name(unsigned direction);
 AIS_API const char *ais_gpu_path_name(unsigned path);
 AIS_API const char *ais_gpu_cause_name(unsigned cause);
+AIS_API const char *ais_gpu_detail_name(unsigned detail);
 
 #ifdef __cplusplus
 }

@@ -31,6 +31,13 @@ const char *ais_gpu_cause_name(unsigned cause)
     return named(names, sizeof(names) / sizeof(*names), cause);
 }
 
+const char *ais_gpu_detail_name(unsigned detail)
+{
+    static const char *const names[] = {"none", "no-nvidia-fs", "not-data-ordered"};
+
+    return named(names, sizeof(names) / sizeof(*names), detail);
+}
+
 static const struct column gpus[] = {
     COLUMN(ais_gpu, host, TEXT, KEY, "The machine"),
     COLUMN(ais_gpu, pci_address, TEXT, KEY, "The PCI address"),
@@ -159,6 +166,8 @@ static const struct column files[] = {
     COLUMN(ais_gpu_file, cause, U32, KEY, "Why it fell back", .value_name = ais_gpu_cause_name,
            .limit = AIS_CAUSE_NOT_DIRECT + 1),
     REQUESTS(ais_gpu_file),
+    COLUMN(ais_gpu_file, detail, U32, KEY, "What more is known of the cause",
+           .value_name = ais_gpu_detail_name, .limit = AIS_DETAIL_NOT_ORDERED + 1),
     {0},
 };
 

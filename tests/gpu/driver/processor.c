@@ -14,6 +14,7 @@ enum {
     MAX_QUEUES = 64,
     VENDOR_COMMANDS = 1, /* the formats of a vendor packet */
     VENDOR_BARRIER_VALUE = 2,
+    VENDOR_DISPATCH = 3,
 };
 
 union packet {
@@ -122,7 +123,9 @@ static bool run_packet(const struct queue *queue, const union packet *packet, ui
     case HSA_PACKET_TYPE_BARRIER_AND:
         return barrier_is_open(&packet->barrier);
     case HSA_PACKET_TYPE_VENDOR_SPECIFIC:
-        return run_vendor_packet(packet);
+        return packet->vendor.format == VENDOR_DISPATCH
+                   ? run_kernel(queue, &packet->dispatch, end_ns)
+                   : run_vendor_packet(packet);
     default:
         return true;
     }

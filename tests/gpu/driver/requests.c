@@ -115,6 +115,8 @@ static int answer(unsigned long code, void *request)
 {
     if (code == KFD_DIRECT_IO || code == NVIDIA_FS_READ || code == NVIDIA_FS_WRITE)
         return direct_io(request);
+    if (_IOC_TYPE(code) != AMDKFD_IOCTL_BASE)
+        return 0;
     switch (_IOC_NR(code)) {
     case _IOC_NR(AMDKFD_IOC_GET_VERSION):
         return get_version(request);

@@ -1,6 +1,7 @@
 /*
  * An HSA runtime with no agents, whose tables have the versions and size that ODD_RUNTIME gives as
- * "ROOT PARTS BYTES". Without that variable it loads no tool, like one that rocprofiler has taken.
+ * "ROOT PARTS BYTES". Without that variable it loads no tool. Where there is a
+ * rocprofiler-sdk, only that gets the tables.
  */
 #include <dlfcn.h>
 #include <stdio.h>
@@ -28,6 +29,8 @@ int hsa_init(void)
 {
     const char *shape = getenv("ODD_RUNTIME");
     __typeof__(OnLoad) *load = dlsym(RTLD_DEFAULT, "OnLoad");
+    int (*offer)(const char *, void *, uint32_t, void **, uint64_t, void *) =
+        dlsym(RTLD_DEFAULT, "rocprofiler_register_library_api_table");
 
     for (unsigned i = 0; i < 128; i++)
         core.slots[i] = amd.slots[i] = succeed;
@@ -36,7 +39,10 @@ int hsa_init(void)
     root = (struct api_table){root.major, 64, .slots = {&core, &amd}};
     core.major = amd.major;
     core.bytes = 1016;
-    load(&root, root.major, 0, NULL);
+    if (offer)
+        offer("hsa", succeed, 0, (void *[]){&root}, 1, NULL);
+    else
+        load(&root, root.major, 0, NULL);
     return 0;
 }
 

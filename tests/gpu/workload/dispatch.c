@@ -83,6 +83,17 @@ static void unsignalled(struct launch *launch, hsa_signal_t signal)
     wait_for(signal);
 }
 
+/* As the newest HIP can: AMD's vendor packet of format 3, with one dimension. */
+static void extended(struct launch *launch, hsa_signal_t signal)
+{
+    hsa_kernel_dispatch_packet_t packet = {
+        .setup = 3 | 1 << 8, .kernel_object = launch->kernel, .kernarg_address = &launch->script};
+
+    for (; launch->count; launch->count--)
+        submit(launch->queue, packet, HSA_PACKET_TYPE_VENDOR_SPECIFIC);
+    unsignalled(launch, signal);
+}
+
 /* The queue is filled to its last slot behind a barrier that only this thread can open. */
 static void gated(struct launch *launch, hsa_signal_t signal)
 {
@@ -195,6 +206,7 @@ static void dispatch(void)
         {"in_handler", in_handler},
         {"abandoned", abandoned},
         {"gated", gated},
+        {"extended", extended},
     };
     const struct way *way = ways;
     hsa_signal_t signal = new_signal(0);
