@@ -51,6 +51,7 @@ const struct option_spec option_table[] = {
     {"stacks", 0, CHOICES, "KIND[,KIND]", FOLLOWING | READ,
      "what folded stacks hold: cpu, io or wait (default cpu,io)", AT(stacks),
      .choices = "cpu|io|wait"},
+    {"by-rank", 0, FLAG, NULL, FOLLOWING | READ, "keep ranks apart in folded stacks", AT(by_rank)},
     {"color", 0, CHOICE, "auto|always|never", ANY, "auto: on a terminal, unless NO_COLOR is set",
      AT(color)},
     {"max-ended", 0, NUMBER, "N", REPORTING,

@@ -268,5 +268,6 @@ struct ais_report_options options_for_report(const struct options *options, int 
         .include = options->include.items,
         .exclude = options->exclude.items,
         .stacks = options->stacks,
+        .by_rank = options->by_rank,
     };
 }

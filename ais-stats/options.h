@@ -44,6 +44,7 @@ struct options {
     unsigned top;
     unsigned group_by; /* 1 for directories */
     unsigned stacks;   /* a set of enum ais_stacks */
+    bool by_rank;
     struct words include;
     struct words exclude;
 

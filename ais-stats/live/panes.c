@@ -113,7 +113,10 @@ static void format_process(const struct selection *selection, const void *row,
     set(line, 5, ais_bytes(process->usage.resident_bytes));
     if (!running)
         snprintf(line->cells[5], sizeof(line->cells[5]), "%s", ais_state_name(process->state));
-    snprintf(line->name, sizeof(line->name), "%s", process->command);
+    if (process->rank >= 0)
+        snprintf(line->name, sizeof(line->name), "rank %-3d %s", process->rank, process->command);
+    else
+        snprintf(line->name, sizeof(line->name), "%s", process->command);
 }
 
 static struct measures measure_file(const struct selection *selection, const void *row)

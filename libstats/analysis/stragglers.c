@@ -38,9 +38,24 @@ struct sort {
     const struct measure *measures; /* tried in turn, up to one without a verb */
 };
 
+/* Ranks are numbered as the runs of a merge, and then those within a launch. */
+static const struct ais_run *run_or_rank(const struct ais_profile *profile, ais_id number)
+{
+    ais_id runs = ais_profile_count(profile, AIS_RUNS);
+
+    return number <= runs ? ais_profile_row(profile, AIS_RUNS, number)
+                          : ais_profile_row(profile, AIS_RANKS, number - runs);
+}
+
+static ais_id run_or_rank_of(const struct ais_profile *profile, const struct ais_process *process)
+{
+    return process->rank_row ? ais_profile_count(profile, AIS_RUNS) + process->rank_row
+                             : process->run;
+}
+
 static bool rank_peer(const struct ais_profile *profile, ais_id id, struct peer *peer)
 {
-    const struct ais_run *run = ais_profile_row(profile, AIS_RUNS, id);
+    const struct ais_run *run = run_or_rank(profile, id);
     const struct ais_process *first = ais_profile_row(profile, AIS_PROCESSES, run->process);
 
     *peer = (struct peer){.team = first ? first->parent : 0,
@@ -57,7 +72,7 @@ static bool rank_peer(const struct ais_profile *profile, ais_id id, struct peer 
 static bool process_peer(const struct ais_profile *profile, ais_id id, struct peer *peer)
 {
     const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
-    const struct ais_run *run = ais_profile_row(profile, AIS_RUNS, process->run);
+    const struct ais_run *run = run_or_rank(profile, run_or_rank_of(profile, process));
 
     *peer = (struct peer){
         .team = process->parent,
@@ -115,7 +130,8 @@ static bool is_of_peer(const struct survey *survey, const struct ais_sample *sam
     const struct ais_process *process =
         ais_profile_row(survey->profile, AIS_PROCESSES, sample->process);
 
-    return peer->run ? process && process->run == peer->run : sample->process == peer->process;
+    return peer->run ? process && run_or_rank_of(survey->profile, process) == peer->run
+                     : sample->process == peer->process;
 }
 
 static uint64_t least_delay_ns(const struct peer *slowest, const struct peer *median)
@@ -206,7 +222,8 @@ static void join_nodes(struct peer *ranks, size_t count)
 
 static void diagnose_sort(struct diagnosis *diagnosis, const struct sort *sort)
 {
-    ais_id rows = ais_profile_count(diagnosis->profile, sort->table);
+    ais_id rows = ais_profile_count(diagnosis->profile, sort->table) +
+                  (sort->table == AIS_RUNS ? ais_profile_count(diagnosis->profile, AIS_RANKS) : 0);
     struct peer *peers = calloc((size_t)rows + 1, sizeof(*peers));
     size_t count = 0;
 

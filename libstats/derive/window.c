@@ -131,7 +131,7 @@ static bool narrow(const struct window *window, const struct schema *schema, voi
         return !old || span_end_ns(schema, row) > span_end_ns(schema, old);
 
     bool has_changed = subtract(schema, row, old);
-    if (schema->table == AIS_RUNS) {
+    if (schema->table == AIS_RUNS || schema->table == AIS_RANKS) {
         struct ais_run *run = row;
 
         clip(&run->start_ns, &run->end_ns, old ? window->start_ns : 0);

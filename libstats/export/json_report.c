@@ -166,6 +166,17 @@ static void write_table(struct report *report, const struct schema *schema)
         json_close(&report->json, ']');
 }
 
+/* Of a rank, that of the launch which started it. */
+static ais_id run_id(const struct view *view, const struct ais_run *peer)
+{
+    const struct ais_process *first = ais_profile_row(view->profile, AIS_PROCESSES, peer->process);
+
+    for (ais_id id = ais_profile_count(view->profile, AIS_RUNS); id; id--)
+        if (ais_profile_row(view->profile, AIS_RUNS, id) == peer)
+            return id;
+    return first ? first->run : 0;
+}
+
 static void write_imbalance(struct json *json, const struct view *view)
 {
     struct imbalance measures[IMBALANCE_MEASURES];
@@ -173,14 +184,14 @@ static void write_imbalance(struct json *json, const struct view *view)
 
     json_open(json_key(json, "imbalance"), '[');
     for (const struct imbalance *spread = measures; spread < measures + count; spread++) {
-        const struct ais_run *run = ais_profile_row(view->profile, AIS_RUNS, spread->most_run);
+        const struct ais_run *run = spread->most_run;
 
         json_open(json, '{');
         json_string(json_key(json, "measure"), spread->measure);
         json_count(json_key(json, "min"), spread->least);
         json_count(json_key(json, "mean"), spread->mean);
         json_count(json_key(json, "max"), spread->most);
-        json_count(json_key(json, "max_run"), spread->most_run);
+        json_count(json_key(json, "max_run"), run_id(view, run));
         json_count(json_key(json, "max_rank"), run->rank < 0 ? AIS_UNKNOWN : (uint64_t)run->rank);
         json_close(json, '}');
     }

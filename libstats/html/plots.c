@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 enum {
+    MOST_RANKS_APART = 64, /* with more, no rank's part of a flame graph is wide enough to read */
     BINS = 200,
     SERIES = 256,  /* at most */
     SPANS = 20000, /* of each table, at most */
@@ -34,7 +35,8 @@ void html_write_flame(struct json *json, const struct view *view)
     struct call_tree tree = {0};
     struct survey survey;
     struct call_tree_options options = {SAMPLES_OF_TIME, .with_gpus = true, .by_line = true,
-                                        .survey = &survey};
+                                        .survey = &survey,
+                                        .by_rank = view->ranks <= MOST_RANKS_APART};
 
     if (!survey_open(&survey, view->profile) || !call_tree_build(&tree, view, options))
         output_fail(json->output, ENOMEM);

@@ -94,12 +94,15 @@ static void sum_processes(struct ais_profile *profile)
         totals->outside &= process->outside;
         if (process->run)
             add_to_run(profile_edit(profile, AIS_RUNS, process->run), process);
+        if (process->rank_row)
+            add_to_run(profile_edit(profile, AIS_RANKS, process->rank_row), process);
     }
 }
 
-static void measure_spans(struct ais_profile *profile)
+/* Of the runs, or of the ranks. Also sets the span of the whole, for which the runs go last. */
+static void measure_spans(struct ais_profile *profile, unsigned table)
 {
-    ais_id runs = ais_profile_count(profile, AIS_RUNS);
+    ais_id runs = ais_profile_count(profile, table);
     struct span *spans = calloc(runs + 1, sizeof *spans);
 
     if (!spans) {
@@ -108,11 +111,12 @@ static void measure_spans(struct ais_profile *profile)
     }
     for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
         const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+        ais_id run = table == AIS_RUNS ? process->run : process->rank_row;
 
-        widen(&spans[process->run <= runs ? process->run : 0], process->start_ns, process->end_ns);
+        widen(&spans[run <= runs ? run : 0], process->start_ns, process->end_ns);
     }
     for (ais_id id = 1; id <= runs; id++) {
-        struct ais_run *run = profile_edit(profile, AIS_RUNS, id);
+        struct ais_run *run = profile_edit(profile, table, id);
         struct span own = {0};
 
         /* A start time from /proc is rounded down to a tick, so the run's own is the better one. */
@@ -176,7 +180,8 @@ void profile_derive(struct ais_profile *profile)
     if (!profile->out_of_memory) {
         profile_link_parents(profile);
         sum_processes(profile);
-        measure_spans(profile);
+        measure_spans(profile, AIS_RANKS);
+        measure_spans(profile, AIS_RUNS);
         sum_files(profile);
         sum_distributions(profile);
         attribute_samples(profile);

@@ -37,6 +37,7 @@ static void arrange(struct tree *tree)
     ais_id listed = 0;
 
     profile_link_parents(tree->profile);
+    tree->nodes[0].rank_below = -1;
     for (ais_id id = tree->count; id; id--) {
         struct node *node = &tree->nodes[id];
 
@@ -83,16 +84,16 @@ static void tell_parent(struct tree *tree, const struct node *node)
         parent->rank_below = rank;
 }
 
-static ais_id run_with_rank(const struct ais_profile *profile, int32_t rank)
+static ais_id row_of_rank(const struct ais_profile *profile, int32_t rank)
 {
-    ais_id id = ais_profile_count(profile, AIS_RUNS);
+    ais_id id = ais_profile_count(profile, AIS_RANKS);
 
-    while (id && ((const struct ais_run *)ais_profile_row(profile, AIS_RUNS, id))->rank != rank)
+    while (id && ((const struct ais_run *)ais_profile_row(profile, AIS_RANKS, id))->rank != rank)
         id--;
     return id;
 }
 
-static ais_id add_run(struct tree *tree, ais_id id)
+static ais_id add_rank(struct tree *tree, ais_id id)
 {
     const struct ais_process *first = tree->nodes[id].process;
     struct ais_run *launch = profile_edit(tree->profile, AIS_RUNS, first->run);
@@ -107,7 +108,7 @@ static ais_id add_run(struct tree *tree, ais_id id)
     };
 
     launch->launcher = launch->rank < 0;
-    return profile_intern(tree->profile, AIS_RUNS, &run);
+    return profile_intern(tree->profile, AIS_RANKS, &run);
 }
 
 static void place(struct tree *tree, ais_id id)
@@ -120,17 +121,17 @@ static void place(struct tree *tree, ais_id id)
         parent = tree->nodes[tree->root].process;
     if (parent && parent->rank >= 0) {
         process->rank = parent->rank;
-        process->run = parent->run;
+        process->rank_row = parent->rank_row;
     } else if (node->is_launcher || !node->is_new_rank) {
         process->rank = -1;
-    } else if (id == tree->root) {
+    } else if (id == tree->root && !tree->nodes[0].is_launcher) {
         struct ais_run *launch = profile_edit(tree->profile, AIS_RUNS, process->run);
 
         launch->rank = process->rank;
     } else {
-        ais_id of_lost_parent = parent ? 0 : run_with_rank(tree->profile, process->rank);
+        ais_id of_lost_parent = parent ? 0 : row_of_rank(tree->profile, process->rank);
 
-        process->run = of_lost_parent ? of_lost_parent : add_run(tree, id);
+        process->rank_row = of_lost_parent ? of_lost_parent : add_rank(tree, id);
     }
 }
 

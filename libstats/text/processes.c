@@ -103,7 +103,8 @@ void write_processes(struct page *page)
                                               {0}};
     ais_id count = view_count(page->view, AIS_PROCESSES);
 
-    if (count < 2 || (count == view_count(page->view, AIS_RUNS) && view_peers(page->view) > 1))
+    if (count < 2 ||
+        (count == page->view->launchers + view_peers(page->view) && view_peers(page->view) > 1))
         return;
 
     struct weighed *order = calloc(count, sizeof(*order));
@@ -150,14 +151,13 @@ void write_ranks(struct page *page)
         return;
     }
     for (ais_id i = 0; i < count; i++) {
-        ais_id place = page->view->launchers + i;
-        const struct ais_run *run = view_row(page->view, AIS_RUNS, place);
+        const struct ais_run *run = view_peer(page->view, i);
 
-        order[i] = (struct weighed){shown < count ? run->elapsed_ns : 0, place};
+        order[i] = (struct weighed){shown < count ? run->elapsed_ns : 0, i};
     }
     qsort(order, count, sizeof(*order), heaviest_first);
     for (ais_id i = 0; i < shown; i++) {
-        const struct ais_run *run = view_row(page->view, AIS_RUNS, order[i].id);
+        const struct ais_run *run = view_peer(page->view, order[i].id);
         const struct ais_process *process = process_at(page, run->process);
 
         table_row(&table, run->rank >= 0 ? page_format(page, "%d", run->rank) : "-",

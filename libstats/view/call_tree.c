@@ -9,10 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    MOST_RANKS_APART = 64, /* with more, no rank's part of a flame graph is wide enough to read */
-};
-
 struct builder {
     struct call_tree *tree;
     const struct ais_profile *profile;
@@ -143,7 +139,7 @@ bool call_tree_build(struct call_tree *tree, const struct view *view,
                               calloc(locations, sizeof *builder.names)};
 
     *tree = (struct call_tree){0};
-    builder.ranks_apart = view->ranks > 1 && view->ranks <= MOST_RANKS_APART;
+    builder.ranks_apart = options.by_rank && view->ranks > 1;
     if (!builder.names)
         return false;
     for (ais_id i = 0; i < view_count(view, AIS_SAMPLES); i++)

@@ -8,19 +8,18 @@
 static struct imbalance spread_of(const struct view *view, const char *measure)
 {
     const struct column *column = schema_column(schema_of(AIS_RUNS), measure);
-    const struct listing *runs = &view->tables[AIS_RUNS];
     struct imbalance spread = {measure, UINT64_MAX};
     __uint128_t sum = 0;
 
-    for (ais_id i = view->launchers; i < runs->count; i++) {
-        uint64_t value = count_or_zero(column_get(column, view_row(view, AIS_RUNS, i)));
+    for (ais_id i = 0; i < view_peers(view); i++) {
+        uint64_t value = count_or_zero(column_get(column, view_peer(view, i)));
 
         sum += value;
         if (value < spread.least)
             spread.least = value;
         if (value > spread.most || !spread.most_run) {
             spread.most = value;
-            spread.most_run = runs->ids[i];
+            spread.most_run = view_peer(view, i);
         }
     }
     spread.mean = sum / view_peers(view);
@@ -42,7 +41,7 @@ bool imbalance_measure(const struct view *view, struct imbalance measures[IMBALA
 /* A way to spend elapsed time, as one run and the mean of all have spent it. */
 struct excess {
     const char *activity;
-    ais_id run;
+    const struct ais_run *run;
     uint64_t own_ns;
     uint64_t mean_ns;
 };
@@ -52,9 +51,8 @@ static struct excess larger(struct excess a, struct excess b)
     return count_difference(b.own_ns, b.mean_ns) > count_difference(a.own_ns, a.mean_ns) ? b : a;
 }
 
-static void add_name(struct buffer *text, const struct view *view, ais_id id)
+static void add_name(struct buffer *text, const struct view *view, const struct ais_run *run)
 {
-    const struct ais_run *run = ais_profile_row(view->profile, AIS_RUNS, id);
     const struct ais_process *first = ais_profile_row(view->profile, AIS_PROCESSES, run->process);
 
     if (run->rank >= 0)
@@ -69,10 +67,10 @@ static const char *share_above(struct ais_words *words, const struct imbalance *
     return spread->most > spread->mean && spread->mean ? words->text : "0%";
 }
 
-static struct excess excess_of_slowest(const struct view *view, const struct imbalance *elapsed,
-                                       const struct imbalance *cpu, const struct imbalance *storage)
+static struct excess excess_of_slowest(const struct imbalance *elapsed, const struct imbalance *cpu,
+                                       const struct imbalance *storage)
 {
-    const struct ais_run *run = ais_profile_row(view->profile, AIS_RUNS, elapsed->most_run);
+    const struct ais_run *run = elapsed->most_run;
     struct excess computing = {"CPU", elapsed->most_run, count_or_zero(run->cpu_ns), cpu->mean};
     struct excess io = {"file I/O", elapsed->most_run, count_or_zero(run->storage_wait_ns),
                         storage->mean};
@@ -101,7 +99,7 @@ void imbalance_describe(struct buffer *text, const struct view *view)
                   share_above(&words[0], &elapsed), share_above(&words[1], &cpu),
                   share_above(&words[2], &storage));
     if (elapsed.most - elapsed.mean > notable_ns) {
-        excess = excess_of_slowest(view, &elapsed, &cpu, &storage);
+        excess = excess_of_slowest(&elapsed, &cpu, &storage);
         add_name(text, view, excess.run);
         buffer_add_text(text, " is the slowest, and differs most in");
     } else {

@@ -9,7 +9,7 @@ struct imbalance {
     uint64_t least;
     uint64_t mean;
     uint64_t most;
-    ais_id most_run;
+    const struct ais_run *most_run; /* or rank */
 };
 
 enum {

@@ -37,14 +37,12 @@ struct ais_words outcome_of(const struct ais_process *process)
     return words;
 }
 
-/* The first process of a run that failed; else NULL. A launcher fails because its ranks have. */
+/* The first process of a run or rank that failed; else NULL. */
 static const struct ais_process *failed_process(const struct view *view, const struct ais_run *run)
 {
     const struct ais_process *process = ais_profile_row(view->profile, AIS_PROCESSES, run->process);
 
-    return process && !run->launcher && (process->state == AIS_KILLED || process->exit_code > 0)
-               ? process
-               : NULL;
+    return process && (process->state == AIS_KILLED || process->exit_code > 0) ? process : NULL;
 }
 
 static bool ended_alike(const struct ais_process *a, const struct ais_process *b)
@@ -66,15 +64,15 @@ static struct failure next_failure(const struct view *view, const struct failure
 {
     struct failure next = {0};
 
-    for (ais_id i = 0; i < view_count(view, AIS_RUNS); i++) {
-        const struct ais_process *process = failed_process(view, view_row(view, AIS_RUNS, i));
+    for (ais_id i = 0; i < view_peers(view); i++) {
+        const struct ais_process *process = failed_process(view, view_peer(view, i));
 
         if (process && !is_among(process, known, count) &&
             (!next.earliest || process->end_ns < next.earliest->end_ns))
             next.earliest = process;
     }
-    for (ais_id i = 0; next.earliest && i < view_count(view, AIS_RUNS); i++) {
-        const struct ais_process *process = failed_process(view, view_row(view, AIS_RUNS, i));
+    for (ais_id i = 0; next.earliest && i < view_peers(view); i++) {
+        const struct ais_process *process = failed_process(view, view_peer(view, i));
 
         next.count += process && ended_alike(process, next.earliest);
     }
@@ -87,8 +85,8 @@ static void add_failure(struct buffer *text, const struct view *view, const stru
 
     buffer_add_text(text, view->ranks ? "rank" : "pid");
     buffer_add_text(text, failure->count > 1 ? "s" : "");
-    for (ais_id i = 0; i < view_count(view, AIS_RUNS) && listed < LISTED_RUNS; i++) {
-        const struct ais_run *run = view_row(view, AIS_RUNS, i);
+    for (ais_id i = 0; i < view_peers(view) && listed < LISTED_RUNS; i++) {
+        const struct ais_run *run = view_peer(view, i);
         const struct ais_process *process = failed_process(view, run);
 
         if (!process || !ended_alike(process, failure->earliest))
@@ -109,9 +107,9 @@ void outcome_add_failures(struct buffer *text, const struct view *view)
     struct failure failures[LISTED_OUTCOMES];
     ais_id failed = 0, told = 0;
 
-    for (ais_id i = 0; i < view_count(view, AIS_RUNS); i++)
-        failed += failed_process(view, view_row(view, AIS_RUNS, i)) != NULL;
-    if (!failed || view_count(view, AIS_RUNS) < 2)
+    for (ais_id i = 0; i < view_peers(view); i++)
+        failed += failed_process(view, view_peer(view, i)) != NULL;
+    if (!failed || view->launchers + view_peers(view) < 2)
         return;
     buffer_format(
         text, "%s of %s %s%s failed: ", ais_count(failed).text, ais_count(view_peers(view)).text,

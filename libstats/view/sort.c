@@ -222,11 +222,12 @@ static bool arrange_tree(struct view *view)
 bool view_sort(struct view *view)
 {
     static judge *const judges[AIS_TABLE_LIMIT] = {
-        [AIS_RUNS] = of_run,   [AIS_PROCESSES] = of_process,  [AIS_MOUNTS] = of_mount,
-        [AIS_FILES] = of_file, [AIS_FUNCTIONS] = of_function, [AIS_LOCATIONS] = of_location,
-        [AIS_CALLS] = of_call, [AIS_PEERS] = of_peer,
+        [AIS_RUNS] = of_run,           [AIS_RANKS] = of_run,  [AIS_PROCESSES] = of_process,
+        [AIS_MOUNTS] = of_mount,       [AIS_FILES] = of_file, [AIS_FUNCTIONS] = of_function,
+        [AIS_LOCATIONS] = of_location, [AIS_CALLS] = of_call, [AIS_PEERS] = of_peer,
     };
 
+    view->ranks = view_count(view, AIS_RANKS);
     for (ais_id i = 0; i < view_count(view, AIS_RUNS); i++) {
         const struct ais_run *run = view_row(view, AIS_RUNS, i);
 

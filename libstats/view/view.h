@@ -18,7 +18,7 @@ struct view {
      * Each table's rows in the order of a report, all of them: `top` is for a format to apply.
      *   files, mounts, peers by options.sort, the largest first
      *   functions            by their own CPU and I/O time, then their total; or by name
-     *   runs                 launchers first; by rank, then by start
+     *   runs, ranks          launchers first; by rank, then by start
      *   processes            each launched process, then its descendants, depth first
      *   calls in flight      the longest first
      *   timelines            by the rest of the key, then by time
@@ -30,7 +30,7 @@ struct view {
     struct listing tables[AIS_TABLE_LIMIT];
 
     ais_id launchers; /* runs that started ranks */
-    ais_id ranks;     /* runs that are ranks */
+    ais_id ranks;     /* peers that are ranks */
 
     uint32_t *depths;  /* by process: its number of ancestors in the profile */
     uint32_t *members; /* by file: the rows that were grouped into it; NULL without grouping */
@@ -62,17 +62,24 @@ static inline const char *view_command(const struct view *view)
                : "(no process)";
 }
 
-/* The runs that can be compared: all but the launchers, which are listed before them. */
+/* What can be compared: the runs other than launchers, and the ranks that those started. */
 static inline ais_id view_peers(const struct view *view)
 {
-    return view_count(view, AIS_RUNS) - view->launchers;
+    return view_count(view, AIS_RUNS) - view->launchers + view_count(view, AIS_RANKS);
 }
 
-/* Whether it is more than one launch, with any ranks that it started. */
+/* `place` runs from 0 to below view_peers(). */
+static inline const struct ais_run *view_peer(const struct view *view, ais_id place)
+{
+    ais_id runs = view_count(view, AIS_RUNS) - view->launchers;
+
+    return place < runs ? view_row(view, AIS_RUNS, view->launchers + place)
+                        : view_row(view, AIS_RANKS, place - runs);
+}
+
 static inline bool view_is_merged(const struct view *view)
 {
-    return view_count(view, AIS_RUNS) > 1 &&
-           (view->launchers != 1 || view->ranks < view_peers(view));
+    return view_count(view, AIS_RUNS) > 1;
 }
 
 /* The rank to label a process with, where there are several; else -1. It may be NULL. */

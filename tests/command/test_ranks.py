@@ -26,7 +26,7 @@ def text_of(*paths):
 
 
 def written(job):
-    return [(row["rank"], row["write"]["bytes"]) for row in job["runs"] if not row["launcher"]]
+    return [(row["rank"], row["write"]["bytes"]) for row in job["ranks"] or job["runs"]]
 
 
 def shell(script, **variables):
@@ -45,7 +45,7 @@ def test_mpirun_gives_one_report_whether_launched_or_merged(in_one_launch):
     paths = sorted(Path().glob("*.rprof"))
     job, text = report("--read", *paths), text_of(*paths)
     assert written(job) == [(0, 1000), (1, 2000), (2, 3000)]
-    assert [row["rank"] for row in job["runs"] if row["launcher"]] == [None] * in_one_launch
+    assert [row["rank"] for row in job["runs"]] == ([None] if in_one_launch else [0, 1, 2])
     assert [row["rank"] for row in job["processes"] if "mpirun" in row["command"].split()[0]
             ] == [None] * in_one_launch
     most = {row["measure"]: row["max_rank"] for row in job["imbalance"]}
@@ -78,7 +78,10 @@ def test_a_launcher_in_a_batch_script_has_no_rank_and_nor_have_its_helpers(varia
     job = shell(f"{ACTOR} write log 5; for r in 0 1; do {variable}=$r {ACTOR} write data 1$r; done",
                 SLURM_PROCID="0")
     assert written(job) == [(0, 10), (1, 11)]
-    assert (job["runs"][0]["rank"], job["runs"][0]["write"]["bytes"]) == (None, 5)
+    launch, = job["runs"]
+    assert (launch["rank"], launch["write"]["bytes"]) == (None, 5 + 10 + 11)
+    assert launch["processes"] == len(job["processes"])
+    assert {row["max_run"] for row in job["imbalance"]} == {launch["id"]}
 
 
 @pytest.mark.parametrize("change", ["", "env -i", "env -u PMI_RANK", "RANK=0 LOCAL_RANK=0"])
@@ -97,13 +100,13 @@ def test_a_rank_that_runs_another_program_without_its_variables():
 @pytest.mark.parametrize("value", ["", "first", "-1", "1x", "2147483648", "9" * 30])
 def test_what_is_no_number_is_no_rank(value):
     job = shell(f"RANK={value} {ACTOR}; LOCAL_RANK=1 RANKS=1 {ACTOR}; true")
-    assert len(job["runs"]) == 1 and {row["rank"] for row in job["processes"]} == {None}
+    assert not job["ranks"] and {row["rank"] for row in job["processes"]} == {None}
 
 
 def test_ranks_without_the_agent():
     static = built("command/actor-static")
     job = shell(f"PMI_RANK=0 env {static}; PMI_RANK=1 {static} spin 600; true")
-    assert [row["rank"] for row in job["runs"]] == [None, 0, 1]
+    assert [row["rank"] for row in job["ranks"]] == [0, 1]
 
 
 def test_ranks_are_known_from_the_segments_that_a_killed_job_left(segments):
@@ -123,10 +126,14 @@ def test_ended_processes_share_rows_only_within_a_rank():
 
 
 def test_stacks_and_lanes_carry_their_rank():
-    run(AIS_STATS, "-o", "a.folded", "-o", "a.trace.json", "sh", "-c",
+    run(AIS_STATS, "--by-rank", "-o", "a.folded", "-o", "a.trace.json", "-o", "a.rprof", "sh", "-c",
         f"for r in 0 1; do PMI_RANK=$r {ACTOR} spin 60; done", check=True)
     frames = re.findall(r"^actor;([^;]*);", Path("a.folded").read_text(), re.M)
     assert set(frames) == {"[rank 0]", "[rank 1]"}
+    run(AIS_STATS, "-o", "b.folded", "-o", "b.pb.gz", "--read", "a.rprof", check=True)
+    assert "[rank" not in Path("b.folded").read_text()
+    tags = run(need("go"), "tool", "pprof", "-tags", "-sample_index=cpu", "b.pb.gz", text=True)
+    assert set(re.findall(r"\): (\d+)", tags.stdout.split(" rank:")[1])[:2]) == {"0", "1"}
     events = json.loads(Path("a.trace.json").read_text())["traceEvents"]
     assert {"actor, rank 0", "actor, rank 1"} < {
         event["args"]["name"] for event in events if event["name"] == "process_name"}
@@ -173,5 +180,5 @@ def test_the_ranks_of_successive_jobs_are_not_compared():
         return f"sh -c 'for r in 0 1; do PMI_RANK=$r sleep {seconds} & done; wait'"
 
     jobs = shell(f"{job('0.1')}; {job('0.1')}; PMI_RANK=0 sleep 1.2; true")
-    assert [row["rank"] for row in jobs["runs"]] == [None, 0, 0, 0, 1, 1]
+    assert [row["rank"] for row in jobs["ranks"]] == [0, 0, 0, 1, 1]
     assert "straggler" not in jobs.ids("findings")

@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from harness import AIS_STATS, need, run
+from harness import AIS_STATS, need, run, wait_until
 from saved_profile import (AWKWARD_NAMES, MS, START_NS, Histogram, Profile, Signed, add_extras,
                            awkward, loader, sleeper)
 
@@ -117,6 +117,20 @@ def test_a_merged_job_is_headed_by_the_ranks_that_failed(page, tmp_path):
     assert "Rank 2 is the slowest" in page.find("#ranks").text
     assert "exited 7" in page.texts("#ranks tbody tr")[2]
     assert "Rank" in page.texts("#processes th")
+
+
+def test_one_launch_shows_its_ranks_and_their_lanes(page):
+    run(AIS_STATS, "-o", page.path, "sh", "-c", "for r in 0 1; do PMI_RANK=$r sleep 0.05; done",
+        check=True)
+    page.open()
+    assert "2 ranks" in page.find("header").text and len(page.texts("#ranks tbody tr")) == 2
+    page.browser.execute_script("""
+        window.drawn = [];
+        CanvasRenderingContext2D.prototype.fillText = (text) => window.drawn.push(text);
+        document.querySelector('main').style.width = '90%';
+        window.dispatchEvent(new Event('resize'));""")
+    lanes = {"rank 0: sleep 0.05", "rank 1: sleep 0.05"}
+    wait_until(lambda: lanes <= set(page.browser.execute_script("return window.drawn")), 10)
 
 
 def test_the_flame_graph_tells_zooms_and_searches(page):

@@ -110,3 +110,11 @@ def test_a_terminal_that_cannot_draw_is_refused_before_the_launch(terminal):
     terminal.command("env", "TERM=dumb", AIS_STATS, "--watch", "touch", "ran")
     terminal.wait_for("use --every 1s\nstatus=1")
     assert not Path("ran").exists()
+
+
+def test_processes_show_their_rank(terminal, start):
+    script = f"for r in 0 1; do PMI_RANK=$r {ACTOR} wait <&3 & done 3<&0; wait"
+    job = start("sh", "-c", script, env=preloaded(), stdin=subprocess.PIPE)
+    terminal.command(AIS_STATS, "--watch", "-p", job.pid)
+    terminal.wait_for(r"(?=.* rank 0   /)(?=.* rank 1   /)")
+    job.communicate()

@@ -62,7 +62,7 @@ function showFunctions() {
 }
 
 function showRuns() {
-  const runs = rowsOf('runs').filter((run) => !run.launcher);
+  const runs = [...rowsOf('runs').filter((run) => !run.launcher), ...rowsOf('ranks')];
   if (runs.length < 2) return;
   const stateOf = (run) => (processesById.has(run.process) ? endOf(processesById.get(run.process)) : '');
   section('Ranks', '', element('p', data.imbalance), table('runs', [

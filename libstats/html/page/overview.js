@@ -60,7 +60,7 @@ function showOverview() {
   const hosts = new Set(processes.map(({ host }) => host));
   const facts = [
     counted(processes.length, 'process', 'processes'),
-    runs.length > 1 && (data.ranks ? counted(data.ranks, 'rank') : counted(runs.length, 'run')),
+    runs.length + rowsOf('ranks').length > 1 && (data.ranks ? counted(data.ranks, 'rank') : counted(runs.length, 'run')),
     hosts.size > 1 ? counted(hosts.size, 'host') : first?.host,
     totals.start_ns && new Date(totals.start_ns / 1e6).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'long' }),
     runs.some((run) => run.window) && 'a window of the run',

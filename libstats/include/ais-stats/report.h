@@ -48,6 +48,7 @@ struct ais_report_options {
     const char *const *include; /* NULL-terminated globs on paths; the totals keep every file */
     const char *const *exclude;
     uint64_t stacks; /* a set of enum ais_stacks; by default CPU, I/O and the GPUs' kernels */
+    bool by_rank;    /* folded stacks have a frame for the rank */
 };
 
 /* By name, such as "json", or by a file name's extension. AIS_NOT_FOUND if there is none. */

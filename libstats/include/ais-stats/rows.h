@@ -129,7 +129,7 @@ struct ais_usage {
     uint64_t syscall_write_bytes;
 };
 
-/* One launch, attachment or rank. A merged profile has several, and so has a launch of ranks. */
+/* One launch, attachment or rank. A merged profile has several. */
 struct ais_run {
     uint64_t key;
     const char *host;
@@ -147,7 +147,7 @@ struct ais_run {
     uint64_t storage_wait_ns;
     struct ais_io read;
     struct ais_io write;
-    bool launcher; /* it started ranks, which have runs of their own and are not in its sums */
+    bool launcher; /* it started ranks, which are in AIS_RANKS, and in its sums too */
 };
 
 struct ais_process {
@@ -185,6 +185,7 @@ struct ais_process {
     int32_t host_cpus;
     int32_t cpus;            /* that its affinity masks allow */
     int32_t quota_millicpus; /* of its cgroup */
+    ais_id rank_row;         /* in AIS_RANKS; 0 unless its rank was started within its run */
 };
 
 /* A thread, together with the ended threads whose slot it took over. */

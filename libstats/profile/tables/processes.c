@@ -48,7 +48,7 @@ static const struct column runs[] = {
     COLUMN(ais_run, io_wait_ns, U64, DERIVED, "Thread time in I/O calls of any kind"),
     COLUMN(ais_run, storage_wait_ns, U64, DERIVED, "Thread time in I/O calls on storage"),
     IO_COLUMNS(ais_run, DERIVED),
-    COLUMN(ais_run, launcher, BOOL, FLAGS, "It started ranks, which have runs of their own"),
+    COLUMN(ais_run, launcher, BOOL, FLAGS, "It started ranks, which its sums include"),
     {0},
 };
 
@@ -81,6 +81,7 @@ static const struct column processes[] = {
     COLUMN(ais_process, cpus, I32, LATEST, "CPUs that its affinity masks allow"),
     COLUMN(ais_process, quota_millicpus, I32, LATEST,
            "Its cgroup's quota, in thousandths of a CPU"),
+    COLUMN(ais_process, rank_row, ID, LATEST, "Its row of the ranks", AIS_RANKS, .hidden = true),
     {0},
 };
 
@@ -121,6 +122,7 @@ static const struct column calls[] = {
 
 const struct schema process_schemas[] = {
     {AIS_RUNS, "runs", sizeof(struct ais_run), runs},
+    {AIS_RANKS, "ranks", sizeof(struct ais_run), runs},
     {AIS_PROCESSES, "processes", sizeof(struct ais_process), processes, .sparse = true},
     {AIS_THREADS, "threads", sizeof(struct ais_thread), threads, .sparse = true},
     {AIS_POINTS, "timeline", sizeof(struct ais_point), points},
