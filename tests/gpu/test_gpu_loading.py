@@ -37,7 +37,8 @@ def test_a_tool_that_comes_first_keeps_its_queues(sampling_rig):
 
 
 def test_a_rocprofiler_sdk_tool_and_the_agent_both_time_every_kernel(sampling_rig):
-    work = (*START, "dispatch unsignalled saxpy 9 2000", "dispatch counted saxpy 3 2000", "shut_down")
+    work = (*START, "dispatch unsignalled saxpy 9 2000", "dispatch counted saxpy 3 2000",
+            "shut_down")
     report = sampling_rig.report(*work, preload=[module("profiler_sdk")])
     saxpy = kernels_of(report)["saxpy"]
     assert report.answers[-1]["tool_dispatches"] == saxpy["timed"] == 12
