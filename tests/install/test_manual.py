@@ -40,7 +40,8 @@ def test_the_commands_page_has_every_option():
 
 
 def test_the_agents_page_has_exactly_the_agents_variables():
-    read = set(re.findall(r'"(AIS_STATS_\w+)"', sources("agent/**/*.[ch]")))
+    agent = sources("agent/**/*.[ch]") + sources("include_internal/rprof/*.h")
+    read = set(re.findall(r'"(AIS_STATS_\w+)"', agent))
     assert set(re.findall(r"AIS_STATS_\w+", shown(AGENT))) == read
 
 
