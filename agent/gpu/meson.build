@@ -16,7 +16,7 @@ agent_sources += files(
   'storage/traits.c',
   'storage/transfer.c',
 )
-agent_exports += files('exports', 'storage/exports')
+agent_exports += files('storage/exports')
 
 if hsa_runtime.found()
   agent_sources += files(

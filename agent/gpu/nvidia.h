@@ -2,7 +2,10 @@
 #pragma once
 
 enum {
-    /* The ioctl with which CUDA's driver starts, however the program has found its cuInit. */
+    /*
+     * The ioctl with which CUDA's driver starts, from uvm_linux_ioctl.h. cuInit cannot be wrapped:
+     * libraries that load CUDA on demand use that name for variables and functions of their own.
+     */
     NVIDIA_UVM_INITIALIZE = 0x30000001,
 };
 

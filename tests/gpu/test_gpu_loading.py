@@ -92,10 +92,10 @@ def test_a_runtime_that_gives_its_table_to_rocprofiler_alone_is_measured():
     assert {name: gap["count"] for name, gap in gpu_gaps(report).items()} == {"gpu-batch-copy": 5}
 
 
-@pytest.mark.parametrize("flags, gaps", [(0, {"gpu-nvidia"}), (1, set())])
-def test_an_nvidia_gpu_is_a_gap_once_cuda_has_started(flags, gaps):
-    script = f"import ctypes; ctypes.CDLL('{module('cufile')}').cuInit({flags})"
-    assert set(gpu_gaps(harness.report(harness.PYTHON, "-c", script))) == gaps
+def test_a_library_that_looks_for_cuda_in_vain_is_left_alone():
+    script = f"import ctypes; print(ctypes.CDLL('{module('plugin')}').load_cuda())"
+    report = harness.report(harness.PYTHON, "-c", script)
+    assert report.result.stdout == b"100\n" and not gpu_gaps(report)
 
 
 def test_cuda_is_noticed_however_its_functions_were_found(old_rig):

@@ -5,7 +5,6 @@ enum {
     INVALID = 1,
 };
 
-int cuInit(unsigned flags);
 int cuPointerGetAttribute(unsigned *value, int attribute, const void *pointer);
 int cuDeviceGet(int *device, int ordinal);
 int cuDeviceGetAttribute(int *value, int attribute, int device);
@@ -45,9 +44,4 @@ int cuDeviceGetName(char *name, int capacity, int device)
 {
     snprintf(name, capacity, "Stand-in %d", device);
     return 0;
-}
-
-int cuInit(unsigned flags)
-{
-    return flags ? INVALID : 0;
 }

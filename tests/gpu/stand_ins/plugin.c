@@ -3,6 +3,7 @@
 double OnLoad(int times, double value);
 long OnUnload(long value);
 double use_plugin(void);
+int load_cuda(void);
 
 double OnLoad(int times, double value)
 {
@@ -17,4 +18,18 @@ long OnUnload(long value)
 double use_plugin(void)
 {
     return OnLoad(3, 2.5) + (double)OnUnload(1L << 40);
+}
+
+/* As in libraries that load CUDA on demand, a variable has the name of CUDA's function. */
+int (*cuInit)(unsigned flags);
+
+static int find_no_device(unsigned flags)
+{
+    return 100 + (int)flags;
+}
+
+int load_cuda(void)
+{
+    cuInit = find_no_device;
+    return cuInit(0);
 }
