@@ -39,12 +39,12 @@ def data(tmp_path):
     return tmp_path / "data"
 
 
-def use(libraries, data, prefix, way, **properties):
+def use(libraries, data, prefix, way, *own_files, **properties):
     settings = data.with_name("cufile.json")
     settings.write_text(json.dumps({"properties": {"allow_compat_mode": True, **properties}}))
     report = harness.report(
         harness.PYTHON, "-S", HERE / "cufile_user.py", f"lib{prefix.lower()}.so.0", prefix, way,
-        cwd=data.parent, timeout=20,
+        *own_files, cwd=data.parent, timeout=20,
         env={**os.environ, "LD_PRELOAD": str(libraries / "libudev.so.1"),
              "LD_LIBRARY_PATH": str(libraries), "CUFILE_ENV_PATH_JSON": str(settings)})
     assert int(report.result.stdout) == BYTES
@@ -66,6 +66,16 @@ def test_each_request_counts_once(libraries, data, prefix, way, io_uring):
     assert [(row["ops"], row["bytes"]) for row in report["gpu_routes"]] == [(8, BYTES)]
     assert [row["handles"] for row in report["gpu_libraries"]] == [1]
     assert not gpu_gaps(report) and not [gap for gap in report.ids("gaps") if "ring" in gap]
+
+
+@pytest.mark.parametrize("io_uring", [False, True])
+def test_the_programs_own_queues_count_beside_a_batch(libraries, data, io_uring):
+    other = data.with_name("other")
+    other.write_bytes(bytes(1000))
+    report = use(libraries, data, "cuFile", "batch", data, other, prefer_iouring=io_uring)
+    counted = [report.file(path)["read"] for path in (data, other)]
+    assert [(row["ops"], row["bytes"]) for row in counted] == [(10, BYTES + (2 << 20)), (2, 2000)]
+    assert [(row["ops"], row["bytes"]) for row in report["gpu_routes"]] == [(8, BYTES)]
 
 
 def test_a_missing_driver_is_the_cause(libraries, data):
