@@ -229,8 +229,25 @@ def test_amds_extended_dispatch_packet(sampling_rig):
 
 def test_a_described_queue_is_watched_and_keeps_its_settings(sampling_rig):
     report = sampling_rig.report(*START, "dispatch unsignalled saxpy 7 10",
-                                 preload=[module("described_queues")])
+                                 preload=[module("described_queues")], QUEUE_WORD_SET="0 0x10000")
     answer = report.answers[-1]
     assert kernels_of(report)["saxpy"]["timed"] == answer["dispatches"] == 7
     assert (answer["priority"], answer["packets"], answer["cu_mask"]) == (2, 128, [32, 5])
     assert not gpu_gaps(report)
+
+
+@pytest.mark.parametrize("setting", ["0 0x20000", "8 1", "11 1"])
+def test_a_described_queue_with_other_settings_is_left_alone(sampling_rig, setting):
+    report = sampling_rig.report(*START, "dispatch unsignalled saxpy 7 10",
+                                 preload=[module("described_queues")], QUEUE_WORD_SET=setting)
+    assert report.answers[-1]["dispatches"] == 7 and "priority" not in report.answers[-1]
+    assert gpu_gaps(report)["gpu-queue-unwatched"]["count"] == 1 and not kernels_of(report)
+
+
+@pytest.mark.parametrize("value, watched", [("1", False), ("0", True)])
+def test_queues_are_left_alone_where_hip_rings_the_doorbell_itself(sampling_rig, value, watched):
+    report = sampling_rig.report(*START, "dispatch unsignalled saxpy 7 10",
+                                 DEBUG_CLR_DIRECT_DOORBELL=value)
+    assert report.answers[-1]["dispatches"] == 7
+    assert ("saxpy" in kernels_of(report)) == watched
+    assert set(gpu_gaps(report)) == (set() if watched else {"gpu-queue-unwatched"})

@@ -1,10 +1,12 @@
 /* Seeing each packet on its way from the program's queue to the GPU's. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "gpu/hsa/sampler.h"
 #include "gpu/hsa/throttle.h"
 #include "gpu/hsa/work.h"
 #include "platform/kernel.h"
+#include "platform/next.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
 
@@ -31,14 +33,14 @@ static struct {
     struct queue *spare;
 } queues;
 
-/* Whether a tool that was loaded earlier has replaced hsa_queue_create. */
-static bool earlier_tool;
+/* Whether the program's queues must be made just as it asks, even if they cannot be watched. */
+static bool hands_off;
 
 static struct gap unwatched = {
     "gpu-queue-unwatched",
-    "The kernels of a GPU queue are not counted: it is a cooperative queue, or another HSA tool "
-    "or an unknown call made it. Launch those kernels the ordinary way, or run without the other "
-    "tool.",
+    "The kernels of a GPU queue are not counted: it is cooperative or has unusual settings, "
+    "another HSA tool made it, or DEBUG_CLR_DIRECT_DOORBELL is on. Launch those kernels the "
+    "ordinary way, or run without that tool or variable.",
 };
 
 static bool reserve(struct queue *queue, uint64_t count)
@@ -163,7 +165,7 @@ static hsa_status_t create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t 
                            uint32_t group_bytes, hsa_queue_t **handle)
 {
     /* The one cooperative queue is the runtime's own, and cannot be wrapped. */
-    if (!earlier_tool && type != HSA_QUEUE_TYPE_COOPERATIVE && rprof_load(&runtime.loaded) &&
+    if (!hands_off && type != HSA_QUEUE_TYPE_COOPERATIVE && rprof_load(&runtime.loaded) &&
         !intercept_create(agent, size, type, callback, data, private_bytes, group_bytes, handle))
         return HSA_STATUS_SUCCESS;
     return after_create(
@@ -171,12 +173,25 @@ static hsa_status_t create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t 
         agent, handle);
 }
 
+/* A twin's ring is in system memory, as under AMD's own profiler. It may lose nothing else. */
+static bool is_ordinary(const struct queue_description *wanted)
+{
+    enum {
+        RING_IN_DEVICE_MEMORY = 1
+    };
+    static const struct queue_description plain;
+
+    return wanted->type != HSA_QUEUE_TYPE_COOPERATIVE &&
+           !(wanted->flags & ~RING_IN_DEVICE_MEMORY) &&
+           memcmp(wanted->reserved, plain.reserved, sizeof(plain.reserved)) == 0;
+}
+
 /* A queue like the one that was made, but whose packets can be seen; or NULL. */
 static hsa_queue_t *make_twin(hsa_agent_t agent, const struct queue_description *wanted)
 {
     hsa_queue_t *twin;
 
-    if (earlier_tool || wanted->type == HSA_QUEUE_TYPE_COOPERATIVE ||
+    if (hands_off || !is_ordinary(wanted) ||
         hsa.intercept_create(agent, wanted->queue->size, wanted->type, wanted->callback,
                              wanted->callback_data, wanted->private_bytes, UINT32_MAX, &twin))
         return NULL;
@@ -245,9 +260,20 @@ static hsa_status_t time_queue(hsa_queue_t *handle, int enable)
     return hsa.time_queue(handle, enable || rprof_load(&runtime.loaded));
 }
 
+/* HIP would then ring the GPU's own doorbell, for packets that a watched queue has not passed on.
+ */
+static bool hip_rings_directly(void)
+{
+    const char *value = NEXT(getenv)("DEBUG_CLR_DIRECT_DOORBELL");
+
+    return value && *value && strcmp(value, "0") != 0 && strcmp(value, "false") != 0;
+}
+
 void queues_hook(struct hsa_calls *calls)
 {
-    earlier_tool = library_around(hsa.queue_create).object != runtime.library.object;
+    bool earlier_tool = library_around(hsa.queue_create).object != runtime.library.object;
+
+    hands_off = earlier_tool || hip_rings_directly();
     calls->queue_create = create;
     calls->intercept_create = intercept_create;
     calls->queues_create = create_described;

@@ -4,6 +4,7 @@
  */
 #include <hsa/hsa_ext_amd.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "api_table.h"
 
@@ -46,7 +47,7 @@ static hsa_status_t set_cu_mask(const hsa_queue_t *queue, uint32_t bits, const u
     return HSA_STATUS_SUCCESS;
 }
 
-/* The program gets the second queue of two. */
+/* The program gets the second queue of two. QUEUE_WORD_SET="N BITS" adds to its description. */
 hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
                               void (*callback)(hsa_status_t, hsa_queue_t *, void *), void *data,
                               uint32_t private_segment_size, uint32_t group_segment_size,
@@ -57,6 +58,14 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32
                          {1, size * 64ULL | (uint64_t)HSA_AMD_QUEUE_PRIORITY_HIGH << 32,
                           (uintptr_t)callback, (uintptr_t)data, 0, (uintptr_t)&mask,
                           type | (uint64_t)private_segment_size << 32, 32}};
+    char *setting = getenv("QUEUE_WORD_SET");
+
+    if (setting) {
+        uint64_t *word = &two[1][strtoul(setting, &setting, 0)];
+
+        *word |= strtoul(setting, NULL, 0);
+    }
+
     hsa_status_t status = ((create_function *)amd.slots[QUEUES_CREATE])(agent, two, 2);
 
     (void)group_segment_size;
