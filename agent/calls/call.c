@@ -68,24 +68,15 @@ void timing_save_outer(struct io_call *call, struct rprof_writer *slot)
 
 void timing_restore_outer(const struct io_call *call, struct rprof_writer *slot)
 {
-    this_io.nested_ns += call->time_ns;
+    /* A wait leaves out the calls inside it, which count for themselves. */
+    uint64_t skipped_ns = call->outer.start_ns && !call->outer.op ? call->time_ns : 0;
+
     rprof_store(&slot->call_pc, call->outer.pc);
     rprof_store(&slot->call_file, call->outer.file);
     rprof_store(&slot->call_stack, call->outer.stack);
     rprof_store(&slot->call_op, call->outer.op);
     rprof_store(&slot->call_interface, call->outer.interface);
-    rprof_release(&slot->call_start_ns, call->outer.start_ns);
-}
-
-uint64_t io_nested_ns(void)
-{
-    return this_io.nested_ns;
-}
-
-void io_leave_out_nested(struct io_call *call, uint64_t earlier_ns)
-{
-    if (call->generation)
-        call->start_ns += this_io.nested_ns - earlier_ns;
+    rprof_release(&slot->call_start_ns, call->outer.start_ns + skipped_ns);
 }
 
 void io_call_begin(struct io_call *call, enum rprof_op op, enum rprof_interface interface,

@@ -81,10 +81,6 @@ void io_count_call(const struct io_call *call, int error);
 /* Ends and counts such a call, which failed if `result` is negative. Returns `result`. */
 long io_call_finish(struct io_call *call, long result);
 
-/* Shortens a call by those made inside it, given what io_nested_ns() was as it began. */
-uint64_t io_nested_ns(void);
-void io_leave_out_nested(struct io_call *call, uint64_t earlier_ns);
-
 /* The thread is about to jump out of whatever calls it is in. Asks agent_active() itself. */
 void io_calls_abandoned(void);
 

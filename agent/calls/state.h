@@ -45,7 +45,6 @@ struct io_thread {
     uint64_t path_page_changes;
     const struct descriptor *claim;
     struct io_claimed claimed;
-    uint64_t nested_ns; /* in calls that were inside another */
 };
 
 extern INTERNAL __thread struct io_thread this_io;

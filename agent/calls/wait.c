@@ -105,15 +105,24 @@ static struct sample sample_of(const struct io_call *call)
     };
 }
 
+/* The published start has moved on by whatever else the thread did meanwhile, as in a handler. */
+ALWAYS_INLINE bool stop(struct io_call *call)
+{
+    if (call->generation && agent_attached() && this_thread.writer &&
+        this_io.call == (uintptr_t)call)
+        call->start_ns = this_thread.writer->slot->call_start_ns;
+    return timing_stop(call);
+}
+
 void wait_end(struct io_call *call)
 {
-    if (timing_stop(call))
+    if (stop(call))
         waits_wait_ended(sample_of(call));
 }
 
 void wait_end_holding(struct io_call *call, const void *lock)
 {
-    if (!timing_stop(call))
+    if (!stop(call))
         return;
 
     struct sample wait = sample_of(call);
@@ -125,7 +134,7 @@ void wait_end_holding(struct io_call *call, const void *lock)
 
 uint64_t wait_pause(struct io_call *call)
 {
-    return timing_stop(call) ? call->start_ns : 0;
+    return stop(call) ? call->start_ns : 0;
 }
 
 void wait_resume(struct io_call *call, uint64_t start_ns)

@@ -209,14 +209,12 @@ struct command_stream {
 EXPORT int pclose(FILE *stream)
 {
     pid_t child = ((const struct command_stream *)stream)->child;
-    uint64_t nested_ns = io_nested_ns();
     struct io_call call;
 
     child_wait_begin(&call, child, child > 0 ? 0 : WNOHANG, CALLER);
 
     int status = NEXT(pclose)(stream);
 
-    io_leave_out_nested(&call, nested_ns);
     wait_end(&call);
     if (child > 0 && status != -1)
         children_reaped(child, status);

@@ -15,6 +15,7 @@
 #include "sampling/stacks.h"
 #include "sampling/stalls.h"
 #include "sampling/timeline.h"
+#include "sampling/waits.h"
 #include "signals/altstack.h"
 #include "thread/thread.h"
 
@@ -239,11 +240,16 @@ static void record(void *argument)
 
     if (!stalls_count(tick->writer, &tick->where) && !tick->weight_ns)
         return;
-    sample.stack = stack_intern(tick->writer, unwind_context(tick->writer, tick->where.context));
+
+    const struct stack *walk = unwind_context(tick->writer, tick->where.context);
+
+    sample.stack = stack_intern(tick->writer, walk);
     stalls_place(tick->writer, &sample);
     if (!tick->weight_ns)
         return;
-    if (slot->call_start_ns) {
+    if (slot->call_start_ns && !slot->call_op && walk && walk->in_handler) {
+        waits_leave_out(tick->weight_ns, tick->now_ns);
+    } else if (slot->call_start_ns) {
         sample.op = slot->call_op;
         sample.object = slot->call_file;
         sample.cause = sample.op ? 0 : slot->call_interface;

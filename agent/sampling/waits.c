@@ -332,6 +332,17 @@ void waits_reserve_room(void)
     writer_leave(writer);
 }
 
+void waits_leave_out(uint64_t time_ns, uint64_t now_ns)
+{
+    uint64_t *start_ns = &this_thread.writer->slot->call_start_ns;
+    uint64_t so_far_ns = clock_between(*start_ns, now_ns);
+
+    time_ns = time_ns < so_far_ns ? time_ns : so_far_ns;
+    rprof_store(start_ns, *start_ns + time_ns);
+    /* The handler's stalls stay with the wait, and must not be estimated as well. */
+    this_waits.called_ns += time_ns;
+}
+
 void waits_wait_abandoned(void)
 {
     struct rprof_writer *slot = this_thread.writer ? this_thread.writer->slot : NULL;

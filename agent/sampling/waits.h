@@ -48,6 +48,9 @@ void waits_reserve_room(void);
 /* Counts the wait in flight, if there is one, which the thread has left without returning. */
 void waits_wait_abandoned(void);
 
+/* Shortens the wait in flight by the time that a signal handler has computed inside it. */
+void waits_leave_out(uint64_t time_ns, uint64_t now_ns);
+
 uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns);
 void waits_take_sample(enum rprof_op op, rprof_ref file, uint64_t time_ns, uint64_t now_ns);
 

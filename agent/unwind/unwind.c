@@ -26,6 +26,7 @@ struct walk {
     bool guessed;           /* some step so far followed a frame pointer */
     bool interpreted_taken; /* and so the walker's interpreted stack is this walk's */
     unsigned interpreted_next;
+    bool met_agent;
     bool truncated;
     struct trail *trail; /* may be NULL */
 };
@@ -105,6 +106,8 @@ static enum step take_frame(struct walk *walk, struct position *position)
     bool guessed = position->guessed;
 
     walk->guessed |= guessed;
+    walk->met_agent |= module && module->is_agent;
+    walker->stack.in_handler |= rule.kind == RULE_SIGNAL && !walk->met_agent;
     /* A module that this thread is surely running in cannot be unloaded while it is inspected. */
     if (unlikely(module && !rprof_load(&module->inspected) && !walk->guessed)) {
         if (hooks.interpreter->recognize(module)) {
@@ -139,6 +142,7 @@ static const struct stack *walk_from(struct walker *walker, struct position posi
     enum step step = STEP_TAKEN;
 
     stack->count = 0;
+    stack->in_handler = false;
     for (unsigned steps = 0; step == STEP_TAKEN && !walk.truncated; steps++) {
         step = take_frame(&walk, &position);
         walk.truncated |= steps == MOST_STEPS;

@@ -26,6 +26,7 @@ struct frame {
 struct stack {
     unsigned count;
     bool complete;
+    bool in_handler; /* a signal frame lies inside the innermost of the agent's own */
     struct frame frames[STACK_FRAMES + 1];
 };
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import PYTHON, built, preloaded, report, run, wait_until
+from harness import PYTHON, built, need, preloaded, report, run, wait_until
 
 SLEEP, CHILD, SIGNAL = ("sleep", ""), ("child", "sleep 1"), ("event", "a signal")
 ON_SOCKETS = ["ppoll_on_socket", "pselect_on_socket", "epoll_on_socket", "read_on_socket",
@@ -166,3 +166,32 @@ def test_bad_arguments_fail_as_they_do_bare(tmp_path):
     bare = run(built("peers/misuse"), cwd=tmp_path, check=True, text=True).stdout
     assert bare.count("errno 14") > 30
     assert report(built("peers/misuse"), cwd=tmp_path, text=True).result.stdout == bare
+
+
+HANDLER = """
+#include <signal.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+static void compute(int signal) {
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
+        for (volatile int i = 0; i < 100000; i++) {}
+}
+int main(void) {
+    sigset_t alarm, before;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    sigprocmask(SIG_BLOCK, &alarm, &before);
+    signal(SIGALRM, compute);
+    ualarm(100000, 0);
+    sigsuspend(&before);
+}
+"""
+
+
+def test_what_a_handler_computes_is_no_part_of_the_wait(tmp_path):
+    run(need("cc"), "-g", "-xc", "-", "-o", tmp_path / "job", input=HANDLER, text=True, check=True)
+    profile = report(tmp_path / "job")
+    (process,) = profile["processes"]
+    assert process["causes"]["cpu_ns"] == pytest.approx(0.5e9, rel=0.1)
+    assert 50e6 < waited(profile, cause="event") < process["thread_ns"] - 0.45e9
