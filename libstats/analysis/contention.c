@@ -32,7 +32,7 @@ struct shares {
     size_t count;
 };
 
-/* One lock in one process. */
+/* One lock in one process, or that of a file in all. */
 struct contention {
     uint64_t samples;
     uint64_t waited_ns;
@@ -44,7 +44,11 @@ struct contention {
 
 static int compare_locks(const struct share *a, const struct share *b)
 {
-    if (a->process != b->process)
+    bool a_is_file = *a->lock == '/', b_is_file = *b->lock == '/';
+
+    if (a_is_file != b_is_file)
+        return a_is_file - b_is_file;
+    if (!a_is_file && a->process != b->process)
         return a->process < b->process ? -1 : 1;
     return strcmp(a->lock, b->lock);
 }
@@ -81,7 +85,7 @@ static struct shares collect(struct diagnosis *diagnosis)
         const char *lock = sample_object(profile, sample);
 
         if ((sample->cause == AIS_TIME_LOCK || sample->cause == AIS_TIME_GIL) &&
-            sample->wait_count && *lock)
+            sample->wait_count && *lock && !sample_is_at_turnstile(&diagnosis->survey, sample))
             add_share(diagnosis, &shares,
                       (struct share){sample->process, lock, false, sites[sample->stack].location,
                                      sample->cause, sample->file, sample->wait_count,

@@ -57,7 +57,8 @@ static enum wait_class class_of(const struct survey *survey, const struct ais_sa
     const struct ais_file *file = ais_profile_row(profile, AIS_FILES, sample->file);
     enum ais_time_cause cause = sample_cause(profile, sample);
     bool is_named_pipe = file && file->kind == AIS_KIND_PIPE && file->path[0] == '/';
-    bool is_for_others = sample_is_passive(profile, sample);
+    bool is_for_others =
+        sample_is_passive(profile, sample) || sample_is_at_turnstile(survey, sample);
 
     if (survey->holds_lock[sample->stack])
         return WORK;
@@ -98,11 +99,9 @@ static struct thread_time time_from_counts(const struct ais_thread *thread)
     return (struct thread_time){working_ns, .passive_ns = rest_ns};
 }
 
-/* Returns the longest that any thread worked. */
-static uint64_t measure_threads(struct survey *survey)
+static void measure_threads(struct survey *survey)
 {
     const struct ais_profile *profile = survey->profile;
-    uint64_t longest_ns = 0;
 
     for (ais_id id = ais_profile_count(profile, AIS_THREAD_CAUSES); id; id--) {
         const struct ais_thread_cause *part = ais_profile_row(profile, AIS_THREAD_CAUSES, id);
@@ -115,9 +114,17 @@ static uint64_t measure_threads(struct survey *survey)
 
         if (!time->working_ns && !time->asleep_ns && !time->peers_ns && !time->passive_ns)
             *time = time_from_counts(thread);
-        if (time->working_ns > longest_ns)
-            longest_ns = time->working_ns;
         survey->first_threads[thread->process] = id;
+    }
+}
+
+static uint64_t longest_work(const struct survey *survey)
+{
+    uint64_t longest_ns = 0;
+
+    for (ais_id id = ais_profile_count(survey->profile, AIS_THREADS); id; id--) {
+        if (survey->threads[id].working_ns > longest_ns)
+            longest_ns = survey->threads[id].working_ns;
     }
     return longest_ns;
 }
@@ -129,13 +136,15 @@ static void set_clients_aside(struct survey *survey)
         const struct ais_sample *sample = ais_profile_row(survey->profile, AIS_SAMPLES, id);
         struct thread_time *time = &survey->threads[survey->first_threads[sample->process]];
 
-        if (sample->side_thread || !awaits_client(survey->profile, sample))
+        if (sample->side_thread ||
+            !(awaits_client(survey->profile, sample) || sample_is_at_turnstile(survey, sample)))
             continue;
 
-        uint64_t left_ns = count_difference(time->peers_ns, sample_weight(sample, SAMPLES_OF_TIME));
+        uint64_t *part_ns = part_for(time, sample_cause(survey->profile, sample));
+        uint64_t left_ns = count_difference(*part_ns, sample_weight(sample, SAMPLES_OF_TIME));
 
-        count_add(&time->passive_ns, time->peers_ns - left_ns);
-        time->peers_ns = left_ns;
+        count_add(&time->passive_ns, *part_ns - left_ns);
+        *part_ns = left_ns;
     }
 }
 
@@ -194,7 +203,8 @@ bool survey_idleness(struct survey *survey)
     if (!survey->threads || !survey->first_threads || !survey->has_workers || !survey->holds_lock)
         return false;
     mark_holders_and_parents(survey);
-    survey->last_blamed = last_to_blame(survey, measure_threads(survey));
+    measure_threads(survey);
     set_clients_aside(survey);
+    survey->last_blamed = last_to_blame(survey, longest_work(survey));
     return true;
 }

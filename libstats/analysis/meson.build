@@ -21,6 +21,7 @@ stats_sources += files(
   'streams.c',
   'stuck.c',
   'survey.c',
+  'turnstiles.c',
   'tools.c',
   'waits.c',
 )

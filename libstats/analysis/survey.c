@@ -53,7 +53,8 @@ static void measure_time(struct survey *survey)
 bool survey_open(struct survey *survey, const struct ais_profile *profile)
 {
     *survey = (struct survey){profile};
-    if (!survey_folders(survey) || !survey_sites(survey) || !survey_idleness(survey))
+    if (!survey_folders(survey) || !survey_sites(survey) || !survey_turnstiles(survey) ||
+        !survey_idleness(survey))
         return false;
     measure_time(survey);
     return true;
@@ -67,6 +68,7 @@ void survey_close(struct survey *survey)
     free(survey->threads);
     free(survey->has_workers);
     free(survey->holds_lock);
+    free(survey->is_turnstile);
     free(survey->first_threads);
     ais_profile_free(survey->names);
 }

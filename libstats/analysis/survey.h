@@ -46,6 +46,7 @@ struct survey {
     ais_id *first_threads;       /* by process */
     bool *has_workers;           /* by process */
     bool *holds_lock;            /* by frame: other threads waited for a lock meanwhile */
+    bool *is_turnstile;          /* by file: idle workers queue at its lock */
     unsigned last_blamed;        /* the class of waits, in idleness.c, after which all are idle */
     struct ais_profile *names;
 };
@@ -57,7 +58,11 @@ void survey_close(struct survey *survey);
 /* The parts of survey_open(). */
 bool survey_folders(struct survey *survey);
 bool survey_sites(struct survey *survey);
+bool survey_turnstiles(struct survey *survey);
 bool survey_idleness(struct survey *survey);
+
+/* Whether it is a wait for a file's lock, and that only for the right to wait for work. */
+bool sample_is_at_turnstile(const struct survey *survey, const struct ais_sample *sample);
 
 /* Whether it is a wait that did not hold the job up: a pool's, a heartbeat's or a listener's. */
 bool sample_is_idle(const struct survey *survey, const struct ais_sample *sample);

@@ -147,3 +147,38 @@ def test_part_of_cpythons_tests_of_threads():
 
     bare = totals(run(*command))
     assert bare and totals(report(*command, status=None).result) == bare
+
+
+PREFORK = """
+import fcntl, os, socket, sys, time
+listener = socket.create_server(("127.0.0.1", 0))
+workers = []
+for _ in range(4):
+    workers.append(os.fork())
+    lock = open("lock", "w")
+    while not workers[-1]:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        client, _ = listener.accept()
+        time.sleep(float(sys.argv[1]))
+        fcntl.flock(lock, fcntl.LOCK_UN)
+        client.close()
+for _ in range(10):
+    time.sleep(0.1 - float(sys.argv[1]))
+    socket.create_connection(listener.getsockname()).recv(1)
+for worker in workers:
+    os.kill(worker, 15)
+    os.wait()
+"""
+
+
+def test_idle_workers_that_queue_at_a_file_lock_are_not_blamed():
+    profile = report(PYTHON, script(PREFORK), "0")
+    assert "lock-contention" not in profile.ids("findings")
+    assert {row["blamed_ns"] for row in profile["waits"] if row["cause"] == "lock"} == {0}
+
+
+def test_a_file_lock_is_one_finding_for_all_processes():
+    profile = report(PYTHON, script(PREFORK), "0.1")
+    ended_ns = sum(row["wait_ns"] for row in profile["samples"]
+                   if row["cause"] == "lock" and row["wait_count"])
+    assert finding(profile, "lock-contention")["time_ns"] == ended_ns
