@@ -49,9 +49,10 @@ def test_waits_that_never_end_are_kept_through_sigkill(start, segments, tmp_path
                 start_new_session=True)
 
     def blocked(profile):
-        return {row["stack"][0]["function"]:
-                (row["cause"], re.sub(r"^pipe \d+$", "[pipe]", row["object"]))
-                for row in profile["blocked"] if row["stack"]}
+        # A stack that was taken from outside starts in libc.
+        return {place["function"]: (row["cause"], re.sub(r"^pipe \d+$", "[pipe]", row["object"]))
+                for row in profile["blocked"] for place in row["stack"]
+                if "later" not in [other["function"] for other in row["stack"]]}
 
     expected = {name: ("child", "sleep 3600") if way == CHILD else way for name, way in WAYS.items()}
     expected.update(dict.fromkeys(ENDED_BY_SOCKETS, ("event", "")))
