@@ -57,13 +57,15 @@ static enum wait_class class_of(const struct survey *survey, const struct ais_sa
     const struct ais_file *file = ais_profile_row(profile, AIS_FILES, sample->file);
     enum ais_time_cause cause = sample_cause(profile, sample);
     bool is_named_pipe = file && file->kind == AIS_KIND_PIPE && file->path[0] == '/';
+    bool reads_command = file && file->kind == AIS_KIND_PIPE && !is_named_pipe &&
+                         survey->has_children[sample->process];
     bool is_for_others =
         sample_is_passive(profile, sample) || sample_is_at_turnstile(survey, sample);
 
     if (survey->holds_lock[sample->stack])
         return WORK;
-    if (cause == AIS_TIME_CHILD && !sample->side_thread && survey->sites[sample->stack].is_own &&
-        !survey->has_workers[sample->process])
+    if ((cause == AIS_TIME_CHILD || reads_command) && !sample->side_thread &&
+        survey->sites[sample->stack].is_own && !survey->has_workers[sample->process])
         return OWN_CHILD;
     if ((is_external(cause) && !is_for_others) || is_named_pipe) {
         if (!sample->side_thread && process && !process->parent)
@@ -185,6 +187,7 @@ static void mark_holders_and_parents(struct survey *survey)
     for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
         const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
 
+        survey->has_children[process->parent] = true;
         survey->has_workers[process->parent] |= process_is_worker(profile, process);
     }
 }
@@ -197,10 +200,13 @@ bool survey_idleness(struct survey *survey)
         calloc((size_t)ais_profile_count(profile, AIS_THREADS) + 1, sizeof(*survey->threads));
     survey->first_threads =
         calloc((size_t)ais_profile_count(profile, AIS_PROCESSES) + 1, sizeof(ais_id));
+    survey->has_children =
+        calloc((size_t)ais_profile_count(profile, AIS_PROCESSES) + 1, sizeof(bool));
     survey->has_workers =
         calloc((size_t)ais_profile_count(profile, AIS_PROCESSES) + 1, sizeof(bool));
     survey->holds_lock = calloc((size_t)ais_profile_count(profile, AIS_FRAMES) + 1, sizeof(bool));
-    if (!survey->threads || !survey->first_threads || !survey->has_workers || !survey->holds_lock)
+    if (!survey->threads || !survey->first_threads || !survey->has_children ||
+        !survey->has_workers || !survey->holds_lock)
         return false;
     mark_holders_and_parents(survey);
     measure_threads(survey);

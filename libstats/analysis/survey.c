@@ -66,6 +66,7 @@ void survey_close(struct survey *survey)
     free(survey->folder_of);
     free(survey->sites);
     free(survey->threads);
+    free(survey->has_children);
     free(survey->has_workers);
     free(survey->holds_lock);
     free(survey->is_turnstile);

@@ -44,6 +44,7 @@ struct survey {
     uint64_t busy_ns;    /* on the CPU or waiting for storage, imports aside, summed over threads */
     struct thread_time *threads; /* by thread */
     ais_id *first_threads;       /* by process */
+    bool *has_children;          /* by process */
     bool *has_workers;           /* by process */
     bool *holds_lock;            /* by frame: other threads waited for a lock meanwhile */
     bool *is_turnstile;          /* by file: idle workers queue at its lock */

@@ -78,6 +78,8 @@ const char *subject_words(struct page *page, const struct activity *activity)
 
     const char *verb = activity->op ? ais_op_name(activity->op) : cause_words(activity->cause);
 
+    if (activity->cause == AIS_TIME_GIL)
+        return verb;
     if (activity->op || activity->cause)
         return *path ? page_format(page, "%s%s %s%s", verb, activity->op ? "" : ":", path, part)
                      : verb;

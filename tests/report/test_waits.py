@@ -267,3 +267,11 @@ def test_a_diff_names_the_wait_that_grew_and_not_the_idle_ones(report):
     first = json.loads(report(sides, "--format", "json", mode="--diff"))["waits"][0]
     assert (first["cause"], first["function"], first["delta"]["time_ns"]) == (
         "sleep", "nap", 500 * MS)
+
+
+def test_the_line_that_reads_a_commands_output_is_blamed(tmp_path):
+    (tmp_path / "job.py").write_text("""import subprocess
+subprocess.check_output(["sleep", "0.5"])
+""")
+    text = run(AIS_STATS, PYTHON, tmp_path / "job.py", text=True, check=True).stdout
+    assert any("(job.py:2) read [pipe]" in row for row in rows_under("Time by line", text))
