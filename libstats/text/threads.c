@@ -1,5 +1,6 @@
 /* Every thread at the snapshot: what it waits for, who holds that, and its stack. */
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "base/array.h"
@@ -83,9 +84,13 @@ static const char *wait_words(struct page *page, const struct ais_blocked *threa
         [AIS_TIME_GPU] = "waiting for the GPU",
     };
     const char *words = waits[thread->cause] ? waits[thread->cause] : "waiting";
+    const struct ais_blocked *joined =
+        ais_profile_row(page->profile, AIS_BLOCKED, blocked_holder(page->profile, thread));
 
     if (!*thread->object || thread->cause == AIS_TIME_GIL)
         return words;
+    if (thread->cause == AIS_TIME_THREAD && joined && *joined->name)
+        return page_format(page, "waiting for %s \"%s\"", thread->object, joined->name);
     if (thread->cause == AIS_TIME_THREAD ||
         (thread->cause == AIS_TIME_LOCK && *thread->object != '/'))
         return page_format(page, "waiting for %s", thread->object);
@@ -217,8 +222,27 @@ static size_t fold(const struct ais_profile *profile, struct entry *entries, ais
     return made;
 }
 
+/* A pool ends its workers with SIGTERM. That is no news if the job has then succeeded. */
+static bool only_dismissed_workers(const struct page *page)
+{
+    for (ais_id id = ais_profile_count(page->profile, AIS_BLOCKED); id; id--) {
+        const struct ais_process *process =
+            process_of(page, ais_profile_row(page->profile, AIS_BLOCKED, id));
+        const struct ais_process *parent =
+            ais_profile_row(page->profile, AIS_PROCESSES, process->parent);
+
+        if (process->signal != SIGTERM || !process_is_worker(page->profile, process) ||
+            parent->exit_code != 0)
+            return false;
+    }
+    return true;
+}
+
 void write_threads(struct page *page)
 {
+    if (!page->view->options.top && only_dismissed_workers(page))
+        return;
+
     ais_id count = ais_profile_count(page->profile, AIS_BLOCKED);
     struct entry *entries = calloc((size_t)count + 1, sizeof(*entries));
     struct group *groups = calloc((size_t)count + 1, sizeof(*groups));

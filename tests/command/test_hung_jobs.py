@@ -276,3 +276,27 @@ def test_a_process_shows_its_title(hang, agent):
 def test_a_title_outlasts_its_process():
     seen = report("sh", "-c", f"sleep 1 | {HANGS} title")
     assert [row["title"] for row in seen["processes"] if row["title"]] == ["shop: till 3 idle"]
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_workers_that_were_dismissed_are_listed_only_after_a_failure(status):
+    job = f"""if True:
+        import os, signal, time
+        if not (worker := os.fork()):
+            signal.pause()
+        while open(f"/proc/{{worker}}/stat").read().split()[2] != "S":
+            time.sleep(0.01)
+        os.kill(worker, signal.SIGTERM)
+        os.wait()
+        exit({status})"""
+    assert ("\nThreads" in run(AIS_STATS, PYTHON, "-c", job, text=True).stdout) == bool(status)
+
+
+def test_a_joined_thread_is_named(hang):
+    process = hang(PYTHON, "-uc", """if True:
+        import threading
+        thread = threading.Thread(target=threading.Event().wait, name="saver")
+        thread.start()
+        print("ready")
+        thread.join()""", agent=True)
+    wait_until(lambda: re.search(r'waiting for thread \d+ "saver"', text(process)))
