@@ -54,7 +54,8 @@ def test_waits_that_never_end_are_kept_through_sigkill(start, segments, tmp_path
                 for row in profile["blocked"] for place in row["stack"]
                 if "later" not in [other["function"] for other in row["stack"]]}
 
-    expected = {name: ("child", "sleep 3600") if way == CHILD else way for name, way in WAYS.items()}
+    expected = {name: ("child", "sleep 3600") if way == CHILD else way
+                for name, way in WAYS.items()}
     expected.update(dict.fromkeys(ENDED_BY_SOCKETS, ("event", "")))
     try:
         wait_until(lambda: expected.items() <= blocked(report("-p", job.pid, "-i")).items())
