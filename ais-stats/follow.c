@@ -1,6 +1,8 @@
 #include "follow.h"
 
 #include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -8,6 +10,7 @@
 
 #include "clock.h"
 #include "complain.h"
+#include "cut.h"
 #include "live/live.h"
 #include "outputs.h"
 #include "sampler.h"
@@ -62,6 +65,10 @@ static void checkpoint(struct following *following)
         return;
     struct ais_profile *profile =
         following->result ? following->result : snapshot(following, false);
+
+    /* Until the stretch has begun, a checkpoint is of the whole run. */
+    if (profile != following->result)
+        cut_as_asked(following->options, &profile);
     if (profile)
         outputs_write_files(following->options,
                             &(struct report){profile, .pid = following->pid, .durable = true});
@@ -147,11 +154,15 @@ bool follow_finish(struct following *following)
 {
     const struct options *options = following->options;
     struct ais_profile *profile = following->result ? following->result : snapshot(following, true);
+    /* The run cannot be had again, so it is reported whole rather than not at all. */
+    char *refusal = cut_as_asked(options, &profile) == AIS_OK ? NULL : strdup(ais_error_message());
     struct report report = {profile, .pid = following->pid, .durable = following->has_checkpoint};
     struct signalfd_siginfo late;
     bool written = profile && outputs_write_files(options, &report);
 
     live_close(following->live);
+    if (refusal)
+        complain("%s; the report is of the whole run", refusal);
     if (profile && options->mode == LAUNCH && options->gpu_sampling &&
         !ais_profile_count(profile, AIS_GPUS))
         complain("the program used no GPU, so --gpu-sampling had no effect");
@@ -167,5 +178,7 @@ bool follow_finish(struct following *following)
     written = profile && outputs_write_streams(options, &report) && written;
     ais_profile_free(following->baseline);
     ais_profile_free(profile);
+    written = written && !refusal;
+    free(refusal);
     return written;
 }

@@ -2,6 +2,7 @@ command_sources = files(
   'agent.c',
   'attach.c',
   'complain.c',
+  'cut.c',
   'follow.c',
   'help.c',
   'inventory.c',

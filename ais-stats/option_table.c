@@ -38,6 +38,12 @@ const struct option_spec option_table[] = {
      AT(checkpoint_ns)},
 
     {.help = "What it shows"},
+    {"from", 0, DURATION, "TIME", REPORTING, "only what happened after TIME from the run's start",
+     AT(from_ns)},
+    {"to", 0, DURATION, "TIME", REPORTING, "only what happened up to TIME from the run's start",
+     AT(to_ns), .least = MILLISECOND},
+    {"phase", 0, TEXT, "NAME", REPORTING, "only what happened in a phase that the program marked",
+     AT(phase)},
     {"top", 0, NUMBER, "N", REPORTING, "rows in each table of the text report", AT(top),
      .least = 1},
     {"sort", 0, CHOICE, "time|bytes|ops|errors|name", REPORTING, "the order of the files",

@@ -47,6 +47,9 @@ struct options {
     bool by_rank;
     struct words include;
     struct words exclude;
+    uint64_t from_ns;
+    uint64_t to_ns;
+    const char *phase;
 
     uint64_t duration_ns;
     uint64_t every_ns;

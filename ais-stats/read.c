@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "complain.h"
+#include "cut.h"
 #include "follow.h"
 #include "modes.h"
 #include "outputs.h"
@@ -15,7 +16,12 @@ static struct ais_profile *read_merged(const struct options *options, const char
     struct ais_profile *profile = NULL;
 
     raise_descriptor_limit();
-    return succeeded(ais_profile_read(paths, count, &target_options, &profile)) ? profile : NULL;
+    if (!succeeded(ais_profile_read(paths, count, &target_options, &profile)))
+        return NULL;
+    if (succeeded(cut_as_asked(options, &profile)))
+        return profile;
+    ais_profile_free(profile);
+    return NULL;
 }
 
 /* A saved merge keeps its gaps, so only those that name one of the present files are errors. */

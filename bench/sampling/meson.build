@@ -17,3 +17,5 @@ benchmark(
   depends: agent,
   timeout: 600,
 )
+
+benchmark('full-log', find_program('full_log.py'), args: command, depends: agent, timeout: 300)

@@ -74,6 +74,12 @@ static inline uint64_t process_cpu_ns(const struct ais_process *process)
     return counted == AIS_UNKNOWN && process->samples ? process->sampled_cpu_ns : counted;
 }
 
+/* From the profile's start to its end, with any time that a cut skips. */
+static inline uint64_t totals_span_ns(const struct ais_totals *totals)
+{
+    return count_sum(totals->elapsed_ns, totals->skipped_ns);
+}
+
 /* Thread time in three parts that do not overlap. */
 struct time_split {
     uint64_t cpu_ns; /* outside I/O calls */

@@ -1,1 +1,12 @@
-stats_sources += files('input.c', 'load.c', 'merge.c', 'window.c')
+stats_sources += files(
+  'cut.c',
+  'cut_files.c',
+  'cut_time.c',
+  'input.c',
+  'load.c',
+  'merge.c',
+  'selection.c',
+  'shares.c',
+  'stretch.c',
+  'window.c',
+)

@@ -2,6 +2,7 @@
 #include "analysis/seal.h"
 #include "base/counts.h"
 #include "base/failure.h"
+#include "derive/selection.h"
 #include "profile/column.h"
 #include "profile/histogram.h"
 #include "profile/import.h"
@@ -9,17 +10,13 @@
 
 #include <stdlib.h>
 
-struct entry {
-    ais_id earlier; /* the same row there, or 0 */
-    bool is_kept;
-};
-
 struct window {
     const struct ais_profile *earlier;
     struct ais_profile *change;
     uint64_t start_ns;
     bool has_outsiders; /* some process without the agent may have lived in it */
-    struct entry *entries[AIS_TABLE_LIMIT]; /* by id in `change` */
+    struct selection selection;
+    ais_id *earlier_ids[AIS_TABLE_LIMIT]; /* by id in `change`: the same row there, or 0 */
 };
 
 static ais_id find_earlier(const struct window *window, const struct schema *schema,
@@ -31,7 +28,7 @@ static ais_id find_earlier(const struct window *window, const struct schema *sch
     for (const struct column *column = schema->columns; column->name; column++) {
         if (column->type != COLUMN_ID || column->rule != RULE_KEY || !column_get(column, row))
             continue;
-        ais_id id = window->entries[column->refers_to][column_get(column, row)].earlier;
+        ais_id id = window->earlier_ids[column->refers_to][column_get(column, row)];
         if (!id)
             return 0;
         column_set(column, &key, id);
@@ -145,43 +142,22 @@ static bool narrow(const struct window *window, const struct schema *schema, voi
     return has_changed || !schema->sparse;
 }
 
-static void narrow_table(struct window *window, const struct schema *schema)
+static bool narrow_table(struct window *window, const struct schema *schema)
 {
     const struct column *instant = schema_instant(schema);
+    ais_id count = ais_profile_count(window->change, schema->table);
+    ais_id *earlier = window->earlier_ids[schema->table] = calloc(count + 1, sizeof *earlier);
 
-    for (ais_id id = 1; id <= ais_profile_count(window->change, schema->table); id++) {
-        struct entry *entry = &window->entries[schema->table][id];
+    for (ais_id id = 1; earlier && id <= count; id++) {
         void *row = profile_edit(window->change, schema->table, id);
 
-        entry->earlier = find_earlier(window, schema, row);
-        if (instant)
-            entry->is_kept = column_get(instant, row) >= window->start_ns;
-        else
-            entry->is_kept =
-                narrow(window, schema, row,
-                       ais_profile_row(window->earlier, schema->table, entry->earlier));
+        earlier[id] = find_earlier(window, schema, row);
+        window->selection.kept[schema->table][id] =
+            instant ? column_get(instant, row) >= window->start_ns
+                    : narrow(window, schema, row,
+                             ais_profile_row(window->earlier, schema->table, earlier[id]));
     }
-}
-
-/* Keeps what the table's kept rows refer to, and returns whether any of that is new. */
-static bool keep_references(struct window *window, const struct schema *schema)
-{
-    bool found_more = false;
-
-    for (const struct column *column = schema->columns; column->name; column++) {
-        if (column->type != COLUMN_ID || column->rule == RULE_DERIVED)
-            continue;
-        for (ais_id id = ais_profile_count(window->change, schema->table); id; id--) {
-            if (!window->entries[schema->table][id].is_kept)
-                continue;
-            ais_id target = column_get(column, ais_profile_row(window->change, schema->table, id));
-            struct entry *entry = &window->entries[column->refers_to][target];
-
-            found_more |= target && !entry->is_kept;
-            entry->is_kept = true;
-        }
-    }
-    return found_more;
+    return earlier;
 }
 
 static void copy_kept(const struct window *window, struct ais_profile *result)
@@ -194,7 +170,7 @@ static void copy_kept(const struct window *window, struct ais_profile *result)
 
         for (ais_id id = 1; id <= ais_profile_count(window->change, table); id++) {
             memcpy(&row, ais_profile_row(window->change, table, id), (*schema)->row_bytes);
-            import_row(&import, *schema, window->entries[table][id].is_kept ? &row : NULL);
+            import_row(&import, *schema, window->selection.kept[table][id] ? &row : NULL);
         }
     }
     import_finish(&import);
@@ -202,30 +178,21 @@ static void copy_kept(const struct window *window, struct ais_profile *result)
 
 static bool fill(struct window *window, const struct ais_profile *later, struct ais_profile *result)
 {
-    const struct schema *const *schema;
-    size_t starts[AIS_TABLE_LIMIT + 1] = {0};
-
     profile_merge(window->change, later);
-    for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
-        starts[table + 1] = starts[table] + ais_profile_count(window->change, table) + 1;
 
-    struct entry *entries = calloc(starts[AIS_TABLE_LIMIT], sizeof *entries);
-    if (!entries)
-        return false;
-    for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
-        window->entries[table] = entries + starts[table];
+    bool has_room = selection_open(&window->selection, window->change);
 
-    for (schema = schemas_in_order(); *schema; schema++)
-        narrow_table(window, *schema);
-    for (bool found_more = true; found_more;) {
-        found_more = false;
-        for (const struct schema *const *end = schema; end > schemas_in_order(); end--)
-            found_more |= keep_references(window, end[-1]);
+    for (const struct schema *const *schema = schemas_in_order(); has_room && *schema; schema++)
+        has_room = narrow_table(window, *schema);
+    if (has_room) {
+        selection_complete(&window->selection);
+        copy_kept(window, result);
+        log_find_slowest(result);
     }
-    copy_kept(window, result);
-    log_find_slowest(result);
-    free(entries);
-    return profile_is_whole(window->change);
+    selection_close(&window->selection);
+    for (unsigned table = 0; table < AIS_TABLE_LIMIT; table++)
+        free(window->earlier_ids[table]);
+    return has_room && profile_is_whole(window->change);
 }
 
 /* A child that was never seen to end is "gone", and may live on. */

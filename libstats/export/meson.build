@@ -11,4 +11,5 @@ stats_sources += files(
   'prometheus.c',
   'save.c',
   'trace.c',
+  'trace_threads.c',
 )

@@ -83,7 +83,7 @@ void diff_write_html(struct output *output, const struct view views[SIDES])
         json_open(&json, '{');
         json_string(json_key(&json, "command"), view_command(view));
         json_bool(json_key(&json, "waits"), profile_has_waits(view->profile));
-        html_write_flame(json_key(&json, "flame"), view);
+        html_write_flame(json_key(&json, "flame"), view, NULL);
         json_close(&json, '}');
     }
     json_close(&json, ']');

@@ -1,4 +1,4 @@
-stats_sources += files('html.c', 'plots.c', 'tables.c')
+stats_sources += files('html.c', 'log.c', 'plots.c', 'tables.c')
 
 # The page embeds the distribution's Chart.js, and has plainer charts where there is none.
 fs = import('fs')
@@ -24,6 +24,7 @@ foreach name, inputs : {
     'page/files.js',
     'page/listings.js',
     'page/waits.js',
+    'page/time.js',
     'page/diff.js',
     'page/main.js',
   ),

@@ -30,13 +30,13 @@ struct plotter {
     struct buffer title;
 };
 
-void html_write_flame(struct json *json, const struct view *view)
+void html_write_flame(struct json *json, const struct view *view, uint32_t *leaves)
 {
     struct call_tree tree = {0};
     struct survey survey;
-    struct call_tree_options options = {SAMPLES_OF_TIME, .with_gpus = true, .by_line = true,
-                                        .survey = &survey,
-                                        .by_rank = view->ranks <= MOST_RANKS_APART};
+    struct call_tree_options options = {
+        SAMPLES_OF_TIME,   .with_gpus = true, .by_line = true,
+        .survey = &survey, .leaves = leaves,  .by_rank = view->ranks <= MOST_RANKS_APART};
 
     if (!survey_open(&survey, view->profile) || !call_tree_build(&tree, view, options))
         output_fail(json->output, ENOMEM);
@@ -94,7 +94,7 @@ static struct plot *plot_of(struct plotter *plotter, const struct schema *schema
 
 static double place_of(const struct ais_totals *totals, uint64_t at_ns)
 {
-    return (double)(int64_t)(at_ns - totals->start_ns) / (double)totals->elapsed_ns * BINS;
+    return (double)(int64_t)(at_ns - totals->start_ns) / (double)totals_span_ns(totals) * BINS;
 }
 
 static void add_step(struct plotter *plotter, const struct schema *schema, const struct step *step)
@@ -223,9 +223,15 @@ static void write_spans(struct json *json, struct plotter *plotter, const struct
 void html_write_plots(struct json *json, const struct view *view)
 {
     struct plotter plotter = {view};
-    bool has_room = !view->totals->elapsed_ns || add_timelines(&plotter);
+    uint32_t *leaves =
+        calloc((size_t)ais_profile_count(view->profile, AIS_SAMPLES) + 1, sizeof *leaves);
+    bool has_room = leaves && (!view->totals->elapsed_ns || add_timelines(&plotter));
 
-    html_write_flame(json_key(json, "flame"), view);
+    json_count(json_key(json, "span"), totals_span_ns(view->totals));
+    html_write_flame(json_key(json, "flame"), view, leaves);
+    if (leaves)
+        html_write_log(json_key(json, "log"), view, leaves);
+    free(leaves);
     json_open(json_key(json, "series"), '[');
     for (uint32_t number = 1; number <= plotter.titles.count; number++)
         write_plot(json, (struct plot *)plotter.plots.bytes + (number - 1),

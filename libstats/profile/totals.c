@@ -103,7 +103,8 @@ static void sum_processes(struct ais_profile *profile)
 static void measure_spans(struct ais_profile *profile, unsigned table)
 {
     ais_id runs = ais_profile_count(profile, table);
-    struct span *spans = calloc(runs + 1, sizeof *spans);
+    struct span *spans = calloc(runs + 1, sizeof *spans), uncut = {0};
+    uint64_t longest_ns = 0;
 
     if (!spans) {
         profile->out_of_memory = true;
@@ -115,6 +116,7 @@ static void measure_spans(struct ais_profile *profile, unsigned table)
 
         widen(&spans[run <= runs ? run : 0], process->start_ns, process->end_ns);
     }
+    profile->totals.skipped_ns = 0;
     for (ais_id id = 1; id <= runs; id++) {
         struct ais_run *run = profile_edit(profile, table, id);
         struct span own = {0};
@@ -122,11 +124,18 @@ static void measure_spans(struct ais_profile *profile, unsigned table)
         /* A start time from /proc is rounded down to a tick, so the run's own is the better one. */
         widen(&own, run->start_ns, run->end_ns);
         widen(&own, own.start_ns ? 0 : spans[id].start_ns, spans[id].end_ns);
-        run->elapsed_ns = length_of(own);
+        run->elapsed_ns = count_difference(length_of(own), count_or_zero(run->skipped_ns));
+        widen(&uncut, run->origin_ns, 0);
+        if (length_of(own) > longest_ns) {
+            longest_ns = length_of(own);
+            profile->totals.skipped_ns = longest_ns - run->elapsed_ns;
+        }
         widen(&spans[0], own.start_ns, own.end_ns);
     }
     profile->totals.start_ns = spans[0].start_ns;
-    profile->totals.elapsed_ns = length_of(spans[0]);
+    profile->totals.elapsed_ns = length_of(spans[0]) - profile->totals.skipped_ns;
+    widen(&uncut, spans[0].start_ns, 0);
+    profile->totals.origin_ns = uncut.start_ns;
     free(spans);
 }
 

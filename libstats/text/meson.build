@@ -11,6 +11,7 @@ stats_sources += files(
   'page.c',
   'processes.c',
   'programs.c',
+  'slowest.c',
   'summary.c',
   'table.c',
   'text.c',

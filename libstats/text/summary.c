@@ -6,12 +6,26 @@ enum {
     PIPED_COMMAND_COLUMNS = 400,
 };
 
+static const char *cut_words(struct page *page, const struct ais_run *run)
+{
+    const struct ais_totals *totals = page->totals;
+    uint64_t from_ns = totals->start_ns - totals->origin_ns;
+
+    return page_format(page, "%s%s of the run, between %s and %s, by estimate",
+                       *run->phase ? page_format(page, "Phase %s: ", run->phase) : "",
+                       ais_duration(totals->elapsed_ns).text,
+                       from_ns ? ais_duration(from_ns).text : "its start",
+                       ais_duration(from_ns + totals_span_ns(totals)).text);
+}
+
 static const char *outcome_words(struct page *page, const struct ais_process *first)
 {
     const struct ais_run *run =
         view_count(page->view, AIS_RUNS) ? view_row(page->view, AIS_RUNS, 0) : NULL;
     struct ais_words elapsed = ais_duration(page->totals->elapsed_ns);
 
+    if (run && count_or_zero(run->origin_ns))
+        return cut_words(page, run);
     if (view_is_merged(page->view))
         return page_format(page, "%s runs merged, spanning %s",
                            ais_count(view_peers(page->view)).text, elapsed.text);

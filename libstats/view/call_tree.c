@@ -93,7 +93,8 @@ static uint32_t add_subject(struct builder *builder, uint32_t node, const struct
     return file || *object ? named_child(builder, node, object, kind) : node;
 }
 
-static void add_sample(struct builder *builder, const struct ais_sample *sample)
+/* Returns the node that has its time, or 0. */
+static uint32_t add_sample(struct builder *builder, const struct ais_sample *sample)
 {
     const struct ais_process *process =
         ais_profile_row(builder->profile, AIS_PROCESSES, sample->process);
@@ -101,7 +102,7 @@ static void add_sample(struct builder *builder, const struct ais_sample *sample)
     uint64_t ns = sample_weight(sample, options->kinds);
 
     if (!ns)
-        return;
+        return 0;
 
     uint32_t node = named_child(builder, 0, program_of(process), NODE_PROGRAM);
     if (builder->ranks_apart && process && process->rank >= 0) {
@@ -116,6 +117,7 @@ static void add_sample(struct builder *builder, const struct ais_sample *sample)
     add_time(builder, node, ns);
     if (node && options->survey && sample_is_idle(options->survey, sample))
         count_add(&call_tree_node(builder->tree, node)->idle_ns, ns);
+    return node;
 }
 
 static void add_kernel(struct builder *builder, const struct ais_gpu_kernel *kernel)
@@ -142,8 +144,12 @@ bool call_tree_build(struct call_tree *tree, const struct view *view,
     builder.ranks_apart = options.by_rank && view->ranks > 1;
     if (!builder.names)
         return false;
-    for (ais_id i = 0; i < view_count(view, AIS_SAMPLES); i++)
-        add_sample(&builder, view_row(view, AIS_SAMPLES, i));
+    for (ais_id i = 0; i < view_count(view, AIS_SAMPLES); i++) {
+        uint32_t leaf = add_sample(&builder, view_row(view, AIS_SAMPLES, i));
+
+        if (options.leaves)
+            options.leaves[view->tables[AIS_SAMPLES].ids[i]] = leaf;
+    }
     for (ais_id i = 0; options.with_gpus && i < view_count(view, AIS_GPU_KERNELS); i++)
         add_kernel(&builder, view_row(view, AIS_GPU_KERNELS, i));
     free(builder.names);

@@ -32,6 +32,7 @@ struct call_tree_options {
     bool with_gpus;
     bool by_line;                /* each line of a function is a node of its own */
     const struct survey *survey; /* may be NULL */
+    uint32_t *leaves;            /* by sample: is given the node that has its time; may be NULL */
     bool by_rank; /* where there are several, each rank is a node below its program */
 };
 

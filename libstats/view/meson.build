@@ -9,5 +9,6 @@ stats_sources += files(
   'sort.c',
   'stack_size.c',
   'timeline.c',
+  'tracks.c',
   'view.c',
 )

@@ -3,6 +3,7 @@
 
 #include "derive/saved.h"
 
+#include <ais-stats/log.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -105,6 +106,27 @@ static void every_format_takes_any_profile(void **state)
     }
 }
 
+static void any_cut_can_be_reported(void **state)
+{
+    unsigned made = 0;
+
+    (void)state;
+    for (unsigned seed = 0; seed < SEEDS / 4; seed++) {
+        struct ais_profile *profile = sealed(random_profile(seed)), *part;
+        const struct ais_totals *totals = ais_profile_totals(profile);
+        struct ais_cut_options options = {sizeof options, totals->start_ns - totals->origin_ns +
+                                                              totals->elapsed_ns / 1000};
+
+        if (ais_profile_cut(profile, &options, &part) == AIS_OK) {
+            write_every_report(part, seed % 2);
+            made++;
+        }
+        ais_profile_free(part);
+        ais_profile_free(profile);
+    }
+    assert_in_range(made, SEEDS / 8, SEEDS);
+}
+
 static enum ais_status load_bytes(const char *bytes, size_t length)
 {
     struct ais_profile *profile;
@@ -174,6 +196,7 @@ int main(void)
         cmocka_unit_test(loading_gives_back_what_was_saved),
         cmocka_unit_test(a_window_undoes_a_merge),
         cmocka_unit_test(every_format_takes_any_profile),
+        cmocka_unit_test(any_cut_can_be_reported),
         cmocka_unit_test(a_cut_or_altered_file_is_refused),
         cmocka_unit_test(whatever_loads_can_be_reported),
     };

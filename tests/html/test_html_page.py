@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from harness import AIS_STATS, need, run, wait_until
+from harness import AIS_STATS, built, need, report, run, wait_until
 from saved_profile import (AWKWARD_NAMES, MS, START_NS, Histogram, Profile, Signed, add_extras,
                            awkward, loader, sleeper)
 
@@ -436,3 +436,71 @@ def test_a_diff_is_a_page_with_a_flame_graph_of_the_change(page, tmp_path):
     assert page.point_at_frame(0.3, 3)[:2] == ["parse", "1 s before, 0 ns after: -1 s"]
     assert page.rows("waits", 5)[0] == ["sleep", "nap", "900 ms", "300 ms", "-600 ms"]
     assert page.rows("functions", 5)[0] == ["parse", "/bin/app", "1 s", "", "-1 s"]
+
+
+def play(page, name):
+    """Opens the page of a play of acts.c, and returns the JSON report and the printed instants."""
+    profile = report("-o", page.path, built("time/acts"), name, cwd=page.path.parent)
+    page.open()
+    lines = map(str.split, profile.result.stdout.decode().splitlines())
+    return profile, {mark: int(at) - profile["totals"]["start_ns"] for mark, at in lines}
+
+
+def selected_acts(page):
+    """Those that computed in the selection, by the flame graph's records and by the table."""
+    acts = {"opening", "middle", "ending"}
+    script = "narrowers.push((records) => (window.seen = records)); select({}); " \
+             "return sumRecords(seen, NARROWED_TABLES.functions[1]).filter((row) => row.parts[0])" \
+             ".map((row) => row.name)"
+    found = acts & {*page.browser.execute_script(script)}
+    assert found <= {*page.texts("#functions .selected td.name")}
+    return found
+
+
+def point_at_time(page, label, share, row=0):
+    canvas = page.scroll_to(page.find(f"#timeline canvas[aria-label='{label}']"))
+    width, height = canvas.size["width"], canvas.size["height"]
+    x, y = 84 + share * (width - 84) - width / 2, (row + 0.5) * 18 - height / 2
+    actions = webdriver.ActionChains(page.browser, duration=0)
+    return actions.move_to_element_with_offset(canvas, int(x), int(y)), width - 84
+
+
+def test_a_drag_narrows_the_flame_graph_and_the_tables(page):
+    profile, marks = play(page, "acts")
+    start, end = (marks[mark] / profile["totals"]["elapsed_ns"] for mark in ("middle", "rest"))
+    whole = page.flame_status()
+    actions, width = point_at_time(page, "Threads", start + 0.01)
+    actions.click_and_hold().move_by_offset(int((end - start - 0.02) * width), 0).release().perform()
+    assert selected_acts(page) == {"middle"}
+    assert page.flame_status() != whole
+
+    point_at_time(page, "Threads", end + 0.05)[0].perform()
+    assert page.find("#tip").text.splitlines()[-1] == "asleep"
+    page.press("timeline", "Select all")
+    assert page.flame_status() == whole and not page.texts(".selected")
+
+
+def test_times_and_threads_are_chosen_by_keyboard_and_outlast_a_reload(page):
+    _, marks = play(page, "acts")
+    page.find("#timeline input").send_keys(f"{marks['middle'] / 1e9:.6f}", KEYS.TAB)
+    assert selected_acts(page) == {"middle", "ending"}
+    page.find("#timeline select[aria-label='Thread']").send_keys(KEYS.END)
+    page.open()
+    assert selected_acts(page) == {"ending"}
+
+
+def test_a_click_selects_a_phase_or_a_process(page):
+    profile, _ = play(page, "alternate")
+    totals, child = profile["totals"], profile["processes"][1]
+    middle_ns = child["start_ns"] + child["elapsed_ns"] / 2 - totals["start_ns"]
+    point_at_time(page, "Processes", middle_ns / totals["elapsed_ns"], row=1)[0].click().perform()
+    assert page.find("#timeline select[aria-label='Process']").get_attribute("value") == str(
+        child["id"])
+
+    profile, _ = play(page, "overlap")
+    totals, [first] = profile["totals"], [row for row in profile["phase_spans"]
+                                          if row["name"] == "first"]
+    share = (first["start_ns"] + 5 * MS - totals["start_ns"]) / totals["elapsed_ns"]
+    row = page.browser.execute_script("return data.spans[0].rows[0][0] ? 2 : 1")
+    point_at_time(page, "Phase spans", share, row)[0].click().perform()
+    assert selected_acts(page) == {"opening", "middle"}

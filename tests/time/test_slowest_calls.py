@@ -20,7 +20,8 @@ def test_the_call_is_kept_with_its_time_file_and_stack(play):
     assert "commit" in [place["function"] for place in sync["stack"]]
     assert sync["time_ns"] >= 200e6
     assert play.marks["sync"] - 1e6 < start_ns < play.marks["synced"] - sync["time_ns"] + 1e6
-    assert not [call for call in calls if call["cause"] in ("thread", "sleep")]
+    assert not [call for call in calls
+                if call["op"] == "wait" and call["cause"] in ("thread", "sleep")]
     assert calls == sorted(calls, key=lambda call: -call["time_ns"])
     assert "log" not in play.whole
 
@@ -41,3 +42,12 @@ def test_the_page_of_records_matches_the_header():
     result = run(need("cc"), "-fsyntax-only", "-I", SOURCE / "include_internal", "-xc", "-",
                  input=source, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_it_is_on_the_first_screen_with_its_time(play):
+    screen = "\n".join(play.output().splitlines()[:50])
+    [start] = re.findall(r"^Slowest calls\n.*\n +[\d.]+ m?s +([\d.]+ m?s) +sync +commit ", screen,
+                         re.M)
+    number, unit = start.split()
+    start_ns = float(number) * {"s": 1e9, "ms": 1e6}[unit]
+    assert 0.99 * play.marks["sync"] < start_ns < 1.01 * (play.marks["synced"] - 200e6)

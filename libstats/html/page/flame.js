@@ -81,7 +81,7 @@ function showFlame(flames, allModes = FLAME_MODES) {
   const state = settings('flame', { mode: '', side: 'After', search: '', inverted: false, unfolded: false, zoom: [] });
   const canvas = withProperties(element('canvas'), { tabIndex: 0 });
   const status = withProperties(element('span.dim'), { ariaLive: 'polite' });
-  const selection = withProperties(element('p.dim'), { ariaLive: 'polite' });
+  const described = withProperties(element('p.dim'), { ariaLive: 'polite' });
   let nodes, focus, frames, matches, selected;
 
   const beforeAndAfter = ({ total, other }) => (state.side === 'After' ? [other, total] : [total, other]);
@@ -108,7 +108,7 @@ function showFlame(flames, allModes = FLAME_MODES) {
     paintFrames(canvas, frames, marked, colourOf);
     for (const control of [up, reset]) enable(control, focus !== root);
     enable(next, matches.length > 0);
-    selection.textContent = marked ? visible(describe(marked).filter(Boolean).join(' \u00b7 ')) : '';
+    described.textContent = marked ? visible(describe(marked).filter(Boolean).join(' \u00b7 ')) : '';
     status.textContent = [
       focus === root ? `${duration(root.total)} in all`
         : `${visible(focus.name.slice(0, 60))}: ${percent(focus.total / root.total)} of all`,
@@ -182,8 +182,10 @@ function showFlame(flames, allModes = FLAME_MODES) {
     element('div.controls', modes.length > 1 && modeButtons, element('span.dim'),
       isDiff && choices(['After', 'Before'], state, 'side', build), invert, unfold),
     element('div.controls', search, next, status, up, reset),
-    element('div.drawing', canvas), selection,
+    element('div.drawing', canvas), described,
     element('div.controls', legend(looks)));
+  const [whole] = sides;
+  narrowers.push((records) => ((sides[0] = records ?? whole), build()));
   painters.push(paint);
   build();
 }

@@ -22,7 +22,7 @@ function packLanes(bars) {
 function lanesChart(title, note, bars) {
   const lanes = packLanes([...bars].sort((a, b) => a.start - b.start || b.length - a.length)).slice(0, 400);
   const canvas = element('canvas');
-  const placeOf = (ns) => AXIS_WIDTH + (Math.max(ns, 0) / totals.elapsed_ns) * (canvas.clientWidth - AXIS_WIDTH);
+  const placeOf = (ns) => AXIS_WIDTH + (Math.max(ns, 0) / data.span) * (canvas.clientWidth - AXIS_WIDTH);
   const edgesOf = (bar) => [placeOf(bar.start), Math.max(placeOf(bar.start + bar.length), placeOf(bar.start) + 1)];
 
   function paint() {
@@ -43,11 +43,21 @@ function lanesChart(title, note, bars) {
     });
   }
 
-  addTip(canvas, (x, y) => {
+  function barAt(x, y) {
     const isUnder = ([left, right]) => x >= left - 1 && x <= right + 1;
-    const bar = lanes[Math.floor(y / LANE_HEIGHT)]?.bars.find((other) => isUnder(edgesOf(other)));
+    return lanes[Math.floor(y / LANE_HEIGHT)]?.bars.find((other) => isUnder(edgesOf(other)));
+  }
+
+  addTip(canvas, (x, y) => {
+    const bar = barAt(x, y);
     return bar && [bar.name, `${duration(bar.length)}, from ${duration(Math.max(bar.start, 0))}`];
   });
+  canvas.ariaLabel = title;
+  canvas.onclick = ({ offsetX, offsetY }) => {
+    const bar = barAt(offsetX, offsetY);
+    const process = tracks.some((track) => track.process === bar?.process) ? String(bar.process) : '';
+    if (bar) select({ ...EVERYTHING, from: Math.max(bar.start, 0), to: bar.start + bar.length, process });
+  };
   painters.push(paint);
   queueMicrotask(paint);
   return element('div.lanes', element('div.caption', heading('h3', title, note)), element('div.drawing', canvas));

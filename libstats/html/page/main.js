@@ -35,6 +35,7 @@ function showProfile() {
   showTimeline();
   showFlame([data.flame]);
   showWaits();
+  showSlowestCalls();
   showFiles();
   showFunctions();
   showHistograms();
@@ -45,6 +46,7 @@ function showProfile() {
   showProcesses();
   showCallTotals();
   showOtherTables('More');
+  showSelection();
 }
 
 followTheme();

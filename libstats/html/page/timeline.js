@@ -18,14 +18,14 @@ const PLOT_NOTES = {
 // A count of time becomes a share of the bin, and any other count a rate.
 function timelineChart(title, parts) {
   const { column, level, thousandths } = parts[0].source;
-  const binNs = totals.elapsed_ns / thousandths.length;
+  const binNs = data.span / thousandths.length;
   const isShare = !level && column.endsWith('_ns');
   const divisor = 1000 * (level ? 1 : isShare ? binNs : binNs / 1e9);
   return chart({
     title,
     note: PLOT_NOTES[title],
     labels: thousandths.map((_, bin) => (bin ? duration(bin * binNs) : '0')),
-    span: totals.elapsed_ns,
+    span: data.span,
     write: isShare ? percent : level ? unitOf(column) : perSecond(unitOf(column)),
     series: parts.map(({ source, label, colour }) =>
       ({ label, colour, values: source.thousandths.map((value) => value / divisor) })),
@@ -53,11 +53,11 @@ function spanCharts() {
     lanesChart(titleOf(table), rows.length < all && `the first ${count(rows.length)} of ${count(all)}`,
       rows.map(([group, name, start, length]) => ({ group, name, start, length }))));
   const lives = rowsOf('processes').filter((process) => process.elapsed_ns).map((process) =>
-    ({ group: '', name: withRank(process, process.command), start: process.start_ns - totals.start_ns, length: process.elapsed_ns }));
+    ({ group: '', name: withRank(process, process.command), start: process.start_ns - totals.start_ns, length: process.elapsed_ns, process: process.id }));
   return lives.length > 1 ? [...charts, lanesChart('Processes', '', lives)] : charts;
 }
 
 function showTimeline() {
-  const charts = totals.elapsed_ns ? [...processCharts(), ...otherCharts(), ...spanCharts()] : [];
-  if (charts.length) section('Timeline', 'each value is the mean between two readings', charts);
+  const charts = data.span ? [...processCharts(), ...otherCharts(), ...spanCharts()] : [];
+  if (charts.length || (data.span && tracks.length)) section('Timeline', 'each value is the mean between two readings', charts);
 }

@@ -54,6 +54,23 @@ struct ais_slow_call {
     uint64_t time_ns;
 };
 
+/* Zero is the default for every field but `size`. Times count from the start of the run. */
+struct ais_cut_options {
+    size_t size; /* sizeof(struct ais_cut_options) */
+    uint64_t from_ns;
+    uint64_t to_ns;
+    const char *phase; /* only the passes through it, between those times */
+};
+
+/*
+ * A profile of one stretch. Its counts are estimates, and what cannot be estimated is unknown or
+ * left out, as its gap "cut" says. AIS_NOT_FOUND if the profile has no such stretch, and
+ * AIS_UNSUPPORTED if it has no log.
+ */
+AIS_API enum ais_status ais_profile_cut(const struct ais_profile *profile,
+                                        const struct ais_cut_options *options,
+                                        struct ais_profile **part);
+
 #ifdef __cplusplus
 }
 #endif

@@ -148,6 +148,10 @@ struct ais_run {
     struct ais_io read;
     struct ais_io write;
     bool launcher; /* it started ranks, which are in AIS_RANKS, and in its sums too */
+    /* In a cut, whose counts are estimates. */
+    uint64_t origin_ns;  /* where the whole profile started; 0 or AIS_UNKNOWN if this is no cut */
+    uint64_t skipped_ns; /* between the passes through `phase`, and not in elapsed_ns */
+    const char *phase;
 };
 
 struct ais_process {
@@ -395,6 +399,8 @@ struct ais_totals {
     uint64_t sampled_cpu_ns;
     bool outside; /* no process had an agent: the I/O above is unknown rather than zero */
     uint64_t cause_ns[AIS_TIME_CAUSE_LIMIT]; /* AIS_UNKNOWN if that of every process is */
+    uint64_t origin_ns;                      /* start_ns, or in a cut that of the whole profile */
+    uint64_t skipped_ns; /* in a cut, between the passes through a phase; not in elapsed_ns */
 };
 
 #endif

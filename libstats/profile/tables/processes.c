@@ -49,6 +49,10 @@ static const struct column runs[] = {
     COLUMN(ais_run, storage_wait_ns, U64, DERIVED, "Thread time in I/O calls on storage"),
     IO_COLUMNS(ais_run, DERIVED),
     COLUMN(ais_run, launcher, BOOL, FLAGS, "It started ranks, which its sums include"),
+    COLUMN(ais_run, origin_ns, U64, LEAST, "Where the profile started before it was cut",
+           .hidden = true),
+    COLUMN(ais_run, skipped_ns, U64, MAX, "Time between the passes of a cut", .hidden = true),
+    COLUMN(ais_run, phase, TEXT, LATEST, "The phase that it was cut to", .hidden = true),
     {0},
 };
 

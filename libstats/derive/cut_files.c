@@ -1,0 +1,201 @@
+/*
+ * The calls on each file in a stretch. Calls are counted without their times, so a file's counts go
+ * as its sampled time does. Cached reads are far faster than others, so the bytes are then brought
+ * to those of the timeline.
+ */
+#include <math.h>
+
+#include "base/counts.h"
+#include "derive/cut.h"
+
+/* Of the counts of some calls, and of their time. */
+struct fractions {
+    double counts;
+    double time;
+};
+
+static uint64_t part_of(uint64_t whole, double fraction)
+{
+    if (whole == AIS_UNKNOWN || fraction >= 1)
+        return whole;
+    return (uint64_t)fmin((double)whole * fraction + 0.5, 0x1p63);
+}
+
+static struct ais_io part_of_io(struct ais_io whole, struct fractions part)
+{
+    return (struct ais_io){part_of(whole.ops, part.counts), part_of(whole.bytes, part.counts),
+                           part_of(whole.errors, part.counts), part_of(whole.time_ns, part.time)};
+}
+
+static struct ais_pattern part_of_pattern(struct ais_pattern whole, struct fractions part)
+{
+    return (struct ais_pattern){part_of(whole.sequential, part.counts),
+                                part_of(whole.unaligned, part.counts)};
+}
+
+static struct fractions fractions_of(const struct cut *cut, const struct ais_file *file,
+                                     const struct share *shares, unsigned op)
+{
+    double part = shares[op].all ? (double)shares[op].inside / (double)shares[op].all : 0;
+    bool is_corrected = file_is_storage(file) && op <= AIS_OP_WRITE;
+
+    return (struct fractions){is_corrected ? part * cut->corrections[op - AIS_OP_READ] : part,
+                              part};
+}
+
+/* Returns whether any call is left. */
+static bool scale_file(const struct cut *cut, struct ais_file *file, const struct share *shares)
+{
+    struct fractions reads = fractions_of(cut, file, shares, AIS_OP_READ);
+    struct fractions writes = fractions_of(cut, file, shares, AIS_OP_WRITE);
+
+    file->flags |= AIS_FILE_ESTIMATED;
+    file->read = part_of_io(file->read, reads);
+    file->write = part_of_io(file->write, writes);
+    file->read_pattern = part_of_pattern(file->read_pattern, reads);
+    file->write_pattern = part_of_pattern(file->write_pattern, writes);
+    for (unsigned i = 0; i < AIS_METADATA_OPS; i++) {
+        struct ais_metadata *calls = &file->metadata[i];
+        double part = fractions_of(cut, file, shares, AIS_OP_OPEN + i).time;
+
+        *calls = (struct ais_metadata){part_of(calls->ops, part), part_of(calls->errors, part),
+                                       part_of(calls->time_ns, part)};
+    }
+
+    struct ais_io left = file_activity(file);
+
+    return left.ops || left.bytes || left.time_ns;
+}
+
+bool cut_file(const struct cut *cut, ais_id id, void *row)
+{
+    struct ais_file *file = row;
+
+    *file = *(const struct ais_file *)ais_profile_row(cut->profile, AIS_FILES, id);
+    return scale_file(cut, file, cut->shares.files[id]);
+}
+
+bool cut_transfer(const struct cut *cut, ais_id id, void *row)
+{
+    const struct ais_transfer *whole = ais_profile_row(cut->profile, AIS_TRANSFERS, id);
+    const struct ais_file *file = ais_profile_row(cut->profile, AIS_FILES, whole->file);
+    const struct share *shares = cut->shares.files[whole->file];
+    struct ais_transfer *transfer = row;
+
+    transfer->read = part_of_io(whole->read, fractions_of(cut, file, shares, AIS_OP_READ));
+    transfer->write = part_of_io(whole->write, fractions_of(cut, file, shares, AIS_OP_WRITE));
+    return file && (transfer->read.ops || transfer->write.ops);
+}
+
+static void add_pattern(struct ais_pattern *sum, struct ais_pattern pattern)
+{
+    count_add(&sum->sequential, pattern.sequential);
+    count_add(&sum->unaligned, pattern.unaligned);
+}
+
+static void add_unsampled(struct cut *cut, const struct ais_file *file, const struct share *shares)
+{
+    struct ais_file *sum = &cut->unsampled[file->kind];
+
+    sum->kind = file->kind;
+    if (!shares[AIS_OP_READ].all) {
+        io_add(&sum->read, &file->read);
+        add_pattern(&sum->read_pattern, file->read_pattern);
+    }
+    if (!shares[AIS_OP_WRITE].all) {
+        io_add(&sum->write, &file->write);
+        add_pattern(&sum->write_pattern, file->write_pattern);
+    }
+    for (unsigned i = 0; i < AIS_METADATA_OPS; i++) {
+        if (!shares[AIS_OP_OPEN + i].all)
+            metadata_add(&sum->metadata[i], &file->metadata[i]);
+    }
+}
+
+static void add_bytes(const struct cut *cut, uint64_t bytes[2], struct ais_file file,
+                      const struct share *shares)
+{
+    if (file_is_storage(&file) && scale_file(cut, &file, shares)) {
+        count_add(&bytes[0], file.read.bytes);
+        count_add(&bytes[1], file.write.bytes);
+    }
+}
+
+static void sum_bytes(const struct cut *cut, uint64_t bytes[2])
+{
+    bytes[0] = bytes[1] = 0;
+    for (ais_id id = ais_profile_count(cut->profile, AIS_FILES); id; id--)
+        add_bytes(cut, bytes,
+                  *(const struct ais_file *)ais_profile_row(cut->profile, AIS_FILES, id),
+                  cut->shares.files[id]);
+    for (unsigned kind = 0; kind <= AIS_KIND_OTHER; kind++)
+        add_bytes(cut, bytes, cut->unsampled[kind], cut->shares.files[0]);
+}
+
+/* Calls that no sample met go as those of other files do, or the timeline, or else the clock. */
+static void pace_unsampled(struct cut *cut, const uint64_t moved[2])
+{
+    const struct ais_totals *totals = ais_profile_totals(cut->profile);
+    uint64_t end_ns = totals->start_ns + totals_span_ns(totals);
+    struct share *shares = cut->shares.files[0];
+
+    if (totals->read.bytes)
+        shares[AIS_OP_READ] = (struct share){moved[0], totals->read.bytes};
+    if (totals->write.bytes)
+        shares[AIS_OP_WRITE] = (struct share){moved[1], totals->write.bytes};
+    for (unsigned op = 0; op < OPS; op++) {
+        if (!shares[op].all)
+            shares[op] = (struct share){
+                ranges_portion(cut->stretch.by_process[0], UINT32_MAX, totals->start_ns, end_ns),
+                UINT32_MAX};
+    }
+}
+
+void cut_plan_files(struct cut *cut)
+{
+    const struct ais_totals *totals = ais_profile_totals(cut->profile);
+    uint64_t moved[2] = {0}, placed[2];
+
+    for (ais_id id = ais_profile_count(cut->profile, AIS_FILES); id; id--)
+        add_unsampled(cut, ais_profile_row(cut->profile, AIS_FILES, id), cut->shares.files[id]);
+    for (ais_id id = ais_profile_count(cut->profile, AIS_PROCESSES); id; id--) {
+        for (unsigned direction = 0; direction < 2; direction++)
+            count_add(&moved[direction], cut_process_transfers(cut, id, direction).bytes);
+    }
+    pace_unsampled(cut, moved);
+
+    cut->corrections[0] = cut->corrections[1] = 1;
+    sum_bytes(cut, placed);
+    for (unsigned direction = 0; direction < 2; direction++) {
+        if (placed[direction])
+            cut->corrections[direction] = (double)moved[direction] / (double)placed[direction];
+    }
+    /* No file is given more than it had in all, so some bytes may be left. */
+    sum_bytes(cut, placed);
+    for (unsigned direction = 0; direction < 2; direction++) {
+        const struct ais_io *whole = direction ? &totals->write : &totals->read;
+        uint64_t bytes = count_difference(moved[direction], placed[direction]);
+
+        cut->leftovers[direction] =
+            (struct ais_io){count_scaled(whole->ops, bytes, whole->bytes), bytes};
+    }
+}
+
+void cut_add_unsampled_calls(const struct cut *cut, struct ais_profile *result)
+{
+    for (unsigned kind = 0; kind <= AIS_KIND_OTHER; kind++) {
+        struct ais_file file = cut->unsampled[kind];
+
+        file.kind = kind;
+        file.size = AIS_UNKNOWN;
+        scale_file(cut, &file, cut->shares.files[0]);
+        if (kind == AIS_KIND_FILE) {
+            io_add(&file.read, &cut->leftovers[0]);
+            io_add(&file.write, &cut->leftovers[1]);
+        }
+        if (!file_activity(&file).ops && !file_activity(&file).bytes)
+            continue;
+        file.path = profile_format(result, "[unsampled %s]", ais_kind_name(kind));
+        profile_add(result, AIS_FILES, &file);
+    }
+}
