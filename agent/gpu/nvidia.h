@@ -4,7 +4,7 @@
 enum {
     /*
      * The ioctl with which CUDA's driver starts, from uvm_linux_ioctl.h. cuInit cannot be wrapped:
-     * libraries that load CUDA on demand use that name for variables and functions of their own.
+     * libraries that load CUDA on demand use that name for functions of their own.
      */
     NVIDIA_UVM_INITIALIZE = 0x30000001,
 };

@@ -48,9 +48,16 @@ static bool is_in_reach(const char *name, const void *reference)
     return false;
 }
 
+struct correction {
+    uintptr_t *reference;
+    void *target;
+};
+
 /* Under the loader's lock, so that no two threads change a page's protection at once. */
-static int clear_if_held(struct dl_phdr_info *object, size_t size, void *reference)
+static int correct_if_held(struct dl_phdr_info *object, size_t size, void *context)
 {
+    const struct correction *correction = context;
+    uintptr_t *reference = correction->reference;
     uintptr_t page_bytes = getauxval(AT_PAGESZ), page = (uintptr_t)reference & -page_bytes;
     bool writable = false, protected = false;
 
@@ -67,10 +74,26 @@ static int clear_if_held(struct dl_phdr_info *object, size_t size, void *referen
     }
     if (!writable || (protected && kernel(SYS_mprotect, page, page_bytes, PROT_READ | PROT_WRITE)))
         return writable;
-    *(uintptr_t *)reference = 0;
+    *reference = (uintptr_t)correction->target;
     if (protected)
         kernel(SYS_mprotect, page, page_bytes, PROT_READ);
     return 1;
+}
+
+static void correct(uintptr_t *reference, void *target)
+{
+    NEXT(dl_iterate_phdr)(correct_if_held, &(struct correction){reference, target});
+}
+
+static bool is_weak_import(const Elf64_Sym *symbol)
+{
+    return ELF64_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx == SHN_UNDEF;
+}
+
+static bool may_be_pointer_variable(const Elf64_Sym *symbol)
+{
+    return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT &&
+           (symbol->st_size == sizeof(void *) || symbol->st_shndx == SHN_UNDEF);
 }
 
 static void settle(const struct link_map *object)
@@ -84,15 +107,18 @@ static void settle(const struct link_map *object)
         const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
         uintptr_t *reference = (uintptr_t *)(object->l_addr + relocations[i].r_offset);
 
-        if (likely(ELF64_ST_BIND(symbol->st_info) != STB_WEAK) || symbol->st_shndx != SHN_UNDEF ||
+        if (likely(!is_weak_import(symbol) && !may_be_pointer_variable(symbol)) ||
             !is_in_agent(*reference) || *reference == (uintptr_t)__gmon_start__)
             continue;
 
+        const char *name = (const char *)loaded_table(object, DT_STRTAB) + symbol->st_name;
         int error = errno;
 
-        if (!is_in_reach((const char *)loaded_table(object, DT_STRTAB) + symbol->st_name,
-                         reference))
-            NEXT(dl_iterate_phdr)(clear_if_held, reference);
+        if (is_weak_import(symbol) && !is_in_reach(name, reference))
+            correct(reference, NULL);
+        else if (may_be_pointer_variable(symbol) &&
+                 *reference == (uintptr_t)loaded_symbol(loaded_agent(), name))
+            correct(reference, binding_resolve(name, reference) ?: (void *)*reference);
         errno = error;
     }
 }

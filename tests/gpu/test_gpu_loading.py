@@ -95,7 +95,7 @@ def test_a_runtime_that_gives_its_table_to_rocprofiler_alone_is_measured():
 def test_a_library_that_looks_for_cuda_in_vain_is_left_alone():
     script = f"import ctypes; print(ctypes.CDLL('{module('plugin')}').load_cuda())"
     report = harness.report(harness.PYTHON, "-c", script)
-    assert report.result.stdout == b"100\n" and not gpu_gaps(report)
+    assert report.result.stdout == b"201\n" and not gpu_gaps(report)
 
 
 def test_cuda_is_noticed_however_its_functions_were_found(old_rig):

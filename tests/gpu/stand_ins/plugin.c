@@ -20,8 +20,8 @@ double use_plugin(void)
     return OnLoad(3, 2.5) + (double)OnUnload(1L << 40);
 }
 
-/* As in libraries that load CUDA on demand, a variable has the name of CUDA's function. */
-int (*cuInit)(unsigned flags);
+/* As in libraries that load CUDA on demand, variables have the names of its functions. */
+int (*cuInit)(unsigned flags), (*cuFileRead)(unsigned flags);
 
 static int find_no_device(unsigned flags)
 {
@@ -30,6 +30,6 @@ static int find_no_device(unsigned flags)
 
 int load_cuda(void)
 {
-    cuInit = find_no_device;
-    return cuInit(0);
+    cuInit = cuFileRead = find_no_device;
+    return cuInit(0) + cuFileRead(1);
 }
