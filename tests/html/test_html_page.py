@@ -470,7 +470,8 @@ def test_a_drag_narrows_the_flame_graph_and_the_tables(page):
     start, end = (marks[mark] / profile["totals"]["elapsed_ns"] for mark in ("middle", "rest"))
     whole = page.flame_status()
     actions, width = point_at_time(page, "Threads", start + 0.01)
-    actions.click_and_hold().move_by_offset(int((end - start - 0.02) * width), 0).release().perform()
+    distance = int((end - start - 0.02) * width)
+    actions.click_and_hold().move_by_offset(distance, 0).release().perform()
     assert selected_acts(page) == {"middle"}
     assert page.flame_status() != whole
 
