@@ -176,7 +176,8 @@ int epoll_end(struct io_call *call, int set_fd, const struct epoll_event *events
         ended_by(call,
                  result == 1 ? epoll_set_member(set_fd, events->data.u64) : SEVERAL_DESCRIPTORS);
     } else if (!result && was_measured(call) && only_wakes_loop(epoll_set_sole_member(set_fd))) {
-        wait_was_for(call, RPROF_TIME_SLEEP, 0);
+        wait_was_for(call, RPROF_TIME_SLEEP,
+                     wait_object((struct object){RPROF_OBJECT_NAMED, "event loop's timer"}));
     }
     descriptor_wait_end(call);
     return result;

@@ -105,12 +105,18 @@ static struct sample sample_of(const struct io_call *call)
     };
 }
 
-/* The published start has moved on by whatever else the thread did meanwhile, as in a handler. */
+/*
+ * The published start has moved on by whatever else the thread did meanwhile. If a handler has
+ * jumped, but only within itself, the wait has been counted up to then.
+ */
 ALWAYS_INLINE bool stop(struct io_call *call)
 {
-    if (call->generation && agent_attached() && this_thread.writer &&
-        this_io.call == (uintptr_t)call)
+    if (!call->generation)
+        return false;
+    if (likely(agent_attached() && this_thread.writer && this_io.call == (uintptr_t)call))
         call->start_ns = this_thread.writer->slot->call_start_ns;
+    else if (call->start_ns < this_waits.abandoned_ns)
+        call->start_ns = this_waits.abandoned_ns;
     return timing_stop(call);
 }
 

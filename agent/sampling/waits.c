@@ -353,6 +353,7 @@ void waits_wait_abandoned(void)
 
     uint64_t now_ns = clock_now();
 
+    this_waits.abandoned_ns = now_ns;
     rprof_store(&slot->call_start_ns, 0);
     holders_stop_waiting();
     waits_lock_won(&(struct sample){RPROF_SAMPLE_WAIT, slot->call_stack, slot->call_file,

@@ -21,6 +21,7 @@ struct waits {
     uint64_t called_ns;                 /* in all the calls and waits that have ended */
     uint64_t stack_due_ns[RPROF_KINDS]; /* when such a call may next take its stack */
     struct draw other;
+    uint64_t abandoned_ns; /* when a wait last was */
 };
 
 extern INTERNAL __thread struct waits this_waits;

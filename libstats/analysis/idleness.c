@@ -68,7 +68,10 @@ static enum wait_class class_of(const struct survey *survey, const struct ais_sa
         survey->sites[sample->stack].is_own && !survey->has_workers[sample->process])
         return OWN_CHILD;
     if ((is_external(cause) && !is_for_others) || is_named_pipe) {
-        if (!sample->side_thread && process && !process->parent)
+        /* An event loop's timer, which has an object, may be a heartbeat beside the real work. */
+        bool is_timer = cause == AIS_TIME_SLEEP && *sample->object;
+
+        if (!sample->side_thread && !is_timer && process && !process->parent)
             return OWN_EXTERNAL;
         if (!sample->abandoned)
             return OTHER_EXTERNAL;

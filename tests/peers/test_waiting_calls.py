@@ -85,7 +85,7 @@ for function in nap, spawn, capture, idle:
 def test_python_lines(tmp_path):
     (tmp_path / "job.py").write_text(SCRIPT)
     profile = report(PYTHON, tmp_path / "job.py")
-    ways = [SLEEP, ("child", "sleep 0.5"), ("thread", "[pipe]"), SLEEP]
+    ways = [SLEEP, ("child", "sleep 0.5"), ("thread", "[pipe]"), ("sleep", "event loop's timer")]
     for line, (cause, thing), own_ns in zip(range(3, 7), ways, profile.result.stdout.split(),
                                             strict=True):
         # The function does more than wait, and the child may start before its parent waits.
@@ -197,3 +197,25 @@ def test_what_a_handler_computes_is_no_part_of_the_wait(tmp_path):
     (process,) = profile["processes"]
     assert process["causes"]["cpu_ns"] == pytest.approx(0.5e9, rel=0.1)
     assert 50e6 < waited(profile, cause="event") < process["thread_ns"] - 0.45e9
+
+
+JUMPER = """
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+static void jump_within(int signal) { jmp_buf place; if (!setjmp(place)) longjmp(place, 1); }
+int main(void) {
+    signal(SIGUSR1, jump_within);
+    if (!fork())
+        _exit(usleep(400000) || kill(getppid(), SIGUSR1) || usleep(100000));
+    wait(0);
+}
+"""
+
+
+def test_a_wait_counts_once_if_a_handler_jumps_and_returns(tmp_path):
+    run(need("cc"), "-xc", "-", "-o", tmp_path / "job", input=JUMPER, text=True, check=True)
+    profile = report(tmp_path / "job")
+    lifetime_ns = max(row["thread_ns"] for row in profile["processes"])
+    assert 0 < waited(profile, cause="child") <= lifetime_ns

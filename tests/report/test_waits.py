@@ -275,3 +275,13 @@ subprocess.check_output(["sleep", "0.5"])
 """)
     text = run(AIS_STATS, PYTHON, tmp_path / "job.py", text=True, check=True).stdout
     assert any("(job.py:2) read [pipe]" in row for row in rows_under("Time by line", text))
+
+
+def test_an_event_loops_heartbeat_is_idle_beside_the_work(report):
+    profile = timed(1000)
+    profile.thread(sleep=1000)
+    profile.thread(cpu=1000)
+    profile.sample("crunch", cpu_ms=1000)
+    profile.wait("beat", cause="sleep", ms=1000, object="event loop's timer")
+
+    assert "beat" not in report(profile)
