@@ -63,7 +63,6 @@ static COLD struct waiter *enrol(void)
     if (number >= MOST_WAITERS)
         return NULL;
     waiters[number] = (struct waiter){.slot = this_thread.writer->slot};
-    waits_reserve_room();
     return &waiters[number];
 }
 
@@ -76,6 +75,7 @@ void holders_await(uintptr_t lock, holder_lookup *lookup, rprof_ref object, uint
     rprof_store(&this_thread.writer->slot->call_holder, rprof_holder(object, holder));
     if (!lookup || (!part->waiter && !(part->waiter = enrol())))
         return;
+    waits_reserve_room();
     rprof_store(&part->waiter->lookup, lookup);
     rprof_store(&part->waiter->object, object);
     rprof_release(&part->waiter->lock, lock);

@@ -118,11 +118,28 @@ static bool claim(struct rprof_log_entry *slot)
                                        __ATOMIC_RELAXED);
 }
 
-/* NULL if an entry of this level is not kept. */
-static struct rprof_log_entry *claim_slot(unsigned level)
+static void set_capacity(void)
 {
     if (!rprof_load(&logged.capacity))
         rprof_store(&logged.capacity, budget());
+}
+
+void log_reserve_room(struct writer *writer)
+{
+    set_capacity();
+
+    uint32_t capacity = rprof_load(&logged.capacity);
+    uint64_t next = (rprof_load(&logged.hand) + BLOCK_ENTRIES - 1) / BLOCK_ENTRIES * BLOCK_ENTRIES;
+
+    if (next < capacity && !slot_at(next))
+        add_block(next, capacity);
+    writer_chunk(writer, RPROF_SLOW_CALLS, 0, sizeof(struct rprof_slow_call), 1, NEED_ROW);
+}
+
+/* NULL if an entry of this level is not kept. */
+static struct rprof_log_entry *claim_slot(unsigned level)
+{
+    set_capacity();
     for (uint32_t tries = 0; tries < 2 * MOST_ENTRIES && level >= rprof_load(&logged.floor);
          tries++) {
         uint32_t capacity = rprof_load(&logged.capacity);

@@ -16,6 +16,9 @@ struct log_state {
 
 void log_process_starts(bool forked);
 
+/* For the next sample and slow call, so that they need no system call. */
+void log_reserve_room(struct writer *writer);
+
 /* Of a sample that has been added to `record`. */
 void log_sample(struct log_state *state, const struct sample *sample, rprof_ref record);
 

@@ -329,6 +329,8 @@ void waits_reserve_room(void)
     wait_time(writer, &(struct sample){.cause = RPROF_TIME_LOCK});
     writer_chunk(writer, RPROF_WAIT_SAMPLES, RPROF_SEQLOCKED, sizeof(struct rprof_sample), 1,
                  NEED_ROW);
+    if (sampler_is_on())
+        log_reserve_room(writer);
     writer_leave(writer);
 }
 

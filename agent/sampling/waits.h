@@ -43,7 +43,7 @@ void waits_wait_ended(struct sample wait);
 
 /* The same with no walk and, but for a table that has to grow, no system call. */
 void waits_lock_won(const struct sample *wait, uintptr_t lock);
-/* Makes the first room that this needs. */
+/* Makes the room that this needs. */
 void waits_reserve_room(void);
 
 /* Counts the wait in flight, if there is one, which the thread has left without returning. */
