@@ -265,6 +265,9 @@ static void check_again(struct looked_at *process)
 
 void look_finish(struct look *look)
 {
+    if (!look->count)
+        return;
+
     struct looked_at *end = look->processes + look->count, *process;
     struct scheduler_clocks clocks = {0};
 
