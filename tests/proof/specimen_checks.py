@@ -76,5 +76,11 @@ def check_golden(report, release):
     assert sum(sample["cpu_ns"] for sample in report["samples"]) > own["burnt_ns"]
     written = max(point["write_bytes"] for point in report["timeline"])
     assert written == own["written"][1] + own["logged"][1]
-    assert {"bad-setting", "mapped-file"} <= report.ids("gaps")
+    assert "bad-setting" in report.ids("gaps")
+    touched = only(report["mappings"])["touched_bytes"]
+    if release.name.startswith("segment-1.0-"):
+        assert touched is None and "mapped-file" in report.ids("gaps")
+        assert report["totals"]["causes"]["sleep_ns"] is None
+    else:
+        assert touched == 0 and report["totals"]["causes"]["sleep_ns"] > 0
     assert "unreadable-input" not in report.ids("gaps")
