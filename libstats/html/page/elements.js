@@ -10,7 +10,9 @@ const remembered = {};
 function withStorage(use) {
   try {
     use(sessionStorage);
-  } catch {}
+  } catch {
+    // The report works without it.
+  }
 }
 withStorage((storage) => Object.assign(remembered, JSON.parse(storage.getItem(STORAGE_KEY))));
 addEventListener('pagehide', () => withStorage((storage) => storage.setItem(STORAGE_KEY, JSON.stringify(remembered))));

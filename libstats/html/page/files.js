@@ -68,7 +68,8 @@ function directoryTree(files) {
 function openDirectories(root, sort, opened) {
   const rows = [];
   for (const pending = root.hasFiles || root.children.length ? [[root, 0]] : []; pending.length; ) {
-    let [row, depth] = pending.pop();
+    const [top, depth] = pending.pop();
+    let row = top;
     while (!row.hasFiles && row.children.length === 1) [row] = row.children;
     const isHeavy = !depth || (row[FILE_AT.time_ns] >= root[FILE_AT.time_ns] / 4 && row.children.length <= PAGE_ROWS / 2);
     rows.push(withProperties(row, { depth, isOpen: opened[row[FILE_AT.path]] ?? isHeavy }));
