@@ -75,7 +75,7 @@ static void report(struct diagnosis *diagnosis, ais_id first)
             finding.location = diagnosis->survey.sites[thread->stack].location;
         locks += thread->cause == AIS_TIME_LOCK;
         inspected &= thread->inspected;
-        count_add(&finding.time_ns, count_or_zero(thread->elapsed_ns));
+        count_add(&finding.time_ns, diagnosis_stake_of_wait(diagnosis, thread->elapsed_ns));
     }
     if (threads > THREADS_NAMED)
         buffer_format(&text, " %u more threads close the circle.", threads - THREADS_NAMED);

@@ -5,6 +5,7 @@
 #include "analysis/seal.h"
 #include "base/array.h"
 #include "base/failure.h"
+#include "profile/log.h"
 
 enum {
     LEAST_STAKE_NS = 100 * 1000,
@@ -59,6 +60,14 @@ void diagnosis_add(struct diagnosis *diagnosis, struct ais_finding finding)
     if (is_marker(diagnosis->profile, finding.location))
         finding.location = 0;
     diagnosis_add_sited(diagnosis, finding, NULL, (struct suspect){0});
+}
+
+uint64_t diagnosis_stake_of_wait(const struct diagnosis *diagnosis, uint64_t elapsed_ns)
+{
+    uint64_t most_ns = ais_profile_totals(diagnosis->profile)->elapsed_ns;
+
+    elapsed_ns = count_or_zero(elapsed_ns);
+    return profile_cut_run(diagnosis->profile) && elapsed_ns > most_ns ? most_ns : elapsed_ns;
 }
 
 bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns)

@@ -42,6 +42,9 @@ void diagnosis_add_sited(struct diagnosis *diagnosis, struct ais_finding finding
 /* Whether so much thread time is worth a user's attention in this run. */
 bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns);
 
+/* How much of a wait that is still going on lies in the profile, which may be a cut. */
+uint64_t diagnosis_stake_of_wait(const struct diagnosis *diagnosis, uint64_t elapsed_ns);
+
 /* The line that spent most time in the samples that `wanted` accepts; 0 if there are none. */
 ais_id diagnosis_site(struct diagnosis *diagnosis, sample_filter *wanted, const void *context);
 

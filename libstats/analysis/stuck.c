@@ -75,7 +75,7 @@ static void report(struct diagnosis *diagnosis, const struct ais_call *call, boo
             storage ? "Check the mount, its device or server, and dmesg."
                     : "Check that whatever should answer at the other end is alive.",
             file ? file->path : "", diagnosis->survey.sites[call->stack].location,
-            call->elapsed_ns});
+            diagnosis_stake_of_wait(diagnosis, call->elapsed_ns)});
 }
 
 /*

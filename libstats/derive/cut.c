@@ -28,6 +28,7 @@ static bool cut_run(const struct cut *cut, ais_id id, void *row)
 {
     struct ranges ranges = cut->stretch.by_process[0];
     struct ais_run *run = row;
+    uint64_t whole_ns = count_or_zero(count_difference(run->end_ns, run->start_ns));
     bool has_lived = ranges_clip(ranges, &run->start_ns, &run->end_ns);
     uint64_t span_ns = count_or_zero(count_difference(run->end_ns, run->start_ns));
 
@@ -36,7 +37,10 @@ static bool cut_run(const struct cut *cut, ais_id id, void *row)
         span_ns = run->start_ns = run->end_ns = 0;
     run->window = true;
     run->origin_ns = ais_profile_totals(cut->profile)->origin_ns;
-    run->skipped_ns = span_ns - ranges_portion(ranges, span_ns, run->start_ns, run->end_ns);
+    /* What an earlier cut skipped between its passes is taken to be spread evenly. */
+    run->skipped_ns = cut->phase
+                          ? span_ns - ranges_portion(ranges, span_ns, run->start_ns, run->end_ns)
+                          : count_scaled(count_or_zero(run->skipped_ns), span_ns, whole_ns);
     run->phase = cut->phase ? cut->phase : run->phase;
     return has_lived;
 }

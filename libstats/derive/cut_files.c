@@ -132,12 +132,29 @@ static void sum_bytes(const struct cut *cut, uint64_t bytes[2])
         add_bytes(cut, bytes, cut->unsampled[kind], cut->shares.files[0]);
 }
 
-/* Calls that no sample met go as those of other files do, or the timeline, or else the clock. */
-static void pace_unsampled(struct cut *cut, const uint64_t moved[2])
+/* The time on the CPU and in calls, or else the clock's. A thread that only waits makes no call. */
+static struct share busy_share(const struct cut *cut)
 {
     const struct ais_totals *totals = ais_profile_totals(cut->profile);
     uint64_t end_ns = totals->start_ns + totals_span_ns(totals);
-    struct share *shares = cut->shares.files[0];
+    struct share busy = {0};
+
+    for (ais_id id = ais_profile_count(cut->profile, AIS_PROCESSES); id; id--) {
+        share_add(&busy, cut->shares.processes[id].cpu);
+        share_add(&busy, cut->shares.processes[id].storage);
+    }
+    if (busy.all)
+        return busy;
+    return (struct share){
+        ranges_portion(cut->stretch.by_process[0], UINT32_MAX, totals->start_ns, end_ns),
+        UINT32_MAX};
+}
+
+/* Calls that no sample met go as those of other files do, or the timeline, or else all work. */
+static void pace_unsampled(struct cut *cut, const uint64_t moved[2])
+{
+    const struct ais_totals *totals = ais_profile_totals(cut->profile);
+    struct share *shares = cut->shares.files[0], busy = busy_share(cut);
 
     if (totals->read.bytes)
         shares[AIS_OP_READ] = (struct share){moved[0], totals->read.bytes};
@@ -145,9 +162,7 @@ static void pace_unsampled(struct cut *cut, const uint64_t moved[2])
         shares[AIS_OP_WRITE] = (struct share){moved[1], totals->write.bytes};
     for (unsigned op = 0; op < OPS; op++) {
         if (!shares[op].all)
-            shares[op] = (struct share){
-                ranges_portion(cut->stretch.by_process[0], UINT32_MAX, totals->start_ns, end_ns),
-                UINT32_MAX};
+            shares[op] = busy;
     }
 }
 

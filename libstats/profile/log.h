@@ -15,6 +15,14 @@ static inline uint64_t log_entry_start_ns(const struct ais_log_entry *entry)
     return count_difference(entry->end_ns, count_or_zero(entry->length_ns));
 }
 
+/* The first run if the profile is a cut, or else NULL. */
+static inline const struct ais_run *profile_cut_run(const struct ais_profile *profile)
+{
+    const struct ais_run *run = ais_profile_row(profile, AIS_RUNS, 1);
+
+    return run && count_or_zero(run->origin_ns) ? run : NULL;
+}
+
 /* Gives an entry the weight of those that a log with this floor drops around it. */
 void log_entry_thin(const struct ais_profile *profile, struct ais_log_entry *entry, unsigned floor);
 

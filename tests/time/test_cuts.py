@@ -97,6 +97,12 @@ def test_a_phase_lasts_as_long_as_its_passes(tmp_path):
     [phase] = [row for row in play.whole["phases"] if row["name"] == "load"]
     assert play.report("--phase", "load")["totals"]["elapsed_ns"] == phase["time_ns"]
 
+    play.output("--phase", "load", "-o", tmp_path / "load.rprof")
+    second = [row for row in play.whole["phase_spans"] if row["name"] == "step"][1]
+    halves = [report("--read", tmp_path / "load.rprof", edge,
+                     f"{second['start_ns'] - play.start_ns}ns") for edge in ("--from", "--to")]
+    assert sum(half["totals"]["elapsed_ns"] for half in halves) == pytest.approx(phase["time_ns"])
+
 
 def test_the_log_outlives_a_kill_and_an_exec(tmp_path):
     killed = Play(tmp_path, "killed")

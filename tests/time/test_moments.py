@@ -1,0 +1,58 @@
+"""What is said of a moment, in profiles whose log is written by hand."""
+import re
+
+from harness import AIS_STATS, report, run
+from saved_profile import CAUSES, MS, START_NS, Profile, Reference, Signed
+
+CPU, WAIT = 0, 2
+
+
+def log(profile, kind, ends_ms, ms):
+    """Gives the latest sample an entry at each of those times."""
+    for end_ms in ends_ms:
+        profile.add("log", thread=Reference("threads", 1), tid=Signed(1), kind=kind,
+                    sample=Reference("samples", len(profile.tables["samples"])),
+                    end_ns=START_NS + end_ms * MS, length_ns=ms * MS if kind == WAIT else 0,
+                    count=1, weight=ms * MS)
+
+
+def compute(profile, name, ends_ms):
+    profile.sample("main", name, cpu_ms=5 * len(ends_ms))
+    log(profile, CPU, ends_ms, 5)
+
+
+def lasting(elapsed_ms):
+    profile = Profile(elapsed_ms=elapsed_ms, threads=0, thread_ns=0)
+    profile.stack("main", "serve")
+    profile.thread(cpu=900, sleep=elapsed_ms - 900)
+    return profile
+
+
+def text(saved, *options):
+    return run(AIS_STATS, "--read", saved, *options, text=True, check=True).stdout
+
+
+def test_a_cut_has_no_more_at_stake_than_it_lasts(tmp_path):
+    profile = lasting(10_000)
+    profile.wait("main", "serve", cause="lock", ms=9000, object="mutex m")
+    log(profile, WAIT, [10_000], 9000)
+    profile.add("blocked", process=profile.process, tid=Signed(1), cause=CAUSES.index("lock"),
+                object="mutex m", holder_tid=Signed(1), holder_pid=Signed(4242),
+                elapsed_ns=9000 * MS)
+    profile.add("in_flight", process=profile.process, tid=Signed(2), op=1,
+                file=profile.file("/data/a"), elapsed_ns=9000 * MS)
+    saved = profile.save(tmp_path / "hung.rprof")
+    for options, stake_ms in ([], 9000), (["--from", "8s"], 2000):
+        stakes = {row["id"]: row["time_ns"]
+                  for row in report("--read", saved, *options)["findings"]}
+        assert stakes["deadlock"] == stakes["stuck-call"] == stake_ms * MS
+
+
+def test_no_call_is_placed_where_nothing_ran(tmp_path):
+    profile = lasting(10_000)
+    profile.file("/data/a")
+    profile.tables["files"][0]["metadata.open.ops"] = 50
+    compute(profile, "serve", range(5, 900, 5))
+    saved = profile.save(tmp_path / "early.rprof")
+    assert "50 open" in text(saved, "--to", "1s")
+    assert " open" not in text(saved, "--from", "1s")
