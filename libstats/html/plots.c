@@ -2,6 +2,7 @@
 #include "base/counts.h"
 #include "html/html.h"
 #include "profile/column.h"
+#include "profile/log.h"
 #include "view/call_tree.h"
 #include "view/timeline.h"
 
@@ -228,6 +229,8 @@ void html_write_plots(struct json *json, const struct view *view)
     bool has_room = leaves && (!view->totals->elapsed_ns || add_timelines(&plotter));
 
     json_count(json_key(json, "span"), totals_span_ns(view->totals));
+    if (profile_cut_run(view->profile))
+        json_count(json_key(json, "cut_from"), view->totals->start_ns - view->totals->origin_ns);
     html_write_flame(json_key(json, "flame"), view, leaves);
     if (leaves)
         html_write_log(json_key(json, "log"), view, leaves);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum {
+    SECOND_NS = 1000 * 1000 * 1000,
     WIDEST_PARAGRAPH = 120,
     LONGEST_TEXT = 4 * 4096, /* a path of which every byte needs an escape */
 };
@@ -146,6 +147,12 @@ const char *page_counted(struct page *page, uint64_t count, const char *noun)
 const char *page_share(struct page *page, uint64_t part, uint64_t whole)
 {
     return part ? page_format(page, "%s", ais_percent(part, whole).text) : "0%";
+}
+
+const char *page_instant(struct page *page, uint64_t time_ns)
+{
+    return time_ns < SECOND_NS ? page_format(page, "%s", ais_duration(time_ns).text)
+                               : page_format(page, "%.3f s", (double)time_ns / SECOND_NS);
 }
 
 const char *page_shown(struct page *page, uint64_t shown, uint64_t all)

@@ -38,6 +38,9 @@ const char *page_counted(struct page *page, uint64_t count, const char *noun);
 /* A percentage within a sentence, where nothing is "0%". */
 const char *page_share(struct page *page, uint64_t part, uint64_t whole);
 
+/* A time from the run's start, to the millisecond however late, as --from and --to take it. */
+const char *page_instant(struct page *page, uint64_t time_ns);
+
 /* A blank line and a title. `note` may be NULL. */
 void page_heading(struct page *page, const char *title, const char *note);
 

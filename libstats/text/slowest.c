@@ -33,7 +33,7 @@ static void add_call(struct table *table, const struct ais_slow_call *call)
     ais_id site = page->survey.sites[call->stack].location;
 
     table_row(table, ais_duration(call->time_ns).text,
-              ais_duration(count_difference(call->start_ns, page->totals->origin_ns)).text,
+              page_instant(page, count_difference(call->start_ns, page->totals->origin_ns)),
               page_rank(page, ais_profile_row(page->profile, AIS_PROCESSES, call->process)),
               call->op == AIS_OP_WAIT ? ais_time_cause_name(call->cause) : ais_op_name(call->op),
               site ? site_words(page, site) : "",

@@ -14,8 +14,8 @@ static const char *cut_words(struct page *page, const struct ais_run *run)
     return page_format(page, "%s%s of the run, between %s and %s, by estimate",
                        *run->phase ? page_format(page, "Phase %s: ", run->phase) : "",
                        ais_duration(totals->elapsed_ns).text,
-                       from_ns ? ais_duration(from_ns).text : "its start",
-                       ais_duration(from_ns + totals_span_ns(totals)).text);
+                       from_ns ? page_instant(page, from_ns) : "its start",
+                       page_instant(page, from_ns + totals_span_ns(totals)));
 }
 
 static const char *outcome_words(struct page *page, const struct ais_process *first)

@@ -505,3 +505,12 @@ def test_a_click_selects_a_phase_or_a_process(page):
     row = page.browser.execute_script("return data.spans[0].rows[0][0] ? 2 : 1")
     point_at_time(page, "Phase spans", share, row)[0].click().perform()
     assert selected_acts(page) == {"opening", "middle"}
+
+
+def test_the_page_of_a_cut_says_that_it_is_one(page):
+    play(page, "acts")
+    assert "a cut" not in page.texts("header p.dim")[0]
+    run(AIS_STATS, "-o", page.path, "--from", "100ms", built("time/acts"), cwd=page.path.parent,
+        check=True)
+    page.open()
+    assert "by estimate; its times count from 100 ms" in page.texts("header p.dim")[0]

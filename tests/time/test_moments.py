@@ -56,3 +56,16 @@ def test_no_call_is_placed_where_nothing_ran(tmp_path):
     saved = profile.save(tmp_path / "early.rprof")
     assert "50 open" in text(saved, "--to", "1s")
     assert " open" not in text(saved, "--from", "1s")
+
+
+def test_a_late_moment_is_told_to_the_millisecond(tmp_path):
+    profile = lasting(3 * 3600_000)
+    compute(profile, "serve", range(5, 900, 5))
+    profile.add("slowest_calls", process=profile.process, tid=Signed(4242), op=1,
+                cause=CAUSES.index("io"), file=profile.file("/data/a"),
+                start_ns=START_NS + 7512_345 * MS, end_ns=START_NS + 7512_545 * MS,
+                time_ns=200 * MS)
+    saved = profile.save(tmp_path / "long.rprof")
+    assert re.search(r"200 ms +7512\.345 s +read", text(saved))
+    assert "between 7512.345 s and 7512.545 s" in text(saved, "--from", "7512.345s", "--to",
+                                                       "7512.545s")

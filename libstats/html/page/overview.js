@@ -52,6 +52,9 @@ function threadTime() {
     legend(parts.map(([label, ns, colour, isEstimated]) => [`${isEstimated ? '~' : ''}${percent(ns / whole)} ${label}`, `var(--${colour})`])));
 }
 
+// To the millisecond however late, as a selection or a cut needs it.
+const instant = (ns) => (ns < 1e9 ? duration(ns) : `${(ns / 1e9).toFixed(3)} s`);
+
 function showOverview() {
   const processes = rowsOf('processes');
   const runs = rowsOf('runs');
@@ -63,7 +66,8 @@ function showOverview() {
     runs.length + rowsOf('ranks').length > 1 && (data.ranks ? counted(data.ranks, 'rank') : counted(runs.length, 'run')),
     hosts.size > 1 ? counted(hosts.size, 'host') : first?.host,
     totals.start_ns && new Date(totals.start_ns / 1e6).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'long' }),
-    runs.some((run) => run.window) && 'a window of the run',
+    'cut_from' in data ? `a cut of the run, by estimate; its times count from ${instant(data.cut_from)}`
+      : runs.some((run) => run.window) && 'a window of the run',
   ].filter(Boolean);
   const tone = first?.state === 'killed' || first?.exit_code ? 'bad' : 'good';
 

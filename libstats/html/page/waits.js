@@ -40,8 +40,8 @@ function showWaits() {
 function showSlowestCalls() {
   const rows = rowsOf('slowest_calls');
   if (!rows.length) return;
-  section('Slowest calls', 'single calls and waits of the whole run', table('slowest_calls', [
-    numberColumn('Took', 'time_ns', duration, { bar: 'read' }), numberColumn('At', (row) => Math.max(row.start_ns - totals.start_ns, 0), duration),
+  section('Slowest calls', 'single calls and waits, whatever is selected', table('slowest_calls', [
+    numberColumn('Took', 'time_ns', duration, { bar: 'read' }), numberColumn('At', (row) => Math.max(row.start_ns - totals.start_ns, 0), instant),
     wordColumn('Call', (row) => (row.op === 'wait' ? row.cause : row.op)), nameColumn('On', (row) => row.object || row.path),
     numberColumn('PID', 'pid', String), numberColumn('TID', 'tid', String),
   ], rows));
