@@ -1,4 +1,5 @@
 stats_sources += files(
+  'bursts.c',
   'causes.c',
   'code.c',
   'counters.c',

@@ -9,6 +9,7 @@ void write_findings(struct page *page);
 void write_calls(struct page *page);
 void write_threads(struct page *page);
 void write_slowest_calls(struct page *page);
+void write_bursts(struct page *page);
 void write_lines(struct page *page);
 void write_locks(struct page *page);
 void write_peers(struct page *page);

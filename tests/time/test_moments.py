@@ -69,3 +69,17 @@ def test_a_late_moment_is_told_to_the_millisecond(tmp_path):
     assert re.search(r"200 ms +7512\.345 s +read", text(saved))
     assert "between 7512.345 s and 7512.545 s" in text(saved, "--from", "7512.345s", "--to",
                                                        "7512.545s")
+
+
+def test_a_burst_is_named_with_its_time(tmp_path):
+    profile = lasting(6000)
+    for name in "start", "rehash", "twice", "brief":
+        profile.stack("main", name)
+    compute(profile, "serve", range(5, 6000, 50))
+    compute(profile, "start", range(5, 200, 5))
+    compute(profile, "rehash", range(4005, 4155, 5))
+    compute(profile, "twice", [*range(2000, 2100, 5), *range(5000, 5100, 5)])
+    compute(profile, "brief", range(3000, 3020, 5))
+    [rows] = re.findall(r"^Bursts.*\n.*\n((?:.+\n)+)", text(profile.save(tmp_path / "a.rprof")),
+                        re.M)
+    assert rows.split() == "150 ms 4.005 s 4.150 s rehash (app.c:20)".split()
