@@ -18,7 +18,7 @@ static bool is_notable(const struct page *page, const struct ais_slow_call *call
     const struct ais_process *process =
         ais_profile_row(page->profile, AIS_PROCESSES, call->process);
     struct ais_sample like = {call->process, .file = call->file, .cause = call->cause,
-                              .side_thread = call->tid != process->pid};
+                              .object = call->object, .side_thread = call->tid != process->pid};
 
     if (call->time_ns < SHORTEST_NS || rprof_cause_is_passive(call->cause) ||
         sample_is_idle(&page->survey, &like))

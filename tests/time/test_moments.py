@@ -4,7 +4,8 @@ import re
 from harness import AIS_STATS, report, run
 from saved_profile import CAUSES, MS, START_NS, Profile, Reference, Signed
 
-CPU, WAIT = 0, 2
+CPU, IO, WAIT = range(3)
+OP_WAIT = 11
 
 
 def log(profile, kind, ends_ms, ms):
@@ -83,3 +84,14 @@ def test_a_burst_is_named_with_its_time(tmp_path):
     [rows] = re.findall(r"^Bursts.*\n.*\n((?:.+\n)+)", text(profile.save(tmp_path / "a.rprof")),
                         re.M)
     assert rows.split() == "150 ms 4.005 s 4.150 s rehash (app.c:20)".split()
+
+
+def test_a_listeners_wait_is_no_slow_call(tmp_path):
+    profile = lasting(6000)
+    for tid, (address, outbound) in enumerate([("clients of :80", 0), ("10.0.0.1:5432", 1)]):
+        profile.add("peers", address=address, outbound=outbound)
+        profile.add("slowest_calls", process=profile.process, tid=Signed(tid + 1), op=OP_WAIT,
+                    cause=CAUSES.index("peer"), object=address, start_ns=START_NS,
+                    end_ns=START_NS + (300 - tid) * MS, time_ns=(300 - tid) * MS)
+    assert re.search(r"^Slowest calls\n.*\n.* 10.0.0.1:5432$",
+                     text(profile.save(tmp_path / "a.rprof")), re.M)

@@ -49,7 +49,7 @@ function threadTime() {
     element('span.dim', `Thread time: ${duration(totals.thread_ns)}, summed over ${counted(sum(rowsOf('processes').map((p) => p.threads)), 'thread')}`),
     element('div.split', parts.map(([, ns, colour]) =>
       styled(element('div'), { flex: `${(1000 * ns) / whole} 0 0`, background: `var(--${colour})` }))),
-    legend(parts.map(([label, ns, colour, isEstimated]) => [`${isEstimated ? '~' : ''}${percent(ns / whole)} ${label}`, `var(--${colour})`])));
+    legend(parts.map(([label, ns, colour, isEstimated]) => [`${isEstimated ? '~' : ''}${percent(ns / whole)} ${label}`.replace('~<', '<'), `var(--${colour})`])));
 }
 
 // To the millisecond however late, as a selection or a cut needs it.
