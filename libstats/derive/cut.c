@@ -279,8 +279,8 @@ static void fill(const struct cut *cut, struct selection *selection, struct ais_
             copy_rows(cut, selection, *schema, &import);
     }
     cut_add_unsampled_time(cut, &import);
+    cut_add_unsampled_calls(cut, &import);
     import_finish(&import);
-    cut_add_unsampled_calls(cut, result);
     sum_phases(cut, result);
     log_find_slowest(result);
 }
@@ -295,8 +295,7 @@ static void make(struct cut *cut, struct ais_profile *result)
         return;
     }
     if (shares_measure(&cut->shares, cut->profile, &cut->stretch) && cut_plan_samples(cut) &&
-        cut_plan_threads(cut) && selection_open(&selection, cut->profile)) {
-        cut_plan_files(cut);
+        cut_plan_threads(cut) && cut_plan_files(cut) && selection_open(&selection, cut->profile)) {
         fill(cut, &selection, result);
     } else {
         profile_out_of_memory(result);
@@ -304,6 +303,8 @@ static void make(struct cut *cut, struct ais_profile *result)
     selection_close(&selection);
     shares_free(&cut->shares);
     ais_profile_free(cut->class_keys);
+    survey_close(&cut->survey);
+    free(cut->unsampled);
     free(cut->classes);
     free(cut->class_of);
     free(cut->thread_ns);

@@ -1,6 +1,7 @@
 /* What the files that cut a profile share. */
 #pragma once
 
+#include "analysis/survey.h"
 #include "derive/shares.h"
 #include "profile/import.h"
 
@@ -8,6 +9,12 @@
 struct sample_class {
     struct ais_sample whole;
     struct sample_shares logged;
+};
+
+/* Calls that no sample met, and the sampled time by which they go. */
+struct unsampled_calls {
+    struct ais_file sum;
+    struct share shares[OPS];
 };
 
 struct cut {
@@ -23,7 +30,9 @@ struct cut {
     uint64_t *thread_ns; /* by process: its threads' lifetimes in the stretch */
     uint64_t *threads;
 
-    struct ais_file unsampled[AIS_KIND_OTHER + 1]; /* by kind: the calls that no sample met */
+    struct survey survey;              /* only its folders */
+    struct unsampled_calls *unsampled; /* by kind, and after those by crowded folder */
+    size_t unsampled_count;
     /* For reads and writes: what brings the files' bytes to those of the timeline, and the rest. */
     double corrections[2];
     struct ais_io leftovers[2];
@@ -41,11 +50,11 @@ row_cutter cut_file, cut_transfer;
 /* These come first, in this order. False if memory ran out. */
 bool cut_plan_samples(struct cut *cut);
 bool cut_plan_threads(struct cut *cut);
-void cut_plan_files(struct cut *cut);
+bool cut_plan_files(struct cut *cut);
 
 /* These add the rows for what has no place in the log. */
 void cut_add_unsampled_time(const struct cut *cut, struct import *import);
-void cut_add_unsampled_calls(const struct cut *cut, struct ais_profile *result);
+void cut_add_unsampled_calls(const struct cut *cut, struct import *import);
 
 /* A process's reads, for 0, or its writes. */
 struct ais_io cut_process_transfers(const struct cut *cut, ais_id process, unsigned direction);

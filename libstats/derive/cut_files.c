@@ -4,9 +4,14 @@
  * to those of the timeline.
  */
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/counts.h"
 #include "derive/cut.h"
+
+enum {
+    KINDS = AIS_KIND_OTHER + 1,
+};
 
 /* Of the counts of some calls, and of their time. */
 struct fractions {
@@ -93,11 +98,23 @@ static void add_pattern(struct ais_pattern *sum, struct ais_pattern pattern)
     count_add(&sum->unaligned, pattern.unaligned);
 }
 
-static void add_unsampled(struct cut *cut, const struct ais_file *file, const struct share *shares)
+/* Few of a dataset's files are ever sampled, and they tell when the others were used. */
+static void add_unsampled(struct cut *cut, ais_id id)
 {
-    struct ais_file *sum = &cut->unsampled[file->kind];
+    const struct ais_file *file = ais_profile_row(cut->profile, AIS_FILES, id);
+    const struct share *shares = cut->shares.files[id];
+    uint32_t folder = cut->survey.folder_of[id];
+    bool is_crowded = folder != NO_FOLDER && file->kind == AIS_KIND_FILE &&
+                      cut->survey.folders[folder].files >= CROWDED_FOLDER_FILES;
+    struct unsampled_calls *calls = &cut->unsampled[is_crowded ? KINDS + folder : file->kind];
+    struct ais_file *sum = &calls->sum;
 
     sum->kind = file->kind;
+    if (is_crowded) {
+        sum->mount = file->mount;
+        for (unsigned op = 0; op < OPS; op++)
+            share_add(&calls->shares[op], shares[op]);
+    }
     if (!shares[AIS_OP_READ].all) {
         io_add(&sum->read, &file->read);
         add_pattern(&sum->read_pattern, file->read_pattern);
@@ -128,8 +145,8 @@ static void sum_bytes(const struct cut *cut, uint64_t bytes[2])
         add_bytes(cut, bytes,
                   *(const struct ais_file *)ais_profile_row(cut->profile, AIS_FILES, id),
                   cut->shares.files[id]);
-    for (unsigned kind = 0; kind <= AIS_KIND_OTHER; kind++)
-        add_bytes(cut, bytes, cut->unsampled[kind], cut->shares.files[0]);
+    for (size_t i = 0; i < cut->unsampled_count; i++)
+        add_bytes(cut, bytes, cut->unsampled[i].sum, cut->unsampled[i].shares);
 }
 
 /* The time on the CPU and in calls, or else the clock's. A thread that only waits makes no call. */
@@ -166,18 +183,40 @@ static void pace_unsampled(struct cut *cut, const uint64_t moved[2])
     }
 }
 
-void cut_plan_files(struct cut *cut)
+/* A folder's files are opened and closed as they are used, so calls with no sample go as the rest.
+ */
+static void pace_calls(struct unsampled_calls *calls, const struct share *of_all_files)
+{
+    struct share own = {0};
+
+    for (unsigned op = 0; op < OPS; op++)
+        share_add(&own, calls->shares[op]);
+    for (unsigned op = 0; op < OPS; op++) {
+        if (!calls->shares[op].all)
+            calls->shares[op] = own.all ? own : of_all_files[op];
+    }
+}
+
+bool cut_plan_files(struct cut *cut)
 {
     const struct ais_totals *totals = ais_profile_totals(cut->profile);
     uint64_t moved[2] = {0}, placed[2];
 
+    cut->survey.profile = cut->profile;
+    if (!survey_folders(&cut->survey))
+        return false;
+    cut->unsampled_count = KINDS + cut->survey.folder_count;
+    if (!(cut->unsampled = calloc(cut->unsampled_count, sizeof(*cut->unsampled))))
+        return false;
     for (ais_id id = ais_profile_count(cut->profile, AIS_FILES); id; id--)
-        add_unsampled(cut, ais_profile_row(cut->profile, AIS_FILES, id), cut->shares.files[id]);
+        add_unsampled(cut, id);
     for (ais_id id = ais_profile_count(cut->profile, AIS_PROCESSES); id; id--) {
         for (unsigned direction = 0; direction < 2; direction++)
             count_add(&moved[direction], cut_process_transfers(cut, id, direction).bytes);
     }
     pace_unsampled(cut, moved);
+    for (size_t i = 0; i < cut->unsampled_count; i++)
+        pace_calls(&cut->unsampled[i], cut->shares.files[0]);
 
     cut->corrections[0] = cut->corrections[1] = 1;
     sum_bytes(cut, placed);
@@ -194,23 +233,29 @@ void cut_plan_files(struct cut *cut)
         cut->leftovers[direction] =
             (struct ais_io){count_scaled(whole->ops, bytes, whole->bytes), bytes};
     }
+    return true;
 }
 
-void cut_add_unsampled_calls(const struct cut *cut, struct ais_profile *result)
+void cut_add_unsampled_calls(const struct cut *cut, struct import *import)
 {
-    for (unsigned kind = 0; kind <= AIS_KIND_OTHER; kind++) {
-        struct ais_file file = cut->unsampled[kind];
+    struct ais_profile *result = import->profile;
 
-        file.kind = kind;
+    for (size_t i = 0; i < cut->unsampled_count; i++) {
+        struct ais_file file = cut->unsampled[i].sum;
+
+        file.kind = i < KINDS ? i : AIS_KIND_FILE;
         file.size = AIS_UNKNOWN;
-        scale_file(cut, &file, cut->shares.files[0]);
-        if (kind == AIS_KIND_FILE) {
+        file.mount = import_id(import, AIS_MOUNTS, file.mount);
+        scale_file(cut, &file, cut->unsampled[i].shares);
+        if (i == AIS_KIND_FILE) {
             io_add(&file.read, &cut->leftovers[0]);
             io_add(&file.write, &cut->leftovers[1]);
         }
         if (!file_activity(&file).ops && !file_activity(&file).bytes)
             continue;
-        file.path = profile_format(result, "[unsampled %s]", ais_kind_name(kind));
+        file.path = i < KINDS ? profile_format(result, "[unsampled %s]", ais_kind_name(i))
+                              : profile_format(result, "[unsampled in %s]",
+                                               cut->survey.folders[i - KINDS].path);
         profile_add(result, AIS_FILES, &file);
     }
 }

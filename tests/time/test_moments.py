@@ -95,3 +95,15 @@ def test_a_listeners_wait_is_no_slow_call(tmp_path):
                     end_ns=START_NS + (300 - tid) * MS, time_ns=(300 - tid) * MS)
     assert re.search(r"^Slowest calls\n.*\n.* 10.0.0.1:5432$",
                      text(profile.save(tmp_path / "a.rprof")), re.M)
+
+
+def test_a_folders_unsampled_files_go_as_its_sampled_ones(tmp_path):
+    profile = lasting(10_000)
+    for folder, end_ms in ("train", 2000), ("test", 8000):
+        files = [profile.file(f"/{folder}/{number}", moved=0, time_ns=MS)
+                 for number in range(20)]
+        profile.sample("main", "serve", io_ms=20, file=files[0])
+        log(profile, IO, [end_ms], 20)
+    cut = report("--read", profile.save(tmp_path / "a.rprof"), "--to", "5s")
+    assert {row["path"]: row["read"]["time_ns"] for row in cut["files"]} == {
+        "/train/0": MS, "[unsampled in /train/]": 19 * MS}
