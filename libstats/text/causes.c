@@ -77,8 +77,11 @@ static int longest_first(const void *left, const void *right)
 
 static const char *share_of(struct page *page, const struct part *part, uint64_t whole_ns)
 {
-    return page_format(page, "%s%s", part->estimated_ns > part->time_ns / 10 ? "~" : "",
-                       page_share(page, part->time_ns, whole_ns));
+    const char *share = page_share(page, part->time_ns, whole_ns);
+
+    return part->estimated_ns > part->time_ns / 10 && *share != '<'
+               ? page_format(page, "~%s", share)
+               : share;
 }
 
 /* ", 20% waiting for children, 10% for locks, 3% asleep" */

@@ -107,3 +107,10 @@ def test_a_folders_unsampled_files_go_as_its_sampled_ones(tmp_path):
     cut = report("--read", profile.save(tmp_path / "a.rprof"), "--to", "5s")
     assert {row["path"]: row["read"]["time_ns"] for row in cut["files"]} == {
         "/train/0": MS, "[unsampled in /train/]": 19 * MS}
+
+
+def test_an_estimate_under_one_percent_has_one_sign(tmp_path):
+    profile = Profile(threads=0, thread_ns=0)
+    profile.thread(cpu=900, fault=91, run_queue=9)
+    head = text(profile.save(tmp_path / "a.rprof"))
+    assert re.search(r" ~\d+% .* <1% [a-z ]+ CPU", head) and "~<" not in head
