@@ -4,6 +4,8 @@
 
 enum {
     MOST_OBJECTS = 4096, /* for each writer, before they go by their sort */
+    /* Ids never come again, so a stream of threads or children would leave no room for locks. */
+    MOST_WITH_IDS = 1024,
 };
 
 static bool matches(rprof_ref ref, const void *key)
@@ -30,9 +32,11 @@ static rprof_ref add(struct writer *writer, uint32_t hash, struct rprof_object o
     return ref;
 }
 
-static bool is_full(const struct writer *writer)
+static bool is_full(const struct writer *writer, enum rprof_object_kind kind)
 {
-    return writer->objects.table && writer->objects.table->count >= MOST_OBJECTS;
+    const struct index_table *table = writer->objects.table;
+
+    return table && table->count >= (kind == RPROF_OBJECT_NUMBERED ? MOST_WITH_IDS : MOST_OBJECTS);
 }
 
 static rprof_ref find_named(struct writer *writer, const char *name, bool is_sort)
@@ -44,7 +48,7 @@ static rprof_ref find_named(struct writer *writer, const char *name, bool is_sor
 
     if (known)
         return known->ref;
-    if (is_full(writer) && !is_sort)
+    if (is_full(writer, RPROF_OBJECT_NAMED) && !is_sort)
         return 0;
     return add(
         writer, hash,
@@ -58,7 +62,7 @@ rprof_ref object_known(struct writer *writer, struct object object)
 
     if (known)
         return known->ref;
-    return is_full(writer) ? find_named(writer, object.name, true) : 0;
+    return is_full(writer, object.kind) ? find_named(writer, object.name, true) : 0;
 }
 
 rprof_ref object_find(struct writer *writer, struct object object)
@@ -75,7 +79,7 @@ rprof_ref object_find(struct writer *writer, struct object object)
 
     rprof_ref sort = find_named(writer, object.name, true);
 
-    if (!sort || is_full(writer))
+    if (!sort || is_full(writer, object.kind))
         return sort;
 
     rprof_ref name = ((const struct rprof_object *)segment_at(sort))->name;

@@ -1,5 +1,6 @@
 """Many kills, many threads and many readers, against the programs' own counts."""
 import json
+import struct
 import subprocess
 
 import pytest
@@ -8,6 +9,7 @@ from harness import AGENT, AIS_STATS, built, preloaded, report, run, wait_until
 
 KIB, MIB = 1 << 10, 1 << 20
 PATIENCE = 900
+LOG_CHUNK = 120
 
 
 def output_of(*command, **options):
@@ -25,6 +27,17 @@ def test_a_thousand_kills_lose_no_completed_call_and_hang_no_reader(segments):
     assert outcome["operations"] > 100_000 and outcome["snapshots"] >= 800
     assert 0 < outcome["before_any_call"] < 800
     assert outcome["in_mid_update"] >= outcome["stepped"] // 10, "too few kills met an update"
+
+
+def log_bytes(segment):
+    """What the log of samples takes. It grows with time, not with threads, to its own budget."""
+    data, total = segment.read_bytes(), 0
+    chunk, _, used_bytes = struct.unpack_from("IIQ", data, 16)
+    while chunk < used_bytes:
+        size, kind = struct.unpack_from("IH", data, chunk)
+        total += size if kind == LOG_CHUNK else 0
+        chunk += size
+    return total
 
 
 @pytest.fixture
@@ -55,12 +68,13 @@ def test_a_thousand_threads_at_once(crowd, tmp_path):
     assert own["late"]["resident"] - bare["late"]["resident"] < 1000 * 64 * KIB
 
 
-def test_a_hundred_thousand_short_lived_threads(crowd):
+def test_a_hundred_thousand_short_lived_threads(crowd, segments):
     own, measured, segment_bytes = crowd(8, 12_500)
+    logged = log_bytes(*segments.glob("rprof.*"))
     assert len(measured["threads"]) == 9
-    assert segment_bytes < MIB
+    assert segment_bytes - logged < MIB
     # Under 12 bytes for each of the last 90,000 threads.
-    assert own["late"]["resident"] - own["early"]["resident"] < MIB
+    assert own["late"]["resident"] - own["early"]["resident"] - logged < MIB
     assert own["late"]["mapped"] - own["early"]["mapped"] < 4 * MIB
 
 
