@@ -204,7 +204,7 @@ void changes_find(struct changes *changes, const struct subject *subject,
         output_fail(output, ENOMEM);
     else if (changes->at)
         rank(changes, matcher.keys.count, subject, views->options.sort);
-    if (subject->table == AIS_FUNCTIONS)
+    if (changes->at && subject->table == AIS_FUNCTIONS)
         mark_unknown(changes, views);
     pool_free(&matcher.keys);
 }

@@ -19,6 +19,7 @@ def symbols(library, which):
 def test_it_exports_only_wrappers_and_its_own_interfaces():
     libc = re.search(r"/\S+/libc\.so\.6", run("ldd", AGENT, text=True).stdout)[0]
     meant = re.compile(r"_*io_uring_|hipFile|cuFile|ais_agent_|pidfd_spawnp?$|__gmon_start__$|"
+                       r"rocprofiler_register_library_api_table$|"
                        r"(hsa_init|OnLoad|OnUnload|HSA_AMD_TOOL_PRIORITY)$")
     exported = {name for name, kind in symbols(AGENT, "defined").items() if kind != "A"}
     assert {"read", "fork", "vfork", "execve"} <= exported and "dlopen" not in exported
