@@ -100,12 +100,14 @@ static bool find_busy_workers(const struct survey *survey, bool *is_worker)
 
     for (ais_id id = ais_profile_count(survey->profile, AIS_PROCESSES); id; id--) {
         struct thread_time time = first_thread_time(survey, id);
+        uint64_t own_ns = count_sum(time.working_ns, count_sum(time.asleep_ns, time.peers_ns));
 
+        /* A helper that only stands by, such as a resource tracker, has no say. */
         is_worker[id] =
+            own_ns >= time.passive_ns / 10 &&
             is_awaited_worker(survey, ais_profile_row(survey->profile, AIS_PROCESSES, id));
         if (is_worker[id]) {
-            count_add(&active_ns,
-                      count_sum(time.working_ns, count_sum(time.asleep_ns, time.peers_ns)));
+            count_add(&active_ns, own_ns);
             count_add(&passive_ns, time.passive_ns);
         }
     }
