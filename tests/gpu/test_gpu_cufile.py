@@ -42,10 +42,11 @@ def data(tmp_path):
 def use(libraries, data, prefix, way, *own_files, **properties):
     settings = data.with_name("cufile.json")
     settings.write_text(json.dumps({"properties": {"allow_compat_mode": True, **properties}}))
+    # meson sets MALLOC_PERTURB_, under which libcufile's batches crash, also without the agent.
     report = harness.report(
         harness.PYTHON, "-S", HERE / "cufile_user.py", f"lib{prefix.lower()}.so.0", prefix, way,
         *own_files, cwd=data.parent, timeout=20,
-        env={**os.environ, "LD_PRELOAD": str(libraries / "libudev.so.1"),
+        env={**os.environ, "MALLOC_PERTURB_": "0", "LD_PRELOAD": str(libraries / "libudev.so.1"),
              "LD_LIBRARY_PATH": str(libraries), "CUFILE_ENV_PATH_JSON": str(settings)})
     assert int(report.result.stdout) == BYTES
     return report
