@@ -182,6 +182,7 @@ static bool fill(struct window *window, const struct ais_profile *later, struct 
 
     bool has_room = selection_open(&window->selection, window->change);
 
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot tell that no two schemas share a table
     for (const struct schema *const *schema = schemas_in_order(); has_room && *schema; schema++)
         has_room = narrow_table(window, *schema);
     if (has_room) {

@@ -107,7 +107,7 @@ static struct sighted_file *file_of(struct sightings *seen, const char *path, ui
     if (copy && seen->file_count < MOST_SIGHTED_FILES &&
         array_grow(&seen->files, seen->file_count, sizeof(*seen->files))) {
         smallest = &seen->files[seen->file_count++];
-    } else if (copy && seen->file_count && smallest->resident_bytes < bytes) {
+    } else if (copy && smallest && seen->file_count && smallest->resident_bytes < bytes) {
         free(smallest->path);
     } else {
         free(copy);

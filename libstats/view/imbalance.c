@@ -10,8 +10,9 @@ static struct imbalance spread_of(const struct view *view, const char *measure)
     const struct column *column = schema_column(schema_of(AIS_RUNS), measure);
     struct imbalance spread = {measure, UINT64_MAX};
     __uint128_t sum = 0;
+    ais_id peers = view_peers(view);
 
-    for (ais_id i = 0; i < view_peers(view); i++) {
+    for (ais_id i = 0; i < peers; i++) {
         uint64_t value = count_or_zero(column_get(column, view_peer(view, i)));
 
         sum += value;
@@ -22,7 +23,7 @@ static struct imbalance spread_of(const struct view *view, const char *measure)
             spread.most_run = view_peer(view, i);
         }
     }
-    spread.mean = sum / view_peers(view);
+    spread.mean = peers ? sum / peers : 0;
     return spread;
 }
 

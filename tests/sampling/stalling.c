@@ -18,7 +18,7 @@
 
 #include "cpu.h"
 
-#define NAMED __attribute__((noinline, noclone))
+#define NAMED __attribute__((noinline, used))
 
 enum {
     MILLISECOND = 1000 * 1000,
