@@ -54,6 +54,8 @@ struct io_call {
 };
 
 void io_process_forked(void);
+/* Before pthread_create: the last chance to open a file with no other thread about. */
+void io_before_thread(void);
 /* The thread has just lost its writer. */
 void io_thread_ends(void);
 

@@ -15,6 +15,24 @@ static uint64_t next_check_ns(void)
     return stack_due_ns < this_io.verify_due_ns ? stack_due_ns : this_io.verify_due_ns;
 }
 
+static bool returns_by_jump(void)
+{
+    static enum {
+        UNASKED,
+        NO,
+        YES
+    } answer;
+
+    if (unlikely(rprof_load(&answer) == UNASKED))
+        rprof_store(&answer, return_by_jump_pays() ? YES : NO);
+    return rprof_load(&answer) == YES;
+}
+
+void io_before_thread(void)
+{
+    returns_by_jump();
+}
+
 static void put_off(uint64_t *due_ns, uint64_t until_ns)
 {
     if (*due_ns < until_ns)
@@ -48,6 +66,7 @@ static void open_lane(struct writer *writer, struct io_part *part, const struct 
     signal_fence();
     *lane = (struct lane){
         .fd = entry->fd,
+        .returns_by_jump = returns_by_jump(),
         .earlier_ops = (uint16_t)cell->ops,
         .entry = entry,
         .stamp = stamp,

@@ -3,14 +3,17 @@
  *
  * After a system call the processor's front end is cold, and the cost of a wrapper is mostly the
  * length of its code. So the general way leaves behind all that it looked up, with a lease on the
- * clock that ends when its next check is due, and later calls only check that this still holds.
+ * clock that ends when its next chore is due, and later calls only check that this still holds.
  */
 #pragma once
 
+#include <string.h>
+
 #include "calls/transfer.h"
+#include "returning.h"
 
 enum {
-    /* Longer calls end in the general way. */
+    /* Other calls end in the general way. The shortest is where the buckets become logarithmic. */
     LANE_LONGEST_CYCLES = 1 << 20,
 };
 
@@ -111,5 +114,5 @@ ALWAYS_INLINE ssize_t lane_finish(struct lane *lane, const struct lane_call *cal
     writer_leave(writer);
     this_io.call = 0;
     waits_call_ended(op, call->source.file, outcome.time_ns, call->start_ns + outcome.time_ns);
-    return result;
+    return likely(lane->returns_by_jump) ? return_by_jump(result) : result;
 }

@@ -14,3 +14,6 @@ agent_sources += files(
   'transfer.c',
   'wait.c',
 )
+if host_machine.cpu_family() == 'x86_64'
+  agent_sources += files('../arch/x86_64/returning.S')
+endif

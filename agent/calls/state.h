@@ -18,6 +18,7 @@ struct lane_source {
 /* What a read or a write on one descriptor needs: see lane.h. */
 struct lane {
     int fd;
+    bool returns_by_jump;
     uint16_t earlier_ops; /* the cell's when the lease began, modulo 2^16 */
     const struct descriptor *entry;
     uint64_t stamp;

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <threads.h>
 
+#include "calls/call.h"
 #include "lifecycle/attach.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
@@ -90,8 +91,9 @@ static struct start *start_take(void *routine, void *argument)
 {
     if (!agent_active())
         return NULL;
-    /* Later, its descriptor could take the number that another thread expects. */
+    /* Later, their descriptors could take the number that another thread expects. */
     clock_trusts_counter();
+    io_before_thread();
     for (struct start_block *block = block_at(&start_blocks); block;
          block = block_at(&block->next)) {
         for (struct start *start = block->starts; start < block->starts + STARTS_PER_BLOCK;
