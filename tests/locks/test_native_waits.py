@@ -128,7 +128,9 @@ def test_a_hang_at_the_very_start_has_whole_stacks_and_the_present_holder(killed
 
     def hung():
         rows = blocked("-p", process.pid, "-i")
-        return len(rows) == 3 and rows[winner][0] == "mutex second" and rows[main][2] == ["_start"]
+        # A join names its thread only once it has outlasted the process's first 20 ms.
+        return (len(rows) == 3 and rows[winner][0] == "mutex second" and rows[main][0]
+                and rows[main][2] == ["_start"])
 
     wait_until(hung)
     if killed:
