@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from harness import AIS_STATS, PYTHON, Report, built, report, run
-from sampled import assert_accounted_for
+from sampled import assert_accounted_for, cpu_samples, statistical
 
 STALLING = built("sampling/stalling")
 NO_PERF = built("sampling/no_perf")
@@ -27,6 +27,18 @@ def waited(profile, cause, *functions):
 def finding(profile, name):
     [found] = [row for row in profile["findings"] if row["id"] == name]
     return found
+
+
+def assert_fetch_took_its_time(profile, truth, fault_ns):
+    """The program's clock covers the faults, and what the kernel counts as the line's user time.
+
+    Both hold CPU time, which is sampled. The clock also runs while the program is preempted.
+    """
+    fetch = profile.function("fetch")
+    line_ns = fault_ns + fetch["total_computing_ns"]
+    error = max(0.1 * truth["fetch_ns"], cpu_samples(profile).error(fetch["total_cpu_ns"]))
+    assert truth["fetch_ns"] - truth["queued_ns"] - error <= line_ns <= truth["fetch_ns"] + error
+    assert fault_ns > fetch["total_computing_ns"]
 
 
 @pytest.fixture
@@ -64,6 +76,7 @@ def test_an_inline_futex_is_a_wait_for_a_thread(wait_ns, functions):
     assert all(row["estimated"] for row in profile["waits"] if row["cause"] == "thread")
 
 
+@statistical
 @pytest.mark.parametrize("prefix, pages, rounds, end", [
     ([], 4000, 30_000, "exit"),
     ([], 4000, 0, "unmap"),
@@ -76,8 +89,7 @@ def test_faults_have_their_line_their_file_and_their_bytes(data, prefix, pages, 
     on_file = sum(row["time_ns"] for row in profile["waits"] if row["object"] == str(data)
                   and (row["cause"], row["function"]) == ("fault", "fetch"))
 
-    # The program's clock also runs while it is preempted between two faults.
-    assert 0.9 * (truth["fetch_ns"] - truth["queued_ns"]) <= on_file <= 1.1 * truth["fetch_ns"]
+    assert_fetch_took_its_time(profile, truth, on_file)
     assert mapping["fault_ns"] == pytest.approx(on_file, rel=0.1)
     assert mapping["touched_bytes"] == pytest.approx(truth["resident_bytes"], rel=0.05)
     assert mapping["storage_bytes"] == pytest.approx(truth["storage_bytes"], rel=0.05)
@@ -99,6 +111,7 @@ def test_a_cached_mapping_is_touched_for_nothing(data):
     assert "cold-mapping" not in profile.ids("findings")
 
 
+@statistical
 def test_a_killed_process_keeps_its_faults_and_a_living_one_shows_its_pages(start, data, tmp_path):
     output = tmp_path / "report.json"
     script = f"echo $$; exec {STALLING} fault {data} 4000 0 wait"
@@ -112,7 +125,7 @@ def test_a_killed_process_keeps_its_faults_and_a_living_one_shows_its_pages(star
     assert living["touched_bytes"] == truth["resident_bytes"]
     [killed] = profile["mappings"]
     assert killed["storage_bytes"] == pytest.approx(truth["storage_bytes"], rel=0.05)
-    assert waited(profile, "fault", "fetch") >= 0.9 * (truth["fetch_ns"] - truth["queued_ns"])
+    assert_fetch_took_its_time(profile, truth, waited(profile, "fault", "fetch"))
     assert "mapped-file" in profile.ids("gaps")
 
 
