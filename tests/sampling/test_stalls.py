@@ -73,7 +73,9 @@ def test_an_inline_futex_is_a_wait_for_a_thread(wait_ns, functions):
     """The long waits leave a thread too little CPU time for a tick, and so for a line."""
     profile, truth = measure(STALLING, "futex", wait_ns)
     assert waited(profile, "thread", *functions) == pytest.approx(truth["blocked_ns"], rel=0.1)
-    assert all(row["estimated"] for row in profile["waits"] if row["cause"] == "thread")
+    # A wait with an object is the program's write to its output, which is a pipe.
+    assert all(row["estimated"] for row in profile["waits"]
+               if row["cause"] == "thread" and not row["object"])
 
 
 @statistical

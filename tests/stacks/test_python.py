@@ -147,4 +147,6 @@ for thread in threads: thread.start()
     fast = ["--interval", "250us"] if probe.returncode == 0 else []
     report = stacks(*fast, python(minor), "-c", script)
     assert report.share("dive", "dive") > 0.1
-    assert report.share("[incomplete]") < 0.01
+    # A walk also ends early in an extension module that an import is still relocating.
+    loading = report.share("_call_with_frames_removed", "[incomplete]")
+    assert report.share("[incomplete]") - loading < 0.01
