@@ -5,7 +5,7 @@
 
 enum {
     SAVED_MAJOR = 1,
-    SAVED_MINOR = 1,
+    SAVED_MINOR = 2,
     SAVED_HEADER_BYTES = 16,
 };
 
