@@ -83,7 +83,7 @@ enum rprof_chunk_type {
     /* The headers of these parts name the types in their ranges. */
     RPROF_WAIT_TYPES = 40,     /* waits.h */
     RPROF_CODE_TYPES = 48,     /* code.h */
-    RPROF_SAMPLING_TYPES = 64, /* sampling.h */
+    RPROF_SAMPLING_TYPES = 64, /* sampling.h, memory.h */
     RPROF_ASYNC_TYPES = 80,    /* async.h */
     RPROF_GPU_TYPES = 96,      /* gpu.h */
     RPROF_COUNTER_TYPES = 112, /* counters.h */
