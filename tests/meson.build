@@ -17,6 +17,7 @@ foreach folder : [
   'async',
   'gpu',
   'report',
+  'causes',
   'outside',
   'live',
   'html',

@@ -1,0 +1,102 @@
+"""Whether a report gives a job's true cause, says nothing, or blames something else.
+
+The machine may be crowded, so waits for a CPU count for nothing, unless they are the true cause.
+"""
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+RIGHT, SILENT, WRONG = "right", "silent", "wrong"
+SCREEN_LINES = 24
+# Such a row says that a thread waited, and not what for.
+UNEXPLAINED = {"thread", "child", "event", "lock", "gil", "mpi", "unknown"}
+
+
+@dataclass(frozen=True)
+class Grade:
+    score: str
+    reason: str
+
+
+def place(row):
+    return Path(row["source"] or "").name, row["line"]
+
+
+def describe(row):
+    source, line = place(row)
+    site = f"{source}:{line}" if line else Path(row.get("module") or "?").name
+    return f"{row.get('cause') or row['id']} {row.get('object') or ''} in {row['function']} ({site})"
+
+
+class Grader:
+    def __init__(self, job, outcome):
+        self.job, self.outcome = job, outcome
+        self.true_lines, self.idle_lines = job.marked("CAUSE"), job.marked("IDLE")
+        is_crowding = any(truth.cause == "run-queue" for truth in job.causes)
+        self.path = [row for row in outcome.report.get("critical_path") or []
+                     if (is_crowding or row["cause"] != "run-queue") and not self.awaits_work(row)]
+        self.findings = [row for row in outcome.report["findings"]
+                         if is_crowding or row["id"] != "cpu-starved"]
+
+    def awaits_work(self, row):
+        return self.job.serves and (row["cause"] == "event" or
+                                    (row["object"] or "").startswith("clients of"))
+
+    def is_true(self, row):
+        return any(row["cause"] == truth.cause and
+                   truth.object.format(**self.outcome.variables) in (row["object"] or "") and
+                   truth.module in (row["module"] or "") and
+                   (not truth.function or (truth.function in (row["function"] or "") and
+                                           place(row) in self.true_lines))
+                   for truth in self.job.causes)
+
+    def false_finding(self):
+        """A lesser finding may follow a true one, but may not lead, or blame an idle line."""
+        for row in self.findings:
+            if place(row) in self.idle_lines or (row is self.findings[0] and
+                                                 row["id"] not in self.job.findings):
+                return f"the finding {row['id']}: {row['message']}"
+        return None
+
+    def missing_from_screen(self):
+        # The first line is the command, which is no answer.
+        screen = " ".join(" ".join(self.outcome.text.splitlines()[1:SCREEN_LINES]).split())
+        lead = next(filter(self.is_true, self.path))
+        places = [place(lead)] if place(lead) in self.true_lines else []
+        if self.job.waiter:
+            places += [mark for mark in self.job.marked("WAITS") if mark[0] == self.job.source]
+        words = [f"{source}:{line}" for source, line in places]
+        words += [word.format(**self.outcome.variables) for word in self.job.shows]
+        return [word for word in words
+                if not re.search(re.escape(word) + r"(?!\d)" * word[-1].isdigit(), screen, re.I)]
+
+    def grade(self):
+        if mistake := self.false_finding():
+            return Grade(WRONG, mistake)
+        if not self.job.causes:
+            return Grade(RIGHT, "no finding")
+        if not self.path:
+            return Grade(SILENT, "no critical path")
+
+        whole_ns = sum(row["time_ns"] for row in self.path)
+        true_ns = sum(row["time_ns"] for row in self.path if self.is_true(row))
+        others = Counter()
+        for row in self.path:
+            if not self.is_true(row):
+                others[describe(row)] += row["time_ns"]
+        share = f"the true cause has {true_ns / whole_ns:.0%}"
+        if true_ns <= whole_ns / 2:
+            [(rival, rival_ns)] = others.most_common(1)
+            row = next(row for row in self.path if describe(row) == rival)
+            misleads = rival_ns > true_ns and (row["cause"] not in UNEXPLAINED or
+                                               place(row) in self.idle_lines)
+            return Grade(WRONG if misleads else SILENT,
+                         f"{share}, and {rival} has {rival_ns / whole_ns:.0%}")
+        if missing := self.missing_from_screen():
+            return Grade(SILENT, f"{share}, but the first screen lacks {', '.join(missing)}")
+        return Grade(RIGHT, share)
+
+
+def grade(job, outcome):
+    return Grader(job, outcome).grade()
