@@ -12,6 +12,7 @@ foreach folder : [
   'sampling',
   'stacks',
   'locks',
+  'libraries',
   'command',
   'formats',
   'async',

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "calls/transfer.h"
+#include "calls/wait.h"
 #include "gpu/nvidia.h"
 #include "gpu/storage/ioctl.h"
 #include "platform/next.h"
@@ -16,6 +17,8 @@
 /* From linux/fs.h, which does not mix with libc's headers everywhere. */
 #define CLONE_FILE _IOW(0x94, 9, int)
 #define CLONE_RANGE _IOW(0x94, 13, uint64_t[4])
+/* In which ROCm sleeps until a GPU signals. */
+#define KFD_WAIT_EVENTS _IOWR('K', 0x0c, uint64_t[3])
 
 static struct gap cloned = {
     .id = "cloned-file",
@@ -152,13 +155,19 @@ EXPORT ssize_t vmsplice(int fd, const struct iovec *parts, size_t count, unsigne
 
 EXPORT int ioctl(int fd, unsigned long request, ...)
 {
+    bool waits = (uint32_t)request == KFD_WAIT_EVENTS;
+    struct io_call call;
     va_list rest;
 
+    if (unlikely(waits))
+        wait_begin(&call, RPROF_TIME_EVENT, 0, CALLER);
     va_start(rest, request);
 
     int result = NEXT(ioctl)(fd, request, va_arg(rest, void *));
 
     va_end(rest);
+    if (unlikely(waits))
+        wait_end(&call);
     storage_saw_ioctl(request, result);
     if (unlikely(request == NVIDIA_UVM_INITIALIZE) && result == 0)
         nvidia_note_use();

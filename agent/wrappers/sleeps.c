@@ -1,5 +1,6 @@
 /* The waits that SA_RESTART does not restart. Those that take a mask are in suspend.c. */
 #include <errno.h>
+#include <sched.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -162,4 +163,18 @@ EXPORT unsigned sleep(unsigned seconds)
         errno = retry.saved_errno;
     wait_end(&call);
     return seconds;
+}
+
+/* A thread that waits by yielding may compute too little for a tick to find it. */
+EXPORT int sched_yield(void)
+{
+    struct io_call call;
+
+    wait_begin(&call, RPROF_TIME_THREAD,
+               wait_object((struct object){RPROF_OBJECT_NAMED, "sched_yield"}), CALLER);
+
+    int result = NEXT(sched_yield)();
+
+    wait_end(&call);
+    return result;
 }

@@ -1,6 +1,8 @@
 /* One of several ranks, worker processes or threads that takes much longer than its peers. */
 #include <stdlib.h>
 
+#include <ais-stats/waits.h>
+
 #include "analysis/rules.h"
 #include "base/array.h"
 
@@ -21,11 +23,17 @@ struct peer {
     uint64_t lifetime_ns;
     uint64_t busy_ns;
     uint64_t cpu_ns;
-    uint64_t time_ns; /* whichever of those three is being compared */
+    uint64_t mpi_ns;  /* of the thread that waited longest in MPI */
+    uint64_t own_ns;  /* the rest of that thread's time, but for the run queue */
+    uint64_t time_ns; /* whichever of those is being compared */
     uint64_t bytes;   /* to and from storage */
 };
 
+struct sort;
+
 struct measure {
+    bool (*judge)(struct diagnosis *diagnosis, const struct sort *sort,
+                  const struct measure *measure, const struct peer *team, size_t count);
     const char *verb;
     size_t offset; /* of a time in struct peer */
     size_t fewest; /* peers that it takes to judge by it */
@@ -35,7 +43,7 @@ struct sort {
     const char *name;
     unsigned table;
     bool (*peer_of)(const struct ais_profile *profile, ais_id id, struct peer *peer);
-    const struct measure *measures; /* tried in turn, up to one without a verb */
+    const struct measure *measures; /* tried in turn, up to one without a judge */
 };
 
 /* Ranks are numbered as the runs of a merge, and then those within a launch. */
@@ -186,6 +194,93 @@ static bool judge_team(struct diagnosis *diagnosis, const struct sort *sort,
     return true;
 }
 
+static bool is_outside_mpi(const struct survey *survey, const struct ais_sample *sample,
+                           const void *context)
+{
+    return is_of_peer(survey, sample, context) && sample->cause != AIS_TIME_MPI &&
+           sample->cause != AIS_TIME_RUN_QUEUE && survey->sites[sample->stack].rank &&
+           !(sample->side_thread && sample->cause);
+}
+
+/* Where the rank spent most of its own time, computing or not. */
+static ais_id site_outside_mpi(struct diagnosis *diagnosis, ais_id run)
+{
+    struct activity *activities = survey_activities_and_waits(&diagnosis->survey, is_outside_mpi,
+                                                              &(struct suspect){.run = run});
+    ais_id site = activities ? activities->site : 0;
+
+    if (!activities)
+        profile_out_of_memory(diagnosis->profile);
+    free(activities);
+    return site;
+}
+
+/* Ranks that wait for each other end together. The one that is waited for has the most to do. */
+static bool judge_mpi_team(struct diagnosis *diagnosis, const struct sort *sort,
+                           const struct measure *measure, const struct peer *team, size_t count)
+{
+    const struct peer *slowest = &team[0], *median = &team[count / 2];
+    uint64_t excess_ns = slowest->own_ns - median->own_ns;
+    uint64_t delay_ns = count_difference(median->mpi_ns, slowest->mpi_ns);
+
+    if (count < measure->fewest || excess_ns < LEAST_DELAY_NS || excess_ns < median->own_ns / 4 ||
+        delay_ns < LEAST_DELAY_NS ||
+        delay_ns < ais_profile_totals(diagnosis->profile)->elapsed_ns / 10)
+        return false;
+
+    diagnosis_add(
+        diagnosis,
+        (struct ais_finding){
+            "straggler",
+            profile_format(diagnosis->profile,
+                           "%s %d kept the others waiting. It spent %s outside MPI's waits and %s "
+                           "in them, where the median rank of %zu spent %s and %s.",
+                           sort->name, slowest->number, ais_duration(slowest->own_ns).text,
+                           ais_duration(slowest->mpi_ns).text, count,
+                           ais_duration(median->own_ns).text, ais_duration(median->mpi_ns).text),
+            "Split the work evenly among the ranks, or speed up what this one alone does.", "",
+            site_outside_mpi(diagnosis, slowest->run), delay_ns});
+    return true;
+}
+
+static uint64_t time_of_cause(const struct ais_profile *profile, ais_id thread, unsigned cause)
+{
+    uint64_t time_ns = 0;
+
+    for (unsigned estimated = 0; estimated < 2; estimated++) {
+        ais_id id = profile_find(profile, AIS_THREAD_CAUSES,
+                                 &(struct ais_thread_cause){thread, cause, estimated});
+        const struct ais_thread_cause *row = ais_profile_row(profile, AIS_THREAD_CAUSES, id);
+
+        count_add(&time_ns, row ? row->time_ns : 0);
+    }
+    return time_ns;
+}
+
+static int by_run(const void *left, const void *right)
+{
+    return compare_numbers(((const struct peer *)left)->run, ((const struct peer *)right)->run);
+}
+
+/* `ranks` are in the order of their numbers as runs. Of equal threads, the first counts. */
+static void measure_mpi(const struct ais_profile *profile, struct peer *ranks, size_t count)
+{
+    for (ais_id id = ais_profile_count(profile, AIS_THREADS); id; id--) {
+        const struct ais_thread *thread = ais_profile_row(profile, AIS_THREADS, id);
+        struct peer key = {.run = run_or_rank_of(
+                               profile, ais_profile_row(profile, AIS_PROCESSES, thread->process))};
+        struct peer *rank = bsearch(&key, ranks, count, sizeof(key), by_run);
+        uint64_t mpi_ns = rank ? time_of_cause(profile, id, AIS_TIME_MPI) : 0;
+
+        if (!rank || mpi_ns < rank->mpi_ns)
+            continue;
+        rank->mpi_ns = mpi_ns;
+        rank->own_ns =
+            count_difference(count_or_zero(thread->thread_ns),
+                             count_sum(mpi_ns, time_of_cause(profile, id, AIS_TIME_RUN_QUEUE)));
+    }
+}
+
 static bool judge_teams(struct diagnosis *diagnosis, const struct sort *sort,
                         const struct measure *measure, struct peer *peers, size_t count)
 {
@@ -197,7 +292,7 @@ static bool judge_teams(struct diagnosis *diagnosis, const struct sort *sort,
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && by_team(&peers[start], &peers[end]) == 0)
             end++;
-        found |= judge_team(diagnosis, sort, measure, &peers[start], end - start);
+        found |= measure->judge(diagnosis, sort, measure, &peers[start], end - start);
     }
     return found;
 }
@@ -233,9 +328,11 @@ static void diagnose_sort(struct diagnosis *diagnosis, const struct sort *sort)
     }
     for (ais_id id = 1; id <= rows; id++)
         count += sort->peer_of(diagnosis->profile, id, &peers[count]);
-    if (sort->table == AIS_RUNS)
+    if (sort->table == AIS_RUNS) {
+        measure_mpi(diagnosis->profile, peers, count);
         join_nodes(peers, count);
-    for (const struct measure *measure = sort->measures; measure->verb; measure++)
+    }
+    for (const struct measure *measure = sort->measures; measure->judge; measure++)
         if (judge_teams(diagnosis, sort, measure, peers, count))
             break;
     free(peers);
@@ -244,15 +341,16 @@ static void diagnose_sort(struct diagnosis *diagnosis, const struct sort *sort)
 void diagnose_stragglers(struct diagnosis *diagnosis)
 {
     static const struct measure of_ranks[] = {
-        {"waited for storage for", offsetof(struct peer, busy_ns), 2},
-        {"ran for", offsetof(struct peer, lifetime_ns), 2},
+        {judge_team, "waited for storage for", offsetof(struct peer, busy_ns), 2},
+        {judge_mpi_team, NULL, offsetof(struct peer, own_ns), 2},
+        {judge_team, "ran for", offsetof(struct peer, lifetime_ns), 2},
         /* Of two ranks, the one with more CPU time may have spun while it waited for the other. */
-        {"computed for", offsetof(struct peer, cpu_ns), 3},
+        {judge_team, "computed for", offsetof(struct peer, cpu_ns), 3},
         {0},
     };
     static const struct measure of_workers[] = {
-        {"was busy for", offsetof(struct peer, busy_ns), 3},
-        {"ran for", offsetof(struct peer, lifetime_ns), 3},
+        {judge_team, "was busy for", offsetof(struct peer, busy_ns), 3},
+        {judge_team, "ran for", offsetof(struct peer, lifetime_ns), 3},
         {0},
     };
     static const struct sort sorts[] = {

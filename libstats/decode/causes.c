@@ -3,6 +3,7 @@
 
 #include "base/counts.h"
 #include "decode/parts.h"
+#include "profile/library_waits.h"
 #include "profile/samples.h"
 #include "rprof/sampling.h"
 #include "rprof/waits.h"
@@ -16,6 +17,43 @@ struct wait_sums {
     uint64_t waited_ns[RPROF_TIME_CAUSES];
     uint64_t sampled_ns[RPROF_TIME_CAUSES];
 };
+
+/* Samples may add up to more than the time that was recorded. */
+static uint64_t take_from(struct ais_profile *profile, const struct ais_thread_cause *key,
+                          uint64_t most_ns)
+{
+    ais_id id = profile_find(profile, AIS_THREAD_CAUSES, key);
+    struct ais_thread_cause *row = id ? profile_edit(profile, AIS_THREAD_CAUSES, id) : NULL;
+
+    if (!row)
+        return 0;
+    most_ns = most_ns < row->recorded_ns ? most_ns : row->recorded_ns;
+    row->recorded_ns -= most_ns;
+    return most_ns;
+}
+
+void causes_relabel(struct decoder *decoder, rprof_ref writer, struct ais_sample *key,
+                    unsigned kind, uint64_t weight)
+{
+    struct ais_profile *profile = decoder->profile;
+    struct ais_thread_cause from = {decoded_thread(decoder, writer), sample_cause(profile, key),
+                                    key->estimated};
+
+    if (!from.thread || !decode_has_causes(decoder) || !library_wait_relabel(profile, key))
+        return;
+
+    struct ais_thread *thread = profile_edit(profile, AIS_THREADS, from.thread);
+    struct ais_thread_cause to = {from.thread, key->cause, key->estimated};
+
+    if (kind != SAMPLE_CPU) {
+        to.recorded_ns = take_from(profile, &from, weight);
+    } else if (from.cause == AIS_TIME_CPU) {
+        to.recorded_ns = key->wait_ns = weight;
+        count_add(&thread->call_cpu_ns, weight);
+    }
+    if (to.recorded_ns)
+        profile_add(profile, AIS_THREAD_CAUSES, &to);
+}
 
 static void add_cpu_in_calls(struct decoder *decoder)
 {

@@ -5,6 +5,7 @@
 
 #include "decode/parts.h"
 #include "decode/samples.h"
+#include "profile/library_waits.h"
 #include "profile/samples.h"
 #include "rprof/waits.h"
 
@@ -46,7 +47,7 @@ static ais_id add_hold(struct decoder *decoder, rprof_ref lock, unsigned cause, 
     struct ais_hold hold = {
         .process = decoder->process,
         .object = decode_object(decoder, lock),
-        .cause = cause,
+        .cause = library_wait_at(decoder->profile, stack, cause).cause ?: cause,
         .stack = stack,
         .time_ns = time_ns,
     };

@@ -5,6 +5,7 @@
 
 #include "decode/parts.h"
 #include "decode/samples.h"
+#include "profile/library_waits.h"
 #include "profile/samples.h"
 #include "rprof/log.h"
 
@@ -87,6 +88,12 @@ static void add_entry(struct decoder *decoder, const struct rprof_log_entry *rec
         entry.length_ns = entry.weight;
     log_entry_thin(decoder->profile, &entry, floor);
     profile_add(decoder->profile, AIS_LOG, &entry);
+    /* A library's spinning is a wait as well. Faults have entries of their own. */
+    if (entry.kind == AIS_LOG_CPU && sample->estimated && sample->cause != AIS_TIME_FAULT) {
+        entry.kind = AIS_LOG_WAIT;
+        entry.length_ns = record->weight;
+        profile_add(decoder->profile, AIS_LOG, &entry);
+    }
 }
 
 static void add_slow_call(struct decoder *decoder, const struct rprof_slow_call *record)
@@ -95,9 +102,12 @@ static void add_slow_call(struct decoder *decoder, const struct rprof_slow_call 
         .op = record->op,
         .cause = record->cause,
         .file = decoded_file(decoder, record->object),
+        .stack = sampling_stack(decoder, record->stack),
+        .object = decode_object(decoder, record->object),
     };
     uint64_t start_ns = snapshot_instant(decoder->snapshot, record->start_ns);
 
+    library_wait_relabel(decoder->profile, &like);
     profile_add(decoder->profile, AIS_SLOWEST_CALLS,
                 &(struct ais_slow_call){
                     .process = decoder->process,
@@ -105,8 +115,8 @@ static void add_slow_call(struct decoder *decoder, const struct rprof_slow_call 
                     .op = record->op ? record->op : AIS_OP_WAIT,
                     .cause = sample_cause(decoder->profile, &like),
                     .file = like.file,
-                    .stack = sampling_stack(decoder, record->stack),
-                    .object = decode_object(decoder, record->object),
+                    .stack = like.stack,
+                    .object = like.object,
                     .start_ns = start_ns,
                     .end_ns = start_ns + record->time_ns,
                     .time_ns = record->time_ns,

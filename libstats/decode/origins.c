@@ -70,9 +70,9 @@ ais_id decode_address(struct decoder *decoder, ais_id caller, rprof_ref ref, uin
     switch (origin.kind) {
     case RPROF_ORIGIN_NATIVE:
     case RPROF_ORIGIN_GPU:
-        return naming_push_code(profile, caller, binary_of(decoder, ref, &origin), path,
-                                origin.kind == RPROF_ORIGIN_GPU ? AIS_FRAME_GPU : AIS_FRAME_NATIVE,
-                                address);
+        return naming_push_code(
+            decoder->symbolizer, profile, caller, binary_of(decoder, ref, &origin), path,
+            origin.kind == RPROF_ORIGIN_GPU ? AIS_FRAME_GPU : AIS_FRAME_NATIVE, address);
     case RPROF_ORIGIN_INTERPRETER:
         /* Some instructions, such as a generator's first, belong to no line. */
         return naming_push(

@@ -21,6 +21,13 @@ void decode_calls(struct decoder *decoder);
 void decode_waits(struct decoder *decoder);
 void decode_causes(struct decoder *decoder);
 
+/*
+ * If a sample lies in a library's wait, gives its key that cause, and moves its weight there among
+ * its thread's causes. One that was computing gets the same `wait_ns`.
+ */
+void causes_relabel(struct decoder *decoder, rprof_ref writer, struct ais_sample *key,
+                    unsigned kind, uint64_t weight);
+
 /* Whether the agent was recent enough to record waits. */
 bool decode_has_causes(const struct decoder *decoder);
 

@@ -22,12 +22,15 @@ ais_id sampling_stack(struct decoder *decoder, rprof_ref ref)
     struct unknown_frame unknown[DEEPEST_STACK];
     unsigned count = 0;
     ais_id stack = 0;
+    bool is_known = true;
 
+    /* The innermost known frame is pushed again, since its instruction helps to name the next. */
     while (count < DEEPEST_STACK &&
            snapshot_get(decoder->snapshot, RPROF_FRAMES, ref, &unknown[count].frame,
                         sizeof(struct rprof_frame))) {
-        if ((stack = decoded_id(decoder, ref)))
+        if (is_known && (stack = decoded_id(decoder, ref)))
             break;
+        is_known = decoded_id(decoder, ref);
         unknown[count].ref = ref;
         ref = unknown[count++].frame.caller;
     }
@@ -91,9 +94,11 @@ static void add_sample(struct decoder *decoder, const struct cursor *at,
         .cause = record->cause,
         .estimated = record->estimated,
         .object = decode_object(decoder, record->object),
-        .side_thread = (record->op || record->cause) && is_side_thread(decoder, at->writer),
     };
 
+    causes_relabel(decoder, at->writer, &key, kind, weight);
+    key.side_thread = (key.op || key.cause) && is_side_thread(decoder, at->writer);
+    key.wait_count = key.wait_ns ? count : 0;
     log_note_sample(decoder, at, kind, profile_sample(decoder->profile, key, kind, count, weight));
 }
 
@@ -120,6 +125,7 @@ static void add_calls_in_flight(struct decoder *decoder, struct coverage *covera
         if (row.stack && row.io_ns) {
             coverage->weights[SAMPLE_IO][row.op] += row.io_ns;
             sampling_mark_in_flight(decoder, at.ref, &row);
+            causes_relabel(decoder, at.ref, &row, SAMPLE_IO, row.io_ns);
             log_add_in_flight(decoder, at.ref, SAMPLE_IO,
                               profile_add(decoder->profile, AIS_SAMPLES, &row), row.io_ns);
         }

@@ -72,6 +72,7 @@ static void add_call_in_flight(struct decoder *decoder, rprof_ref ref,
     sampling_mark_in_flight(decoder, ref, &key);
     if (key.cause) {
         add_time(decoder, ref, key.cause, false, elapsed_ns);
+        causes_relabel(decoder, ref, &key, SAMPLE_WAIT, elapsed_ns);
         if (key.stack)
             log_add_in_flight(decoder, ref, SAMPLE_WAIT,
                               profile_sample(profile, key, SAMPLE_WAIT, 0, elapsed_ns), elapsed_ns);

@@ -180,7 +180,7 @@ static ais_id run_id(const struct view *view, const struct ais_run *peer)
 static void write_imbalance(struct json *json, const struct view *view)
 {
     struct imbalance measures[IMBALANCE_MEASURES];
-    unsigned count = imbalance_measure(view, measures) ? IMBALANCE_MEASURES : 0;
+    unsigned count = imbalance_measure(view, measures);
 
     json_open(json_key(json, "imbalance"), '[');
     for (const struct imbalance *spread = measures; spread < measures + count; spread++) {

@@ -129,6 +129,23 @@ static void sum_in_totals(struct ais_profile *profile)
         count_add(&totals[AIS_TIME_UNKNOWN], undivided_ns);
 }
 
+/* A profile of version 1.1 has no such waits, even if its ranks had. */
+static void sum_mpi_by_rank(struct ais_profile *profile, unsigned table)
+{
+    bool is_known = count_or_zero(profile->totals.cause_ns[AIS_TIME_MPI]);
+
+    for (ais_id id = ais_profile_count(profile, table); id; id--)
+        ((struct ais_run *)profile_edit(profile, table, id))->mpi_wait_ns = AIS_UNKNOWN;
+    for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); is_known && id; id--) {
+        const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+        ais_id row = table == AIS_RUNS ? process->run : process->rank_row;
+
+        if (row)
+            count_add(&((struct ais_run *)profile_edit(profile, table, row))->mpi_wait_ns,
+                      process->cause_ns[AIS_TIME_MPI]);
+    }
+}
+
 void causes_seal(struct ais_profile *profile)
 {
     ais_id threads = ais_profile_count(profile, AIS_THREADS);
@@ -150,4 +167,6 @@ void causes_seal(struct ais_profile *profile)
     free(accounts);
     sum_by_process(profile);
     sum_in_totals(profile);
+    sum_mpi_by_rank(profile, AIS_RUNS);
+    sum_mpi_by_rank(profile, AIS_RANKS);
 }

@@ -6,6 +6,7 @@ stats_sources += files(
   'column.c',
   'histogram.c',
   'import.c',
+  'library_waits.c',
   'log.c',
   'names.c',
   'profile.c',

@@ -58,7 +58,7 @@ enum ais_time_cause cause_of_call(const struct ais_file *file)
 
 enum ais_time_cause sample_cause(const struct ais_profile *profile, const struct ais_sample *sample)
 {
-    if (sample->op)
+    if (sample->op && !sample->cause)
         return cause_of_call(ais_profile_row(profile, AIS_FILES, sample->file));
     return sample->cause ? sample->cause : AIS_TIME_CPU;
 }

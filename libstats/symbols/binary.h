@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/debug_file.h"
+#include "symbols/imports.h"
 #include "symbols/outline.h"
 #include "symbols/source.h"
 #include "symbols/symbols.h"
@@ -28,6 +29,7 @@ struct binary {
     struct symbols exported_symbols;
     struct symbols variables; /* indexed when one is first asked for */
     struct outline outline;
+    struct imports imports;
     struct source source;
     Dwarf_CFI *unwind_tables;
     void *resolved; /* a search tree */
@@ -43,6 +45,7 @@ struct resolved_frame {
 struct resolved {
     uint64_t address;
     enum source_fault fault;
+    bool is_stripped; /* so that its name is only an offset */
     unsigned count;
     struct resolved_frame frames[];
 };

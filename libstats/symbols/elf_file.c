@@ -128,6 +128,31 @@ bool elf_file_section(const struct elf_file *file, const char *name, struct elf_
     return false;
 }
 
+struct elf_bytes elf_file_bytes(const struct elf_file *file, const char *name)
+{
+    struct elf_section found;
+    Elf_Data *data = elf_file_section(file, name, &found) ? elf_rawdata(found.section, NULL) : NULL;
+
+    if (!data || !data->d_buf)
+        return (struct elf_bytes){0};
+    return (struct elf_bytes){data->d_buf, found.header.sh_addr, data->d_size};
+}
+
+bool elf_bytes_copy(const struct elf_bytes *from, uint64_t offset, void *to, size_t size)
+{
+    if (offset >= from->size || from->size - offset < size)
+        return false;
+    memcpy(to, from->bytes + offset, size);
+    return true;
+}
+
+const char *elf_bytes_string(const struct elf_bytes *from, uint64_t offset)
+{
+    return offset < from->size && memchr(from->bytes + offset, '\0', from->size - offset)
+               ? (const char *)from->bytes + offset
+               : NULL;
+}
+
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
 {
     GElf_Phdr part;

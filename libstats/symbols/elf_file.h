@@ -41,6 +41,19 @@ struct elf_section {
 bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
 bool elf_file_section(const struct elf_file *file, const char *name, struct elf_section *section);
 
+/* A section's contents, which last as long as the file is open. Empty if there is none. */
+struct elf_bytes {
+    const uint8_t *bytes;
+    uint64_t address;
+    uint64_t size;
+};
+
+struct elf_bytes elf_file_bytes(const struct elf_file *file, const char *name);
+
+/* False, or NULL, unless all of it lies within. */
+bool elf_bytes_copy(const struct elf_bytes *from, uint64_t offset, void *to, size_t size);
+const char *elf_bytes_string(const struct elf_bytes *from, uint64_t offset);
+
 /* The virtual address that is loaded from an offset of the file. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 

@@ -92,7 +92,7 @@ ais_id symbolizer_push_mapped(struct symbolizer *symbolizer, struct ais_profile 
 
     struct binary *binary = binary_at(symbolizer, profile, pid, code, path, &address);
 
-    return naming_push_code(profile, caller, binary, path, AIS_FRAME_NATIVE, address);
+    return naming_push_code(symbolizer, profile, caller, binary, path, AIS_FRAME_NATIVE, address);
 }
 
 Dwarf_Frame *symbolizer_frame(struct symbolizer *symbolizer, struct ais_profile *profile, int pid,

@@ -8,6 +8,7 @@ stats_sources += files(
   'elf_file.c',
   'embedded.c',
   'impersonate.c',
+  'imports.c',
   'line_table.c',
   'mapped.c',
   'naming.c',

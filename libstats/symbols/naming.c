@@ -126,8 +126,23 @@ struct binary *naming_find(struct symbolizer *symbolizer, struct ais_profile *pr
     return binary;
 }
 
-ais_id naming_push_code(struct ais_profile *profile, ais_id caller, struct binary *binary,
-                        const char *path, enum ais_frame_kind kind, uint64_t address)
+/* The function of another binary that the frame `caller` called, or NULL. */
+static const char *imported_callee(struct symbolizer *symbolizer, const struct ais_profile *profile,
+                                   ais_id caller, const struct binary *callee)
+{
+    const struct binary *binary =
+        symbolizer->latest.profile == profile && symbolizer->latest.frame == caller
+            ? binaries_by_serial(&symbolizer->binaries, symbolizer->latest.serial)
+            : NULL;
+
+    return binary && binary != callee && binary_is_intact(binary)
+               ? imports_callee(&binary->imports, symbolizer->latest.address + 1)
+               : NULL;
+}
+
+ais_id naming_push_code(struct symbolizer *symbolizer, struct ais_profile *profile, ais_id caller,
+                        struct binary *binary, const char *path, enum ais_frame_kind kind,
+                        uint64_t address)
 {
     const struct resolved *resolved = binary ? binary_resolve(binary, address) : NULL;
 
@@ -141,6 +156,14 @@ ais_id naming_push_code(struct ais_profile *profile, ais_id caller, struct binar
     }
     if (resolved->fault)
         report_fault(profile, path, resolved->fault);
+
+    const char *entry =
+        resolved->is_stripped ? imported_callee(symbolizer, profile, caller, binary) : NULL;
+
+    if (entry)
+        caller = naming_push(profile, caller,
+                             (struct ais_function){symbolizer_demangle(profile, entry), path, kind},
+                             (struct ais_location){0});
     for (unsigned i = 0; i < resolved->count; i++) {
         const struct resolved_frame *frame = &resolved->frames[i];
 
@@ -148,6 +171,7 @@ ais_id naming_push_code(struct ais_profile *profile, ais_id caller, struct binar
             profile, caller, (struct ais_function){frame->name, path, kind},
             (struct ais_location){.source = frame->source, .line = frame->line, .inlined = i > 0});
     }
+    symbolizer->latest = (typeof(symbolizer->latest)){profile, caller, binary->serial, address};
     return caller;
 }
 

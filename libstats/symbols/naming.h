@@ -11,6 +11,14 @@ struct symbolizer {
     uint64_t perf_map_key; /* for which process, at which time, it was last looked for */
     bool met_unnamed_jit;
 
+    /* The latest native frame, whose instruction may say what its callee is. */
+    struct {
+        const struct ais_profile *profile;
+        ais_id frame;
+        uint32_t serial;
+        uint64_t address;
+    } latest;
+
     /* The mappings that symbolizer_push_mapped() has met lately. */
     struct {
         uint64_t key;
@@ -28,9 +36,13 @@ struct symbolizer {
 struct binary *naming_find(struct symbolizer *symbolizer, struct ais_profile *profile,
                            const struct access *access, const struct wanted_binary *wanted);
 
-/* `binary` may be NULL: the frame is then named after `path`. */
-ais_id naming_push_code(struct ais_profile *profile, ais_id caller, struct binary *binary,
-                        const char *path, enum ais_frame_kind kind, uint64_t address);
+/*
+ * `binary` may be NULL: the frame is then named after `path`. If the caller has just been pushed, a
+ * library's function that it called is named even if that has left by a tail call.
+ */
+ais_id naming_push_code(struct symbolizer *symbolizer, struct ais_profile *profile, ais_id caller,
+                        struct binary *binary, const char *path, enum ais_frame_kind kind,
+                        uint64_t address);
 
 /* Such as "queue+0x28"; NULL if no variable lies there. `binary` may be NULL. */
 const char *naming_variable(struct ais_profile *profile, struct binary *binary, uint64_t address);

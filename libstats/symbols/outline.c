@@ -15,20 +15,10 @@ enum {
 static const uint8_t usual_index[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                       DW_EH_PE_datarel | DW_EH_PE_sdata4};
 
-static struct outline_section contents(const struct elf_file *file, const char *name)
-{
-    struct elf_section found;
-    Elf_Data *data = elf_file_section(file, name, &found) ? elf_rawdata(found.section, NULL) : NULL;
-
-    if (!data || !data->d_buf)
-        return (struct outline_section){0};
-    return (struct outline_section){data->d_buf, found.header.sh_addr, data->d_size};
-}
-
 void outline_load_functions(struct outline *outline, const struct elf_file *file)
 {
-    outline->index = contents(file, ".eh_frame_hdr");
-    outline->entries = contents(file, ".eh_frame");
+    outline->index = elf_file_bytes(file, ".eh_frame_hdr");
+    outline->entries = elf_file_bytes(file, ".eh_frame");
 }
 
 void outline_load_stubs(struct outline *outline, const struct elf_file *file)
@@ -46,18 +36,17 @@ void outline_load_stubs(struct outline *outline, const struct elf_file *file)
 }
 
 /* 0 outside the section. */
-static int64_t number_at(const struct outline_section *section, uint64_t offset)
+static int64_t number_at(const struct elf_bytes *section, uint64_t offset)
 {
     int32_t number = 0;
 
-    if (offset < section->size && section->size - offset >= sizeof(number))
-        memcpy(&number, section->bytes + offset, sizeof(number));
+    elf_bytes_copy(section, offset, &number, sizeof(number));
     return number;
 }
 
 bool outline_function(const struct outline *outline, uint64_t address, uint64_t *start)
 {
-    const struct outline_section *index = &outline->index, *entries = &outline->entries;
+    const struct elf_bytes *index = &outline->index, *entries = &outline->entries;
     uint64_t low = 0, high = (uint32_t)number_at(index, INDEX_COUNT);
 
     if (!high || memcmp(index->bytes, usual_index, sizeof(usual_index)) != 0)

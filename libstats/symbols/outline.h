@@ -3,16 +3,10 @@
 
 #include "symbols/elf_file.h"
 
-struct outline_section {
-    const uint8_t *bytes;
-    uint64_t address;
-    uint64_t size;
-};
-
 /* A zeroed one is empty. It points into the file. */
 struct outline {
-    struct outline_section index; /* .eh_frame_hdr */
-    struct outline_section entries;
+    struct elf_bytes index; /* .eh_frame_hdr */
+    struct elf_bytes entries;
     uint64_t stubs_start; /* the PLT, in all its sections */
     uint64_t stubs_end;
 };

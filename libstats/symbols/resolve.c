@@ -84,6 +84,7 @@ static struct resolved *resolve(struct binary *binary, uint64_t address)
         return NULL;
     resolved->address = address;
     resolved->fault = fault;
+    resolved->is_stripped = !symbol && !frames[0].symbol;
     if (symbol)
         frames[0].symbol = symbol;
     else if (!frames[0].symbol && !name_stripped(binary, address, name))

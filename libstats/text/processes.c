@@ -138,8 +138,9 @@ void write_processes(struct page *page)
 void write_ranks(struct page *page)
 {
     static const struct heading headings[] = {
-        {"rank"},    {"elapsed"},     {"CPU"},        {"file I/O"},      {"read"},
-        {"written"}, {"state", NAME}, {"host", NAME}, {"command", NAME}, {0}};
+        {"rank"},          {"elapsed"},       {"CPU"},     {"file I/O"},
+        {"in MPI", LABEL}, {"read"},          {"written"}, {"state", NAME},
+        {"host", NAME},    {"command", NAME}, {0}};
     ais_id count = view_peers(page->view), most = page_rows(page, USUAL_RANKS);
     ais_id shown = count < most ? count : most;
     struct weighed *order = count > 1 ? calloc(count, sizeof(*order)) : NULL;
@@ -152,8 +153,9 @@ void write_ranks(struct page *page)
     }
     for (ais_id i = 0; i < count; i++) {
         const struct ais_run *run = view_peer(page->view, i);
+        uint64_t own_ns = count_difference(run->elapsed_ns, count_or_zero(run->mpi_wait_ns));
 
-        order[i] = (struct weighed){shown < count ? run->elapsed_ns : 0, i};
+        order[i] = (struct weighed){shown < count ? own_ns : 0, i};
     }
     qsort(order, count, sizeof(*order), heaviest_first);
     for (ais_id i = 0; i < shown; i++) {
@@ -162,9 +164,11 @@ void write_ranks(struct page *page)
 
         table_row(&table, run->rank >= 0 ? page_format(page, "%d", run->rank) : "-",
                   ais_duration(run->elapsed_ns).text, ais_duration(run->cpu_ns).text,
-                  ais_duration(run->storage_wait_ns).text, ais_bytes(run->read.bytes).text,
-                  ais_bytes(run->write.bytes).text, process ? outcome_of(process).text : "",
-                  run->host, short_command(page, run->command));
+                  ais_duration(run->storage_wait_ns).text,
+                  run->mpi_wait_ns == AIS_UNKNOWN ? "" : ais_duration(run->mpi_wait_ns).text,
+                  ais_bytes(run->read.bytes).text, ais_bytes(run->write.bytes).text,
+                  process ? outcome_of(process).text : "", run->host,
+                  short_command(page, run->command));
     }
     free(order);
     table_end(&table, "Runs",

@@ -16,8 +16,10 @@ static struct imbalance spread_of(const struct view *view, const char *measure)
         uint64_t value = count_or_zero(column_get(column, view_peer(view, i)));
 
         sum += value;
-        if (value < spread.least)
+        if (value < spread.least || !spread.least_run) {
             spread.least = value;
+            spread.least_run = view_peer(view, i);
+        }
         if (value > spread.most || !spread.most_run) {
             spread.most = value;
             spread.most_run = view_peer(view, i);
@@ -27,16 +29,17 @@ static struct imbalance spread_of(const struct view *view, const char *measure)
     return spread;
 }
 
-bool imbalance_measure(const struct view *view, struct imbalance measures[IMBALANCE_MEASURES])
+unsigned imbalance_measure(const struct view *view, struct imbalance measures[IMBALANCE_MEASURES])
 {
     static const char *const names[IMBALANCE_MEASURES] = {
-        "elapsed_ns", "cpu_ns", "io_wait_ns", "storage_wait_ns", "read.bytes", "write.bytes"};
+        "elapsed_ns", "cpu_ns",      "io_wait_ns", "storage_wait_ns",
+        "read.bytes", "write.bytes", "mpi_wait_ns"};
 
     if (view_peers(view) < 2)
-        return false;
+        return 0;
     for (unsigned i = 0; i < IMBALANCE_MEASURES; i++)
         measures[i] = spread_of(view, names[i]);
-    return true;
+    return IMBALANCE_MEASURES - !measures[IMBALANCE_MEASURES - 1].most;
 }
 
 /* A way to spend elapsed time, as one run and the mean of all have spent it. */
@@ -83,6 +86,21 @@ static struct excess excess_of_slowest(const struct imbalance *elapsed, const st
     return larger(larger(io, computing), waiting);
 }
 
+/* Spinning makes the CPU times of ranks equal, and says nothing of their work. */
+static void describe_mpi(struct buffer *text, const struct view *view, const struct imbalance *mpi,
+                         uint64_t elapsed_ns)
+{
+    buffer_format(text, "Imbalance: on average a rank spends %s of its time in MPI's waits. ",
+                  ais_percent(mpi->mean, elapsed_ns).text);
+    if (mpi->mean - mpi->least <= elapsed_ns / 10) {
+        buffer_add_text(text, "None stands out.");
+        return;
+    }
+    add_name(text, view, mpi->least_run);
+    buffer_format(text, " waits least: %s against a mean of %s.", ais_duration(mpi->least).text,
+                  ais_duration(mpi->mean).text);
+}
+
 void imbalance_describe(struct buffer *text, const struct view *view)
 {
     if (view_peers(view) < 2)
@@ -90,10 +108,15 @@ void imbalance_describe(struct buffer *text, const struct view *view)
 
     struct imbalance elapsed = spread_of(view, "elapsed_ns"), cpu = spread_of(view, "cpu_ns"),
                      storage = spread_of(view, "storage_wait_ns");
+    struct imbalance mpi = spread_of(view, "mpi_wait_ns");
     uint64_t notable_ns = elapsed.mean / 10;
     struct ais_words words[3];
     struct excess excess;
 
+    if (mpi.mean > notable_ns && elapsed.most - elapsed.mean <= notable_ns) {
+        describe_mpi(text, view, &mpi, elapsed.mean);
+        return;
+    }
     buffer_format(text,
                   "Imbalance: the largest is above the mean by %s in elapsed time, %s in CPU and "
                   "%s in file I/O. ",

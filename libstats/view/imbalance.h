@@ -10,14 +10,15 @@ struct imbalance {
     uint64_t mean;
     uint64_t most;
     const struct ais_run *most_run; /* or rank */
+    const struct ais_run *least_run;
 };
 
 enum {
-    IMBALANCE_MEASURES = 6
+    IMBALANCE_MEASURES = 7
 };
 
-/* False if there are not two runs to compare. */
-bool imbalance_measure(const struct view *view, struct imbalance measures[IMBALANCE_MEASURES]);
+/* Returns how many there are: none without two runs to compare, and the last only with MPI. */
+unsigned imbalance_measure(const struct view *view, struct imbalance measures[IMBALANCE_MEASURES]);
 
 /* Adds two sentences: how large it is, and which run differs in what. Or nothing, with one run. */
 void imbalance_describe(struct buffer *text, const struct view *view);

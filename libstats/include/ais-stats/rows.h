@@ -152,6 +152,7 @@ struct ais_run {
     uint64_t origin_ns;  /* where the whole profile started; 0 or AIS_UNKNOWN if this is no cut */
     uint64_t skipped_ns; /* between the passes through `phase`, and not in elapsed_ns */
     const char *phase;
+    uint64_t mpi_wait_ns; /* summed over threads; AIS_UNKNOWN unless some rank has any */
 };
 
 struct ais_process {
@@ -334,7 +335,7 @@ struct ais_sample {
     uint64_t count; /* of CPU and I/O samples */
     uint64_t cpu_ns;
     uint64_t io_ns;
-    uint32_t cause;     /* enum ais_time_cause, in a wait other than an I/O call; else 0 */
+    uint32_t cause;     /* enum ais_time_cause, in a wait; with an op, only in a library's wait */
     bool estimated;     /* no wrapper timed that wait */
     const char *object; /* the lock, peer, child or the like, unless `file` says it */
     uint64_t wait_count;

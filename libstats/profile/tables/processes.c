@@ -53,6 +53,7 @@ static const struct column runs[] = {
            .hidden = true),
     COLUMN(ais_run, skipped_ns, U64, MAX, "Time between the passes of a cut", .hidden = true),
     COLUMN(ais_run, phase, TEXT, LATEST, "The phase that it was cut to", .hidden = true),
+    COLUMN(ais_run, mpi_wait_ns, U64, DERIVED, "Thread time in MPI's waits"),
     {0},
 };
 

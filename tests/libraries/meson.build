@@ -1,0 +1,1 @@
+# These tests build their programs themselves, with each of several compilers.
