@@ -37,11 +37,11 @@ static int longest_first(const void *left, const void *right)
 static struct activity activity_of(const struct survey *survey, const struct ais_sample *sample,
                                    unsigned kinds)
 {
-    const struct ais_frame *frame = ais_profile_row(survey->profile, AIS_FRAMES, sample->stack);
-    const struct ais_location *leaf =
-        ais_profile_row(survey->profile, AIS_LOCATIONS, frame ? frame->location : 0);
-    struct activity activity = {survey->sites[sample->stack].location, sample->op,
-                                sample_weight(sample, kinds), .object = ""};
+    const struct site *site = &survey->sites[sample->stack];
+    const struct ais_location *line =
+        ais_profile_row(survey->profile, AIS_LOCATIONS, site->location);
+    struct activity activity = {site->location, sample->op, sample_weight(sample, kinds),
+                                .object = "", .callee = site->callee};
 
     if (kinds >> SAMPLE_WAIT & 1) {
         activity.cause = sample->cause;
@@ -54,10 +54,31 @@ static struct activity activity_of(const struct survey *survey, const struct ais
         activity.object = file && file->kind == AIS_KIND_PIPE ? "" : sample->object;
         activity.folder = survey->folder_of[sample->file];
         activity.file = sample->file;
-    } else if (leaf) {
-        activity.function = leaf->function;
+    } else if (line) {
+        activity.function = site->callee ? site->callee : line->function;
     }
     return activity;
+}
+
+/* The callee of over half of the time, if there is one: Boyer and Moore's vote, with weights. */
+static ais_id usual_callee(const struct activity *rows, size_t count, uint64_t whole_ns)
+{
+    uint64_t lead_ns = 0, its_ns = 0;
+    ais_id callee = 0;
+
+    for (const struct activity *row = rows; row < rows + count; row++) {
+        if (row->callee == callee) {
+            count_add(&lead_ns, row->time_ns);
+        } else if (row->time_ns > lead_ns) {
+            callee = row->callee;
+            lead_ns = row->time_ns - lead_ns;
+        } else {
+            lead_ns -= row->time_ns;
+        }
+    }
+    for (const struct activity *row = rows; row < rows + count; row++)
+        count_add(&its_ns, row->callee == callee ? row->time_ns : 0);
+    return its_ns > whole_ns / 2 ? callee : 0;
 }
 
 /* Of the rows of one line, the file or function, and the folder, that took most time. */
@@ -89,6 +110,7 @@ static struct activity sum_line(const struct survey *survey, const struct activi
         line.file = 0;
         line.leading_ns = best_folder_ns;
     }
+    line.callee = usual_callee(rows, count, line.time_ns);
     return line;
 }
 

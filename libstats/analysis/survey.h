@@ -23,7 +23,8 @@ struct site {
     ais_id location; /* the innermost line of the user's own code, or else the nearest thing */
     uint8_t rank;
     bool importing;
-    bool is_own; /* the user's code, not the nearest thing */
+    bool is_own;   /* the user's code, not the nearest thing */
+    ais_id callee; /* the function that the line called, or 0 if the time is the line's own */
 };
 
 /* A thread's lifetime, by what it would take to shorten it. */
@@ -76,14 +77,15 @@ struct activity {
     ais_id site;
     uint32_t op;
     uint64_t time_ns;
-    /* What took most of that time: a function, a file, or a folder where no one file stands out. */
-    ais_id function;
+    /* What took most of it: a callee, a file, or a folder where no one file stands out. */
+    ais_id function; /* the line's own, if it called none */
     uint32_t folder;
     ais_id file;
     uint64_t leading_ns;
     const char *object; /* or what was waited for, if that is no file; else "" */
     uint32_t cause;
     bool estimated;
+    ais_id callee; /* the function that the line called for most of that time, or 0 */
 };
 
 typedef bool sample_filter(const struct survey *survey, const struct ais_sample *sample,
@@ -106,6 +108,9 @@ unsigned location_rank(const struct ais_profile *profile, ais_id location);
 /* The function of a stack's innermost frame, or NULL. */
 const struct ais_function *frame_function(const struct ais_profile *profile, ais_id stack);
 
+/* Part of libc, of an interpreter or of a language's standard library. */
+bool function_is_runtime(const struct ais_profile *profile, const struct ais_function *function);
+
 /* Known only by its address, or no code at all. */
 bool function_is_nameless(const struct ais_function *function);
 
@@ -116,9 +121,6 @@ struct time_split process_time(const struct ais_process *process);
 
 /* A process's share of survey.busy_ns, imports included. */
 uint64_t process_busy_ns(const struct ais_process *process);
-
-/* Whether so many reads, or writes, can only have come from tar, git, a compiler or the like. */
-bool made_by_file_tools(const struct ais_profile *profile, enum ais_op op, uint64_t calls);
 
 /* A child that runs its parent's program, as the workers of a loader or a server do. */
 bool process_is_worker(const struct ais_profile *profile, const struct ais_process *process);

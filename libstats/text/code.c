@@ -62,6 +62,18 @@ const char *site_words(struct page *page, ais_id id)
     return page_format(page, "%s (%s)", function->name, where);
 }
 
+/* The library's function behind a call or a wait. That libc's read() reads is no news. */
+static const char *through_words(struct page *page, const struct activity *activity)
+{
+    const struct ais_function *callee =
+        ais_profile_row(page->profile, AIS_FUNCTIONS, activity->callee);
+
+    if (!callee || function_is_nameless(callee) || function_is_runtime(page->profile, callee) ||
+        strstr(activity->object, callee->name))
+        return "";
+    return page_format(page, ", in %s", callee->name);
+}
+
 const char *subject_words(struct page *page, const struct activity *activity)
 {
     const struct ais_location *site = ais_profile_row(page->profile, AIS_LOCATIONS, activity->site);
@@ -81,11 +93,14 @@ const char *subject_words(struct page *page, const struct activity *activity)
     if (activity->cause == AIS_TIME_GIL)
         return verb;
     if (activity->op || activity->cause)
-        return *path ? page_format(page, "%s%s %s%s", verb, activity->op ? "" : ":", path, part)
-                     : verb;
+        return *path ? page_format(page, "%s%s %s%s%s", verb, activity->op ? "" : ":", path, part,
+                                   through_words(page, activity))
+                     : page_format(page, "%s%s", verb, through_words(page, activity));
     if (!function || (site && site->function == activity->function))
         return marker_words(page, function);
-    return page_format(page, "calls %s%s", function->name, part);
+    if (!function_is_nameless(function))
+        return page_format(page, "calls %s%s", function->name, part);
+    return *function->module == '/' ? page_format(page, "in %s", base_name(function->module)) : "";
 }
 
 static bool is_negligible(const struct page *page, uint64_t time_ns, uint64_t whole_ns)
