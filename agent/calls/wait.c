@@ -94,6 +94,7 @@ void wait_begin_at(struct io_call *call, enum rprof_time_cause cause, const char
     if (!wait_admit(call, caller))
         return;
     wait_take_stack(call);
+    holders_refresh_if_due();
     wait_start(call, cause, wait_object_at(sort, address, 0));
 }
 

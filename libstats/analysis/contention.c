@@ -1,4 +1,5 @@
 /* Threads that queue for one lock, or for Python's. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,7 +38,8 @@ struct contention {
     uint64_t samples;
     uint64_t waited_ns;
     uint64_t held_ns;
-    uint64_t idle_ns; /* of that, with a holder that waited for work */
+    uint64_t idle_ns;      /* of that, with a holder that waited for work */
+    uint64_t computing_ns; /* and with one that was on a CPU */
     struct share waiter;
     struct share holder;
 };
@@ -134,17 +136,58 @@ static struct contention take_lock(const struct share **next, const struct share
         count_add(line.held ? &lock.held_ns : &lock.waited_ns, line.time_ns);
         if (line.held && idle >> line.cause & 1)
             count_add(&lock.idle_ns, line.time_ns);
+        if (line.held && line.cause == AIS_TIME_CPU)
+            count_add(&lock.computing_ns, line.time_ns);
         if (line.time_ns > top->time_ns)
             *top = line;
     }
     return lock;
 }
 
+/* All that the job's threads did, other than to wait for one another or for work. */
+static uint64_t active_ns(const struct ais_totals *totals, unsigned idle)
+{
+    unsigned passive = idle | 1 << AIS_TIME_LOCK | 1 << AIS_TIME_GIL | 1 << AIS_TIME_RUN_QUEUE |
+                       1 << AIS_TIME_UNKNOWN;
+    uint64_t sum_ns = 0;
+
+    for (unsigned cause = AIS_TIME_CPU; cause <= AIS_TIME_UNKNOWN; cause++)
+        count_add(&sum_ns, passive >> cause & 1 ? 0 : totals->cause_ns[cause]);
+    return sum_ns;
+}
+
+/*
+ * The part of the waits that is the lock's fault. Where its holder was not seen, it may have had no
+ * CPU or no work, so that time counts only as far as neither can explain it.
+ */
+static uint64_t contended_ns(const struct ais_profile *profile, const struct contention *lock,
+                             unsigned idle)
+{
+    const struct ais_totals *totals = ais_profile_totals(profile);
+    const struct ais_process *process =
+        ais_profile_row(profile, AIS_PROCESSES, lock->waiter.process);
+    const uint64_t *cause_ns = process && !lock->waiter.file ? process->cause_ns : totals->cause_ns;
+    uint64_t queued_ns = count_or_zero(cause_ns[AIS_TIME_RUN_QUEUE]);
+    uint64_t cpu_ns = count_or_zero(cause_ns[AIS_TIME_CPU]);
+    double waiters = 1 + (double)lock->waited_ns / ((double)count_or_zero(totals->elapsed_ns) + 1);
+    double unseen_ns =
+        (double)count_difference(lock->waited_ns, lock->held_ns) - waiters * (double)queued_ns;
+    /* A holder that computes gets its share of the run queue. */
+    double seen_ns = (double)(lock->held_ns - lock->idle_ns) +
+                     (double)lock->computing_ns * (double)queued_ns / ((double)cpu_ns + 1);
+
+    /* Another job may hold a file's lock. */
+    if (!lock->waiter.file && cpu_ns)
+        unseen_ns = fmin(unseen_ns, waiters * (double)active_ns(totals, idle));
+    return (uint64_t)fmin(seen_ns + fmax(unseen_ns, 0), fmin((double)lock->waited_ns, 0x1p63));
+}
+
 /*
  * Idle workers may queue for the right to wait for work. And a thread that only wakes now and then
  * still waits some milliseconds for the GIL each time.
  */
-static bool is_serious(const struct diagnosis *diagnosis, const struct contention *lock)
+static bool is_serious(const struct diagnosis *diagnosis, const struct contention *lock,
+                       unsigned idle)
 {
     const struct ais_profile *profile = diagnosis->profile;
     const struct ais_process *process =
@@ -152,9 +195,10 @@ static bool is_serious(const struct diagnosis *diagnosis, const struct contentio
     uint64_t elapsed_ns = count_or_zero(ais_profile_totals(profile)->elapsed_ns);
     uint64_t busy_ns = process ? process_busy_ns(process) : 0;
     unsigned parts = lock->waiter.cause == AIS_TIME_GIL ? 2 : 4;
+    uint64_t lost_ns = contended_ns(profile, lock, idle);
 
-    return lock->waited_ns >= LEAST_WAIT_NS && lock->idle_ns <= lock->held_ns / 2 &&
-           lock->waited_ns >= elapsed_ns / parts && lock->waited_ns >= busy_ns / parts &&
+    return lost_ns >= LEAST_WAIT_NS && lock->idle_ns <= lock->held_ns / 2 &&
+           lost_ns >= elapsed_ns / parts && lost_ns >= busy_ns / parts &&
            (lock->samples >= LEAST_SAMPLES || lock->waited_ns / 2 >= busy_ns) &&
            diagnosis_matters(diagnosis, lock->waited_ns);
 }
@@ -237,7 +281,7 @@ void diagnose_contention(struct diagnosis *diagnosis)
     for (const struct share *next = shares.items; next && next < shares.items + shares.count;) {
         struct contention lock = take_lock(&next, shares.items + shares.count, idle);
 
-        if (is_serious(diagnosis, &lock))
+        if (is_serious(diagnosis, &lock, idle))
             report(diagnosis, &lock);
     }
     free(shares.items);
