@@ -101,7 +101,7 @@ struct io_claimed io_claim_end(const struct io_call *call);
 void io_claim_code(uintptr_t start, uintptr_t end);
 
 /*
- * Sets `sequential` and `unaligned` for a transfer of `outcome->bytes`, of `length` asked for, and
+ * Sets the offset and pattern of a transfer of `outcome->bytes`, of `length` asked for, and
  * moves the descriptor's position if `offset` is -1. The writer must be held, or be NULL.
  */
 void io_note_pattern(struct writer *writer, struct descriptor *descriptor, int64_t offset,

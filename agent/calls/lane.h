@@ -109,6 +109,8 @@ ALWAYS_INLINE ssize_t lane_finish(struct lane *lane, const struct lane_call *cal
         start = cursor_advance(rprof_load(&lane->entry->cursor), &outcome);
     }
     outcome.unaligned = (start | call->length) % RPROF_ALIGNMENT;
+    outcome.has_offset = true;
+    outcome.offset = start;
     cell_add_transfer(writer, lane->cell, &outcome);
     lane_add_to_histogram(lane, &outcome);
     writer_leave(writer);

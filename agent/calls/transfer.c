@@ -42,6 +42,8 @@ void io_note_pattern(struct writer *writer, struct descriptor *descriptor, int64
         *stream = stream_word(descriptor->serial, start + outcome->bytes);
     }
     outcome->unaligned = outcome->bytes && (start | length) % RPROF_ALIGNMENT;
+    outcome->has_offset = true;
+    outcome->offset = start;
 }
 
 /* A file that was never examined shows its size by a short read. */

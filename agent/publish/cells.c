@@ -35,6 +35,8 @@ ALWAYS_INLINE struct rprof_cell *add_cell(struct writer *writer, unsigned type, 
     cell->ops = 1;
     cell->time_ns = outcome->time_ns;
     if (type == RPROF_CELLS && outcome_moved_data(outcome)) {
+        cell->footprint = outcome->has_offset ? RPROF_ONE_PASS : 0;
+        footprint_add(writer, cell, outcome->offset, outcome->bytes);
         cell->bytes = outcome->bytes;
         cell->sequential = outcome->sequential;
         cell->unaligned = outcome->unaligned;

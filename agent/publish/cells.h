@@ -1,6 +1,7 @@
 /* Counting a finished call. Safe in a signal handler. */
 #pragma once
 
+#include "publish/footprints.h"
 #include "publish/writer.h"
 
 struct outcome {
@@ -11,8 +12,10 @@ struct outcome {
     uint8_t kind;
     bool sequential;
     bool unaligned;
+    bool has_offset;
     uint64_t bytes;
     uint64_t time_ns;
+    uint64_t offset;
 };
 
 /* For every case. `writer` is held, or NULL if none could be had: the totals still count the call.
@@ -50,6 +53,10 @@ ALWAYS_INLINE void writer_add_bytes(struct writer *writer, const struct outcome 
 ALWAYS_INLINE void cell_add_transfer(struct writer *writer, struct rprof_cell *cell,
                                      const struct outcome *outcome)
 {
+    if (outcome->has_offset)
+        footprint_add(writer, cell, outcome->offset, outcome->bytes);
+    else
+        rprof_store(&cell->footprint, 0);
     writer_update_begin(writer, &cell->sequence, sizeof(*cell));
     /* No reader keeps these while the sequence is odd, and plain additions are shorter. */
     cell->ops++;

@@ -4,6 +4,7 @@ agent_publish_sources = files(
   'chunks.c',
   'extents.c',
   'files.c',
+  'footprints.c',
   'gaps.c',
   'index.c',
   'objects.c',

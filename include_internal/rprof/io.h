@@ -86,12 +86,27 @@ struct rprof_cell {
     uint64_t sequential; /* calls that began where the last one on that descriptor ended */
     uint64_t unaligned;  /* calls whose offset or length is no multiple of RPROF_ALIGNMENT */
     rprof_ref histogram; /* its own, once it is busy */
-    uint32_t reserved;
+    rprof_ref footprint; /* or RPROF_ONE_PASS; 0 if its offsets are not known */
 };
 
 enum {
     RPROF_SHORT_CELL_BYTES = 32,
     RPROF_ALIGNMENT = 4096,
+    RPROF_ONE_PASS = 1, /* the calls covered the file's first `bytes`, in order */
+    RPROF_EXTENTS = 32,
+};
+
+/* The parts of the file that a cell's calls have touched. Its words each stand alone. */
+struct rprof_footprint {
+    uint64_t skips;    /* calls that began beyond the end of the one before */
+    uint64_t position; /* that end */
+    uint32_t count;
+    uint16_t scattered; /* 1 if they were too many, and one extent spans them all */
+    uint16_t latest;    /* the writer's own index */
+    struct rprof_extent {
+        uint64_t start;
+        uint64_t end;
+    } extents[RPROF_EXTENTS]; /* apart from one another, in no order */
 };
 
 /* Counters. Each successful read, write and sync is in exactly one histogram of its writer. */

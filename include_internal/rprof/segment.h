@@ -78,6 +78,7 @@ enum rprof_chunk_type {
     RPROF_HISTOGRAMS = 35,
     RPROF_OVERFLOW = 36,
     RPROF_MAPPINGS = 37,
+    RPROF_FOOTPRINTS = 38,
     RPROF_PEERS = 39, /* peers.h */
 
     /* The headers of these parts name the types in their ranges. */

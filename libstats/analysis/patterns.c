@@ -13,6 +13,7 @@ enum {
     MOST_STEPS = 16,
     STATS_PER_USE = 16,
     WRITES_PER_SYNC = 8,
+    SKIPS_PER_RETURN = 16,
     CALLS_PER_OPEN = 4, /* a small file takes a few small calls, whatever the buffer */
 };
 
@@ -24,6 +25,31 @@ static const struct ais_io *io_of(const struct ais_file *file, enum ais_op op)
 static const struct ais_pattern *pattern_of(const struct ais_file *file, enum ais_op op)
 {
     return op == AIS_OP_READ ? &file->read_pattern : &file->write_pattern;
+}
+
+static const struct ais_footprint *footprint_of(const struct ais_file *file, enum ais_op op)
+{
+    return op == AIS_OP_READ ? &file->read_footprint : &file->write_footprint;
+}
+
+/* At most so many different bytes were moved. */
+static uint64_t distinct_bytes(const struct ais_file *file, enum ais_op op)
+{
+    const struct ais_footprint *footprint = footprint_of(file, op);
+    uint64_t bytes = io_of(file, op)->bytes;
+    uint64_t distinct = count_difference(bytes, count_or_zero(footprint->repeated_bytes));
+    uint64_t last = count_or_zero(footprint->last), first = count_or_zero(footprint->first);
+
+    /* A window has the repeats of its own span, but not the first pass. */
+    if (distinct < count_or_zero(footprint->least_bytes))
+        distinct = footprint->least_bytes;
+    if (!distinct)
+        distinct = bytes;
+    /* Processes that share a position each take themselves to begin at 0, and repeat nothing. */
+    if (first && first <= last && last - first < distinct && distinct <= bytes / 2)
+        distinct = last - first + 1;
+    return op == AIS_OP_READ && count_or_zero(file->size) && file->size < distinct ? file->size
+                                                                                   : distinct;
 }
 
 static const struct ais_metadata *calls_of(const struct ais_file *file, enum ais_op op)
@@ -130,15 +156,17 @@ static const char *explain_small_files(struct ais_profile *profile, enum ais_op 
 static bool shows_rereading(const struct ais_file *file, enum ais_op op, struct evidence *evidence)
 {
     const struct ais_io *io = io_of(file, op);
+    uint64_t distinct = distinct_bytes(file, op);
 
     /* What was written meanwhile is not the same data. */
-    if (!count_or_zero(file->size) || io->bytes / 2 < file->size || file->write.bytes > file->size)
+    if (!distinct || io->bytes / 2 < distinct || file->write.bytes > distinct)
         return false;
-    *evidence = evidence_of(io, io->bytes - file->size);
+    *evidence = evidence_of(io, io->bytes - distinct);
+    evidence->doubts = count_or_zero(file->read_footprint.least_bytes) < distinct - distinct / 16;
     /* A small file that is opened for every pass costs more to open than to read. */
     add_open_time(evidence, file);
     evidence->time_ns -=
-        (uint64_t)((double)evidence->time_ns * (double)file->size / (double)io->bytes);
+        (uint64_t)((double)evidence->time_ns * (double)distinct / (double)io->bytes);
     return true;
 }
 
@@ -172,6 +200,10 @@ static const char *explain_rereading(struct ais_profile *profile, enum ais_op op
         return NULL;
     if (evidence->faults < SMALL_COMMIT_BYTES && evidence->ops < MANY_CALLS)
         return NULL;
+    if (evidence->doubts)
+        return profile_format(profile, "%s was read from no more than %s in %s: %s times as much.",
+                              ais_bytes(evidence->bytes).text, ais_bytes(distinct).text, subject,
+                              ais_count(passes).text);
     return profile_format(profile, "The same %s in %s was read %s times over, %s in all.",
                           ais_bytes(distinct).text, subject, ais_count(passes).text,
                           ais_bytes(evidence->bytes).text);
@@ -204,10 +236,18 @@ static bool shows_jumping(const struct ais_file *file, enum ais_op op, struct ev
 {
     const struct ais_io *io = io_of(file, op);
     uint64_t in_order = count_sum(pattern_of(file, op)->sequential, io->errors);
+    const struct ais_footprint *footprint = footprint_of(file, op);
+    uint64_t distinct = distinct_bytes(file, op);
 
-    /* Within a small file, order makes no difference. */
     if (!is_busy(file, io) || in_order > io->ops / 4 || io->bytes / io->ops >= SMALL_JUMP_BYTES ||
-        (op == AIS_OP_READ && file->size < SMALL_COMMIT_BYTES) || file->flags & AIS_FILE_ESTIMATED)
+        file->flags & AIS_FILE_ESTIMATED)
+        return false;
+    /* A scan that only skips ahead is sorted already. */
+    if (count_sum(in_order, count_or_zero(footprint->skips)) > io->ops - io->ops / SKIPS_PER_RETURN)
+        return false;
+    /* Within a small file, or among a few places that are used again and again, order is moot. */
+    if ((op == AIS_OP_READ && file->size < SMALL_COMMIT_BYTES) ||
+        (distinct < SMALL_COMMIT_BYTES && distinct <= io->bytes / 2))
         return false;
     *evidence = evidence_of(io, io->ops - in_order);
     return true;
@@ -290,17 +330,17 @@ const struct pattern patterns[] = {
     {"small-io", READS, AIS_OP_READ, shows_small_calls, explain_small_calls, SMALL_READS_REMEDY},
     {"small-io", WRITES, AIS_OP_WRITE, shows_small_calls, explain_small_calls, SMALL_WRITES_REMEDY},
     {"small-io", READS | LOOKUPS, AIS_OP_READ, shows_reopening, explain_reopening,
-     "Keep the file open, and read more at a time.", .usual_in_tools = true},
+     "Keep the file open, and read more at a time.", .needs_own_code = true},
     {"small-io", WRITES | LOOKUPS, AIS_OP_WRITE, shows_reopening, explain_reopening,
-     "Keep the file open, and gather the writes in a buffer.", .usual_in_tools = true},
+     "Keep the file open, and gather the writes in a buffer.", .needs_own_code = true},
     {"many-small-files", READS | LOOKUPS, AIS_OP_READ, shows_small_file, explain_small_files,
      "Pack them into a few large files, such as tar shards, and keep those open.",
-     .usual_in_tools = true},
+     .needs_own_code = true},
     {"many-small-files", WRITES | LOOKUPS, AIS_OP_WRITE, shows_small_file, explain_small_files,
-     "Append the records to a few large files, and keep those open.", .usual_in_tools = true},
+     "Append the records to a few large files, and keep those open.", .needs_own_code = true},
     {"repeated-reads", READS, AIS_OP_READ, shows_rereading, explain_rereading,
      "Read it once and keep it in memory, or map it and share it between processes.",
-     .usual_in_tools = true},
+     .needs_own_code = true},
     {"sync-per-write", WRITES | SYNCS, AIS_OP_WRITE, shows_syncing, explain_syncing,
      "Sync once for a batch of writes; in a database, put many changes in one transaction."},
     {"random-access", READS, AIS_OP_READ, shows_jumping, explain_jumping,

@@ -18,6 +18,7 @@ struct evidence {
     uint64_t bytes;
     uint64_t time_ns;
     uint64_t faults; /* what the pattern counts against: opens, syncs, jumps, bytes read again */
+    uint64_t doubts; /* files in which there may have been more faults than that */
 };
 
 struct pattern {
@@ -31,7 +32,7 @@ struct pattern {
                            const struct evidence *evidence);
     const char *remedy;
     bool cured_by_depth; /* no fault where many requests are kept in flight */
-    bool usual_in_tools; /* no fault in tar, git or a compiler */
+    bool needs_own_code; /* no fault in an installed program, which is given its files */
 };
 
 extern const struct pattern patterns[];

@@ -14,6 +14,7 @@ struct calls {
     unsigned interface;
     struct ais_io io;
     struct ais_pattern pattern;
+    rprof_ref footprint;
 };
 
 static void add_metadata(struct ais_metadata *to, const struct ais_io *io)
@@ -24,6 +25,42 @@ static void add_metadata(struct ais_metadata *to, const struct ais_io *io)
 static bool thread_waits_for(unsigned interface)
 {
     return interface <= RPROF_VIA_COPY || interface == RPROF_VIA_GPU_DIRECT;
+}
+
+static struct ais_footprint footprint_of(const struct decoder *decoder, const struct calls *calls)
+{
+    uint64_t bytes = calls->io.bytes, covered = 0;
+    struct rprof_footprint record;
+
+    if (calls->footprint == RPROF_ONE_PASS)
+        return (struct ais_footprint){.least_bytes = bytes, .first = 1, .last = bytes};
+    if (!snapshot_get(decoder->snapshot, RPROF_FOOTPRINTS, calls->footprint, &record,
+                      sizeof(record)) ||
+        !record.count || record.count > RPROF_EXTENTS)
+        return (struct ais_footprint){.first = 1, .last = INT64_MAX};
+
+    struct ais_footprint footprint = {.skips = record.skips, .first = INT64_MAX};
+
+    for (const struct rprof_extent *at = record.extents; at < record.extents + record.count; at++) {
+        count_add(&covered, count_difference(at->end, at->start));
+        footprint.first = at->start < footprint.first ? at->start + 1 : footprint.first;
+        footprint.last = at->end > footprint.last ? at->end : footprint.last;
+    }
+    footprint.repeated_bytes = count_difference(bytes, covered);
+    footprint.least_bytes = record.scattered ? 0 : covered;
+    return footprint;
+}
+
+static void add_footprint(struct ais_footprint *sum, struct ais_footprint more)
+{
+    count_add(&sum->skips, more.skips);
+    count_add(&sum->repeated_bytes, more.repeated_bytes);
+    if (more.least_bytes > count_or_zero(sum->least_bytes))
+        sum->least_bytes = more.least_bytes;
+    if (!sum->first || more.first < sum->first)
+        sum->first = more.first;
+    if (more.last > count_or_zero(sum->last))
+        sum->last = more.last;
 }
 
 static void add_transfer(struct decoder *decoder, const struct calls *calls, struct ais_file *file,
@@ -46,6 +83,9 @@ static void add_transfer(struct decoder *decoder, const struct calls *calls, str
 
     if (file->kind != AIS_KIND_FILE && file->kind != AIS_KIND_BLOCK)
         return;
+    if (calls->io.bytes)
+        add_footprint(read ? &file->read_footprint : &file->write_footprint,
+                      footprint_of(decoder, calls));
     io_add(read ? &process->read : &process->write, &calls->io);
     if (thread)
         io_add(read ? &thread->read : &thread->write, &calls->io);
@@ -108,6 +148,7 @@ static void decode_cells(struct decoder *decoder, unsigned type)
             .interface = cell.interface,
             .io = {cell.ops, cell.bytes, cell.error ? cell.ops : 0, cell.time_ns},
             .pattern = {cell.sequential, cell.unaligned},
+            .footprint = cell.footprint,
         };
 
         if (!calls.file && cell.op != RPROF_OP_WAIT)

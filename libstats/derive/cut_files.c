@@ -38,6 +38,13 @@ static struct ais_pattern part_of_pattern(struct ais_pattern whole, struct fract
                                 part_of(whole.unaligned, part.counts)};
 }
 
+/* Which bytes a part of the calls moved is not known, only that they lie within the whole's. */
+static struct ais_footprint part_of_footprint(struct ais_footprint whole, struct fractions part)
+{
+    return (struct ais_footprint){part_of(whole.skips, part.counts), .first = whole.first,
+                                  .last = whole.last};
+}
+
 static struct fractions fractions_of(const struct cut *cut, const struct ais_file *file,
                                      const struct share *shares, unsigned op)
 {
@@ -59,6 +66,8 @@ static bool scale_file(const struct cut *cut, struct ais_file *file, const struc
     file->write = part_of_io(file->write, writes);
     file->read_pattern = part_of_pattern(file->read_pattern, reads);
     file->write_pattern = part_of_pattern(file->write_pattern, writes);
+    file->read_footprint = part_of_footprint(file->read_footprint, reads);
+    file->write_footprint = part_of_footprint(file->write_footprint, writes);
     for (unsigned i = 0; i < AIS_METADATA_OPS; i++) {
         struct ais_metadata *calls = &file->metadata[i];
         double part = fractions_of(cut, file, shares, AIS_OP_OPEN + i).time;

@@ -214,6 +214,15 @@ struct ais_pattern {
     uint64_t unaligned;  /* calls whose offset or length is no multiple of 4 KiB */
 };
 
+/* Where in a file the calls went. Each field is 0 or AIS_UNKNOWN if nothing is known. */
+struct ais_footprint {
+    uint64_t skips;          /* calls that began beyond the end of the one before */
+    uint64_t repeated_bytes; /* at least so many had been moved before by the same thread */
+    uint64_t least_bytes;    /* at least so many different ones were moved */
+    uint64_t first;          /* all lie from this byte, counting from 1, */
+    uint64_t last;           /* to this one */
+};
+
 enum ais_file_flags {
     AIS_FILE_DIRECT = 1 << 0,
     AIS_FILE_SYNCHRONOUS = 1 << 1,
@@ -232,6 +241,8 @@ struct ais_file {
     struct ais_pattern read_pattern;
     struct ais_pattern write_pattern;
     struct ais_metadata metadata[AIS_METADATA_OPS]; /* by op - AIS_OP_OPEN */
+    struct ais_footprint read_footprint;
+    struct ais_footprint write_footprint;
 };
 
 struct ais_mount {

@@ -7,6 +7,18 @@
     PART_AT(group, offset, ais_pattern, sequential, SUM, "Calls that began where the last ended"), \
         PART_AT(group, offset, ais_pattern, unaligned, SUM, "Calls not aligned to 4 KiB")
 
+#define FOOTPRINT(group, member, rule, help)                                             \
+    PART_AT(#group, offsetof(struct ais_file, group), ais_footprint, member, rule, help, \
+            .hidden = true)
+
+#define FOOTPRINT_COLUMNS(group)                                                      \
+    FOOTPRINT(group, skips, SUM, "Calls that began beyond the end of the last"),      \
+        FOOTPRINT(group, repeated_bytes, SUM,                                         \
+                  "Bytes that the same thread had moved before, at least"),           \
+        FOOTPRINT(group, least_bytes, MAX, "Different bytes, at least"),              \
+        FOOTPRINT(group, first, LEAST, "No earlier byte was moved, counting from 1"), \
+        FOOTPRINT(group, last, MAX, "No later byte was moved")
+
 static const struct column mounts[] = {
     COLUMN(ais_mount, path, TEXT, KEY, "Mount point"),
     COLUMN(ais_mount, type, TEXT, KEY, "File system"),
@@ -30,6 +42,8 @@ static const struct column files[] = {
     PATTERN_AT("read_pattern", offsetof(struct ais_file, read_pattern)),
     PATTERN_AT("write_pattern", offsetof(struct ais_file, write_pattern)),
     METADATA_COLUMNS(ais_file, true),
+    FOOTPRINT_COLUMNS(read_footprint),
+    FOOTPRINT_COLUMNS(write_footprint),
     {0},
 };
 
