@@ -14,8 +14,7 @@ enum {
 static struct gap incomplete = {
     "incomplete-stacks",
     "some stacks end early, at [incomplete], in code with neither unwind tables nor frame "
-    "pointers; "
-    "build it with -fasynchronous-unwind-tables, or run Java with -XX:+PreserveFramePointer",
+    "pointers; if it is yours, build it with -fasynchronous-unwind-tables",
 };
 
 static bool interpreter_seen;

@@ -1,9 +1,12 @@
 /* Trying every pattern on every file, and naming the files or folders where one costs time. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/patterns.h"
 #include "analysis/rules.h"
+#include "rprof/names.h"
+#include "symbols/naming.h"
 
 /* One pattern in one folder. */
 struct tally {
@@ -19,6 +22,7 @@ static void add_evidence(struct tally *tally, ais_id file, const struct evidence
     count_add(&tally->all.bytes, evidence->bytes);
     count_add(&tally->all.time_ns, evidence->time_ns);
     count_add(&tally->all.faults, evidence->faults);
+    count_add(&tally->all.doubts, evidence->doubts);
     if (!tally->worst_file || evidence->time_ns > tally->worst.time_ns) {
         tally->worst = *evidence;
         tally->worst_file = file;
@@ -70,6 +74,68 @@ static bool is_suspect(const struct survey *survey, const struct ais_sample *sam
     return !sample->file || survey->folder_of[sample->file] == suspect->folder;
 }
 
+/* Reads, then writes, by whether the user could change the code that made them. */
+struct authors {
+    uint64_t installed[2];
+    uint64_t own[2];
+};
+
+static bool is_installed(const char *executable)
+{
+    return strstr(executable, "/bin/") || strstr(executable, "/sbin/") ||
+           strstr(executable, "/libexec/") || starts_with(executable, "/usr/lib");
+}
+
+/* A line of the user's, a script, or code that was compiled from one. */
+static bool shows_own_code(const struct survey *survey, ais_id stack)
+{
+    const struct site *site = &survey->sites[stack];
+    const struct ais_function *blamed = location_function(survey->profile, site->location);
+    const struct ais_function *leaf = frame_function(survey->profile, stack);
+
+    return site->is_own || (blamed && blamed->kind == AIS_FRAME_INTERPRETER) ||
+           (leaf && strcmp(leaf->module, JIT_MODULE) == 0);
+}
+
+static struct authors authors_of(struct diagnosis *diagnosis)
+{
+    const struct ais_profile *profile = diagnosis->profile;
+    ais_id processes = ais_profile_count(profile, AIS_PROCESSES);
+    bool *has_own_code = calloc((size_t)processes + 1, sizeof(bool));
+    struct authors authors = {0};
+
+    if (!has_own_code) {
+        profile_out_of_memory(diagnosis->profile);
+        return authors;
+    }
+    for (ais_id id = ais_profile_count(profile, AIS_SAMPLES); id; id--) {
+        const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
+
+        has_own_code[sample->process] |= shows_own_code(&diagnosis->survey, sample->stack);
+    }
+    for (ais_id id = 1; id <= processes; id++) {
+        const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+        uint64_t *calls = has_own_code[id] || !is_installed(process->executable)
+                              ? authors.own
+                              : authors.installed;
+
+        count_add(&calls[0], process->read.ops);
+        count_add(&calls[1], process->write.ops);
+    }
+    free(has_own_code);
+    return authors;
+}
+
+/* The user can neither pack the files of an archiver or a compiler, nor have them kept in memory.
+ */
+static bool is_excused(const struct authors *authors, const struct pattern *pattern, uint64_t calls)
+{
+    bool writes = pattern->op == AIS_OP_WRITE;
+
+    return pattern->needs_own_code && authors->installed[writes] > calls / 2 &&
+           authors->own[writes] < calls / 2;
+}
+
 static void judge(struct diagnosis *diagnosis, const struct pattern *pattern, uint32_t folder,
                   const struct tally *tally)
 {
@@ -79,8 +145,6 @@ static void judge(struct diagnosis *diagnosis, const struct pattern *pattern, ui
     struct suspect suspect = {pattern->ops, folder, tally->worst_file};
     uint64_t time_ns = tally->worst.time_ns;
 
-    if (pattern->usual_in_tools && made_by_file_tools(profile, pattern->op, tally->all.ops))
-        return;
     if (time_ns >= tally->all.time_ns / 4 * 3)
         message = pattern->explain(profile, pattern->op, path, &tally->worst);
     if (!message && tally->all.files > 1) {
@@ -132,6 +196,7 @@ void diagnose_files(struct diagnosis *diagnosis)
     size_t count = diagnosis->survey.folder_count * pattern_count;
     struct tally *tallies = calloc(count, sizeof(*tallies));
     file_overlap *overlaps = overlaps_of(diagnosis->profile);
+    struct authors authors = authors_of(diagnosis);
 
     if (tallies && overlaps) {
         gather(&diagnosis->survey, overlaps, tallies);
@@ -140,8 +205,11 @@ void diagnose_files(struct diagnosis *diagnosis)
         count = 0;
     }
     for (size_t i = 0; i < count; i++) {
-        if (tallies[i].worst_file && diagnosis_matters(diagnosis, tallies[i].all.time_ns))
-            judge(diagnosis, &patterns[i % pattern_count], i / pattern_count, &tallies[i]);
+        const struct pattern *pattern = &patterns[i % pattern_count];
+
+        if (tallies[i].worst_file && !is_excused(&authors, pattern, tallies[i].all.ops) &&
+            diagnosis_matters(diagnosis, tallies[i].all.time_ns))
+            judge(diagnosis, pattern, i / pattern_count, &tallies[i]);
     }
     free(tallies);
     free(overlaps);

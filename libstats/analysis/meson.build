@@ -6,6 +6,7 @@ stats_sources += files(
   'diagnose.c',
   'files.c',
   'folders.c',
+  'gaps.c',
   'gpu.c',
   'gpu_storage.c',
   'idleness.c',
@@ -22,6 +23,5 @@ stats_sources += files(
   'stuck.c',
   'survey.c',
   'turnstiles.c',
-  'tools.c',
   'waits.c',
 )

@@ -57,9 +57,14 @@ static void decode_gaps(struct decoder *decoder)
     struct rprof_gap gap;
 
     for (struct cursor at = {0}; snapshot_next(snapshot, RPROF_GAPS, &at, &gap, sizeof(gap));) {
+        const char *id = snapshot_text(snapshot, gap.id);
+        const char *message = snapshot_text(snapshot, gap.message);
+
+        if (strcmp(id, "incomplete-stacks") == 0 && decode_runs_java(decoder))
+            message = "some stacks end early, at [incomplete], in compiled Java code; "
+                      "-XX:+PreserveFramePointer completes them";
         if (gap.count)
-            profile_gap(decoder->profile, snapshot_text(snapshot, gap.id), gap.count, "%s",
-                        snapshot_text(snapshot, gap.message));
+            profile_gap(decoder->profile, id, gap.count, "%s", message);
     }
 }
 

@@ -70,6 +70,7 @@ ais_id decode_address(struct decoder *decoder, ais_id caller, rprof_ref origin, 
 
 /* After a process's samples have been added: a gap, if much of its time is in unnamed JIT code. */
 void decode_check_jit(struct decoder *decoder);
+bool decode_runs_java(const struct decoder *decoder);
 
 /* The parts, in the order in which they run, after the process, its threads and its files. */
 void sampling_decode(struct decoder *decoder); /* stacks, samples, the timeline */

@@ -3,6 +3,7 @@
 
 #include "decode/parts.h"
 #include "rprof/code.h"
+#include "rprof/names.h"
 #include "symbols/naming.h"
 
 static struct access owners_access(const struct decoder *decoder)
@@ -113,6 +114,34 @@ static bool *frames_under(const struct ais_profile *profile, ais_id function)
     return is_under;
 }
 
+static bool has_loaded(const struct decoder *decoder, const char *start_of_name)
+{
+    struct rprof_origin origin;
+
+    for (struct cursor at = {0};
+         snapshot_next(decoder->snapshot, RPROF_ORIGINS, &at, &origin, sizeof(origin));) {
+        if (origin.kind == RPROF_ORIGIN_NATIVE &&
+            starts_with(base_name(snapshot_text(decoder->snapshot, origin.path)), start_of_name))
+            return true;
+    }
+    return false;
+}
+
+bool decode_runs_java(const struct decoder *decoder)
+{
+    return has_loaded(decoder, "libjvm.");
+}
+
+static const char *perf_map_advice(const struct decoder *decoder)
+{
+    if (decode_runs_java(decoder))
+        return ", as java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+               "-XX:+PreserveFramePointer does";
+    if (has_loaded(decoder, "node") || has_loaded(decoder, "libnode."))
+        return ", as node --perf-basic-prof does";
+    return ", if its compiler has a setting for that";
+}
+
 void decode_check_jit(struct decoder *decoder)
 {
     struct ais_profile *profile = decoder->profile;
@@ -143,7 +172,6 @@ void decode_check_jit(struct decoder *decoder)
     if (unnamed_ns > cpu_ns / 4)
         profile_gap(profile, "unnamed-jit", 1,
                     "much CPU time is under code that was compiled at run time and has no names; "
-                    "have it write /tmp/perf-PID.map: node --perf-basic-prof, java "
-                    "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
-                    "-XX:+PreserveFramePointer, python -X perf");
+                    "have it write /tmp/perf-PID.map%s",
+                    perf_map_advice(decoder));
 }

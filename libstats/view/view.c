@@ -1,5 +1,6 @@
 #include "view/shaping.h"
 
+#include "analysis/gaps.h"
 #include "base/failure.h"
 #include "base/sized.h"
 #include "profile/column.h"
@@ -78,6 +79,8 @@ static bool is_listed(const struct view *view, const struct schema *schema, ais_
         return weight_sum(row, IN_FUNCTION_TOTAL, SAMPLES_OF_ANY_KIND);
     if (schema->table == AIS_LOCATIONS)
         return weight_sum(row, IN_LINE_TOTAL, SAMPLES_OF_ANY_KIND);
+    if (schema->table == AIS_GAPS)
+        return gap_matters(view->profile, row);
     if (!view->excluded || schema->table == AIS_SAMPLES)
         return true;
     if (schema->table == AIS_FILES)

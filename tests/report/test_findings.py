@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from harness import AIS_STATS, built, preloaded, report, run, wait_until
-from saved_profile import MS, Histogram, Profile, Signed, io
+from harness import AIS_STATS, PYTHON, built, preloaded, report, run, wait_until
+from saved_profile import CAUSES, MS, Histogram, Profile, Signed, io, timed
 
 HABITS = built("report/habits")
 
@@ -105,6 +105,32 @@ def test_a_wait_is_stuck_only_if_nothing_else_moves(start, folder, manner, expec
     assert report("-p", process.pid, "--duration", "1s").ids("findings") == expected
 
 
+IDLE_SERVER = """
+import os, select, socket, sys, threading
+port = socket.create_server(("127.0.0.1", 0))
+client = socket.create_connection(port.getsockname())
+served = port.accept()[0]
+threading.Thread(target=os.read, args=(os.pipe()[0], 1)).start()
+threading.Thread(target=served.recv, args=(1,)).start()
+exec(sys.argv[1])
+"""
+
+
+@pytest.mark.parametrize("main, stuck", [
+    ("port.accept()", 0), ("threading.Event().wait()", 0), ("os.read(os.pipe()[0], 1)", 0),
+    ("select.select([os.pipe()[0], os.pipe()[0]], [], [])", 0), ("client.recv(1)", 1)])
+def test_an_idle_server_is_not_stuck(start, main, stuck):
+    process = start(PYTHON, "-c", IDLE_SERVER, main, env=preloaded())
+
+    def after_a_long_wait():
+        now = report("-p", process.pid, "-i")
+        waits = [row["elapsed_ns"] or 0 for row in now["blocked"]]
+        return len(waits) == 3 and min(waits) > 1.5e9 and now
+
+    found = [row for row in wait_until(after_a_long_wait)["findings"] if row["id"] == "stuck-call"]
+    assert [row["message"].split()[1] for row in found] == [str(process.pid)] * stuck
+
+
 def judged(folder, *profiles):
     """The findings, by id, of profiles whose times are made up and so free of noise."""
     paths = [profile.save(folder / f"{place}.rprof") for place, profile in enumerate(profiles)]
@@ -195,3 +221,19 @@ def test_a_stake_is_what_threads_waited_and_not_the_sum_of_latencies(tmp_path):
     found = judged(tmp_path, profile)
     assert set(found) == {"small-io"}
     assert found["small-io"]["time_ns"] == pytest.approx(500 * MS)
+
+
+@pytest.mark.parametrize("holder, seen_ms, contended", [
+    ({"sleep": 1000}, 3000, True), ({"sleep": 1000}, 0, True), ({"cpu": 1000}, 0, True),
+    ({"cpu": 200, "run_queue": 800}, 600, True), ({"thread": 1000}, 3000, False),
+    ({"thread": 1000}, 0, False), ({"cpu": 200, "run_queue": 800}, 0, False)])
+def test_a_lock_is_not_to_blame_for_a_holder_without_work_or_a_cpu(tmp_path, holder, seen_ms,
+                                                                   contended):
+    profile = timed(holder.get("cpu", 0) + 3)
+    profile.thread(**holder)
+    for _ in range(3):
+        profile.thread(cpu=1, lock=999)
+    profile.wait("worker", "take", cause="lock", ms=2997, object="mutex m", wait_count=30)
+    profile.add("holds", process=profile.process, object="mutex m", stack=profile.stack("worker"),
+                cause=CAUSES.index(next(iter(holder))), time_ns=seen_ms * MS)
+    assert ("lock-contention" in judged(tmp_path, profile)) == contended
