@@ -4,18 +4,12 @@ const data = JSON.parse(document.getElementById('data').textContent);
 data.tables ??= {};
 const totals = data.totals ?? data.diff.totals.after;
 
-// How the reader left this report, for after a reload. A sandboxed frame has no storage.
-const STORAGE_KEY = `ais-stats ${location.pathname} ${totals.start_ns}`;
-const remembered = {};
-function withStorage(use) {
-  try {
-    use(sessionStorage);
-  } catch {
-    // The report works without it.
-  }
+// How the reader left this report, for after a reload. It is saved after each gesture: what a page
+// stores as it is hidden may arrive after the next page has looked for it.
+const remembered = history.state?.run === totals.start_ns ? history.state.remembered : {};
+for (const gesture of ['click', 'input', 'change', 'keyup', 'pointerup', 'hashchange']) {
+  addEventListener(gesture, () => history.replaceState({ run: totals.start_ns, remembered }, ''));
 }
-withStorage((storage) => Object.assign(remembered, JSON.parse(storage.getItem(STORAGE_KEY))));
-addEventListener('pagehide', () => withStorage((storage) => storage.setItem(STORAGE_KEY, JSON.stringify(remembered))));
 
 // An object whose members are remembered.
 const settings = (name, defaults) => (remembered[name] = { ...defaults, ...remembered[name] });
