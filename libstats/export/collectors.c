@@ -12,6 +12,9 @@
 #define PROCESS(field) offsetof(struct ais_process, field)
 #define MOUNT(field) offsetof(struct ais_mount, field)
 #define PEER(field) offsetof(struct ais_peer, field)
+#define SYNCS(field) offsetof(struct ais_file, metadata[AIS_OP_SYNC - AIS_OP_OPEN].field)
+/* Values are whole, and one of the profile's buckets begins at each power of two. */
+#define BELOW(bits) ((UINT64_C(1) << (bits)) - 1)
 #define READ "op=\"read\""
 #define WRITE "op=\"write\""
 #define METADATA "op=\"metadata\""
@@ -41,6 +44,27 @@ static const char *address_of_gpu(const struct ais_profile *profile, const void 
 {
     (void)profile;
     return ((const struct ais_gpu *)row)->pci_address;
+}
+
+/* Of the distributions, only the whole profile's of calls on storage. */
+static const char *op_on_storage(const struct ais_profile *profile, const void *row)
+{
+    const struct ais_distribution *calls = row;
+
+    (void)profile;
+    if (calls->thread || calls->file || calls->kind != AIS_KIND_FILE)
+        return NULL;
+    return ais_op_name(calls->op);
+}
+
+static const char *mount_of_synced(const struct ais_profile *profile, const void *row)
+{
+    const struct ais_file *file = row;
+    const struct ais_mount *mount = ais_profile_row(profile, AIS_MOUNTS, file->mount);
+
+    if (!file->metadata[AIS_OP_SYNC - AIS_OP_OPEN].ops)
+        return NULL;
+    return mount ? mount->path : "";
 }
 
 static const char *cause_of_time(const struct ais_profile *profile, const void *row)
@@ -87,6 +111,65 @@ const struct collector collectors[] = {
             {"ais_cpu_seconds_total", "mode=\"system\"", SECONDS_COUNTER, PROCESS(usage.system_ns)},
             {"ais_major_faults_total", "", COUNTER, PROCESS(usage.major_faults),
              "Page faults that waited for storage"},
+        },
+    },
+    {
+        AIS_PROCESSES,
+        "program",
+        program_of_process,
+        200,
+        {
+            {"ais_wait_seconds_total", "cause=\"io\"", SECONDS_COUNTER,
+             PROCESS(cause_ns[AIS_TIME_IO]),
+             "Time in calls and waits, summed over threads, by cause"},
+            {"ais_wait_seconds_total", "cause=\"fault\"", SECONDS_COUNTER,
+             PROCESS(cause_ns[AIS_TIME_FAULT])},
+            {"ais_wait_seconds_total", "cause=\"lock\"", SECONDS_COUNTER,
+             PROCESS(cause_ns[AIS_TIME_LOCK])},
+            {"ais_wait_seconds_total", "cause=\"gil\"", SECONDS_COUNTER,
+             PROCESS(cause_ns[AIS_TIME_GIL])},
+            {"ais_wait_seconds_total", "cause=\"thread\"", SECONDS_COUNTER,
+             PROCESS(cause_ns[AIS_TIME_THREAD])},
+            {"ais_wait_seconds_total", "cause=\"child\"", SECONDS_COUNTER,
+             PROCESS(cause_ns[AIS_TIME_CHILD])},
+            {"ais_wait_seconds_total", "cause=\"peer\"", SECONDS_COUNTER,
+             PROCESS(cause_ns[AIS_TIME_PEER])},
+            {"ais_wait_seconds_total", "cause=\"sleep\"", SECONDS_COUNTER,
+             PROCESS(cause_ns[AIS_TIME_SLEEP])},
+            {"ais_wait_seconds_total", "cause=\"event\"", SECONDS_COUNTER,
+             PROCESS(cause_ns[AIS_TIME_EVENT])},
+            {"ais_wait_seconds_total", "cause=\"run-queue\"", SECONDS_COUNTER,
+             PROCESS(cause_ns[AIS_TIME_RUN_QUEUE])},
+            {"ais_wait_seconds_total", "cause=\"mpi\"", SECONDS_COUNTER,
+             PROCESS(cause_ns[AIS_TIME_MPI])},
+            {"ais_wait_seconds_total", "cause=\"gpu\"", SECONDS_COUNTER,
+             PROCESS(cause_ns[AIS_TIME_GPU])},
+        },
+    },
+    {
+        AIS_DISTRIBUTIONS,
+        "op",
+        op_on_storage,
+        AIS_OP_WAIT,
+        {
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(10),
+             "How long the successful calls on storage took"},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(12)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(14)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(16)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(18)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(20)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(22)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(24)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(26)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(28)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(30)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(32)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(34)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, BELOW(36)},
+            {"ais_io_latency_seconds", "", LATENCY_BUCKET, UINT64_MAX},
+            {"ais_io_latency_seconds", "", LATENCY_COUNT},
+            {"ais_io_latency_seconds", "", LATENCY_SUM},
         },
     },
     {
@@ -137,6 +220,18 @@ const struct collector collectors[] = {
              "Time in calls, summed over threads, by mount"},
             {"ais_mount_time_seconds_total", WRITE, SECONDS_COUNTER, MOUNT(write.time_ns)},
             {"ais_mount_time_seconds_total", METADATA, SECONDS_COUNTER, MOUNT(metadata.time_ns)},
+        },
+    },
+    {
+        AIS_FILES,
+        "mount",
+        mount_of_synced,
+        50,
+        {
+            {"ais_syncs_total", "", COUNTER, SYNCS(ops), "Calls of fsync and its kin, by mount"},
+            {"ais_sync_errors_total", "", COUNTER, SYNCS(errors), "Those that failed"},
+            {"ais_sync_time_seconds_total", "", SECONDS_COUNTER, SYNCS(time_ns),
+             "Time in them, summed over threads"},
         },
     },
     {

@@ -13,6 +13,10 @@ enum series_kind {
     GAUGE,           /* summed over the running processes */
     ROW_GAUGE,       /* the number of rows */
     LONGEST_GAUGE,   /* the largest value, in seconds */
+    /* The parts of a histogram, whose row is a distribution. */
+    LATENCY_BUCKET, /* the field is the most nanoseconds that a call in it took */
+    LATENCY_COUNT,
+    LATENCY_SUM,
 };
 
 /* The series of one metric stand together, and the first has the help. */

@@ -25,3 +25,16 @@ void prometheus_describe(struct output *output, const char *name, const char *ty
 /* Up to and with the space before the value. */
 void prometheus_begin_sample(struct output *output, const char *name, const char *suffix,
                              struct buffer *labels);
+
+enum {
+    NANOSECOND_PLACES = 9,
+};
+
+/* The same for a histogram's bucket, whose edge has `places` decimals. UINT64_MAX is infinity. */
+void prometheus_begin_bucket(struct output *output, const char *name, const char *labels,
+                             uint64_t edge, unsigned places);
+uint64_t prometheus_count_up_to(const struct ais_histogram *histogram, uint64_t edge);
+
+/* The successful calls that a distribution of the whole profile covers. */
+struct ais_io prometheus_calls_behind(const struct ais_profile *profile,
+                                      const struct ais_distribution *key);

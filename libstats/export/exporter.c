@@ -93,16 +93,29 @@ static struct label_value *label_value_for(const struct collector *collector,
     return slot;
 }
 
-static bool is_counter(const struct series_spec *series)
+static bool is_histogram(const struct series_spec *series)
 {
-    return series->kind == COUNTER || series->kind == SECONDS_COUNTER;
+    return series->kind >= LATENCY_BUCKET;
 }
 
-static int64_t value_of(const struct series_spec *series, const void *row)
+static bool is_counter(const struct series_spec *series)
 {
+    return series->kind == COUNTER || series->kind == SECONDS_COUNTER || is_histogram(series);
+}
+
+static int64_t value_of(const struct series_spec *series, const struct ais_profile *profile,
+                        const void *row)
+{
+    const struct ais_distribution *calls = row;
     uint64_t value = 1;
 
-    if (series->kind != ROW_GAUGE)
+    if (series->kind == LATENCY_BUCKET)
+        value = prometheus_count_up_to(&calls->latency, series->field);
+    else if (series->kind == LATENCY_COUNT)
+        value = ais_histogram_count(&calls->latency);
+    else if (series->kind == LATENCY_SUM)
+        value = prometheus_calls_behind(profile, calls).time_ns;
+    else if (series->kind != ROW_GAUGE)
         memcpy(&value, (const char *)row + series->field, sizeof(value));
     return value > INT64_MAX ? 0 : (int64_t)value;
 }
@@ -113,12 +126,12 @@ enum row_source {
     RUNNING_BEFORE, /* and so counted already */
 };
 
-static void add_row(const struct collector *collector, struct label_value *slot, const void *row,
-                    enum row_source kind)
+static void add_row(const struct collector *collector, struct label_value *slot,
+                    const struct ais_profile *profile, const void *row, enum row_source kind)
 {
     for (size_t i = 0; i < MAX_SERIES && collector->series[i].metric; i++) {
         const struct series_spec *series = &collector->series[i];
-        int64_t value = value_of(series, row), *sum = &slot->sums[i];
+        int64_t value = value_of(series, profile, row), *sum = &slot->sums[i];
 
         if (is_counter(series))
             __builtin_add_overflow(*sum, kind == RUNNING_BEFORE ? -value : value, sum);
@@ -158,9 +171,9 @@ static void add_table(struct ais_exporter *exporter, size_t index,
 
         struct label_value *slot = label_value_for(collector, &exporter->labels[index], label);
 
-        add_row(collector, slot, row, kind);
+        add_row(collector, slot, profile, row, kind);
         if (before)
-            add_row(collector, slot, before, RUNNING_BEFORE);
+            add_row(collector, slot, exporter->before, before, RUNNING_BEFORE);
     }
 }
 
@@ -206,17 +219,26 @@ static void write_series(struct output *output, struct buffer *labels,
                          const struct label_values *known)
 {
     const struct series_spec *series = &collector->series[index];
+    const char *type = is_counter(series) ? "counter" : "gauge";
+    const char *suffix = series->kind == LATENCY_COUNT ? "_count"
+                         : series->kind == LATENCY_SUM ? "_sum"
+                                                       : "";
 
     if (series->help)
-        prometheus_describe(output, series->metric, is_counter(series) ? "counter" : "gauge",
+        prometheus_describe(output, series->metric, is_histogram(series) ? "histogram" : type,
                             series->help);
     for (size_t i = 0; i < known->count; i++) {
         int64_t value = known->values[i].shown[index];
 
         labels_add(buffer_clear(labels), "", collector->label, known->values[i].label);
         labels_append(labels, series->labels);
-        prometheus_begin_sample(output, series->metric, "", labels);
-        if (series->kind == SECONDS_COUNTER || series->kind == LONGEST_GAUGE)
+        if (series->kind == LATENCY_BUCKET)
+            prometheus_begin_bucket(output, series->metric, buffer_text(labels), series->field,
+                                    NANOSECOND_PLACES);
+        else
+            prometheus_begin_sample(output, series->metric, suffix, labels);
+        if (series->kind == SECONDS_COUNTER || series->kind == LONGEST_GAUGE ||
+            series->kind == LATENCY_SUM)
             output_format(output, "%" PRIu64 ".%09" PRIu64 "\n", value / SECOND, value % SECOND);
         else
             output_format(output, "%" PRId64 "\n", value);

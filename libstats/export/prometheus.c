@@ -22,7 +22,6 @@ enum {
 };
 
 enum {
-    NANOSECOND_PLACES = 9,
     HISTOGRAM_BITS = 36, /* the last finite edge: 69 s, or 64 GiB */
 };
 
@@ -129,13 +128,13 @@ void prometheus_begin_sample(struct output *output, const char *name, const char
     output_char(output, ' ');
 }
 
-/* The successful calls that a distribution of the whole profile covers. */
-static struct ais_io calls_behind(const struct view *view, const struct ais_distribution *key)
+struct ais_io prometheus_calls_behind(const struct ais_profile *profile,
+                                      const struct ais_distribution *key)
 {
     struct ais_io calls = {0};
 
-    for (ais_id id = ais_profile_count(view->profile, AIS_FILES); id; id--) {
-        const struct ais_file *file = ais_profile_row(view->profile, AIS_FILES, id);
+    for (ais_id id = ais_profile_count(profile, AIS_FILES); id; id--) {
+        const struct ais_file *file = ais_profile_row(profile, AIS_FILES, id);
         const struct ais_metadata *syncs = &file->metadata[AIS_OP_SYNC - AIS_OP_OPEN];
         struct ais_io synced = {syncs->ops, 0, syncs->errors, syncs->time_ns};
 
@@ -145,9 +144,9 @@ static struct ais_io calls_behind(const struct view *view, const struct ais_dist
                                                      : &synced);
     }
     calls.ops = count_difference(calls.ops, calls.errors);
-    for (ais_id id = ais_profile_count(view->profile, AIS_FAILURES); id; id--) {
-        const struct ais_failure *failure = ais_profile_row(view->profile, AIS_FAILURES, id);
-        const struct ais_file *file = ais_profile_row(view->profile, AIS_FILES, failure->file);
+    for (ais_id id = ais_profile_count(profile, AIS_FAILURES); id; id--) {
+        const struct ais_failure *failure = ais_profile_row(profile, AIS_FAILURES, id);
+        const struct ais_file *file = ais_profile_row(profile, AIS_FILES, failure->file);
 
         if (file && file->kind == key->kind && failure->op == key->op)
             calls.time_ns = count_difference(calls.time_ns, failure->time_ns);
@@ -168,10 +167,31 @@ static uint64_t sum_of(const struct exposition *page, const struct column *colum
     if (schema->table != AIS_DISTRIBUTIONS)
         return AIS_UNKNOWN;
 
-    struct ais_io calls = calls_behind(page->view, row);
+    struct ais_io calls = prometheus_calls_behind(page->view->profile, row);
     if (calls.ops != count)
         return AIS_UNKNOWN;
     return column->offset == offsetof(struct ais_distribution, size) ? calls.bytes : calls.time_ns;
+}
+
+uint64_t prometheus_count_up_to(const struct ais_histogram *histogram, uint64_t edge)
+{
+    uint64_t count = 0;
+
+    for (uint32_t i = 0; i < histogram->length && ais_bucket_floor(histogram->first + i) <= edge;
+         i++)
+        count_add(&count, histogram->counts[i]);
+    return count;
+}
+
+void prometheus_begin_bucket(struct output *output, const char *name, const char *labels,
+                             uint64_t edge, unsigned places)
+{
+    output_format(output, "%s_bucket{%s%sle=\"", name, labels, *labels ? "," : "");
+    if (edge == UINT64_MAX)
+        output_text(output, "+Inf");
+    else
+        output_decimal(output, edge, places);
+    output_text(output, "\"} ");
 }
 
 /* An edge is one below a power of four: values are whole, and a bucket begins at each power. */
@@ -182,19 +202,12 @@ static void write_histogram(struct exposition *page, const struct metric *metric
     struct output *output = page->output;
     const char *labels = buffer_text(&page->labels);
     uint64_t count = 0;
-    uint32_t taken = 0;
 
     for (unsigned bits = metric->places ? 10 : 0; bits <= HISTOGRAM_BITS + 2; bits += 2) {
         uint64_t edge = bits > HISTOGRAM_BITS ? UINT64_MAX : (UINT64_C(1) << bits) - 1;
 
-        while (taken < histogram->length && ais_bucket_floor(histogram->first + taken) <= edge)
-            count_add(&count, histogram->counts[taken++]);
-        output_format(output, "%s_bucket{%s%sle=\"", metric->name, labels, *labels ? "," : "");
-        if (edge == UINT64_MAX)
-            output_text(output, "+Inf");
-        else
-            output_decimal(output, edge, metric->places);
-        output_text(output, "\"} ");
+        count = prometheus_count_up_to(histogram, edge);
+        prometheus_begin_bucket(output, metric->name, labels, edge, metric->places);
         output_unsigned(output, count);
         output_char(output, '\n');
     }

@@ -1,45 +1,14 @@
-"""--serve, scraped over loopback by these tests and by Prometheus."""
-import http.client
-import json
+"""--serve, scraped over loopback."""
 import os
 import shutil
 import socket
 import subprocess
-from pathlib import Path
-from urllib.parse import quote, urlsplit
 
-import pytest
-from harness import AIS_STATS, PYTHON, built, need, preloaded, run, wait_until
+from harness import AIS_STATS, PYTHON, built, need, preloaded, run
+from serving import PIPES, get, scrape
 
 ACTOR = built("command/actor")
-PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
 WRITTEN = 'ais_io_bytes_total{program="actor",op="write"}'
-
-
-def get(port, path="/metrics", method="GET"):
-    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
-    try:
-        connection.request(method, path)
-        response = connection.getresponse()
-        return response.status, response.read().decode()
-    finally:
-        connection.close()
-
-
-def scrape(port):
-    lines = [line.rpartition(" ") for line in get(port)[1].splitlines() if line[0] != "#"]
-    return {series: float(value) for series, _, value in lines}
-
-
-@pytest.fixture
-def port(start, segments):
-    server = start(AIS_STATS, "--serve", 0, **PIPES)
-    address = urlsplit(server.stdout.readline().split()[1].decode())
-    assert address.hostname == "127.0.0.1"
-    yield address.port
-    server.terminate()
-    assert server.wait(30) == 0
-    assert not list(segments.glob("rprof-*"))
 
 
 def test_counters_never_go_back_as_processes_come_and_go(port, start):
@@ -73,7 +42,35 @@ def test_counters_never_go_back_as_processes_come_and_go(port, start):
 def test_thread_time_is_counted_by_cause(port):
     run("sleep", "0.2", env=preloaded())
 
-    assert 0.2 <= scrape(port)['ais_thread_time_seconds_total{cause="sleep"}'] < 30
+    metrics = scrape(port)
+    assert 0.2 <= metrics['ais_thread_time_seconds_total{cause="sleep"}'] < 30
+    assert 0.2 <= metrics['ais_wait_seconds_total{program="sleep",cause="sleep"}'] < 30
+
+
+def test_syncs_and_latencies_outlast_their_processes(port, start):
+    script = """
+import os, sys, time
+fd, began = os.open("log", os.O_WRONLY | os.O_CREAT), time.monotonic()
+for _ in range(7):
+    os.write(fd, b"x"), os.fsync(fd)
+print(time.monotonic() - began, flush=True)
+sys.stdin.read()"""
+    writers = [start(PYTHON, "-B", "-c", script, env=preloaded(), **PIPES) for _ in range(2)]
+    seconds = sum(float(writer.stdout.readline()) for writer in writers)
+    for writer in writers:
+        assert scrape(port)['ais_io_latency_seconds_count{op="sync"}'] == 14
+        writer.communicate()
+    metrics = scrape(port)
+
+    def values(start):
+        return [value for series, value in metrics.items() if series.startswith(start)]
+
+    assert values("ais_syncs_total") == [14] and values("ais_sync_errors_total") == [0]
+    assert 0 < metrics['ais_io_latency_seconds_sum{op="sync"}'] < seconds
+    assert values("ais_sync_time_seconds_total") == values('ais_io_latency_seconds_sum{op="sync"}')
+    for op in "sync", "write":
+        buckets = values(f'ais_io_latency_seconds_bucket{{op="{op}"')
+        assert len(buckets) == 15 and buckets == sorted(buckets) and buckets[-2:] == [14, 14]
 
 
 def test_bytes_are_counted_by_peer(port):
@@ -118,22 +115,3 @@ def test_other_requests_and_a_silent_client(port):
 def test_a_port_that_is_taken(port):
     result = run(AIS_STATS, "--serve", f"127.0.0.1:{port}", text=True)
     assert result.returncode == 1 and "Address already in use" in result.stderr
-
-
-def test_prometheus_scrapes_it(port, start):
-    run(ACTOR, "write", "a", 4321, env=preloaded())
-    Path("prometheus.yml").write_text(json.dumps({"scrape_configs": [{
-        "job_name": "ais-stats", "scrape_interval": "500ms",
-        "static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}]}))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        own_port = probe.getsockname()[1]
-    with open("log", "w") as log:
-        start(need("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=data",
-              f"--web.listen-address=127.0.0.1:{own_port}", stderr=log)
-    wait_until(lambda: "ready to receive" in Path("log").read_text(), seconds=90)
-
-    def answer():
-        _, body = get(own_port, f"/api/v1/query?query={quote(WRITTEN)}")
-        return json.loads(body)["data"]["result"]
-
-    assert wait_until(answer, seconds=90)[0]["value"][1] == "4321"
