@@ -44,6 +44,8 @@ if has_reader
   subdir('libstats')
   subdir('ais-stats')
   subdir('manual')
+  subdir('python')
+  subdir('monitoring')
   subdir('examples')
   if cmocka.found()
     subdir('tests')

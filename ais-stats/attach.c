@@ -1,5 +1,8 @@
 /* ais-stats -p PID, and --watch alone. */
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "complain.h"
@@ -36,6 +39,12 @@ static bool begin(struct following *following)
     return true;
 }
 
+static bool announce(unsigned fd)
+{
+    return !fd || write((int)fd, "\n", 1) == 1 ||
+           complain("cannot write to descriptor %u of --ready-fd: %s", fd, strerror(errno));
+}
+
 int attach_to_target(const struct options *options)
 {
     struct following following = {
@@ -44,8 +53,13 @@ int attach_to_target(const struct options *options)
         .on_signal = on_signal,
     };
 
+    /* Later, that number could be one of the command's own descriptors. */
+    if (options->ready_fd && fcntl((int)options->ready_fd, F_GETFD) < 0) {
+        complain("descriptor %u of --ready-fd is not open", options->ready_fd);
+        return EXIT_FAILURE;
+    }
     raise_descriptor_limit();
-    if (!begin(&following)) {
+    if (!begin(&following) || !announce(options->ready_fd)) {
         live_close(following.live);
         sampler_close(following.sampler);
         ais_target_close(following.target);

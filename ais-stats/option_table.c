@@ -18,6 +18,8 @@ const struct option_spec option_table[] = {
     {"immediate", 'i', FLAG, NULL, ATTACH, "report now, not when it ends", AT(immediately)},
     {"duration", 0, DURATION, "TIME", FOLLOWING, "report only the next TIME, such as 10s",
      AT(duration_ns), .least = MILLISECOND},
+    {"ready-fd", 0, NUMBER, "N", ATTACH, "write an empty line to descriptor N once attached",
+     AT(ready_fd), .least = 1},
     {"no-children", 0, FLAG, NULL, LAUNCH | ATTACH, "keep to the one process",
      .variable = "AIS_STATS_CHILDREN", .implied = "0"},
     {"wait-all", 0, FLAG, NULL, LAUNCH | ATTACH, "wait for descendants that outlive it",

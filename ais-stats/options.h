@@ -55,6 +55,7 @@ struct options {
     uint64_t every_ns;
     uint64_t checkpoint_ns;
     unsigned max_ended;
+    unsigned ready_fd; /* 0 for none */
     bool wait_all;
     bool debuginfod;
 

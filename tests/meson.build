@@ -23,6 +23,7 @@ foreach folder : [
   'live',
   'html',
   'counters',
+  'python',
   'time',
   'abi',
   'install',

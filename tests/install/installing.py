@@ -106,14 +106,14 @@ def new_user(unprivileged=False):
         yield User(Path(home).resolve(), identity)
 
 
-def check_the_main_job(user, wrapper=(), flags=()):
+def check_the_main_job(user, wrapper=(), flags=(), command=None, libdir=None):
     """Returns the paths of the agent and the libc that the job had."""
     job, data = user.job(*flags)
     outputs = ["-o", "run.json", "-o", "run.txt", "-o", "run.html"]
-    result = user.run(*wrapper, user.command, *outputs, job, data, status=3)
+    result = user.run(*wrapper, command or user.command, *outputs, job, data, status=3)
     assert result.stderr == ""
     loaded = set(map(Path, result.stdout.splitlines()))
-    assert user.libdir / "libais-agent.so.0" in loaded
+    assert (libdir or user.libdir) / "libais-agent.so.0" in loaded
 
     report = Report(json.loads((user.home / "run.json").read_text()))
     assert report.file(data)["read"]["bytes"] == DATA_BYTES

@@ -85,9 +85,11 @@ def test_exactly_these_files_are_installed(user):
     shared = ["man/man1/ais-stats.1", "man/man3/libais-stats.3", "man/man7/ais-agent.7",
               "bash-completion/completions/ais-stats.bash", "zsh/site-functions/_ais-stats",
               "fish/vendor_completions.d/ais-stats.fish", "doc/ais-stats/LICENSE",
-              "doc/ais-stats/install.md"]
+              "doc/ais-stats/install.md", "ais-stats/dashboard.json", "ais-stats/alerts.yml"]
+    module, = user.prefix.glob("lib/python3*/*-packages/ais_stats")
     expected = {user.command, *(user.libdir / name for name in libraries),
                 *(user.prefix / "share" / name for name in shared),
+                *(module / path.name for path in SOURCE.glob("python/ais_stats/*.*")),
                 *(user.prefix / "include" / header for header in HEADERS)}
     installed = {path for path in user.prefix.rglob("*") if not path.is_dir()}
     assert expected <= installed

@@ -85,3 +85,12 @@ def test_a_distributions_flags_leave_the_agent_all_its_wrappers(tmp_path):
         check=True)
     run(need("ninja"), "-C", tmp_path, timeout=1500, check=True)
     assert exports(tmp_path / "agent/libais-agent.so") == exports(AGENT)
+
+
+def test_on_another_distribution_the_missing_tools_are_named(tmp_path):
+    for tool in "dirname", "cc", "python3":
+        (tmp_path / tool).symlink_to(need(tool))
+    result = run(SOURCE / "scripts/setup", env={"PATH": str(tmp_path)}, text=True)
+    assert result.returncode == 1
+    assert result.stderr.startswith("setup: these tools are missing: meson ninja pkg-config\n")
+    assert "dnf install" in result.stderr
