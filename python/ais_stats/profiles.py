@@ -49,6 +49,18 @@ def _flattened(row: Row, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield prefix + key, value
 
 
+def _column(values: list[Any]) -> pandas.Series:
+    import pandas
+
+    if {type(value) for value in values} - {type(None)} != {int}:
+        return pandas.Series(values)
+    # Given a None among them, pandas would take the integers through floats.
+    known = [value or 0 for value in values]
+    column = pandas.Series(known, dtype="Int64" if max(known) < 1 << 63 else "UInt64")
+    column[[value is None for value in values]] = pandas.NA
+    return column
+
+
 class Profile:
     """What load() returns, and what profile() fills in when its block ends."""
 
@@ -85,7 +97,9 @@ class Profile:
         """The rows as a DataFrame. A column of integers stays one, also where some are unknown."""
         import pandas
 
-        return pandas.DataFrame(self.rows(table), dtype=object).convert_dtypes()
+        rows = self.rows(table)
+        return pandas.DataFrame({key: _column([row[key] for row in rows])
+                                 for key in (rows[0] if rows else ())})
 
     def report(self, *options: str) -> str:
         """The text report, shaped by the command's options: report("--top", "20")."""
