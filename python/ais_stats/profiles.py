@@ -116,5 +116,6 @@ class Profile:
 def load(path: FileName, *others: FileName) -> Profile:
     """Reads saved profiles or segments, and merges them."""
     loaded = Profile()
-    loaded._saved = _run("--format", "rprof", "--read", *map(os.path.abspath, (path, *others)))
+    files = [os.path.abspath(file) for file in (path, *others)]
+    loaded._saved = _run("--format", "rprof", "--read", *files)
     return loaded
