@@ -12,6 +12,10 @@
 #include "outputs.h"
 #include "sampler.h"
 
+enum {
+    SHORT_LOOK_MS = 100, /* with -i, at a process that has no agent to have kept its past */
+};
+
 /* A signal that would end the reader brings the report forward. The target never gets one. */
 static bool on_signal(struct following *following, const struct signalfd_siginfo *signal)
 {
@@ -67,5 +71,7 @@ int attach_to_target(const struct options *options)
     }
     if (!options->immediately || options->duration_ns)
         follow(&following);
+    else if (ais_target_outsiders(following.target))
+        ais_target_wait_or(following.target, following.signals.fd, SHORT_LOOK_MS);
     return follow_finish(&following) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

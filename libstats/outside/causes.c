@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +13,8 @@
 #include "outside/subject.h"
 #include "proc/proc.h"
 #include "profile/samples.h"
+#include "rprof/names.h"
+#include "symbols/access.h"
 
 enum sort {
     PLAIN,
@@ -22,53 +23,56 @@ enum sort {
     PATH_AT,    /* in the second */
     POLL,
     SELECT,
+    EPOLL,
+    SIGNAL,
     FUTEX,
     FILE_LOCK,
     CHILD,
 };
 
 // clang-format off
+#define ON_FD(name, op) {SYS_##name, DESCRIPTOR, AIS_TIME_UNKNOWN, AIS_OP_##op}
+#define ON_FILE(name, sort, op) {SYS_##name, sort, AIS_TIME_IO, AIS_OP_##op}
+#define WAIT(name, sort, cause) {SYS_##name, sort, AIS_TIME_##cause}
+
 static const struct system_call {
     long number;
     enum sort sort;
     enum ais_time_cause cause;
+    enum ais_op op;
 } system_calls[] = {
-    {SYS_read, DESCRIPTOR}, {SYS_readv, DESCRIPTOR}, {SYS_pread64, DESCRIPTOR},
-    {SYS_preadv, DESCRIPTOR}, {SYS_preadv2, DESCRIPTOR}, {SYS_write, DESCRIPTOR},
-    {SYS_writev, DESCRIPTOR}, {SYS_pwrite64, DESCRIPTOR}, {SYS_pwritev, DESCRIPTOR},
-    {SYS_pwritev2, DESCRIPTOR}, {SYS_fsync, DESCRIPTOR}, {SYS_fdatasync, DESCRIPTOR},
-    {SYS_sync_file_range, DESCRIPTOR}, {SYS_syncfs, DESCRIPTOR}, {SYS_fallocate, DESCRIPTOR},
-    {SYS_ftruncate, DESCRIPTOR}, {SYS_getdents64, DESCRIPTOR}, {SYS_ioctl, DESCRIPTOR},
-    {SYS_fstat, DESCRIPTOR}, {SYS_sendfile, DESCRIPTOR}, {SYS_splice, DESCRIPTOR},
-    {SYS_copy_file_range, DESCRIPTOR}, {SYS_recvfrom, DESCRIPTOR}, {SYS_recvmsg, DESCRIPTOR},
-    {SYS_recvmmsg, DESCRIPTOR}, {SYS_sendto, DESCRIPTOR}, {SYS_sendmsg, DESCRIPTOR},
-    {SYS_sendmmsg, DESCRIPTOR}, {SYS_accept, DESCRIPTOR}, {SYS_accept4, DESCRIPTOR},
-    {SYS_connect, DESCRIPTOR},
+    ON_FD(read, READ), ON_FD(readv, READ), ON_FD(pread64, READ), ON_FD(preadv, READ),
+    ON_FD(preadv2, READ), ON_FD(recvfrom, READ), ON_FD(recvmsg, READ), ON_FD(recvmmsg, READ),
+    ON_FD(splice, READ), ON_FD(copy_file_range, READ),
+    ON_FD(write, WRITE), ON_FD(writev, WRITE), ON_FD(pwrite64, WRITE), ON_FD(pwritev, WRITE),
+    ON_FD(pwritev2, WRITE), ON_FD(sendto, WRITE), ON_FD(sendmsg, WRITE), ON_FD(sendmmsg, WRITE),
+    ON_FD(sendfile, WRITE),
+    ON_FD(fsync, SYNC), ON_FD(fdatasync, SYNC), ON_FD(sync_file_range, SYNC), ON_FD(syncfs, SYNC),
+    ON_FD(getdents64, LIST), ON_FD(fstat, STAT), ON_FD(fallocate, NONE), ON_FD(ftruncate, NONE),
+    ON_FD(ioctl, NONE), ON_FD(accept, NONE), ON_FD(accept4, NONE), ON_FD(connect, NONE),
 
-    {SYS_openat, PATH_AT, AIS_TIME_IO}, {SYS_newfstatat, PATH_AT, AIS_TIME_IO},
-    {SYS_statx, PATH_AT, AIS_TIME_IO}, {SYS_unlinkat, PATH_AT, AIS_TIME_IO},
-    {SYS_renameat2, PATH_AT, AIS_TIME_IO}, {SYS_mkdirat, PATH_AT, AIS_TIME_IO},
-    {SYS_faccessat, PATH_AT, AIS_TIME_IO}, {SYS_statfs, PATH, AIS_TIME_IO},
-    {SYS_execve, PATH, AIS_TIME_IO}, {SYS_close, PLAIN, AIS_TIME_IO},
-    {SYS_sync, PLAIN, AIS_TIME_IO}, {SYS_msync, PLAIN, AIS_TIME_IO},
-    {SYS_io_getevents, PLAIN, AIS_TIME_IO}, {SYS_io_pgetevents, PLAIN, AIS_TIME_IO},
+    ON_FILE(openat, PATH_AT, OPEN), ON_FILE(newfstatat, PATH_AT, STAT),
+    ON_FILE(statx, PATH_AT, STAT), ON_FILE(faccessat, PATH_AT, STAT),
+    ON_FILE(unlinkat, PATH_AT, UNLINK), ON_FILE(renameat, PATH_AT, RENAME),
+    ON_FILE(renameat2, PATH_AT, RENAME), ON_FILE(mkdirat, PATH_AT, NONE),
+    ON_FILE(statfs, PATH, NONE), ON_FILE(execve, PATH, NONE), ON_FILE(close, PLAIN, CLOSE),
+    ON_FILE(sync, PLAIN, SYNC), ON_FILE(msync, PLAIN, SYNC),
+    ON_FILE(io_getevents, PLAIN, WAIT), ON_FILE(io_pgetevents, PLAIN, WAIT),
 
-    {SYS_futex, FUTEX, AIS_TIME_THREAD}, {SYS_semop, PLAIN, AIS_TIME_THREAD},
-    {SYS_semtimedop, PLAIN, AIS_TIME_THREAD}, {SYS_msgrcv, PLAIN, AIS_TIME_THREAD},
-    {SYS_msgsnd, PLAIN, AIS_TIME_THREAD}, {SYS_mq_timedreceive, PLAIN, AIS_TIME_THREAD},
-    {SYS_mq_timedsend, PLAIN, AIS_TIME_THREAD},
-    {SYS_flock, FILE_LOCK, AIS_TIME_LOCK}, {SYS_fcntl, FILE_LOCK, AIS_TIME_LOCK},
-    {SYS_wait4, CHILD, AIS_TIME_CHILD}, {SYS_waitid, CHILD, AIS_TIME_CHILD},
-    {SYS_nanosleep, PLAIN, AIS_TIME_SLEEP}, {SYS_clock_nanosleep, PLAIN, AIS_TIME_SLEEP},
-    {SYS_ppoll, POLL, AIS_TIME_EVENT}, {SYS_pselect6, SELECT, AIS_TIME_EVENT},
-    {SYS_epoll_pwait, PLAIN, AIS_TIME_EVENT}, {SYS_rt_sigsuspend, PLAIN, AIS_TIME_EVENT},
-    {SYS_rt_sigtimedwait, PLAIN, AIS_TIME_EVENT},
+    WAIT(futex, FUTEX, THREAD), WAIT(semop, PLAIN, THREAD), WAIT(semtimedop, PLAIN, THREAD),
+    WAIT(msgrcv, PLAIN, THREAD), WAIT(msgsnd, PLAIN, THREAD),
+    WAIT(mq_timedreceive, PLAIN, THREAD), WAIT(mq_timedsend, PLAIN, THREAD),
+    WAIT(flock, FILE_LOCK, LOCK), WAIT(fcntl, FILE_LOCK, LOCK),
+    WAIT(wait4, CHILD, CHILD), WAIT(waitid, CHILD, CHILD),
+    WAIT(nanosleep, PLAIN, SLEEP), WAIT(clock_nanosleep, PLAIN, SLEEP),
+    WAIT(ppoll, POLL, EVENT), WAIT(pselect6, SELECT, EVENT), WAIT(epoll_pwait, EPOLL, EVENT),
+    WAIT(rt_sigsuspend, SIGNAL, EVENT), WAIT(rt_sigtimedwait, SIGNAL, EVENT),
 #ifdef __x86_64__
-    {SYS_open, PATH, AIS_TIME_IO}, {SYS_stat, PATH, AIS_TIME_IO}, {SYS_lstat, PATH, AIS_TIME_IO},
-    {SYS_unlink, PATH, AIS_TIME_IO}, {SYS_rename, PATH, AIS_TIME_IO}, {SYS_mkdir, PATH, AIS_TIME_IO},
-    {SYS_poll, POLL, AIS_TIME_EVENT}, {SYS_select, SELECT, AIS_TIME_EVENT},
-    {SYS_epoll_wait, PLAIN, AIS_TIME_EVENT}, {SYS_pause, PLAIN, AIS_TIME_EVENT},
-    {SYS_vfork, PLAIN, AIS_TIME_CHILD},
+    ON_FILE(open, PATH, OPEN), ON_FILE(stat, PATH, STAT), ON_FILE(lstat, PATH, STAT),
+    ON_FILE(access, PATH, STAT), ON_FILE(unlink, PATH, UNLINK), ON_FILE(rename, PATH, RENAME),
+    ON_FILE(mkdir, PATH, NONE),
+    WAIT(poll, POLL, EVENT), WAIT(select, SELECT, EVENT), WAIT(epoll_wait, EPOLL, EVENT),
+    WAIT(pause, SIGNAL, EVENT), WAIT(vfork, PLAIN, CHILD),
 #endif
 };
 
@@ -83,6 +87,9 @@ static const struct {
     {"locks_", AIS_TIME_LOCK}, {"setlk", AIS_TIME_LOCK}, {"sk_wait", AIS_TIME_PEER},
     {"accept", AIS_TIME_PEER}, {"unix_stream", AIS_TIME_PEER}, {"folio_wait", AIS_TIME_IO},
     {"io_schedule", AIS_TIME_IO}, {"io_cqring", AIS_TIME_IO},
+    {"jbd2", AIS_TIME_IO}, {"bio_wait", AIS_TIME_IO}, {"on_buffer", AIS_TIME_IO},
+    {"xlog", AIS_TIME_IO}, {"dirty_pages", AIS_TIME_IO}, {"rpc_wait", AIS_TIME_IO},
+    {"kernel_clone", AIS_TIME_CHILD},
 };
 // clang-format on
 
@@ -98,54 +105,74 @@ static enum ais_time_cause cause_by_wait_channel(int pid, int tid)
     return AIS_TIME_UNKNOWN;
 }
 
-static void sight_descriptor(struct subject *subject, int tid, int fd, struct sighting *sighting)
+/* "anon_inode:[eventfd]" and "pipe:[81]" are "[eventfd]" and "[pipe]". */
+static const char *file_name(struct ais_profile *profile, const char *link)
 {
-    char link[48], path[PATH_MAX] = "";
-    struct statx status;
+    const char *label = starts_with(link, "anon_inode:") ? strchr(link, ':') + 1 : link;
 
-    snprintf(link, sizeof(link), "/proc/%d/fd/%d", tid, fd);
-    /* The file's server may be what hangs. */
-    if (readlink(link, path, sizeof(path) - 1) <= 0 ||
-        statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) != 0)
-        return;
-
-    struct ais_file file = {.kind = descriptor_kind(path, status.stx_mode)};
-    const char *address = file.kind == AIS_KIND_SOCKET
-                              ? sockets_address(&subject->sockets, tid, status.stx_ino)
-                              : NULL;
-
-    sighting->cause = cause_of_call(&file);
-    if (address || path[0] == '/' || file.kind == AIS_KIND_OTHER)
-        sighting->object = profile_text(subject->profile, address ? address : path);
-    else
-        sighting->object = profile_format(subject->profile, "%s %llu", ais_kind_name(file.kind),
-                                          (unsigned long long)status.stx_ino);
+    if (*link == '/')
+        return profile_format(profile, "%.*s", (int)access_path_length(link), link);
+    label += *label == '[';
+    return profile_format(profile, "[%.*s]", (int)strcspn(label, ":]"), label);
 }
 
-static const char *read_path(const struct subject *subject, uint64_t address)
+/* Sets the path, the kind and the cause. Returns the inode. */
+static uint64_t sight_file(struct subject *subject, const char *link, struct sighting *sighting)
 {
     char path[PATH_MAX];
+    ssize_t length = readlink(link, path, sizeof(path) - 1);
+    struct statx status;
 
-    path[subject_read(subject, address, path, sizeof(path) - 1)] = '\0';
-    return profile_text(subject->profile, path);
+    /* The file's server may be what hangs. */
+    if (length <= 0 ||
+        statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) != 0)
+        return 0;
+    path[length] = '\0';
+    sighting->kind = descriptor_kind(path, status.stx_mode);
+    sighting->cause = cause_of_call(&(struct ais_file){.kind = sighting->kind});
+    sighting->object = sighting->path = file_name(subject->profile, path);
+    return status.stx_ino;
 }
 
-static void sight_poll(struct subject *subject, int tid, const struct task_call *call,
+void sight_descriptor(struct subject *subject, int tid, int fd, struct sighting *sighting)
+{
+    char link[48];
+
+    snprintf(link, sizeof(link), "/proc/%d/fd/%d", tid, fd);
+
+    uint64_t inode = sight_file(subject, link, sighting);
+
+    if (sighting->kind == AIS_KIND_SOCKET) {
+        struct socket_peer peer = sockets_peer(&subject->sockets, tid, link, inode);
+
+        sighting->object = profile_text(subject->profile, peer.name);
+        sighting->outbound = peer.outbound;
+    } else if (sighting->kind == AIS_KIND_PIPE && *sighting->path != '/') {
+        sighting->object = profile_format(subject->profile, "pipe %" PRIu64, inode);
+    }
+}
+
+/* `folder` is the descriptor that a relative path starts from. */
+static void sight_path(struct subject *subject, int tid, int folder, uint64_t address,
                        struct sighting *sighting)
 {
-    uint32_t count = (uint32_t)call->arguments[1];
-    struct pollfd only;
+    char path[PATH_MAX], link[48], start[PATH_MAX] = "";
 
-    if (count == 0)
-        sighting->cause = AIS_TIME_SLEEP;
-    else if (count == 1 &&
-             subject_read(subject, call->arguments[0], &only, sizeof(only)) == sizeof(only))
-        sight_descriptor(subject, tid, only.fd, sighting);
+    path[subject_read(subject, address, path, sizeof(path) - 1)] = '\0';
+    if (folder == AT_FDCWD)
+        snprintf(link, sizeof(link), "/proc/%d/cwd", tid);
+    else
+        snprintf(link, sizeof(link), "/proc/%d/fd/%d", tid, folder);
+    if (*path != '/' && readlink(link, start, sizeof(start) - 1) <= 0)
+        return;
+    sighting->object = sighting->path =
+        profile_format(subject->profile, "%s%s%s", start, *path && strlen(start) > 1 ? "/" : "",
+                       path + (starts_with(path, "./") ? 2 : 0));
 }
 
-static void sight_file_lock(struct subject *subject, int tid, const struct task_call *call,
-                            struct sighting *sighting)
+static void sight_file_lock(struct subject *subject, int tid, struct sighting *sighting)
 {
+    const struct task_call *call = &sighting->call;
     int fd = (int)call->arguments[0], command = (int)call->arguments[1];
 
     sight_descriptor(subject, tid, fd, sighting);
@@ -199,66 +226,97 @@ static const struct system_call *find_system_call(long number)
     return NULL;
 }
 
-static void sight_call(struct subject *subject, int tid, const struct task_call *call,
+static void sight_call(struct subject *subject, const struct task *task,
+                       const struct system_call *known, const struct raw_stack *stack,
                        struct sighting *sighting)
 {
-    const struct system_call *known = find_system_call(call->number);
+    const uint64_t *arguments = sighting->call.arguments;
+    int tid = task->tid;
 
-    if (!known) {
-        sighting->cause = cause_by_wait_channel(subject->pid, tid);
-        /* A sleep or a poll that was stopped and continued goes on under this number. */
-        if (call->number != SYS_restart_syscall)
-            sighting->object = profile_format(subject->profile, "system call %ld", call->number);
-        return;
-    }
-    if (known->cause)
-        sighting->cause = known->cause;
+    sighting->cause = known->cause;
+    sighting->op = known->op;
     switch (known->sort) {
     case PLAIN:
         break;
     case DESCRIPTOR:
-        sight_descriptor(subject, tid, (int)call->arguments[0], sighting);
+        sight_descriptor(subject, tid, (int)arguments[0], sighting);
         break;
     case PATH:
+        sight_path(subject, tid, AT_FDCWD, arguments[0], sighting);
+        break;
     case PATH_AT:
-        sighting->object = read_path(subject, call->arguments[known->sort == PATH_AT]);
+        sight_path(subject, tid, (int)arguments[0], arguments[1], sighting);
         break;
     case POLL:
-        sight_poll(subject, tid, call, sighting);
+        sight_poll(subject, tid, sighting);
         break;
     case SELECT:
-        sighting->cause = (int)call->arguments[0] ? AIS_TIME_EVENT : AIS_TIME_SLEEP;
+        sight_select(subject, tid, sighting);
+        break;
+    case EPOLL:
+        sight_epoll(subject, tid, sighting);
+        break;
+    case SIGNAL:
+        sighting->object = "a signal";
         break;
     case FUTEX:
-        sight_futex(subject, call, sighting);
+        sight_futex(subject, task, stack, sighting);
         break;
     case FILE_LOCK:
-        sight_file_lock(subject, tid, call, sighting);
+        sight_file_lock(subject, tid, sighting);
         break;
     case CHILD:
-        sight_child(subject, call, sighting);
+        sight_child(subject, &sighting->call, sighting);
         break;
     }
 }
 
-int subject_sight(struct subject *subject, const struct task *task, bool with_stack,
+int subject_sight(struct subject *subject, const struct task *task, struct raw_stack *stack,
                   struct sighting *sighting)
 {
-    struct task_call call;
-    int error = task_call(subject->pid, task->tid, &call);
+    const struct task_call *call = &sighting->call;
 
     *sighting = (struct sighting){AIS_TIME_UNKNOWN, ""};
-    if (error) {
-        if (error != EAGAIN)
-            sighting->cause = cause_by_wait_channel(subject->pid, task->tid);
+    memset(stack, 0, offsetof(struct raw_stack, frames));
+
+    int error = task_call(subject->pid, task->tid, &sighting->call);
+    /* A 32-bit program numbers its calls in another way. */
+    bool is_native = call->sp > UINT32_MAX;
+
+    if (error != EAGAIN && (error || !is_native))
+        sighting->cause = cause_by_wait_channel(subject->pid, task->tid);
+    if (error || !is_native)
         return error;
-    }
-    subject_open(subject);
-    if (with_stack && call.pc)
-        sight_stack(subject, task->tid, &call, sighting);
-    if (call.number != NO_SYSTEM_CALL)
-        sight_call(subject, task->tid, &call, sighting);
-    else if (task->state != AIS_THREAD_STOPPED)
+
+    const struct system_call *known = find_system_call(call->number);
+
+    unwind_blocked(subject, task->tid,
+                   (struct position){call->pc - (call->number != NO_SYSTEM_CALL), call->sp}, stack);
+    if (known) {
+        sight_call(subject, task, known, stack, sighting);
+    } else if (call->number != NO_SYSTEM_CALL) {
+        sighting->cause = cause_by_wait_channel(subject->pid, task->tid);
+        /* A sleep or a poll that was stopped and continued goes on under this number. */
+        if (call->number != SYS_restart_syscall)
+            sighting->object = profile_format(subject->profile, "system call %ld", call->number);
+    } else if (task->state != AIS_THREAD_STOPPED) {
         sighting->cause = AIS_TIME_FAULT;
+    }
     return 0;
+}
+
+bool sight_storage_call(struct subject *subject, int tid, const struct task_call *call,
+                        struct sighting *sighting)
+{
+    const struct system_call *known = find_system_call(call->number);
+    char link[48];
+
+    if (!known || !known->op)
+        return false;
+    /* The call is over, and the memory that held its path may be in other use. */
+    *sighting = (struct sighting){known->cause, "", known->op};
+    snprintf(link, sizeof(link), "/proc/%d/fd/%d", tid, (int)call->arguments[0]);
+    if (known->sort == DESCRIPTOR)
+        sight_file(subject, link, sighting);
+    return sighting->cause == AIS_TIME_IO;
 }

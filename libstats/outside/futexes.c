@@ -31,10 +31,13 @@ struct futex {
 /* A binary's variables follow its code. */
 static const char *variable_at(const struct subject *subject, uint64_t address)
 {
+    const struct code_region *regions = subject->code.regions;
     uint32_t below = 0;
 
-    while (below < subject->code.count && subject->code.regions[below].start < address)
-        below++;
+    for (uint32_t i = 0; i < subject->code.count; i++) {
+        if (regions[i].start < address && (!below || regions[i].start >= regions[below - 1].start))
+            below = i + 1;
+    }
 
     struct mapped_code code = code_map_code(&subject->code, below);
 
@@ -116,8 +119,8 @@ static bool sight_join(const struct subject *subject, struct futex futex, struct
 }
 
 /* The rest have no holder, and only the functions on the stack tell them apart. */
-static void sight_by_function(const struct subject *subject, struct futex futex,
-                              struct sighting *sighting)
+static void sight_by_function(struct subject *subject, struct futex futex,
+                              const struct raw_stack *stack, struct sighting *sighting)
 {
     static const struct {
         const char *part;
@@ -130,9 +133,13 @@ static void sight_by_function(const struct subject *subject, struct futex futex,
         {"pthread_rwlock_", AIS_TIME_LOCK, "rwlock"},
         {"lll_lock_wait", AIS_TIME_LOCK, "mutex"},
     };
-    const struct ais_frame *frame = ais_profile_row(subject->profile, AIS_FRAMES, sighting->stack);
+    ais_id named = 0;
 
-    for (int depth = 0; frame && depth < NAMED_FRAMES; depth++) {
+    for (size_t i = stack->count < NAMED_FRAMES ? stack->count : NAMED_FRAMES; i-- > 0;)
+        named = subject_push(subject, subject->profile, named, &stack->frames[i],
+                             code_map_find(&subject->code, stack->frames[i].address));
+    for (const struct ais_frame *frame;
+         (frame = ais_profile_row(subject->profile, AIS_FRAMES, named)); named = frame->caller) {
         const struct ais_function *function = location_function(subject->profile, frame->location);
 
         for (size_t i = 0; function && i < sizeof(functions) / sizeof(*functions); i++) {
@@ -142,17 +149,18 @@ static void sight_by_function(const struct subject *subject, struct futex futex,
                 return;
             }
         }
-        frame = ais_profile_row(subject->profile, AIS_FRAMES, frame->caller);
     }
     name_object(subject, sighting, AIS_TIME_THREAD, "futex", futex.address);
 }
 
-void sight_futex(const struct subject *subject, const struct task_call *call,
+void sight_futex(struct subject *subject, const struct task *task, const struct raw_stack *stack,
                  struct sighting *sighting)
 {
+    const struct task_call *call = &sighting->call;
     struct futex futex = {call->arguments[0], call->arguments[1] & FUTEX_CMD_MASK,
                           (uint32_t)call->arguments[2]};
 
+    (void)task;
     sighting->local = call->arguments[1] & FUTEX_PRIVATE_FLAG;
     sighting->timed = call->arguments[3];
     if (!sight_mutex(subject, futex, sighting) && !sight_join(subject, futex, sighting) &&
@@ -160,5 +168,5 @@ void sight_futex(const struct subject *subject, const struct task_call *call,
                       sighting) &&
         !sight_rwlock(subject, futex, offsetof(struct __pthread_rwlock_arch_t, __wrphase_futex),
                       sighting))
-        sight_by_function(subject, futex, sighting);
+        sight_by_function(subject, futex, stack, sighting);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "outside/permissions.h"
 #include "outside/subject.h"
 #include "proc/proc.h"
 #include "profile/blocked.h"
@@ -63,10 +64,14 @@ static bool may_have_holder(unsigned cause)
     return cause == AIS_TIME_LOCK || cause == AIS_TIME_THREAD || cause == AIS_TIME_CHILD;
 }
 
-static void take_stack(struct ais_blocked *row, const struct sighting *sighting)
+static void take_stack(struct subject *subject, struct ais_blocked *row,
+                       const struct raw_stack *stack)
 {
-    row->stack = sighting->stack;
-    row->estimated_stack = sighting->estimated_stack;
+    row->stack = stack->marker ? symbolizer_push_marker(subject->profile, 0, stack->marker) : 0;
+    row->estimated_stack = stack->estimated;
+    for (const struct raw_frame *frame = stack->frames + stack->count; frame-- > stack->frames;)
+        row->stack = subject_push(subject, subject->profile, row->stack, frame,
+                                  code_map_find(&subject->code, frame->address));
 }
 
 /* The agent has timed this wait. Returns an errno, or 0 if the thread is still in it. */
@@ -78,15 +83,16 @@ static int confirm_wait(struct subject *subject, const struct task *task, struct
     if (!needs_stack && !may_have_holder(row->cause))
         return 0;
 
-    int error = subject_sight(subject, task, needs_stack, sighting);
+    struct raw_stack stack;
+    int error = subject_sight(subject, task, &stack, sighting);
 
     if (!task_is_still(subject->pid, task))
         error = EAGAIN;
     row->inspected = !error || error == EAGAIN;
     if (error)
         return error;
-    if (sighting->stack)
-        take_stack(row, sighting);
+    if (needs_stack && stack.count)
+        take_stack(subject, row, &stack);
     return 0;
 }
 
@@ -96,9 +102,10 @@ static int discover_wait(struct subject *subject, const struct task *listed,
                          struct scheduler_clocks *clocks)
 {
     struct task task = *listed;
+    struct raw_stack stack;
 
     for (int tries = 0; tries < TRIES && task.state != AIS_THREAD_RUNNING; tries++) {
-        int error = subject_sight(subject, &task, true, sighting);
+        int error = subject_sight(subject, &task, &stack, sighting);
         uint64_t asleep_ns = task_asleep_ns(subject->pid, task.tid, clocks);
 
         if (error != EAGAIN && task_is_still(subject->pid, &task)) {
@@ -108,7 +115,7 @@ static int discover_wait(struct subject *subject, const struct task *listed,
             row->elapsed_ns = asleep_ns;
             row->estimated = true;
             row->inspected = !error;
-            take_stack(row, sighting);
+            take_stack(subject, row, &stack);
             return error ? error : tries ? EAGAIN : 0;
         }
         if (!task_read(subject->pid, task.tid, &task))
@@ -156,11 +163,7 @@ static void look_at_process(struct looked_at *process, struct scheduler_clocks *
         refusals += look_at_thread(subject, id, &subject->tasks[i], &process->seen[i], clocks);
     subject_close(subject);
     if (refusals && !proc_is_ending(subject->pid))
-        profile_gap(profile, "threads-unreadable", refusals,
-                    "the system calls and stacks of some blocked threads may not be read, so they "
-                    "have only a rough cause, and a deadlock may be missed; run ais-stats with "
-                    "sudo, or `sysctl kernel.yama.ptrace_scope=0`, or give the container "
-                    "--cap-add SYS_PTRACE");
+        gap_for_tracing(profile, subject->pid, refusals);
 }
 
 static const struct looked_at *process_with_pid(const struct look *look, int pid)

@@ -1,26 +1,26 @@
 #include "outside/outside.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/counts.h"
 #include "outside/descriptors.h"
-#include "outside/perf_events.h"
-#include "outside/stacks.h"
+#include "outside/wall_clock.h"
 
 struct outside {
     struct descriptors descriptors;
-    struct perf_events events;
-    struct stacks stacks;
-    bool is_sampling;
+    struct symbolizer *symbolizer;
+    struct wall_clock *clock;
+    /* What the process had used before the time that is counted. */
+    uint64_t earlier_cpu_ns;
+    uint64_t earlier_system_ns;
 };
 
-struct outside *outside_open(int pid)
+struct outside *outside_open(int pid, struct symbolizer *symbolizer)
 {
     struct outside *outside = calloc(1, sizeof(*outside));
 
     if (outside)
-        outside->descriptors.pid = outside->events.pid = outside->stacks.code.pid = pid;
+        *outside = (struct outside){{pid}, symbolizer};
     return outside;
 }
 
@@ -29,55 +29,80 @@ void outside_close(struct outside *outside)
     if (!outside)
         return;
     descriptors_free(&outside->descriptors);
-    perf_events_close(&outside->events);
-    stacks_free(&outside->stacks);
+    wall_clock_free(outside->clock);
     free(outside);
 }
 
-void outside_start_sampling(struct outside *outside)
+struct wall_clock *outside_sampler(struct outside *outside, const struct ais_usage *usage,
+                                   uint64_t born_ns)
 {
-    if (!outside->is_sampling)
-        perf_events_poll(&outside->events, &outside->stacks);
-    outside->is_sampling = true;
+    if (outside->clock || !outside->symbolizer)
+        return outside->clock;
+    if (!born_ns) {
+        outside->earlier_system_ns = count_or_zero(usage->system_ns);
+        outside->earlier_cpu_ns = count_or_zero(usage->user_ns) + outside->earlier_system_ns;
+    }
+    return outside->clock = wall_clock_new(outside->descriptors.pid, outside->symbolizer, born_ns);
 }
 
 void outside_poll(struct outside *outside)
 {
     descriptors_poll(&outside->descriptors);
-    if (outside->is_sampling)
-        perf_events_poll(&outside->events, &outside->stacks);
+    if (outside->clock)
+        wall_clock_drain(outside->clock);
 }
 
-static void describe_sampling(const struct perf_events *events, struct ais_profile *profile)
+/* An earlier image that had the agent may have left such a row, which this replaces. */
+static void set_marker_time(struct ais_profile *profile, ais_id process, const char *marker,
+                            uint64_t cpu_ns)
 {
-    if (events->error == EACCES || events->error == EPERM)
-        profile_gap(profile, "outside-sampling-refused", 1,
-                    "perf_event_open was refused, so a process without the agent has no CPU "
-                    "samples. It must be your own, kernel.perf_event_paranoid must be 2 or less, "
-                    "and a container must allow the call.");
-    else if (events->error)
-        profile_gap(
-            profile, "outside-sampling-refused", 1,
-            "perf_event_open failed (%s), so threads of a process without the agent have no "
-            "CPU samples.",
-            strerror(events->error));
-    if (events->lost)
-        profile_gap(profile, "outside-samples-lost", events->lost,
-                    "Samples of a process without the agent came faster than they were read, or "
-                    "had too many different stacks; their time shows as [unsampled].");
+    struct ais_sample key = {process, symbolizer_push_marker(profile, 0, marker)};
+    struct ais_sample *row =
+        profile_edit(profile, AIS_SAMPLES, profile_intern(profile, AIS_SAMPLES, &key));
+
+    row->cpu_ns = cpu_ns;
+}
+
+static void describe_unsampled(const struct outside *outside, struct ais_profile *profile,
+                               ais_id id)
+{
+    const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+    const struct perf_events *events = outside->clock ? &outside->clock->events : NULL;
+    uint64_t earlier_ns = process->outside ? outside->earlier_cpu_ns : 0;
+    uint64_t unsampled_ns = count_or_zero(
+        count_difference(process_cpu_ns(process), earlier_ns + process->sampled_cpu_ns));
+    uint64_t kernel_ns =
+        events && events->user_mode_only && events->allowed
+            ? count_or_zero(count_difference(process->usage.system_ns, outside->earlier_system_ns))
+            : 0;
+
+    if (kernel_ns > unsampled_ns)
+        kernel_ns = unsampled_ns;
+    set_marker_time(profile, id, MARKER_UNSAMPLED, unsampled_ns - kernel_ns);
+    if (!kernel_ns)
+        return;
+    set_marker_time(profile, id, MARKER_KERNEL, kernel_ns);
+    profile_gap(profile, "outside-kernel-unsampled", 1,
+                "The CPU time that a process without the agent spent in the kernel has no stacks, "
+                "and shows as [kernel]; run `sudo sysctl kernel.perf_event_paranoid=1`.");
 }
 
 void outside_describe(struct outside *outside, struct ais_profile *profile, ais_id process,
-                      struct symbolizer *symbolizer)
+                      bool is_shared)
 {
-    profile_gap(
-        profile, "outside-view", 1,
-        "This is an outside view of a process that has no agent: the kernel's counters, "
-        "open files, and CPU samples taken while it was watched (--duration sets how long). "
-        "For I/O per file, start it as `ais-stats PROGRAM`, dynamically linked to glibc.");
+    const struct ais_process *row = ais_profile_row(profile, AIS_PROCESSES, process);
+
+    profile_gap(profile, "outside-view", 1,
+                "This is an outside view of a process that has no agent. Its times are estimated "
+                "from looks while it was watched (--duration sets how long). For calls and bytes "
+                "by file, start it as `ais-stats PROGRAM`, dynamically linked to glibc.");
     descriptors_describe(&outside->descriptors, profile, process);
-    describe_sampling(&outside->events, profile);
-    outside->stacks.user_mode_only = outside->events.user_mode_only && outside->events.allowed;
-    stacks_describe(&outside->stacks, profile, process, symbolizer);
-    outside->is_sampling = true;
+    if (!row)
+        return;
+    if (outside->clock && row->state == AIS_RUNNING)
+        wall_clock_look(outside->clock);
+    if (outside->clock)
+        wall_clock_describe(outside->clock, profile, process, is_shared);
+    if (outside->symbolizer && (outside->clock || row->state != AIS_RUNNING))
+        describe_unsampled(outside, profile, process);
 }

@@ -5,22 +5,26 @@
 
 struct outside;
 
-/* Starts watching. NULL if memory ran out. */
-struct outside *outside_open(int pid);
+/* Starts watching. Without a symbolizer it takes no samples. NULL if memory ran out. */
+struct outside *outside_open(int pid, struct symbolizer *symbolizer);
 void outside_close(struct outside *outside);
 
 /*
- * Starts sampling, where perf_event_open allows it. A first description does so too, but only for
- * the next: the samples of an instant would be taken for the shares of a whole life.
+ * Starts sampling, unless it has started, and returns what is to be looked with; or NULL. `usage`
+ * is the process's so far. `born_ns` is as in a wall clock.
  */
-void outside_start_sampling(struct outside *outside);
+struct wall_clock *outside_sampler(struct outside *outside, const struct ais_usage *usage,
+                                   uint64_t born_ns);
 
 /* Takes what is new. Call it now and then, and once more before the process is reaped. */
 void outside_poll(struct outside *outside);
 
-/* Adds open files, rings, samples and the gap "outside-view" to the row of the process. */
+/*
+ * Adds open files, rings, threads, samples and the gap "outside-view" to the row of the process.
+ * `is_shared` if that stands for many.
+ */
 void outside_describe(struct outside *outside, struct ais_profile *profile, ais_id process,
-                      struct symbolizer *symbolizer);
+                      bool is_shared);
 
 /*
  * Whether a program sets up an io_uring with a system call instruction of its own, as one does that

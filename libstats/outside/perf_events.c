@@ -1,11 +1,8 @@
 #include "outside/perf_events.h"
 
-#include <dirent.h>
+#include <asm/perf_regs.h>
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <poll.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -15,29 +12,86 @@
 #include "proc/sandbox.h"
 #include "rprof/seqlock.h"
 
+/* A user may lock 512 KiB of buffers for each CPU, so only the first threads get deep copies. */
 enum {
-    /* About 2 ms, in a golden ratio to the round periods that a loop may keep. */
-    INTERVAL_NS = 1904508,
-    BUFFER_BYTES = 64 << 10,
-    RECORD_WORDS = 1024,
+    DEEP_EVENTS = 8,
+    DEEP_COPY_BYTES = 32 << 10,
+    SHALLOW_COPY_BYTES = 8 << 10,
+    COPIES_IN_BUFFER = 16,
+    RECORD_WORDS = DEEP_COPY_BYTES / 8 + 32,
 };
 
-static size_t mapping_bytes(void)
+/* A sample has the chosen registers in the order of their numbers. */
+#ifdef __x86_64__
+#define REGISTERS                                                                                \
+    (1 << PERF_REG_X86_CX | 1 << PERF_REG_X86_DI | 1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP | \
+     1 << PERF_REG_X86_IP)
+
+struct registers {
+    uint64_t cx, first_argument, fp, sp, pc;
+};
+
+static struct position position_of(const struct registers *registers)
 {
-    return (size_t)sysconf(_SC_PAGESIZE) + BUFFER_BYTES;
+    return (struct position){registers->pc, registers->sp, registers->fp};
 }
 
-static int open_event(int tid, bool user_mode_only)
+/* The instruction leaves its return address in rcx. */
+static bool may_be_in_system_call(const struct registers *registers)
+{
+    return registers->cx == registers->pc;
+}
+#else
+#define REGISTERS                                                                         \
+    (1ULL << PERF_REG_ARM64_X0 | 1ULL << PERF_REG_ARM64_X29 | 1ULL << PERF_REG_ARM64_LR | \
+     1ULL << PERF_REG_ARM64_SP | 1ULL << PERF_REG_ARM64_PC)
+
+struct registers {
+    uint64_t first_argument, fp, link, sp, pc;
+};
+
+static struct position position_of(const struct registers *registers)
+{
+    return (struct position){registers->pc, registers->sp, registers->fp, registers->link};
+}
+
+static bool may_be_in_system_call(const struct registers *registers)
+{
+    (void)registers;
+    return true;
+}
+#endif
+
+struct sample_record {
+    uint64_t abi;
+    struct registers registers;
+    uint64_t room; /* after which stands how much of it was filled */
+    uint64_t stack[];
+};
+
+struct mapping_record {
+    uint32_t pid, tid;
+    uint64_t start, bytes, offset;
+    char path[];
+};
+
+static size_t page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static int open_event(int tid, bool user_mode_only, uint32_t copy_bytes)
 {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
         .size = PERF_ATTR_SIZE_VER5,
         .config = PERF_COUNT_SW_TASK_CLOCK,
-        .sample_period = INTERVAL_NS,
-        .sample_type = PERF_SAMPLE_CALLCHAIN,
+        .sample_period = PERF_INTERVAL_NS,
+        .sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_regs_user = REGISTERS,
+        .sample_stack_user = copy_bytes,
         .exclude_kernel = user_mode_only,
         .exclude_hv = true,
-        .exclude_callchain_kernel = true,
         .mmap = true,
     };
 
@@ -45,142 +99,108 @@ static int open_event(int tid, bool user_mode_only)
                                 PERF_FLAG_FD_CLOEXEC);
 }
 
-/* Returns 0 or an errno. Time in the kernel goes to the code that called it, where that is allowed.
- */
-static int start_thread(struct perf_events *events, int tid)
+/* Returns 0 or an errno. Time in the kernel goes to its caller, where that is allowed. */
+static int start(struct perf_events *events, struct perf_event *event, int tid, uint32_t copy_bytes)
 {
-    if (events->count == EVENTS_MOST_THREADS)
-        return EMFILE;
-
-    int fd = open_event(tid, events->user_mode_only);
+    int fd = open_event(tid, events->user_mode_only, copy_bytes);
 
     if (fd < 0 && errno == EACCES && !events->user_mode_only)
-        fd = open_event(tid, events->user_mode_only = true);
+        fd = open_event(tid, events->user_mode_only = true, copy_bytes);
     if (fd < 0)
         return errno == ESRCH ? 0 : errno;
+    event->buffer_bytes = (size_t)copy_bytes * COPIES_IN_BUFFER;
 
-    void *pages = mmap(NULL, mapping_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    void *pages =
+        mmap(NULL, page_bytes() + event->buffer_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
-    if (pages == MAP_FAILED) {
-        close(fd);
+    close(fd); /* the mapping keeps the event */
+    if (pages == MAP_FAILED)
         return ENOMEM;
-    }
-    events->threads[events->count++] = (struct thread_event){tid, fd, pages};
+    event->pages = pages;
+    events->allowed = true;
+    events->count++;
     return 0;
 }
 
-static bool is_sampled(const struct perf_events *events, int tid)
+void perf_event_start(struct perf_events *events, struct perf_event *event, int pid, int tid)
 {
-    for (unsigned i = 0; i < events->count; i++) {
-        if (events->threads[i].tid == tid)
-            return true;
-    }
-    return false;
-}
+    if (event->was_tried || (events->error && !events->allowed))
+        return;
+    event->was_tried = true;
 
-/* Returns whether there were any. */
-static bool start_new_threads(struct perf_events *events)
-{
-    unsigned before = events->count;
-    char path[32];
-    int error = 0;
+    int error = events->count < DEEP_EVENTS ? start(events, event, tid, DEEP_COPY_BYTES) : ENOMEM;
 
-    snprintf(path, sizeof(path), "/proc/%d/task", events->pid);
-
-    DIR *threads = opendir(path);
-
-    for (const struct dirent *entry; threads && !error && (entry = readdir(threads));) {
-        int tid = atoi(entry->d_name);
-
-        if (tid > 0 && !is_sampled(events, tid))
-            error = start_thread(events, tid);
-    }
-    if (threads)
-        closedir(threads);
-    if (error && (error != EACCES || !events->allowed) && !proc_is_ending(events->pid))
+    if (error == ENOMEM)
+        error = start(events, event, tid, SHALLOW_COPY_BYTES);
+    if (error && (error != EACCES || !events->allowed) && !proc_is_ending(pid))
         events->error = error;
-    events->allowed |= events->count > 0;
-    return events->count > before;
 }
 
-/* `words` follow the record's header. */
-static void take_record(struct perf_events *events, struct stacks *stacks, uint32_t type,
-                        const uint64_t *words, size_t count)
+void perf_event_stop(struct perf_events *events, struct perf_event *event)
 {
-    /* The number of addresses, a mark for user mode, then the addresses. */
-    if (type == PERF_RECORD_SAMPLE && count > 2 && words[1] == PERF_CONTEXT_USER)
-        events->lost += !stacks_add(stacks, words + 2, count - 2, INTERVAL_NS);
-    /* The process and thread, the address, the length, the offset, then the path. */
-    if (type == PERF_RECORD_MMAP && count > 4)
-        code_map_add(&stacks->code, words[1], words[1] + words[2], words[3],
-                     (const char *)&words[4]);
-    if (type == PERF_RECORD_LOST && count > 1)
-        events->lost += words[1];
-}
-
-/* With `mappings`, reads those alone and leaves the records there for a second pass. */
-static void drain(struct perf_events *events, struct stacks *stacks,
-                  const struct thread_event *thread, bool mappings)
-{
-    struct perf_event_mmap_page *control = thread->pages;
-    const uint64_t *data = (const uint64_t *)((char *)control + mapping_bytes() - BUFFER_BYTES);
-    uint64_t head = rprof_acquire(&control->data_head), tail = control->data_tail;
-
-    while (tail < head) {
-        uint64_t words[RECORD_WORDS + 1];
-        struct perf_event_header header;
-
-        memcpy(&header, &data[tail % BUFFER_BYTES / 8], sizeof(header));
-
-        size_t count = header.size / 8 - 1;
-
-        if (count <= RECORD_WORDS && (header.type == PERF_RECORD_MMAP) == mappings) {
-            for (size_t i = 0; i < count; i++)
-                words[i] = data[(tail / 8 + 1 + i) % (BUFFER_BYTES / 8)];
-            words[count] = 0;
-            take_record(events, stacks, header.type, words, count);
-        }
-        tail += header.size ?: BUFFER_BYTES;
+    if (event->pages) {
+        munmap(event->pages, page_bytes() + event->buffer_bytes);
+        events->count--;
     }
-    if (!mappings)
-        rprof_release(&control->data_tail, head);
+    *event = (struct perf_event){0};
 }
 
-static void stop_thread(const struct thread_event *thread)
+static bool parse_sample(const struct perf_event_header *header, struct perf_sample *sample)
 {
-    munmap(thread->pages, mapping_bytes());
-    close(thread->fd);
+    const struct sample_record *record = (const void *)(header + 1);
+    bool in_kernel = (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+
+    if (header->type != PERF_RECORD_SAMPLE || record->abi == PERF_SAMPLE_REGS_ABI_NONE)
+        return false;
+    *sample = (struct perf_sample){
+        .at = position_of(&record->registers),
+        .in_system_call = in_kernel && may_be_in_system_call(&record->registers),
+        .first_argument = record->registers.first_argument,
+        .stack = record->stack,
+        .stack_bytes = record->room && record->abi == PERF_SAMPLE_REGS_ABI_64
+                           ? record->stack[record->room / 8]
+                           : 0,
+    };
+    sample->at.pc -= sample->in_system_call;
+    return true;
 }
 
-static bool has_ended(const struct thread_event *thread)
+/* In place, unless it goes round the buffer's end. */
+static const struct perf_event_header *record_at(const struct perf_event *event, uint64_t tail,
+                                                 uint64_t room[static RECORD_WORDS])
 {
-    struct pollfd end = {.fd = thread->fd};
+    const char *data = (const char *)event->pages + page_bytes();
+    size_t offset = tail % event->buffer_bytes, before_end = event->buffer_bytes - offset;
+    const struct perf_event_header *header = (const void *)(data + offset);
 
-    return poll(&end, 1, 0) == 1 && (end.revents & POLLHUP);
+    if (header->size <= before_end)
+        return header;
+    memcpy(room, header, before_end);
+    memcpy((char *)room + before_end, data, header->size - before_end);
+    return (const void *)room;
 }
 
-void perf_events_poll(struct perf_events *events, struct stacks *stacks)
+void perf_event_drain(struct perf_events *events, const struct perf_event *event,
+                      struct code_map *code,
+                      void (*visit)(const struct perf_sample *sample, void *context), void *context)
 {
-    /* One thread may run what another has just mapped. */
-    for (unsigned i = 0; i < events->count; i++)
-        drain(events, stacks, &events->threads[i], true);
-    if (stacks->code.is_stale)
-        code_map_read(&stacks->code);
-    for (unsigned i = events->count; i-- > 0;) {
-        bool ended = has_ended(&events->threads[i]);
+    struct perf_event_mmap_page *control = event->pages;
+    uint64_t room[RECORD_WORDS];
+    struct perf_sample sample;
 
-        drain(events, stacks, &events->threads[i], false);
-        if (ended) {
-            stop_thread(&events->threads[i]);
-            events->threads[i] = events->threads[--events->count];
-        }
+    if (!control)
+        return;
+    for (uint64_t head = rprof_acquire(&control->data_head); control->data_tail < head;) {
+        const struct perf_event_header *header = record_at(event, control->data_tail, room);
+        const struct mapping_record *mapping = (const void *)(header + 1);
+
+        if (parse_sample(header, &sample))
+            visit(&sample, context);
+        else if (header->type == PERF_RECORD_MMAP)
+            code_map_add(code, mapping->start, mapping->start + mapping->bytes, mapping->offset,
+                         mapping->path);
+        else if (header->type == PERF_RECORD_LOST)
+            events->lost += ((const uint64_t *)(header + 1))[1];
+        rprof_release(&control->data_tail, control->data_tail + header->size);
     }
-    if ((events->allowed || !events->error) && start_new_threads(events))
-        code_map_read(&stacks->code);
-}
-
-void perf_events_close(struct perf_events *events)
-{
-    while (events->count)
-        stop_thread(&events->threads[--events->count]);
 }

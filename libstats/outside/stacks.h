@@ -1,24 +1,21 @@
-/* The samples of a process without the agent, as a tree of frames. Starts zeroed. */
+/* The stacks that were read from a process, as a tree of frames with no names yet. Starts zeroed.
+ */
 #pragma once
 
 #include "base/index.h"
-#include "decode/decode.h"
-#include "outside/code_map.h"
-
-struct outside_frame;
+#include "outside/subject.h"
 
 struct stacks {
-    bool user_mode_only; /* the kernel does not allow samples of its own time */
-    struct code_map code;
-    struct outside_frame *frames;
+    struct kept_frame *frames;
     uint32_t count;
     struct index index;
 };
 
-/* `addresses` are the PC, then return addresses. False if there is no room for the stack. */
-bool stacks_add(struct stacks *stacks, const uint64_t *addresses, size_t count, uint64_t cpu_ns);
+/* Its number, from 1. 0 if it is empty, or there is no room. */
+uint32_t stacks_add(struct stacks *stacks, struct subject *subject, const struct raw_stack *stack);
 
-/* `symbolizer` may be NULL. */
-void stacks_describe(const struct stacks *stacks, struct ais_profile *profile, ais_id process,
-                     struct symbolizer *symbolizer);
+/* The profile's stack for each number, with [unsampled] for 0. For free(); NULL without memory. */
+ais_id *stacks_name(const struct stacks *stacks, const struct subject *subject,
+                    struct ais_profile *profile);
+
 void stacks_free(struct stacks *stacks);

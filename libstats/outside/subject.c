@@ -6,7 +6,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clocks.h"
 #include "proc/sandbox.h"
+#include "rprof/names.h"
+
+/* The maps are read again after so many times what that takes. */
+enum {
+    STALE_REST_FACTOR = 100,
+    USUAL_REST_FACTOR = 1000, /* another library may have taken the place of one that was there */
+};
 
 void subject_list(struct subject *subject)
 {
@@ -18,29 +26,64 @@ void subject_list(struct subject *subject)
  * Unlike process_vm_readv(), this descriptor stays with the image that it was opened for. A first
  * thread that has ended has neither memory nor descriptors, so a living one stands for the process.
  */
-void subject_open(struct subject *subject)
+static void read_image(struct subject *subject)
 {
+    uint64_t cpu_ns = now_on(CLOCK_THREAD_CPUTIME_ID);
     char path[32];
 
-    if (subject->is_open || !subject->count)
-        return;
     subject->code.pid = subject->tasks[0].tid;
     snprintf(path, sizeof(path), "/proc/%d/mem", subject->code.pid);
     subject->memory = open(path, O_RDONLY | O_CLOEXEC);
     subject->is_open = true;
-    if (subject->memory >= 0)
-        code_map_read(&subject->code);
+    code_map_read(&subject->code);
+    subject->renewal_ns = now_on(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+    subject->renewed_ns = now_on(CLOCK_MONOTONIC);
+}
+
+void subject_open(struct subject *subject)
+{
+    if (!subject->is_open && subject->count)
+        read_image(subject);
+}
+
+static void close_memory(struct subject *subject)
+{
+    if (subject->is_open && subject->memory >= 0)
+        close(subject->memory);
+    subject->is_open = false;
+}
+
+/* Where nothing is mapped a read fails, but once the image is gone it finds the end of the file. */
+static bool image_is_gone(const struct subject *subject)
+{
+    char byte;
+
+    return pread(subject->memory, &byte, 1, 0) == 0;
+}
+
+void subject_renew(struct subject *subject)
+{
+    uint64_t age_ns = now_on(CLOCK_MONOTONIC) - subject->renewed_ns;
+
+    if (!subject->count)
+        return;
+    if (subject->is_open && !image_is_gone(subject) &&
+        (subject->code.is_stale ? age_ns < subject->renewal_ns * STALE_REST_FACTOR
+                                : age_ns < subject->renewal_ns * USUAL_REST_FACTOR))
+        return;
+    close_memory(subject);
+    read_image(subject);
 }
 
 void subject_close(struct subject *subject)
 {
-    if (subject->is_open && subject->memory >= 0)
-        close(subject->memory);
+    close_memory(subject);
     code_map_free(&subject->code);
     sockets_free(&subject->sockets);
+    free(subject->rules);
     subject->code = (struct code_map){0};
     subject->sockets = (struct sockets){0};
-    subject->is_open = false;
+    subject->rules = NULL;
 }
 
 size_t subject_read(const struct subject *subject, uint64_t address, void *to, size_t bytes)
@@ -74,4 +117,15 @@ const struct task *subject_task(const struct subject *subject, int inner_tid)
             return &subject->tasks[i];
     }
     return NULL;
+}
+
+ais_id subject_push(const struct subject *subject, struct ais_profile *profile, ais_id caller,
+                    const struct raw_frame *frame, uint32_t region)
+{
+    struct mapped_code code = code_map_code(&subject->code, region);
+
+    if (starts_with(base_name(code.path), "libais-agent.so"))
+        return caller;
+    return symbolizer_push_mapped(subject->symbolizer, profile, subject->code.pid, caller, &code,
+                                  frame->address);
 }

@@ -1,38 +1,24 @@
 /*
- * The stack of a blocked thread, of whose registers the kernel shows only sp and pc. Code that is
- * built with frame pointers needs a third, unless a callee has saved it. Where none has, the stack
- * is searched for the return address, which is believed if a call precedes it and the walk from
- * there reaches the thread's first frame.
+ * Of a blocked thread's registers the kernel shows only sp and pc. Code that is built with frame
+ * pointers needs a third, unless a callee has saved it. Where none has, the stack is searched for
+ * the return address, which is believed if a call precedes it and the walk from there reaches the
+ * thread's first frame.
  */
+#include "outside/unwind.h"
+
 #include <dwarf.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "outside/frame_rules.h"
 #include "outside/subject.h"
-#include "rprof/names.h"
 #include "symbols/unwinding.h"
 
 enum {
-#ifdef __x86_64__
-    FP_REGISTER = 6,
-    SP_REGISTER = 7,
-#else
-    FP_REGISTER = 29,
-    SP_REGISTER = 31,
-#endif
     WORD = sizeof(uint64_t),
-    DEEPEST = 512,
     PROLOGUE_BYTES = 64,
     WINDOW_BYTES = 8192,
     SEARCHED_BYTES = 256 * 1024,
-    MOST_STEPS = 16 * DEEPEST, /* those of the searches too */
-};
-
-/* 0 is a register that is not known. */
-struct position {
-    uint64_t pc; /* within its instruction: a return address has had 1 subtracted */
-    uint64_t sp;
-    uint64_t fp;
+    MOST_STEPS = 16 * RAW_STACK_FRAMES, /* those of the searches too */
 };
 
 enum step {
@@ -43,20 +29,28 @@ enum step {
 
 struct walk {
     struct subject *subject;
-    uint64_t pcs[DEEPEST];
-    unsigned depth;
-    unsigned steps;
+    struct raw_stack *stack;
     struct position at;
+    unsigned steps;
+    unsigned chained; /* steps in a row by frame pointers */
+    bool ran_out;     /* of the copy */
+    const uint8_t *window;
     uint64_t window_start;
     size_t window_bytes;
-    uint8_t window[WINDOW_BYTES];
+    uint8_t *buffer; /* for the window; NULL if that is a copy */
 };
 
 static bool read_stack(struct walk *walk, uint64_t address, uint64_t *word)
 {
     if (walk->window_bytes < WORD || address - walk->window_start > walk->window_bytes - WORD) {
+        if (!walk->buffer) {
+            walk->ran_out |= address > walk->window_start;
+            return false;
+        }
+        if (!address)
+            return false;
         walk->window_start = address;
-        walk->window_bytes = subject_read(walk->subject, address, walk->window, WINDOW_BYTES);
+        walk->window_bytes = subject_read(walk->subject, address, walk->buffer, WINDOW_BYTES);
     }
     if (walk->window_bytes < WORD)
         return false;
@@ -64,32 +58,26 @@ static bool read_stack(struct walk *walk, uint64_t address, uint64_t *word)
     return true;
 }
 
-static struct mapped_code code_at(struct subject *subject, uint64_t pc)
-{
-    return code_map_code(&subject->code, code_map_find(&subject->code, pc));
-}
-
-static uint64_t plus_register(const struct position *at, uint64_t number, uint64_t offset)
+static uint64_t plus_register(const struct position *at, unsigned number, int32_t offset)
 {
     uint64_t base = number == SP_REGISTER ? at->sp : number == FP_REGISTER ? at->fp : 0;
 
     return base ? base + offset : 0;
 }
 
-/* Compilers and signal frames need only these few operations. 0 if it cannot be had. */
-static uint64_t evaluate(struct walk *walk, const Dwarf_Op *ops, size_t count, uint64_t cfa)
+/* 0 if it cannot be had. */
+static uint64_t evaluate(struct walk *walk, const struct frame_rule *rule, uint64_t cfa)
 {
     uint64_t value = 0;
 
-    for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+    for (const struct rule_operation *op = rule->operations; op < rule->operations + rule->count;
+         op++) {
         if (op->atom == DW_OP_call_frame_cfa)
             value = cfa;
         else if (op->atom == DW_OP_bregx)
-            value = plus_register(&walk->at, op->number, op->number2);
-        else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
-            value = plus_register(&walk->at, op->atom - DW_OP_breg0, op->number);
+            value = plus_register(&walk->at, op->base, op->offset);
         else if (op->atom == DW_OP_plus_uconst)
-            value += op->number;
+            value += op->offset;
         else if (op->atom != DW_OP_deref || !read_stack(walk, value, &value))
             return 0;
         if (!value)
@@ -99,41 +87,32 @@ static uint64_t evaluate(struct walk *walk, const Dwarf_Op *ops, size_t count, u
 }
 
 /* `value` comes in as the callee's. Returns false if it is undefined in the caller, or 0. */
-static bool restore(struct walk *walk, Dwarf_Frame *frame, int number, uint64_t cfa,
-                    uint64_t *value)
+static bool restore(struct walk *walk, const struct frame_rule *rule, uint64_t cfa, uint64_t *value)
 {
-    Dwarf_Op room[3], *ops;
-    size_t count;
-
-    if (dwarf_frame_register(frame, number, room, &ops, &count) != 0) {
-        *value = 0;
-        return true;
-    }
-    if (!count)
-        return !ops;
-    if (read_stack(walk, evaluate(walk, ops, count, cfa), value))
+    if (rule->sort == RULE_UNDEFINED || rule->sort == RULE_UNCHANGED)
+        return rule->sort == RULE_UNCHANGED;
+    if (read_stack(walk, evaluate(walk, rule, cfa), value))
         return *value;
     *value = 0;
     return true;
 }
 
-static enum step step_by_rules(struct walk *walk, Dwarf_Frame *frame)
+static enum step step_by_rules(struct walk *walk, const struct frame_rules *rules)
 {
-    struct position caller = {.fp = walk->at.fp};
-    bool is_signal;
-    int return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal);
-    Dwarf_Op *ops;
-    size_t count;
+    struct position caller = {walk->at.link, evaluate(walk, &rules->cfa, 0), walk->at.fp};
+    /* A function that keeps its return address in a register may use no stack. */
+    uint64_t lowest = walk->at.sp + !walk->at.link;
 
-    if (dwarf_frame_cfa(frame, &ops, &count) == 0)
-        caller.sp = evaluate(walk, ops, count, 0);
-    if (!restore(walk, frame, return_register, caller.sp, &caller.pc))
+    if (!restore(walk, &rules->return_address, caller.sp, &caller.pc))
         return STEP_OUTERMOST;
-    restore(walk, frame, FP_REGISTER, caller.sp, &caller.fp);
-    if (!caller.pc || !caller.sp || (caller.sp <= walk->at.sp && !is_signal))
+    /* An epilogue's rules go on naming the slot that it has just popped. */
+    if (evaluate(walk, &rules->fp, caller.sp) - 1 >= walk->at.sp - 1)
+        restore(walk, &rules->fp, caller.sp, &caller.fp);
+    if (!caller.pc || !caller.sp || (caller.sp < lowest && !rules->is_signal))
         return STEP_FAILED;
-    caller.pc -= !is_signal;
+    caller.pc -= !rules->is_signal;
     walk->at = caller;
+    walk->chained = 0;
     return STEP_TAKEN;
 }
 
@@ -142,31 +121,37 @@ static enum step step_by_record(struct walk *walk, uint64_t record)
 {
     struct position caller = {.sp = record + 2 * (uint64_t)WORD};
 
+    /* A chain ends in 0, but a single 0 may be anything. */
+    if (!record && walk->chained > 1)
+        return STEP_OUTERMOST;
     if (caller.sp <= walk->at.sp || !read_stack(walk, record, &caller.fp) ||
         !read_stack(walk, record + WORD, &caller.pc) ||
         !code_map_find(&walk->subject->code, --caller.pc))
         return STEP_FAILED;
     walk->at = caller;
+    walk->chained++;
     return STEP_TAKEN;
 }
 
 /* Goes on from `at` for as long as it can. STEP_TAKEN if the stack is too deep. */
 static enum step follow(struct walk *walk)
 {
-    struct subject *subject = walk->subject;
+    struct raw_stack *stack = walk->stack;
     enum step step = STEP_TAKEN;
 
-    while (step == STEP_TAKEN && walk->depth < DEEPEST) {
-        if (++walk->steps > MOST_STEPS || !code_map_find(&subject->code, walk->at.pc))
+    while (step == STEP_TAKEN && stack->count < RAW_STACK_FRAMES) {
+        uint64_t pc = walk->at.pc;
+        uint32_t region = code_map_find(&walk->subject->code, pc);
+
+        walk->subject->code.is_stale |= !region;
+        if (++walk->steps > MOST_STEPS || !region)
             return STEP_FAILED;
 
-        struct mapped_code code = code_at(subject, walk->at.pc);
-        Dwarf_Frame *frame = symbolizer_frame(subject->symbolizer, subject->profile,
-                                              subject->code.pid, &code, walk->at.pc);
+        const struct frame_rules *rules = frame_rules_at(walk->subject, region, pc);
 
-        walk->pcs[walk->depth++] = walk->at.pc;
-        step = frame ? step_by_rules(walk, frame) : step_by_record(walk, walk->at.fp);
-        free(frame);
+        step = rules ? step_by_rules(walk, rules) : step_by_record(walk, walk->at.fp);
+        stack->frames[stack->count++] =
+            (struct raw_frame){pc, step == STEP_TAKEN ? walk->at.sp : 0};
     }
     return step;
 }
@@ -263,18 +248,20 @@ static uint64_t local_bytes(const struct subject *subject, uint64_t function, ui
 
 static uint64_t function_at(struct subject *subject, uint64_t pc)
 {
-    struct mapped_code code = code_at(subject, pc);
+    struct mapped_code code = code_map_code(&subject->code, code_map_find(&subject->code, pc));
 
     return symbolizer_function_start(subject->symbolizer, subject->profile, subject->code.pid,
                                      &code, pc);
 }
 
 /* Whether the frames from `first` on are an earlier call's, and end where the true ones begin. */
-static bool are_left_over(const struct walk *walk, unsigned first, uint64_t function)
+static bool are_left_over(const struct walk *walk, size_t first, uint64_t function)
 {
-    for (unsigned i = first + 1; i < walk->depth; i++) {
-        if (call_before(walk->subject, walk->pcs[i] + 1, function) == CALLS_IT)
-            return function_at(walk->subject, walk->pcs[i - 1]) != function;
+    const struct raw_frame *frames = walk->stack->frames;
+
+    for (size_t i = first + 1; i < walk->stack->count; i++) {
+        if (call_before(walk->subject, frames[i].address + 1, function) == CALLS_IT)
+            return function_at(walk->subject, frames[i - 1].address) != function;
     }
     return false;
 }
@@ -288,9 +275,10 @@ static enum step search(struct walk *walk, uint64_t stack_base)
     uint64_t start = lost.sp + local_bytes(subject, function, lost.pc);
     /* Past the base lies another thread's stack. */
     uint64_t end = stack_base - lost.sp < SEARCHED_BYTES ? stack_base : lost.sp + SEARCHED_BYTES;
-    unsigned depth = walk->depth;
+    size_t depth = walk->stack->count;
 
     for (uint64_t slot = start; slot < end && read_stack(walk, slot, &word); slot += WORD) {
+        walk->chained = 0;
         if (!code_map_find(&subject->code, word - 1) ||
             call_before(subject, word, function) == NO_CALL ||
             step_by_record(walk, slot - WORD) != STEP_TAKEN)
@@ -298,37 +286,52 @@ static enum step search(struct walk *walk, uint64_t stack_base)
 
         enum step step = follow(walk);
 
-        if (step != STEP_FAILED && !are_left_over(walk, depth, function))
+        if (step != STEP_FAILED && !are_left_over(walk, depth, function)) {
+            walk->stack->frames[depth - 1].cfa = slot + WORD;
             return step;
+        }
         walk->at = lost;
-        walk->depth = depth;
+        walk->stack->count = depth;
     }
     return STEP_FAILED;
 }
 
-void sight_stack(struct subject *subject, int tid, const struct task_call *call,
-                 struct sighting *sighting)
+/* The innermost frame may be in a library that has just been loaded, or in a new program. */
+static enum step begin(struct walk *walk)
 {
-    struct walk walk = {subject, .at = {call->pc - (call->number != NO_SYSTEM_CALL), call->sp}};
-    enum step step = follow(&walk);
-    ais_id stack = 0;
+    if (!code_map_find(&walk->subject->code, walk->at.pc))
+        walk->subject->code.is_stale = true;
+    subject_renew(walk->subject);
+    walk->stack->count = 0;
+    walk->stack->estimated = false;
+    return follow(walk);
+}
 
-    if (!walk.depth)
-        return;
-    if (step == STEP_FAILED) {
+static void finish(const struct walk *walk, enum step step)
+{
+    walk->stack->marker = step == STEP_OUTERMOST || !walk->stack->count ? NULL
+                          : step == STEP_FAILED && !walk->ran_out       ? MARKER_INCOMPLETE
+                                                                        : "[truncated]";
+}
+
+void unwind_blocked(struct subject *subject, int tid, struct position from, struct raw_stack *stack)
+{
+    uint8_t buffer[WINDOW_BYTES];
+    struct walk walk = {subject, stack, from, .window = buffer, .buffer = buffer};
+    enum step step = begin(&walk);
+
+    if (step == STEP_FAILED && stack->count) {
         step = search(&walk, subject_stack_base(subject, tid));
-        sighting->estimated_stack = step != STEP_FAILED;
+        stack->estimated = step != STEP_FAILED;
     }
-    if (step != STEP_OUTERMOST)
-        stack = symbolizer_push_marker(subject->profile, 0,
-                                       step == STEP_FAILED ? "[incomplete]" : "[truncated]");
-    while (walk.depth--) {
-        uint64_t pc = walk.pcs[walk.depth];
-        struct mapped_code code = code_at(subject, pc);
+    finish(&walk, step);
+}
 
-        if (!starts_with(base_name(code.path), "libais-agent.so"))
-            stack = symbolizer_push_mapped(subject->symbolizer, subject->profile, subject->code.pid,
-                                           stack, &code, pc);
-    }
-    sighting->stack = stack;
+void unwind_copy(struct subject *subject, struct position from, const void *copy, size_t bytes,
+                 struct raw_stack *stack)
+{
+    struct walk walk = {
+        subject, stack, from, .window = copy, .window_start = from.sp, .window_bytes = bytes};
+
+    finish(&walk, begin(&walk));
 }

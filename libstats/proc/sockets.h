@@ -1,17 +1,29 @@
-/* The addresses of the sockets in a process's network namespace. */
+/* The peers of a process's sockets, named as the agent names them. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Starts zeroed, and is read when it is first asked. */
-struct sockets {
-    struct socket_address *all;
-    size_t count;
-    bool is_read;
+enum {
+    SOCKET_TABLES = 5,
 };
 
-/* The peer's, as "127.0.0.1:5432", or else the socket's own or its path. NULL if it has none. */
-const char *sockets_address(struct sockets *sockets, int pid, uint64_t inode);
+#define SOCKET_PAIR "[socket pair]"
+
+struct socket_peer {
+    char name[128]; /* "127.0.0.1:5432", "clients of /run/db.sock" and so on */
+    bool outbound;
+};
+
+/* Starts zeroed. One of the kernel's tables is read when a socket is missing from its copy. */
+struct sockets {
+    struct socket_table {
+        struct socket_entry *entries;
+        size_t count;
+    } tables[SOCKET_TABLES];
+};
+
+/* `link` is the descriptor's path in /proc. */
+struct socket_peer sockets_peer(struct sockets *sockets, int pid, const char *link, uint64_t inode);
 void sockets_free(struct sockets *sockets);

@@ -70,32 +70,65 @@ bool task_read(int pid, int tid, struct task *task)
         .tid = tid,
         .inner_tid = tid,
         .state = state_of(*after(text, "\nState:\t")),
-        .switches = strtoull(after(text, "\nvoluntary_ctxt_switches:"), NULL, 10) +
-                    strtoull(after(text, "\nnonvoluntary_ctxt_switches:"), NULL, 10),
+        .switches = strtoull(after(text, "\nvoluntary_ctxt_switches:"), NULL, 10),
+        .preemptions = strtoull(after(text, "\nnonvoluntary_ctxt_switches:"), NULL, 10),
     };
+    task->switches += task->preemptions;
     sscanf(after(text, "Name:\t"), "%31[^\n]", task->name);
     for (char *at = after(text, "\nNSpid:"); *at == '\t';)
         task->inner_tid = (int)strtol(at + 1, &at, 10);
     return task->state != AIS_THREAD_UNKNOWN;
 }
 
-struct task *tasks_list(int pid, size_t *count)
+bool task_times(int pid, int tid, struct task_times *times)
 {
-    struct task *tasks = NULL;
+    char text[80], *at = text;
+
+    if (read_text(pid, tid, "schedstat", text, sizeof(text)) <= 0)
+        return false;
+    times->cpu_ns = strtoull(at, &at, 10);
+    times->queued_ns = strtoull(at, &at, 10);
+    times->slices = strtoull(at, &at, 10);
+    return true;
+}
+
+void tasks_visit(int pid, void (*visit)(int tid, void *context), void *context)
+{
     char path[32];
 
     snprintf(path, sizeof(path), "/proc/%d/task", pid);
 
     DIR *folder = opendir(path);
 
-    *count = 0;
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        if (entry->d_name[0] != '.' && array_grow(&tasks, *count, sizeof(*tasks)))
-            *count += task_read(pid, atoi(entry->d_name), &tasks[*count]);
+        if (entry->d_name[0] != '.')
+            visit(atoi(entry->d_name), context);
     }
     if (folder)
         closedir(folder);
-    return tasks;
+}
+
+struct listing {
+    int pid;
+    struct task *tasks;
+    size_t count;
+};
+
+static void list_task(int tid, void *context)
+{
+    struct listing *listing = context;
+
+    if (array_grow(&listing->tasks, listing->count, sizeof(*listing->tasks)))
+        listing->count += task_read(listing->pid, tid, &listing->tasks[listing->count]);
+}
+
+struct task *tasks_list(int pid, size_t *count)
+{
+    struct listing listing = {pid};
+
+    tasks_visit(pid, list_task, &listing);
+    *count = listing.count;
+    return listing.tasks;
 }
 
 bool task_is_still(int pid, const struct task *task)

@@ -9,6 +9,14 @@ struct task {
     enum ais_thread_state state;
     uint64_t switches; /* off a CPU: a thread that is asleep twice with the same count never ran */
     char name[32];
+    uint64_t preemptions; /* the switches that it did not ask for */
+};
+
+/* The scheduler's counts. Both times lag while the thread is runnable. */
+struct task_times {
+    uint64_t cpu_ns;
+    uint64_t queued_ns;
+    uint64_t slices; /* how often it was given a CPU */
 };
 
 enum {
@@ -25,6 +33,12 @@ struct task_call {
 
 /* The living threads, for free(). NULL if there are none. */
 struct task *tasks_list(int pid, size_t *count);
+
+/* Visits the id of each thread, the oldest first. */
+void tasks_visit(int pid, void (*visit)(int tid, void *context), void *context);
+
+/* Much cheaper than task_read(). False if it is gone. */
+bool task_times(int pid, int tid, struct task_times *times);
 
 /* False if it has ended. */
 bool task_read(int pid, int tid, struct task *task);

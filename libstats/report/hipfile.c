@@ -71,7 +71,7 @@ hipFileStatsError_t hipFileStatsConnectToTargetProcess(hipFileStatsContext_t *co
             break;
     }
     if (!target->root->files && target->root->state == AIS_RUNNING)
-        member_look_from_outside(target->root);
+        member_look_from_outside(target, target->root);
     context->connected = true;
     return hipFileStatsSuccess;
 }

@@ -122,7 +122,7 @@ enum ais_status ais_target_attach(int pid, const struct ais_target_options *opti
         return status;
     struct ais_target *target = *result;
     if (!target->root->files)
-        member_look_from_outside(target->root);
+        member_look_from_outside(target, target->root);
     target_refresh(target);
     return AIS_OK;
 }

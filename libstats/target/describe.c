@@ -189,7 +189,7 @@ ais_id target_describe(struct ais_target *target, struct member *member,
     if (member == target->root && target->run_id && member->start_ns < row->start_ns)
         row->start_ns = member->start_ns;
     if (member->outside)
-        outside_describe(member->outside, profile, process, target->symbolizer);
+        outside_describe(member->outside, profile, process, shares_a_row(target, member));
     node_memory_describe(&member->memory, profile, process);
     return process;
 }

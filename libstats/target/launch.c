@@ -176,7 +176,7 @@ void ais_launch_started(struct ais_target *target, int pid)
     target->next_walk_ns = now_on(CLOCK_MONOTONIC) + AGENT_START_TIME;
     target_open_pidfd(target);
     if (root->obstacle || target->agent_failed)
-        member_look_from_outside(root);
+        member_look_from_outside(target, root);
     namespace_mounts(root->mount_ns, pid); /* now, while we have nothing else to do */
 }
 

@@ -197,10 +197,10 @@ void member_observe(struct member *member)
         outside_poll(member->outside);
 }
 
-void member_look_from_outside(struct member *member)
+void member_look_from_outside(const struct ais_target *target, struct member *member)
 {
     if (!member->outside && member->pid && proc_is_usable())
-        member->outside = outside_open(member->pid);
+        member->outside = outside_open(member->pid, target->symbolizer);
     member_observe(member);
 }
 
@@ -213,7 +213,7 @@ void member_ends(struct member *member, int wait_status)
     member->end_ns = now_on(CLOCK_REALTIME);
 }
 
-static void check_agentless(struct member *member, uint32_t state)
+static void check_agentless(const struct ais_target *target, struct member *member, uint32_t state)
 {
     uint64_t now = now_on(CLOCK_MONOTONIC);
     bool lives = member->pid && proc_find(&member->identity) == member->pid;
@@ -240,7 +240,7 @@ static void check_agentless(struct member *member, uint32_t state)
     } else {
         member->seen_running = true;
         if (state != RPROF_EXITED && (member->outside || unlocked_ns >= AGENT_START_TIME))
-            member_look_from_outside(member);
+            member_look_from_outside(target, member);
     }
 }
 
@@ -279,7 +279,7 @@ void member_check(struct ais_target *target, struct member *member)
     if (state == RPROF_EXITED && member != target->root && segment_is_final(file->segment))
         member->state = AIS_GONE;
     else
-        check_agentless(member, state);
+        check_agentless(target, member, state);
 }
 
 void member_remove_segments(struct ais_target *target, struct member *member)

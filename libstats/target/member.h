@@ -72,7 +72,7 @@ struct segment_file *member_latest_file(const struct member *member);
 void member_observe(struct member *member);
 
 /* Starts the outside view. */
-void member_look_from_outside(struct member *member);
+void member_look_from_outside(const struct ais_target *target, struct member *member);
 
 /* Finds out whether it has ended, or has lost or gained its agent. */
 void member_check(struct ais_target *target, struct member *member);

@@ -6,6 +6,7 @@ stats_sources += files(
   'inventory.c',
   'launch.c',
   'locate.c',
+  'looks.c',
   'member.c',
   'mount_namespace.c',
   'obstacles.c',

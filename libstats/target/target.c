@@ -101,6 +101,15 @@ size_t ais_target_running(const struct ais_target *target)
     return count;
 }
 
+size_t ais_target_outsiders(const struct ais_target *target)
+{
+    size_t count = 0;
+
+    for (const struct member *member = target->members; member; member = member->next)
+        count += member->state == AIS_RUNNING && member->outside;
+    return count;
+}
+
 void ais_target_visit(struct ais_target *target, ais_process_visitor *visit, void *context)
 {
     for (struct member *member = target->members; member; member = member->next)

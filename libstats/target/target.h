@@ -19,6 +19,13 @@ enum {
     REMEMBERED_ENDS = 2048,
 };
 
+/* The pace of the looks at threads from outside. Instants are on CLOCK_MONOTONIC. */
+struct looks {
+    uint64_t first_ns;
+    uint64_t next_ns; /* 0 if there is nothing to look at */
+    uint64_t cost_ns; /* of a usual look */
+};
+
 struct ais_target {
     struct ais_target_options options;
     bool everyone;   /* all of the user's processes, rather than one tree */
@@ -60,6 +67,7 @@ struct ais_target {
     uint64_t announced_ns; /* since when exiting agents leave it their segments; or 0 */
     uint64_t next_walk_ns; /* on CLOCK_MONOTONIC */
     unsigned pause_ms;     /* between the polls of a wait */
+    struct looks looks;
 };
 
 enum ais_status target_new(const struct ais_target_options *options, struct ais_target **target);
@@ -78,6 +86,9 @@ bool target_refresh(struct ais_target *target);
 /* As ais_target_poll(), but starts no sampling from outside. */
 bool target_poll(struct ais_target *target);
 void target_open_pidfd(struct ais_target *target);
+
+/* If it is time to, looks at the threads of the members that are sampled from outside. */
+void target_look(struct ais_target *target);
 
 /* Makes members of the new segments in its folders. */
 void target_scan(struct ais_target *target);

@@ -12,6 +12,7 @@ enum {
 };
 
 #define NEWBORN_TIME (2 * SECOND)
+#define QUICK_WALK_TIME (10 * MILLISECOND)
 
 struct walk {
     struct ais_target *target;
@@ -49,7 +50,7 @@ static void meet_child(int pid, void *context)
     member->parent_key = walk->parent ? identity_key(&walk->parent->identity) : 0;
     member_observe(member);
     if (target_locate(target, member) != AIS_OK && !agent_due)
-        member_look_from_outside(member);
+        member_look_from_outside(target, member);
 }
 
 /* Its pid may have been used again since, by a process that is then younger than the note. */
@@ -98,5 +99,7 @@ void target_walk(struct ais_target *target)
         if (member->state == AIS_RUNNING && member->pid)
             proc_children(member->pid, meet_child, &(struct walk){target, member});
     uint64_t rest = (now_on(CLOCK_THREAD_CPUTIME_ID) - cpu) * WALK_SHARE;
-    target->next_walk_ns = start + (rest > AGENT_START_TIME ? rest : AGENT_START_TIME);
+    /* A child that has no agent is counted only from when it is found. */
+    uint64_t least = target->looks.next_ns ? QUICK_WALK_TIME : AGENT_START_TIME;
+    target->next_walk_ns = start + (rest > least ? rest : least);
 }

@@ -176,6 +176,8 @@ def test_a_running_thread_has_its_latest_stack(hang):
 
 def test_a_stopped_program_stays_stopped(hang):
     process = hang(HANGS, "spin")
+    wait_until(lambda: any(int((task / "schedstat").read_text().split()[0]) > 0.05e9
+                           for task in Path(f"/proc/{process.pid}/task").iterdir()))
     process.send_signal(signal.SIGSTOP)
     wait_until(lambda: {row["state"] for row in look(process)["blocked"]} == {"stopped"})
     assert thread_in(look(process), "spin")["state"] == "stopped"

@@ -36,6 +36,10 @@ def test_it_has_a_row_and_a_gap_where_it_may_not_be_sampled(copier):
         report["totals"]["usage"]["system_ns"], rel=0.1)
 
 
-def test_an_instant_has_no_samples(copier):
-    for _ in range(10):
-        assert harness.report("-p", copier.pid, "-i")["totals"]["samples"] == 0
+def test_a_short_look_leaves_out_the_time_before_it(copier):
+    harness.wait_until(lambda: int(Path(f"/proc/{copier.pid}/schedstat").read_text().split()[0])
+                       > 0.5e9)
+    report = harness.report("-p", copier.pid, "-i")
+    (thread,) = report["threads"]
+    assert thread["thread_ns"] > 0.05e9
+    assert sum(row["cpu_ns"] for row in report["samples"]) < report["totals"]["cpu_ns"] - 0.4e9

@@ -72,6 +72,9 @@ AIS_API enum ais_status ais_target_drain(struct ais_target *target, struct ais_p
 /* How many of its processes were running at the latest poll, with a segment or without. */
 AIS_API size_t ais_target_running(const struct ais_target *target);
 
+/* How many of those have no agent. They are sampled only while the caller polls or waits. */
+AIS_API size_t ais_target_outsiders(const struct ais_target *target);
+
 /* Calls `visit` for each running process that has a segment, with its pid in our namespace. */
 typedef void ais_process_visitor(int pid, void *context);
 AIS_API void ais_target_visit(struct ais_target *target, ais_process_visitor *visit, void *context);

@@ -1,0 +1,72 @@
+#include "outside/frame_rules.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+#include "base/index.h"
+#include "outside/subject.h"
+#include "symbols/unwinding.h"
+
+enum {
+    KEPT_RULES = 2048,
+};
+
+static struct frame_rule expression(const Dwarf_Op *ops, size_t count)
+{
+    struct frame_rule rule = {count <= RULE_OPERATIONS ? RULE_EXPRESSION : RULE_UNKNOWN};
+
+    for (const Dwarf_Op *op = ops; rule.sort && op < ops + count; op++) {
+        struct rule_operation kept = {op->atom, 0, (int32_t)op->number};
+
+        if (op->atom == DW_OP_bregx)
+            kept = (struct rule_operation){DW_OP_bregx, op->number, (int32_t)op->number2};
+        else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
+            kept = (struct rule_operation){DW_OP_bregx, op->atom - DW_OP_breg0, kept.offset};
+        rule.operations[rule.count++] = kept;
+    }
+    return rule;
+}
+
+static struct frame_rule rule_for(Dwarf_Frame *frame, int number)
+{
+    Dwarf_Op room[3], *ops;
+    size_t count;
+
+    if (dwarf_frame_register(frame, number, room, &ops, &count) != 0)
+        return (struct frame_rule){RULE_UNKNOWN};
+    if (!count)
+        return (struct frame_rule){ops ? RULE_UNDEFINED : RULE_UNCHANGED};
+    return expression(ops, count);
+}
+
+static void look_up(struct subject *subject, struct frame_rules *rules)
+{
+    struct mapped_code code = code_map_code(&subject->code, rules->region);
+    Dwarf_Frame *frame = symbolizer_frame(subject->symbolizer, subject->profile, subject->code.pid,
+                                          &code, rules->pc);
+    Dwarf_Op *ops;
+    size_t count;
+
+    if (!frame)
+        return;
+    rules->exist = true;
+    rules->return_address = rule_for(frame, dwarf_frame_info(frame, NULL, NULL, &rules->is_signal));
+    rules->fp = rule_for(frame, FP_REGISTER);
+    if (dwarf_frame_cfa(frame, &ops, &count) == 0)
+        rules->cfa = expression(ops, count);
+    free(frame);
+}
+
+const struct frame_rules *frame_rules_at(struct subject *subject, uint32_t region, uint64_t pc)
+{
+    if (!subject->rules && !(subject->rules = calloc(KEPT_RULES, sizeof(*subject->rules))))
+        return NULL;
+
+    struct frame_rules *rules = &subject->rules[hash_mix(0, pc) % KEPT_RULES];
+
+    if (rules->pc != pc || rules->region != region) {
+        *rules = (struct frame_rules){pc, region};
+        look_up(subject, rules);
+    }
+    return rules->exist ? rules : NULL;
+}
