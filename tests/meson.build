@@ -25,6 +25,7 @@ foreach folder : [
   'counters',
   'python',
   'time',
+  'memory',
   'abi',
   'install',
   'proof',

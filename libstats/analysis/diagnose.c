@@ -29,6 +29,7 @@ static void (*const rules[])(struct diagnosis *) = {
     diagnose_idle_gpus,
     diagnose_gpu_fallbacks,
     diagnose_gpu_distance,
+    diagnose_memory,
 };
 // clang-format on
 

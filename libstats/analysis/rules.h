@@ -66,6 +66,7 @@ void diagnose_cold_mappings(struct diagnosis *diagnosis);
 void diagnose_idle_gpus(struct diagnosis *diagnosis);
 void diagnose_gpu_fallbacks(struct diagnosis *diagnosis);
 void diagnose_gpu_distance(struct diagnosis *diagnosis);
+void diagnose_memory(struct diagnosis *diagnosis); /* also fills AIS_MEMORY_LINES */
 
 /*
  * A file's time sums the latencies of asynchronous requests, which overlap. What a fix could save

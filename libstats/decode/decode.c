@@ -92,6 +92,7 @@ enum ais_status decode_snapshot(struct decoder *decoder)
         decode_holds(decoder);
         decode_log(decoder);
         decode_causes(decoder);
+        decode_heap(decoder);
         usage_history_supply_resident(decoder->owner->history, decoder->profile, first_point);
         async_decode(decoder);
         gpu_decode(decoder);

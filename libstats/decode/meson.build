@@ -11,6 +11,7 @@ stats_sources += files(
   'gpu.c',
   'gpu_storage.c',
   'gpu_timeline.c',
+  'heap.c',
   'locks.c',
   'log.c',
   'mappings.c',

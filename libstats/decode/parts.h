@@ -17,6 +17,7 @@ void decode_io(struct decoder *decoder);
 void decode_peers(struct decoder *decoder);
 void decode_mappings(struct decoder *decoder);
 void decode_holds(struct decoder *decoder);
+void decode_heap(struct decoder *decoder);
 void decode_calls(struct decoder *decoder);
 void decode_waits(struct decoder *decoder);
 void decode_causes(struct decoder *decoder);

@@ -14,7 +14,7 @@ enum {
 
 /* What the samples of one segment add up to. */
 struct coverage {
-    uint64_t weights[SAMPLE_KINDS][RPROF_OPS];
+    uint64_t weights[SAMPLE_TIME_KINDS][RPROF_OPS];
 };
 
 ais_id sampling_stack(struct decoder *decoder, rprof_ref ref)

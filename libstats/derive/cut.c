@@ -121,6 +121,8 @@ static row_cutter *const cutters[AIS_TABLE_LIMIT] = {
     [AIS_PHASE_SPANS] = cut_phase_span,
     [AIS_LOG] = cut_log_entry,
     [AIS_SLOWEST_CALLS] = cut_slow_call,
+    [AIS_MEMORY] = cut_memory,
+    [AIS_MEMORY_LINES] = cut_nothing,
     [AIS_MOUNTS] = cut_nothing,
     [AIS_FUNCTIONS] = cut_nothing,
     [AIS_LOCATIONS] = cut_nothing,
@@ -295,7 +297,8 @@ static void make(struct cut *cut, struct ais_profile *result)
         return;
     }
     if (shares_measure(&cut->shares, cut->profile, &cut->stretch) && cut_plan_samples(cut) &&
-        cut_plan_threads(cut) && cut_plan_files(cut) && selection_open(&selection, cut->profile)) {
+        cut_plan_threads(cut) && cut_plan_files(cut) && cut_plan_memory(cut) &&
+        selection_open(&selection, cut->profile)) {
         fill(cut, &selection, result);
     } else {
         profile_out_of_memory(result);
@@ -304,6 +307,8 @@ static void make(struct cut *cut, struct ais_profile *result)
     shares_free(&cut->shares);
     ais_profile_free(cut->class_keys);
     survey_close(&cut->survey);
+    memory_history_close(&cut->memory);
+    free(cut->memory_plans);
     free(cut->unsampled);
     free(cut->classes);
     free(cut->class_of);

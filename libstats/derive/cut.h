@@ -4,6 +4,7 @@
 #include "analysis/survey.h"
 #include "derive/shares.h"
 #include "profile/import.h"
+#include "profile/memory.h"
 
 /* The samples of a process that have one operation or cause, before and after the cut. */
 struct sample_class {
@@ -36,6 +37,9 @@ struct cut {
     /* For reads and writes: what brings the files' bytes to those of the timeline, and the rest. */
     double corrections[2];
     struct ais_io leftovers[2];
+
+    struct memory_history memory;
+    struct memory_plan *memory_plans; /* by process */
 };
 
 /*
@@ -45,12 +49,16 @@ struct cut {
 typedef bool row_cutter(const struct cut *cut, ais_id id, void *row);
 
 row_cutter cut_sample, cut_hold, cut_thread, cut_thread_cause, cut_process;
-row_cutter cut_file, cut_transfer;
+row_cutter cut_file, cut_transfer, cut_memory;
+
+/* The part of cut_sample() that is about the heap. */
+void cut_sample_memory(const struct cut *cut, ais_id id, struct ais_sample *row);
 
 /* These come first, in this order. False if memory ran out. */
 bool cut_plan_samples(struct cut *cut);
 bool cut_plan_threads(struct cut *cut);
 bool cut_plan_files(struct cut *cut);
+bool cut_plan_memory(struct cut *cut);
 
 /* These add the rows for what has no place in the log. */
 void cut_add_unsampled_time(const struct cut *cut, struct import *import);

@@ -76,7 +76,7 @@ static void add_to_class(struct cut *cut, ais_id id)
         own->weights[SAMPLE_CPU] = loading_share(cut, sample);
         share_add(&cut->shares.processes[sample->process].cpu, own->weights[SAMPLE_CPU]);
     }
-    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+    for (enum sample_kind kind = 0; kind < SAMPLE_TIME_KINDS; kind++) {
         weight_add(&class->whole, IN_SAMPLE, kind, weight_sum(sample, IN_SAMPLE, 1U << kind));
         share_add(&class->logged.weights[kind], own->weights[kind]);
     }
@@ -101,7 +101,7 @@ bool cut_sample(const struct cut *cut, ais_id id, void *row)
     const struct sample_class *class = &cut->classes[cut->class_of[id]];
     const struct sample_shares *own = &cut->shares.samples[id];
 
-    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+    for (enum sample_kind kind = 0; kind < SAMPLE_TIME_KINDS; kind++) {
         uint64_t whole = weight_sum(&class->whole, IN_SAMPLE, 1U << kind);
         uint64_t logged = class->logged.weights[kind].all, inside = own->weights[kind].inside;
 
@@ -109,7 +109,9 @@ bool cut_sample(const struct cut *cut, ais_id id, void *row)
                    logged > whole ? count_scaled(inside, whole, logged) : inside);
         weight_add(row, IN_SAMPLE_COUNT, kind, own->counts[kind].inside);
     }
-    return weight_sum(row, IN_SAMPLE, SAMPLES_OF_ANY_KIND);
+    cut_sample_memory(cut, id, row);
+    return weight_sum(row, IN_SAMPLE, SAMPLES_OF_ANY_KIND) ||
+           ((struct ais_sample *)row)->growth_bytes;
 }
 
 void cut_add_unsampled_time(const struct cut *cut, struct import *import)
@@ -119,7 +121,7 @@ void cut_add_unsampled_time(const struct cut *cut, struct import *import)
             *(const struct ais_sample *)ais_profile_row(cut->class_keys, AIS_SAMPLES, id);
         const struct sample_class *class = &cut->classes[id];
 
-        for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++) {
+        for (enum sample_kind kind = 0; kind < SAMPLE_TIME_KINDS; kind++) {
             uint64_t unplaced = count_difference(weight_sum(&class->whole, IN_SAMPLE, 1U << kind),
                                                  class->logged.weights[kind].all);
 

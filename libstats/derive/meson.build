@@ -1,6 +1,7 @@
 stats_sources += files(
   'cut.c',
   'cut_files.c',
+  'cut_memory.c',
   'cut_time.c',
   'input.c',
   'load.c',

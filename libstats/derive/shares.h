@@ -37,8 +37,8 @@ struct time_shares {
 };
 
 struct sample_shares {
-    struct share weights[SAMPLE_KINDS];
-    struct share counts[SAMPLE_KINDS];
+    struct share weights[SAMPLE_TIME_KINDS];
+    struct share counts[SAMPLE_TIME_KINDS];
 };
 
 /* What a process's points grew by. */

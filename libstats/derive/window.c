@@ -7,6 +7,8 @@
 #include "profile/histogram.h"
 #include "profile/import.h"
 #include "profile/log.h"
+#include "profile/memory.h"
+#include "profile/samples.h"
 
 #include <stdlib.h>
 
@@ -112,6 +114,17 @@ static bool narrow_gap(const struct window *window, struct ais_gap *gap, const s
     return gap->count != 0;
 }
 
+/* What a process holds belongs to each window that it lived in, whether or not it changed. */
+static bool is_held(const struct window *window, const struct schema *schema, const void *row)
+{
+    const bool *has_lived = window->selection.kept[AIS_PROCESSES];
+
+    if (schema->table == AIS_MEMORY)
+        return has_lived[((const struct ais_memory *)row)->process];
+    return schema->table == AIS_SAMPLES && has_lived[((const struct ais_sample *)row)->process] &&
+           sample_weight(row, SAMPLES_OF_MEMORY);
+}
+
 /* Returns whether the row belongs in the window for its own sake. */
 static bool narrow(const struct window *window, const struct schema *schema, void *row,
                    const void *old)
@@ -139,7 +152,7 @@ static bool narrow(const struct window *window, const struct schema *schema, voi
         clip(&process->start_ns, &process->end_ns, old ? window->start_ns : 0);
         has_changed |= !old || ((const struct ais_process *)old)->state == AIS_RUNNING;
     }
-    return has_changed || !schema->sparse;
+    return has_changed || !schema->sparse || is_held(window, schema, row);
 }
 
 static bool narrow_table(struct window *window, const struct schema *schema)

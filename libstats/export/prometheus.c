@@ -9,6 +9,7 @@
 #include "view/series.h"
 
 #include <ais-stats/log.h>
+#include <ais-stats/memory.h>
 #include <ais-stats/peers.h>
 
 #include <errno.h>
@@ -241,7 +242,7 @@ static bool has_sample(const struct exposition *page, const struct column *colum
     uint64_t value = column_get(column, row);
     if (value)
         return !column_is_null(column, value);
-    return schema->table != AIS_FILES && !column_lacks_waits(page->view, schema, column, row) &&
+    return schema->table != AIS_FILES && !column_is_unrecorded(page->view, schema, column, row) &&
            !(is_outside(schema, row) && field_needs_agent(column->name));
 }
 
@@ -334,6 +335,7 @@ static unsigned series_limit(const struct view *view, unsigned table)
     case AIS_GAPS:
     case AIS_FINDINGS:
         return CORE_SERIES;
+    case AIS_MEMORY_LINES:
     case AIS_SLOWEST_CALLS:
         return 0; /* each would be a new series */
     default:

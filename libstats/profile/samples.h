@@ -6,18 +6,23 @@
 
 #include <ais-stats/profile.h>
 
-/* Those that a segment holds have the numbers that they have there. */
+/* Those of time have the numbers that they have in a segment. */
 enum sample_kind {
     SAMPLE_CPU,
     SAMPLE_IO,
     SAMPLE_WAIT,
-    SAMPLE_KINDS
+    SAMPLE_LIVE, /* from here on they weigh bytes of the heap, and are not in the log */
+    SAMPLE_PEAK,
+    SAMPLE_ALLOCATED,
+    SAMPLE_KINDS,
+    SAMPLE_TIME_KINDS = SAMPLE_LIVE
 };
 
 /* Sets of kinds, with a bit for each. */
 enum {
     SAMPLES_OF_WORK = 1 << SAMPLE_CPU | 1 << SAMPLE_IO,
     SAMPLES_OF_TIME = SAMPLES_OF_WORK | 1 << SAMPLE_WAIT,
+    SAMPLES_OF_MEMORY = 1 << SAMPLE_LIVE | 1 << SAMPLE_PEAK | 1 << SAMPLE_ALLOCATED,
     SAMPLES_OF_ANY_KIND = (1 << SAMPLE_KINDS) - 1,
 };
 

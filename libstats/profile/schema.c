@@ -23,10 +23,10 @@ static uint64_t needs(const struct schema *schema)
 
 static void catalogue(void)
 {
-    const struct schema *lists[] = {process_schemas, file_schemas,  stack_schemas,
-                                    verdict_schemas, async_schemas, outside_schemas,
-                                    counter_schemas, gpu_schemas,   wait_schemas,
-                                    log_schemas,     NULL};
+    const struct schema *lists[] = {process_schemas, file_schemas,   stack_schemas,
+                                    verdict_schemas, async_schemas,  outside_schemas,
+                                    counter_schemas, gpu_schemas,    wait_schemas,
+                                    log_schemas,     memory_schemas, NULL};
     uint64_t placed = 0;
     uint64_t before;
     size_t count = 0;

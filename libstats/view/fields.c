@@ -197,11 +197,15 @@ static void finish_file(struct row *row, const struct ais_file *file, ais_id id)
         add_count(row, "files", row->view->members[id]);
 }
 
-bool column_lacks_waits(const struct view *view, const struct schema *schema,
-                        const struct column *column, const void *row)
+bool column_is_unrecorded(const struct view *view, const struct schema *schema,
+                          const struct column *column, const void *row)
 {
-    if (schema->table != AIS_FUNCTIONS && schema->table != AIS_LOCATIONS)
+    if (schema->table != AIS_FUNCTIONS && schema->table != AIS_LOCATIONS &&
+        schema->table != AIS_SAMPLES)
         return false;
+    if (!column->hidden && strstr(column->name, "_bytes"))
+        return (strstr(column->name, "allocated_") ? view->totals->allocated_bytes
+                                                   : view->totals->live_bytes) == AIS_UNKNOWN;
     return !profile_has_waits(view->profile) && strstr(column->name, "_wait_ns") &&
            !column_get(column, row);
 }
@@ -221,7 +225,7 @@ void fields_of_row(struct fields *fields, const struct view *view, const struct 
     fields->count = 0;
     for (row.column = schema->columns; row.column->name; row.column++) {
         if (is_unmeasured(schema, row.column, values) ||
-            column_lacks_waits(view, schema, row.column, values))
+            column_is_unrecorded(view, schema, row.column, values))
             add(&row, row.column->name, FIELD_NULL, 0);
         else if (!row.column->hidden)
             add_column(&row, values);

@@ -54,9 +54,9 @@ void fields_remove(struct fields *fields, const struct column *column);
 /* Of a process or the totals: whether only an agent counts it, so that without one 0 is unknown. */
 bool field_needs_agent(const char *name);
 
-/* Whether it is a function's or a line's time in waits, which the profile did not record. */
-bool column_lacks_waits(const struct view *view, const struct schema *schema,
-                        const struct column *column, const void *row);
+/* Whether it is a function's or a line's waits or heap, which the profile did not record. */
+bool column_is_unrecorded(const struct view *view, const struct schema *schema,
+                          const struct column *column, const void *row);
 
 /* Whether it is a table that another part defines, other than a timeline or one of spans. */
 bool table_is_summary(unsigned table);

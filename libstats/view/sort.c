@@ -6,6 +6,7 @@
 #include "profile/column.h"
 #include "profile/samples.h"
 
+#include <ais-stats/memory.h>
 #include <ais-stats/peers.h>
 
 #include <stdlib.h>
@@ -97,6 +98,16 @@ static struct standing of_location(const struct view *view, const void *row)
     return (struct standing){location->self_cpu_ns,
                              weight_sum(location, IN_LINE_TOTAL, SAMPLES_OF_WORK),
                              location->source};
+}
+
+static struct standing of_memory_line(const struct view *view, const void *row)
+{
+    const struct ais_memory_line *line = row;
+
+    (void)view;
+    return (struct standing){line->peak_bytes > line->live_bytes ? line->peak_bytes
+                                                                 : line->live_bytes,
+                             line->live_bytes};
 }
 
 static struct standing of_run(const struct view *view, const void *row)
@@ -222,9 +233,11 @@ static bool arrange_tree(struct view *view)
 bool view_sort(struct view *view)
 {
     static judge *const judges[AIS_TABLE_LIMIT] = {
-        [AIS_RUNS] = of_run,           [AIS_RANKS] = of_run,  [AIS_PROCESSES] = of_process,
-        [AIS_MOUNTS] = of_mount,       [AIS_FILES] = of_file, [AIS_FUNCTIONS] = of_function,
-        [AIS_LOCATIONS] = of_location, [AIS_CALLS] = of_call, [AIS_PEERS] = of_peer,
+        [AIS_RUNS] = of_run,           [AIS_RANKS] = of_run,
+        [AIS_PROCESSES] = of_process,  [AIS_MOUNTS] = of_mount,
+        [AIS_FILES] = of_file,         [AIS_FUNCTIONS] = of_function,
+        [AIS_LOCATIONS] = of_location, [AIS_CALLS] = of_call,
+        [AIS_PEERS] = of_peer,         [AIS_MEMORY_LINES] = of_memory_line,
     };
 
     view->ranks = view_count(view, AIS_RANKS);

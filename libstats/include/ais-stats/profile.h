@@ -35,6 +35,7 @@ enum ais_table {
     AIS_ASYNC_TABLES = 32,   /* async.h */
     AIS_OUTSIDE_TABLES = 36, /* outside.h */
     AIS_LOG_TABLES = 40,     /* log.h */
+    AIS_MEMORY_TABLES = 42,  /* memory.h, also 45 */
     AIS_RANKS = 44,          /* of struct ais_run: the ranks within a launch */
     AIS_GPU_TABLES = 48,     /* gpu.h */
     AIS_TABLE_LIMIT = 64

@@ -313,6 +313,10 @@ struct ais_function {
     /* The CPU time outside I/O calls and waits, which thus overlaps with neither. */
     uint64_t self_computing_ns;
     uint64_t total_computing_ns;
+    /* Of the heap allocated under it. They mean nothing where the totals' are unknown. */
+    uint64_t total_live_bytes;
+    uint64_t total_peak_bytes; /* held when its process's heap was largest */
+    uint64_t total_allocated_bytes;
 };
 
 /* A line of a function. Its times too are summed when the profile is sealed. */
@@ -325,6 +329,9 @@ struct ais_location {
     uint64_t total_cpu_ns;
     uint64_t total_io_ns;
     uint64_t total_wait_ns;
+    uint64_t total_live_bytes;
+    uint64_t total_peak_bytes;
+    uint64_t total_allocated_bytes;
 };
 
 /* A stack is named by its innermost frame. A caller's id is below its callee's. */
@@ -353,6 +360,11 @@ struct ais_sample {
     uint64_t wait_ns;
     bool side_thread; /* some of it is from another thread than the process's first */
     bool abandoned;   /* a thread was still in this call or wait when its process ended */
+    /* Of the heap allocated on the stack, in a row with neither op nor cause. */
+    uint64_t live_bytes;
+    uint64_t peak_bytes;
+    uint64_t allocated_bytes;
+    int64_t growth_bytes; /* of live_bytes, from the profile's start */
 };
 
 /* A process's counts from its start to an instant. Between points it may have been idle. */
@@ -413,6 +425,11 @@ struct ais_totals {
     uint64_t cause_ns[AIS_TIME_CAUSE_LIMIT]; /* AIS_UNKNOWN if that of every process is */
     uint64_t origin_ns;                      /* start_ns, or in a cut that of the whole profile */
     uint64_t skipped_ns; /* in a cut, between the passes through a phase; not in elapsed_ns */
+    /* Each may be AIS_UNKNOWN. See memory.h. */
+    uint64_t live_bytes; /* what was inherited counts in the parent alone */
+    uint64_t peak_bytes; /* of the largest heap */
+    uint64_t allocated_bytes;
+    uint64_t tree_peak_bytes; /* resident in one run's processes at once, shared pages once */
 };
 
 #endif

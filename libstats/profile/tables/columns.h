@@ -88,4 +88,5 @@ extern const struct schema file_schemas[];
 extern const struct schema stack_schemas[];
 extern const struct schema wait_schemas[];
 extern const struct schema log_schemas[];
+extern const struct schema memory_schemas[];
 extern const struct schema verdict_schemas[];

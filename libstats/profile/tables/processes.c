@@ -153,6 +153,10 @@ static const struct column totals[] = {
     KIND_COLUMNS("other", AIS_KIND_OTHER),
     KIND_COLUMNS("unknown", AIS_KIND_UNKNOWN),
     CAUSE_TIMES(ais_totals),
+    COLUMN(ais_totals, live_bytes, U64, LATEST, "Heap held"),
+    COLUMN(ais_totals, peak_bytes, U64, MAX, "The most heap that one process held"),
+    COLUMN(ais_totals, allocated_bytes, U64, SUM, "Heap allocated"),
+    COLUMN(ais_totals, tree_peak_bytes, U64, MAX, "Peak resident memory, shared pages once"),
     {0},
 };
 

@@ -1,6 +1,11 @@
-/* The tables of code, and of the time spent in it. */
+/* The tables of code, and of the time and memory spent in it. */
 #include "profile/samples.h"
 #include "profile/tables/columns.h"
+
+#define HEAP_COLUMNS(row)                                                                  \
+    COLUMN(row, total_live_bytes, U64, DERIVED, "Heap allocated under it and still held"), \
+        COLUMN(row, total_peak_bytes, U64, DERIVED, "The same, at its process's peak"),    \
+        COLUMN(row, total_allocated_bytes, U64, DERIVED, "Heap allocated under it")
 
 static const struct column functions[] = {
     COLUMN(ais_function, name, TEXT, KEY, "Name"),
@@ -16,6 +21,7 @@ static const struct column functions[] = {
     COLUMN(ais_function, total_wait_ns, U64, DERIVED, "Time in the other waits under it"),
     COLUMN(ais_function, self_computing_ns, U64, DERIVED, "Its CPU time outside calls and waits"),
     COLUMN(ais_function, total_computing_ns, U64, DERIVED, "The same, with what it called"),
+    HEAP_COLUMNS(ais_function),
     {0},
 };
 
@@ -28,6 +34,7 @@ static const struct column locations[] = {
     COLUMN(ais_location, total_cpu_ns, U64, DERIVED, "CPU time on it and in what it called"),
     COLUMN(ais_location, total_io_ns, U64, DERIVED, "Time in the I/O calls made under it"),
     COLUMN(ais_location, total_wait_ns, U64, DERIVED, "Time in the other waits under it"),
+    HEAP_COLUMNS(ais_location),
     {0},
 };
 
@@ -52,6 +59,10 @@ static const struct column samples[] = {
     COLUMN(ais_sample, wait_ns, U64, SUM, "Time in other waits"),
     COLUMN(ais_sample, side_thread, BOOL, FLAGS, "Not only of the first thread", .hidden = true),
     COLUMN(ais_sample, abandoned, BOOL, FLAGS, "The process ended during it", .hidden = true),
+    COLUMN(ais_sample, live_bytes, U64, LATEST, "Heap held"),
+    COLUMN(ais_sample, peak_bytes, U64, LATEST, "Heap held at the process's peak"),
+    COLUMN(ais_sample, allocated_bytes, U64, SUM, "Heap allocated"),
+    COLUMN(ais_sample, growth_bytes, I64, SUM, "Change in the heap held", .hidden = true),
     {0},
 };
 
@@ -60,6 +71,9 @@ static const struct column samples[] = {
                                                                   struct ais_sample, member)
 #define FUNCTION(sum, member) [IN_FUNCTION_##sum] = offsetof(struct ais_function, member)
 #define LINE(sum, member) [IN_LINE_##sum] = offsetof(struct ais_location, member)
+#define HEAP(member)                                                                    \
+    [IN_SAMPLE] = offsetof(struct ais_sample, member), FUNCTION(TOTAL, total_##member), \
+    LINE(TOTAL, total_##member)
 
 // clang-format off
 const struct sample_columns sample_kinds[SAMPLE_KINDS] = {
@@ -75,6 +89,10 @@ const struct sample_columns sample_kinds[SAMPLE_KINDS] = {
                      {SAMPLE(wait_count, wait_ns),
                       FUNCTION(SELF, self_wait_ns), FUNCTION(TOTAL, total_wait_ns),
                       LINE(TOTAL, total_wait_ns)}},
+    /* Named as pprof's options know them. */
+    [SAMPLE_LIVE] = {"inuse_space", "bytes", {HEAP(live_bytes)}},
+    [SAMPLE_PEAK] = {"peak_space", "bytes", {HEAP(peak_bytes)}},
+    [SAMPLE_ALLOCATED] = {"alloc_space", "bytes", {HEAP(allocated_bytes)}},
 };
 // clang-format on
 

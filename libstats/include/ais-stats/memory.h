@@ -1,0 +1,71 @@
+/* Memory: which line holds it, what the kernel counts, and which limit applies. */
+#ifndef AIS_STATS_MEMORY_H
+#define AIS_STATS_MEMORY_H
+
+#include <ais-stats/profile.h>
+
+enum {
+    AIS_MEMORY = AIS_MEMORY_TABLES, /* struct ais_memory */
+    AIS_MEMORY_POINTS,              /* struct ais_memory_point */
+    AIS_MEMORY_LINES = 45,          /* struct ais_memory_line */
+};
+
+/* A process's resident memory by the kernel's count, at one look. */
+struct ais_resident {
+    uint64_t anonymous_bytes;
+    uint64_t file_bytes;
+    uint64_t shared_bytes;  /* in shared mappings and tmpfs files */
+    uint64_t swapped_bytes; /* anonymous, and not resident */
+};
+
+/* One process. Any number may be AIS_UNKNOWN. */
+struct ais_memory {
+    ais_id process;
+
+    /* Estimated from the sampled heap. */
+    uint64_t live_bytes;      /* at the snapshot, or at its end */
+    uint64_t peak_bytes;      /* the most that was live */
+    uint64_t peak_ns;         /* when that was */
+    uint64_t allocated_bytes; /* by the process itself */
+    uint64_t inherited_bytes; /* of live_bytes: allocated before the fork, and on no stack here */
+    uint64_t shared_bytes;    /* of live_bytes: in anonymous shared mappings */
+    bool own_allocator;       /* it has one whose blocks cannot be seen */
+
+    /* Seen in /proc. */
+    struct ais_resident latest;
+    struct ais_resident largest;
+    uint64_t private_bytes;   /* anonymous, and shared with no other process */
+    uint64_t copied_bytes;    /* of those: inherited pages that it has written to */
+    uint64_t tree_peak_bytes; /* in a run's first process: of all at once, shared pages once */
+
+    /* The limit that it is nearest to, or that killed it. */
+    const char *limit; /* a cgroup's path, "machine", or "" if that is unknown */
+    uint64_t limit_bytes;
+    uint64_t room_bytes; /* left under it at the last look, if the page cache gives way */
+    bool oom_killed;
+};
+
+/* With a stack, what that stack held at an instant. Without one, what the kernel counted. */
+struct ais_memory_point {
+    ais_id process;
+    ais_id stack;
+    uint64_t time_ns;
+    ais_id location; /* the stack's line, set when the profile is sealed */
+    uint64_t live_bytes;
+    uint64_t anonymous_bytes; /* resident or swapped */
+    uint64_t copied_bytes;
+};
+
+/* A line that holds much of a process's heap. They are made when the profile is sealed. */
+struct ais_memory_line {
+    ais_id process;
+    ais_id location;
+    ais_id stack; /* the one through it that holds most */
+    uint64_t live_bytes;
+    uint64_t peak_bytes; /* when the process's heap was largest */
+    uint64_t allocated_bytes;
+    int64_t growth_bytes;     /* from the profile's start */
+    int64_t bytes_per_second; /* over its later half */
+};
+
+#endif
