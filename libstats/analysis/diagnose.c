@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/critical_path.h"
 #include "analysis/rules.h"
 #include "analysis/seal.h"
 #include "base/array.h"
@@ -141,6 +142,7 @@ static void diagnose(struct ais_profile *profile)
     struct diagnosis diagnosis = {profile};
 
     if (survey_open(&diagnosis.survey, profile)) {
+        critical_path_find(profile, &diagnosis.survey);
         sum_waits(&diagnosis);
         for (size_t i = 0; i < sizeof(rules) / sizeof(rules[0]); i++)
             rules[i](&diagnosis);

@@ -33,8 +33,7 @@ static bool is_passive(enum ais_time_cause cause)
            cause == AIS_TIME_UNKNOWN;
 }
 
-/* A server's wait for its clients, or one on a pair of sockets, is a wait for work. */
-static bool awaits_client(const struct ais_profile *profile, const struct ais_sample *sample)
+bool sample_awaits_client(const struct ais_profile *profile, const struct ais_sample *sample)
 {
     if (sample_cause(profile, sample) != AIS_TIME_PEER)
         return false;
@@ -47,7 +46,7 @@ static bool awaits_client(const struct ais_profile *profile, const struct ais_sa
 
 bool sample_is_passive(const struct ais_profile *profile, const struct ais_sample *sample)
 {
-    return is_passive(sample_cause(profile, sample)) || awaits_client(profile, sample);
+    return is_passive(sample_cause(profile, sample)) || sample_awaits_client(profile, sample);
 }
 
 static enum wait_class class_of(const struct survey *survey, const struct ais_sample *sample)
@@ -141,8 +140,8 @@ static void set_clients_aside(struct survey *survey)
         const struct ais_sample *sample = ais_profile_row(survey->profile, AIS_SAMPLES, id);
         struct thread_time *time = &survey->threads[survey->first_threads[sample->process]];
 
-        if (sample->side_thread ||
-            !(awaits_client(survey->profile, sample) || sample_is_at_turnstile(survey, sample)))
+        if (sample->side_thread || !(sample_awaits_client(survey->profile, sample) ||
+                                     sample_is_at_turnstile(survey, sample)))
             continue;
 
         uint64_t *part_ns = part_for(time, sample_cause(survey->profile, sample));

@@ -247,3 +247,17 @@ bool survey_sites(struct survey *survey)
     free(alone);
     return done;
 }
+
+void location_add_words(struct buffer *text, const struct ais_profile *profile, ais_id id)
+{
+    const struct ais_location *location = ais_profile_row(profile, AIS_LOCATIONS, id);
+    const struct ais_function *function = location_function(profile, id);
+
+    buffer_format(text, "%s", function ? function->name : "[no stack]");
+    if (!function)
+        return;
+    if (location->line && *location->source)
+        buffer_format(text, " (%s:%u)", base_name(location->source), location->line);
+    else if (*function->module && !strstr(function->name, base_name(function->module)))
+        buffer_format(text, " (%s)", base_name(function->module));
+}

@@ -3,6 +3,7 @@
 
 #include <ais-stats/profile.h>
 
+#include "base/buffer.h"
 #include "base/counts.h"
 #include "profile/samples.h"
 
@@ -69,6 +70,9 @@ bool sample_is_at_turnstile(const struct survey *survey, const struct ais_sample
 /* Whether it is a wait that did not hold the job up: a pool's, a heartbeat's or a listener's. */
 bool sample_is_idle(const struct survey *survey, const struct ais_sample *sample);
 
+/* Whether it is a server's wait for its clients, or one on a pair of sockets. */
+bool sample_awaits_client(const struct ais_profile *profile, const struct ais_sample *sample);
+
 /* Whether it is a wait for other threads, processes or clients to do something. */
 bool sample_is_passive(const struct ais_profile *profile, const struct ais_sample *sample);
 
@@ -104,6 +108,9 @@ struct activity *survey_activities_and_waits(const struct survey *survey, sample
 
 /* How much a line is the user's own, from 0; as `rank` of a site. */
 unsigned location_rank(const struct ais_profile *profile, ais_id location);
+
+/* "load_batch (loader.c:88)", or with no line "load_batch (libloader.so)". */
+void location_add_words(struct buffer *text, const struct ais_profile *profile, ais_id location);
 
 /* The function of a stack's innermost frame, or NULL. */
 const struct ais_function *frame_function(const struct ais_profile *profile, ais_id stack);

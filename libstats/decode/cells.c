@@ -1,6 +1,8 @@
 /* Adding each writer's counts to the rows of its file, its thread and its process. */
 #include <string.h>
 
+#include <ais-stats/log.h>
+
 #include "base/counts.h"
 #include "decode/parts.h"
 #include "rprof/folded.h"
@@ -63,6 +65,17 @@ static void add_footprint(struct ais_footprint *sum, struct ais_footprint more)
         sum->last = more.last;
 }
 
+static void add_channel(struct decoder *decoder, const struct calls *calls,
+                        const struct ais_file *file)
+{
+    const char *end = decode_other_end(decoder, calls->file_record);
+
+    if (calls->thread && !calls->io.errors && (*end || file->kind == AIS_KIND_OTHER))
+        profile_add(decoder->profile, AIS_CHANNELS,
+                    &(struct ais_channel){calls->thread, *end ? end : file->path, calls->op,
+                                          calls->io.ops});
+}
+
 static void add_transfer(struct decoder *decoder, const struct calls *calls, struct ais_file *file,
                          struct ais_thread *thread)
 {
@@ -77,6 +90,8 @@ static void add_transfer(struct decoder *decoder, const struct calls *calls, str
     *(read ? &transfer.read : &transfer.write) = calls->io;
     if (calls->interface < RPROF_INTERFACES)
         profile_add(decoder->profile, AIS_TRANSFERS, &transfer);
+    if (file->kind >= AIS_KIND_PIPE)
+        add_channel(decoder, calls, file);
     if (file->kind == AIS_KIND_SOCKET)
         decode_peer_transfer(decoder, calls->file_record, &transfer,
                              thread_waits_for(calls->interface));

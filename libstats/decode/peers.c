@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <inttypes.h>
 
+#include <ais-stats/log.h>
 #include <ais-stats/peers.h>
 
 #include "base/counts.h"
@@ -93,6 +94,11 @@ void decode_peers(struct decoder *decoder)
 
     for (struct cursor at = {0};
          snapshot_next(decoder->snapshot, RPROF_PEERS, &at, &peer, sizeof(peer));) {
+        ais_id thread = decoded_thread(decoder, at.writer);
+
+        if (peer.kind == RPROF_PEER_CLIENTS && thread)
+            profile_add(decoder->profile, AIS_CHANNELS,
+                        &(struct ais_channel){thread, name_of(decoder, &peer), AIS_OP_OPEN, 1});
         if (peer.wait_ns)
             add_row(decoder, &peer, (struct ais_peer){.wait_ns = peer.wait_ns});
     }

@@ -4,6 +4,7 @@
 
 #include <ais-stats/waits.h>
 
+#include "base/counts.h"
 #include "decode/parts.h"
 #include "rprof/waits.h"
 
@@ -34,7 +35,15 @@ static ais_id add_thread(struct decoder *decoder, rprof_ref ref, const struct rp
         .thread_ns = lifetime_ns,
         .cpu_ns = writer->cpu_ns,
         .call_cpu_ns = decode_has_causes(decoder) ? 0 : AIS_UNKNOWN,
+        .start_ns = snapshot_instant(decoder->snapshot, writer->since_ns),
     };
+
+    /* The end of a thread that took over a slot is not recorded. */
+    if (writer->state == RPROF_WRITER_ACTIVE)
+        row.end_ns = snapshot_instant(decoder->snapshot, decoder->end_ns);
+    else if (writer->threads == 1)
+        row.end_ns = count_sum(row.start_ns, lifetime_ns);
+
     struct ais_process *process = profile_edit(profile, AIS_PROCESSES, decoder->process);
 
     process->threads += writer->threads;

@@ -96,6 +96,18 @@ static bool cut_gap(const struct cut *cut, ais_id id, void *row)
     return strcmp(gap->id, "cut") != 0;
 }
 
+/* Who talks to whom is taken to be as in the whole run. */
+static bool cut_channel(const struct cut *cut, ais_id id, void *row)
+{
+    struct ais_channel *channel = row;
+    const struct ais_thread *thread = ais_profile_row(cut->profile, AIS_THREADS, channel->thread);
+    const struct ais_process *process =
+        ais_profile_row(cut->profile, AIS_PROCESSES, thread->process);
+
+    *channel = *(const struct ais_channel *)ais_profile_row(cut->profile, AIS_CHANNELS, id);
+    return is_inside(cut, thread->process, process->start_ns, process->end_ns);
+}
+
 /* For the tables that only serve others, or are made anew. */
 static bool cut_nothing(const struct cut *cut, ais_id id, void *row)
 {
@@ -123,12 +135,15 @@ static row_cutter *const cutters[AIS_TABLE_LIMIT] = {
     [AIS_SLOWEST_CALLS] = cut_slow_call,
     [AIS_MEMORY] = cut_memory,
     [AIS_MEMORY_LINES] = cut_nothing,
+    [AIS_CHANNELS] = cut_channel,
     [AIS_MOUNTS] = cut_nothing,
     [AIS_FUNCTIONS] = cut_nothing,
     [AIS_LOCATIONS] = cut_nothing,
     [AIS_FRAMES] = cut_nothing,
     [AIS_FINDINGS] = cut_nothing,
     [AIS_WAITS] = cut_nothing,
+    [AIS_CRITICAL_PATH] = cut_nothing,
+    [AIS_VERDICT] = cut_nothing,
     [AIS_PHASES] = cut_nothing,
 };
 

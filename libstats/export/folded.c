@@ -83,7 +83,8 @@ void folded_write(struct output *output, const struct view *view)
     struct buffer scratch = {0};
     uint64_t stacks = view->options.stacks;
     struct call_tree_options options = {stacks ? kinds_of(stacks) : SAMPLES_OF_WORK,
-                                        .with_gpus = !stacks, .by_rank = view->options.by_rank};
+                                        .with_gpus = !stacks, .by_rank = view->options.by_rank,
+                                        .critical = stacks & AIS_STACKS_CRITICAL};
     bool is_built = call_tree_build(&tree, view, options);
 
     output_fail(output, is_built ? check_size(&tree) : ENOMEM);

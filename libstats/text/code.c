@@ -49,17 +49,15 @@ static const char *where_words(struct page *page, const struct ais_location *loc
 
 const char *site_words(struct page *page, ais_id id)
 {
-    const struct ais_location *location = ais_profile_row(page->profile, AIS_LOCATIONS, id);
-    const struct ais_function *function = location_function(page->profile, id);
+    struct buffer text = {0};
 
-    if (!function)
-        return "[no stack]";
+    location_add_words(&text, page->profile, id);
 
-    const char *where = where_words(page, location, function);
+    const char *words = page_format(page, "%s", buffer_text(&text));
 
-    if (!*where || (!location->line && strstr(function->name, where)))
-        return function->name;
-    return page_format(page, "%s (%s)", function->name, where);
+    if (!buffer_free(&text))
+        output_fail(page->output, ENOMEM);
+    return words;
 }
 
 /* The library's function behind a call or a wait. That libc's read() reads is no news. */

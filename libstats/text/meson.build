@@ -4,6 +4,7 @@ stats_sources += files(
   'code.c',
   'counters.c',
   'diff.c',
+  'elapsed.c',
   'files.c',
   'gpu.c',
   'gpu_storage.c',
@@ -20,5 +21,4 @@ stats_sources += files(
   'unseen.c',
   'verdicts.c',
   'waits.c',
-  'workers.c',
 )

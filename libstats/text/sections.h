@@ -4,7 +4,7 @@
 #include "text/page.h"
 
 void write_summary(struct page *page);
-void write_workers(struct page *page);
+void write_elapsed_time(struct page *page);
 void write_findings(struct page *page);
 void write_calls(struct page *page);
 void write_threads(struct page *page);

@@ -5,6 +5,7 @@
 #include "view/naming.h"
 
 #include <ais-stats/gpu.h>
+#include <ais-stats/waits.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -101,6 +102,8 @@ static uint32_t add_sample(struct builder *builder, const struct ais_sample *sam
     const struct call_tree_options *options = &builder->options;
     uint64_t ns = sample_weight(sample, options->kinds);
 
+    if (options->critical && ns < sample->critical_ns)
+        ns = sample->critical_ns;
     if (!ns)
         return 0;
 
@@ -112,7 +115,7 @@ static uint32_t add_sample(struct builder *builder, const struct ais_sample *sam
         node = named_child(builder, node, rank, NODE_PROGRAM);
     }
     node = descend(builder, node, sample->stack);
-    if (sample->op || (sample->cause && options->kinds >> SAMPLE_WAIT & 1))
+    if (sample->op || (sample->cause && (options->critical || options->kinds >> SAMPLE_WAIT & 1)))
         node = add_subject(builder, node, sample);
     add_time(builder, node, ns);
     if (node && options->survey && sample_is_idle(options->survey, sample))
@@ -131,6 +134,20 @@ static void add_kernel(struct builder *builder, const struct ais_gpu_kernel *ker
     if (gpu)
         node = named_child(builder, node, gpu->name, AIS_FRAME_GPU);
     add_time(builder, named_child(builder, node, kernel->name, AIS_FRAME_GPU), kernel->time_ns);
+}
+
+/* The parts of the critical path that are in no sample's critical_ns. */
+static void add_rest_of_path(struct builder *builder, const struct ais_path_part *part)
+{
+    if (part->sample && !part->idle)
+        return;
+
+    const char *program =
+        program_of(ais_profile_row(builder->profile, AIS_PROCESSES, part->process));
+    uint32_t node = named_child(builder, 0, program, NODE_PROGRAM);
+
+    add_time(builder, named_child(builder, node, part->idle ? "[idle]" : "[unknown]", NODE_WAIT),
+             part->time_ns);
 }
 
 bool call_tree_build(struct call_tree *tree, const struct view *view,
@@ -152,6 +169,8 @@ bool call_tree_build(struct call_tree *tree, const struct view *view,
     }
     for (ais_id i = 0; options.with_gpus && i < view_count(view, AIS_GPU_KERNELS); i++)
         add_kernel(&builder, view_row(view, AIS_GPU_KERNELS, i));
+    for (ais_id i = 0; options.critical && i < view_count(view, AIS_CRITICAL_PATH); i++)
+        add_rest_of_path(&builder, view_row(view, AIS_CRITICAL_PATH, i));
     free(builder.names);
     return buffer_free(&builder.stack) && !builder.out_of_memory;
 }

@@ -33,7 +33,8 @@ struct call_tree_options {
     bool by_line;                /* each line of a function is a node of its own */
     const struct survey *survey; /* may be NULL */
     uint32_t *leaves;            /* by sample: is given the node that has its time; may be NULL */
-    bool by_rank; /* where there are several, each rank is a node below its program */
+    bool by_rank;  /* where there are several, each rank is a node below its program */
+    bool critical; /* what is of none of `kinds` counts with its time on the critical path */
 };
 
 struct call_tree {

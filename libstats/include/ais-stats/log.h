@@ -38,6 +38,15 @@ struct ais_log_entry {
     uint64_t length_ns;
     uint64_t count;
     uint64_t weight;
+    int32_t waker; /* the thread of the same process that ended the wait; 0 or -1 if unknown */
+};
+
+/* A thread's use of a pipe, socket or eventfd, by which it may have ended another's wait. */
+struct ais_channel {
+    ais_id thread;
+    const char *object; /* as in a sample */
+    uint32_t op;        /* AIS_OP_READ, AIS_OP_WRITE, or AIS_OP_OPEN for taking connections */
+    uint64_t calls;
 };
 
 /* One call or wait that has ended. */

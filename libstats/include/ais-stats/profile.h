@@ -33,6 +33,7 @@ enum ais_table {
     AIS_WAIT_TABLES = 17,    /* waits.h */
     AIS_COUNTER_TABLES = 24, /* counters.h */
     AIS_ASYNC_TABLES = 32,   /* async.h */
+    AIS_CHANNELS = 35,       /* of struct ais_channel, in log.h */
     AIS_OUTSIDE_TABLES = 36, /* outside.h */
     AIS_LOG_TABLES = 40,     /* log.h */
     AIS_MEMORY_TABLES = 42,  /* memory.h, also 45 */

@@ -32,7 +32,8 @@ enum ais_sort {
 enum ais_stacks {
     AIS_STACKS_CPU = 1 << 0,
     AIS_STACKS_IO = 1 << 1,
-    AIS_STACKS_WAIT = 1 << 2 /* waits other than I/O calls */
+    AIS_STACKS_WAIT = 1 << 2,    /* waits other than I/O calls */
+    AIS_STACKS_CRITICAL = 1 << 3 /* elapsed time, on the critical path */
 };
 
 /* Zero is the default for every field but `size`. */

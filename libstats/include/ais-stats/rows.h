@@ -207,6 +207,9 @@ struct ais_thread {
     struct ais_io write;
     struct ais_metadata metadata;
     uint64_t call_cpu_ns; /* sampled inside calls and waits; AIS_UNKNOWN if it has no causes */
+    /* Of the thread `tid`. Each is 0 or AIS_UNKNOWN if it is not known. */
+    uint64_t start_ns;
+    uint64_t end_ns; /* while it runs, the time of the snapshot */
 };
 
 struct ais_pattern {
@@ -365,6 +368,9 @@ struct ais_sample {
     uint64_t peak_bytes;
     uint64_t allocated_bytes;
     int64_t growth_bytes; /* of live_bytes, from the profile's start */
+    /* Elapsed time, from the critical path. Set when the profile is sealed. */
+    uint64_t critical_ns; /* in which the path lay here */
+    uint64_t followed_ns; /* in which it led through this wait to another thread */
 };
 
 /* A process's counts from its start to an instant. Between points it may have been idle. */

@@ -60,6 +60,43 @@ struct ais_thread_cause {
 };
 
 enum {
+    AIS_CRITICAL_PATH = AIS_WAIT_TABLES + 4, /* struct ais_path_part */
+    AIS_VERDICT                              /* struct ais_verdict_line */
+};
+
+/* How the critical path came to a thread. */
+enum ais_path_link {
+    AIS_LINK_NONE,
+    AIS_LINK_WAITED,   /* another waited for it */
+    AIS_LINK_POLLED,   /* another slept in a loop, until it had finished */
+    AIS_LINK_HELD,     /* it held the lock that another waited for */
+    AIS_LINK_MEANWHILE /* it worked while the path was in a wait that nobody is known to end */
+};
+
+/* The elapsed time that one line spent on one thing. The rows add up to the totals' elapsed_ns. */
+struct ais_path_part {
+    uint32_t cause;     /* enum ais_time_cause */
+    const char *object; /* a file, folder, peer or lock; failing that, `command` */
+    ais_id location;
+    const char *command; /* "" in the launched program and in its workers */
+    uint64_t time_ns;
+    bool idle; /* a wait for more work, while no thread had any */
+    /* The rest is true of most of that time. */
+    ais_id process;
+    ais_id sample;
+    uint32_t link; /* enum ais_path_link */
+    ais_id waiter; /* the sample of the wait that led here, or 0 */
+    ais_id waiter_stack;
+};
+
+/* The largest parts of the critical path, in words. */
+struct ais_verdict_line {
+    const char *text;
+    uint64_t time_ns;
+    bool idle;
+};
+
+enum {
     AIS_HOLDS = AIS_WAIT_TABLES + 6 /* struct ais_hold */
 };
 

@@ -20,6 +20,15 @@ static const struct column entries[] = {
            .limit = RPROF_LOG_LEVELS),
     COLUMN(ais_log_entry, thinned, BOOL, FLAGS, "It stands for others too"),
     COLUMN(ais_log_entry, partial, BOOL, FLAGS, "It is not the whole of its call or wait"),
+    COLUMN(ais_log_entry, waker, I32, LATEST, "The thread that ended the wait"),
+    {0},
+};
+
+static const struct column channels[] = {
+    COLUMN(ais_channel, thread, ID, KEY, "Thread", AIS_THREADS, .required = true),
+    COLUMN(ais_channel, object, TEXT, KEY, "The pipe, peer or eventfd"),
+    OP_COLUMN(ais_channel),
+    COLUMN(ais_channel, calls, U64, SUM, "Calls"),
     {0},
 };
 
@@ -41,5 +50,7 @@ const struct schema log_schemas[] = {
     {AIS_LOG, "log", sizeof(struct ais_log_entry), entries, .unlisted = true,
      .seal = log_keep_budget},
     {AIS_SLOWEST_CALLS, "slowest_calls", sizeof(struct ais_slow_call), slowest_calls},
+    {AIS_CHANNELS, "channels", sizeof(struct ais_channel), channels, .sparse = true,
+     .unlisted = true},
     {0},
 };

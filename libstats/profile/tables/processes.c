@@ -102,6 +102,8 @@ static const struct column threads[] = {
     IO_COLUMNS(ais_thread, SUM),
     METADATA_AT("metadata", offsetof(struct ais_thread, metadata), SUM, false),
     COLUMN(ais_thread, call_cpu_ns, U64, SUM, "CPU time sampled inside calls and waits"),
+    COLUMN(ais_thread, start_ns, U64, MAX, "When the latest thread began", .hidden = true),
+    COLUMN(ais_thread, end_ns, U64, MAX, "When it ended, or the snapshot", .hidden = true),
     {0},
 };
 

@@ -63,6 +63,8 @@ static const struct column samples[] = {
     COLUMN(ais_sample, peak_bytes, U64, LATEST, "Heap held at the process's peak"),
     COLUMN(ais_sample, allocated_bytes, U64, SUM, "Heap allocated"),
     COLUMN(ais_sample, growth_bytes, I64, SUM, "Change in the heap held", .hidden = true),
+    COLUMN(ais_sample, critical_ns, U64, DERIVED, "Elapsed time on the critical path"),
+    COLUMN(ais_sample, followed_ns, U64, DERIVED, "Elapsed time that it led to another thread"),
     {0},
 };
 

@@ -53,11 +53,46 @@ static const struct column holds[] = {
     {0},
 };
 
+static const char *link_name(unsigned link)
+{
+    static const char *const names[] = {"none", "waited", "polled", "held", "meanwhile"};
+
+    return link <= AIS_LINK_MEANWHILE ? names[link] : NULL;
+}
+
+static const struct column critical_path[] = {
+    CAUSE_COLUMN(ais_path_part, KEY),
+    COLUMN(ais_path_part, object, TEXT, KEY, "The file, folder, peer, lock or command"),
+    COLUMN(ais_path_part, location, ID, KEY, "The line that is to blame", AIS_LOCATIONS),
+    COLUMN(ais_path_part, command, TEXT, KEY, "The command, unless it is the launched one"),
+    COLUMN(ais_path_part, time_ns, U64, SUM, "Elapsed time"),
+    COLUMN(ais_path_part, idle, BOOL, KEY, "A wait for more work"),
+    COLUMN(ais_path_part, process, ID, LATEST, "The process with most of it", AIS_PROCESSES),
+    COLUMN(ais_path_part, sample, ID, LATEST, "The sample with most of it", AIS_SAMPLES,
+           .hidden = true),
+    COLUMN(ais_path_part, link, U32, LATEST, "How the path came here", .value_name = link_name),
+    COLUMN(ais_path_part, waiter, ID, LATEST, "The wait that led here", AIS_SAMPLES,
+           .hidden = true),
+    COLUMN(ais_path_part, waiter_stack, ID, LATEST, "The stack of the wait that led here",
+           AIS_FRAMES, .as_places = true),
+    {0},
+};
+
+static const struct column verdict[] = {
+    COLUMN(ais_verdict_line, text, TEXT, KEY, "Where the time went"),
+    COLUMN(ais_verdict_line, time_ns, U64, SUM, "Elapsed time"),
+    COLUMN(ais_verdict_line, idle, BOOL, FLAGS, "A wait for more work"),
+    {0},
+};
+
 const struct schema wait_schemas[] = {
     {AIS_WAITS, "waits", sizeof(struct ais_wait), waits, .derived = always_derived},
     {AIS_BLOCKED, "blocked", sizeof(struct ais_blocked), blocked},
     {AIS_THREAD_CAUSES, "thread_causes", sizeof(struct ais_thread_cause), thread_causes, "thread",
      .sparse = true, .seal = causes_seal, .derived = cause_is_derived},
+    {AIS_CRITICAL_PATH, "critical_path", sizeof(struct ais_path_part), critical_path,
+     .derived = always_derived},
+    {AIS_VERDICT, "verdict", sizeof(struct ais_verdict_line), verdict, .derived = always_derived},
     {AIS_HOLDS, "holds", sizeof(struct ais_hold), holds, .sparse = true},
     {0},
 };

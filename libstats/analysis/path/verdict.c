@@ -1,0 +1,374 @@
+/* The critical path as a few sentences: one for each line of the user's, or for each command. */
+#include <stdlib.h>
+
+#include <ais-stats/words.h>
+
+#include "analysis/path/walk.h"
+#include "analysis/paths.h"
+#include "base/array.h"
+#include "profile/builder.h"
+#include "symbols/symbolizer.h"
+
+enum {
+    MOST_LINES = 8,
+    LEAST_PERCENT = 2,
+    NOTABLE_COMMAND_PERCENT = 5, /* a briefer one is counted with the others of its program */
+    COMMAND_COLUMNS = 60,
+    COMMAND_BYTES = 4 * COMMAND_COLUMNS,
+};
+
+/* A row of the path, and the group that it is told in. */
+struct member {
+    const struct ais_path_part *part;
+    const char *who; /* a command or a program */
+    ais_id location; /* 0 in a command that has no code of the user's */
+    uint32_t cause;
+    bool idle;
+};
+
+struct group {
+    const struct member *first;
+    const struct member *end;
+    const struct ais_path_part *lead; /* the largest part, the run queue aside if possible */
+    uint64_t time_ns;
+    uint64_t queued_ns;
+};
+
+struct writer {
+    struct ais_profile *profile;
+    const struct survey *survey;
+};
+
+static const struct ais_sample *sample_of(const struct writer *writer, ais_id id)
+{
+    return ais_profile_row(writer->profile, AIS_SAMPLES, id);
+}
+
+static const struct ais_process *process_of(const struct writer *writer, ais_id id)
+{
+    return ais_profile_row(writer->profile, AIS_PROCESSES, id);
+}
+
+static struct site site_of(const struct writer *writer, ais_id sample)
+{
+    return writer->survey->sites[sample ? sample_of(writer, sample)->stack : 0];
+}
+
+static const char *location_words(const struct writer *writer, ais_id location)
+{
+    struct buffer text = {0};
+
+    location_add_words(&text, writer->profile, location);
+
+    const char *words = profile_text(writer->profile, buffer_text(&text));
+
+    if (!buffer_free(&text))
+        profile_out_of_memory(writer->profile);
+    return words;
+}
+
+static const char *shortened(const struct writer *writer, const char *command)
+{
+    const char *name = command;
+    char text[COMMAND_BYTES];
+
+    for (const char *at = command; *command == '/' && *at && *at != ' '; at++)
+        name = *at == '/' ? at + 1 : name;
+    ais_printable(text, sizeof(text), name, COMMAND_COLUMNS);
+    return profile_format(writer->profile, "`%s`", text);
+}
+
+/* "reading /data/a", to follow "is". */
+static const char *doing_words(const struct writer *writer, const struct ais_path_part *part)
+{
+    static const char *const calls[AIS_OP_WAIT + 1] = {
+        [AIS_OP_READ] = "reading",    [AIS_OP_WRITE] = "writing",    [AIS_OP_OPEN] = "opening",
+        [AIS_OP_CLOSE] = "closing",   [AIS_OP_STAT] = "looking up",  [AIS_OP_SEEK] = "seeking in",
+        [AIS_OP_SYNC] = "syncing",    [AIS_OP_LIST] = "listing",     [AIS_OP_RENAME] = "renaming",
+        [AIS_OP_UNLINK] = "deleting", [AIS_OP_WAIT] = "waiting for", [AIS_OP_NONE] = "working on",
+    };
+    const struct ais_sample *sample = sample_of(writer, part->sample);
+    const char *object = part->object == part->command ? "" : part->object;
+    const char *verb = "waiting for", *otherwise = "an event";
+
+    if (part->idle)
+        return "idle, waiting for work";
+    switch (part->cause) {
+    case AIS_TIME_CPU:
+        return "computing";
+    case AIS_TIME_SLEEP:
+        return "sleeping";
+    case AIS_TIME_RUN_QUEUE:
+        return "waiting for a CPU";
+    case AIS_TIME_GIL:
+        return "waiting for the GIL";
+    case AIS_TIME_UNKNOWN:
+        return sample ? "held up by an unknown cause" : "not recorded";
+    case AIS_TIME_IO:
+        verb = calls[sample->op <= AIS_OP_WAIT ? sample->op : AIS_OP_NONE];
+        otherwise = sample->op == AIS_OP_WAIT ? "asynchronous I/O" : "files";
+        break;
+    case AIS_TIME_FAULT:
+        verb = "waiting for pages of";
+        otherwise = "a mapped file or swap";
+        break;
+    case AIS_TIME_CHILD:
+        return strcmp(object, "a child") == 0
+                   ? "waiting for a child"
+                   : profile_format(writer->profile, "waiting for %s", shortened(writer, object));
+    case AIS_TIME_MPI:
+        return profile_format(writer->profile, "waiting for other ranks (%s)", object);
+    case AIS_TIME_GPU:
+        return profile_format(writer->profile, "waiting for the GPU (%s)", object);
+    case AIS_TIME_THREAD:
+        verb = "waiting on";
+        otherwise = "another thread";
+        break;
+    default:
+        otherwise = part->cause == AIS_TIME_LOCK   ? "a lock"
+                    : part->cause == AIS_TIME_PEER ? "a peer"
+                                                   : otherwise;
+    }
+    return profile_format(writer->profile, "%s %s", verb, *object ? object : otherwise);
+}
+
+/* The function that the line called for most of the group's time, if that tells more. */
+static const char *callee_words(const struct writer *writer, const struct group *group)
+{
+    ais_id callee = site_of(writer, group->lead->sample).callee;
+    const struct ais_function *function = ais_profile_row(writer->profile, AIS_FUNCTIONS, callee);
+    uint64_t callee_ns = 0, line_ns = 0;
+
+    if (!function || function_is_nameless(function) ||
+        strstr(group->lead->object, function->name) || group->lead->cause == AIS_TIME_SLEEP)
+        return "";
+    for (ais_id id = ais_profile_count(writer->profile, AIS_SAMPLES); id; id--) {
+        const struct ais_sample *sample = sample_of(writer, id);
+        struct site site = writer->survey->sites[sample->stack];
+
+        line_ns += site.location == group->lead->location ? sample->critical_ns : 0;
+        callee_ns += site.location == group->lead->location && site.callee == callee
+                         ? sample->critical_ns
+                         : 0;
+    }
+    return callee_ns > line_ns / 2
+               ? profile_format(writer->profile, ", which calls %s", function->name)
+               : "";
+}
+
+static uint64_t time_at(const struct group *group, ais_id location)
+{
+    uint64_t time_ns = 0;
+
+    for (const struct member *member = group->first; member < group->end; member++)
+        time_ns += member->part->location == location ? member->part->time_ns : 0;
+    return time_ns;
+}
+
+/* " in step (train.py:61)", or "" if no one place stands out. */
+static const char *place_words(const struct writer *writer, const struct group *group)
+{
+    ais_id location = group->lead->location;
+    const struct ais_function *function = location_function(writer->profile, location);
+
+    if (function && function->kind == AIS_FRAME_MARKER && group->first->location)
+        return strcmp(function->name, MARKER_LOADING) == 0  ? " to start up"
+               : strcmp(function->name, MARKER_KERNEL) == 0 ? " in the kernel"
+                                                            : " where no sample was taken";
+    if (!function || function->kind == AIS_FRAME_MARKER ||
+        (!group->first->location &&
+         (function_is_nameless(function) || time_at(group, location) < group->time_ns / 2 ||
+          group->lead->cause != AIS_TIME_CPU)))
+        return "";
+    return profile_format(writer->profile, " in %s%s", location_words(writer, location),
+                          group->first->location ? callee_words(writer, group) : "");
+}
+
+/* Whose time it is: a rank's, a command's or a program's. "" for the launched program's. */
+static const char *who_words(const struct writer *writer, const struct group *group)
+{
+    const struct ais_process *process = process_of(writer, group->lead->process);
+    const char *who = group->first->who;
+
+    if (process && process->rank >= 0)
+        return profile_format(writer->profile, "rank %d", process->rank);
+    if (who == group->lead->command)
+        return *who ? shortened(writer, who) : "";
+    return profile_format(writer->profile, "%s, as in %s,", who,
+                          shortened(writer, group->lead->command));
+}
+
+static const char *waker_words(const struct writer *writer, const struct group *group,
+                               const struct ais_sample *wait)
+{
+    const struct ais_process *process = process_of(writer, group->lead->process);
+    const struct ais_process *waiting = process_of(writer, wait->process);
+    const char *who = who_words(writer, group);
+    bool is_worker = process_is_worker(writer->profile, process) &&
+                     process->rank == waiting->rank && (process->parent == wait->process || !*who);
+
+    if (process == waiting)
+        return "another thread, which is";
+    if (is_worker)
+        return "a worker process, which is";
+    return profile_format(writer->profile, "%s%s which is", *who ? who : "the first process",
+                          *who && who[strlen(who) - 1] == ',' ? "" : ",");
+}
+
+static const char *sentence_of_wait(const struct writer *writer, const struct group *group,
+                                    const char *activity)
+{
+    const struct ais_path_part *part = group->lead;
+    const struct ais_sample *wait = sample_of(writer, part->waiter);
+    const char *line = location_words(writer, site_of(writer, part->waiter).location);
+
+    if (part->link == AIS_LINK_HELD)
+        return profile_format(writer->profile, "%s waits for %s%s, whose holder is %s", line,
+                              wait->cause == AIS_TIME_GIL ? "the " : "", wait->object, activity);
+    if (part->link == AIS_LINK_MEANWHILE)
+        return profile_format(writer->profile, "%s, while %s waits", activity, line);
+    return profile_format(
+        writer->profile, "%s %s%s for %s %s", line,
+        part->link == AIS_LINK_POLLED ? "polls" : "waits",
+        wait->cause == AIS_TIME_MPI ? profile_format(writer->profile, " in %s", wait->object) : "",
+        waker_words(writer, group, wait), activity);
+}
+
+static const char *remark_words(const struct writer *writer, const struct group *group)
+{
+    const struct ais_path_part *part = group->lead;
+
+    if (!part->idle && (part->cause == AIS_TIME_THREAD || part->cause == AIS_TIME_EVENT))
+        return "; no thread of the job is known to end that wait";
+    if (part->cause == AIS_TIME_RUN_QUEUE || group->queued_ns < group->time_ns / 5)
+        return "";
+    return profile_format(writer->profile, "; %s of that is waiting for a CPU",
+                          ais_percent(group->queued_ns, group->time_ns).text);
+}
+
+static const char *sentence_of(const struct writer *writer, const struct group *group)
+{
+    const struct ais_path_part *part = group->lead;
+    const char *who = who_words(writer, group);
+    const char *activity =
+        profile_format(writer->profile, "%s%s%s", doing_words(writer, part),
+                       part->idle ? "" : place_words(writer, group), remark_words(writer, group));
+
+    /* That a shell or make waits for its commands goes without saying. */
+    if (part->waiter && !part->idle &&
+        (part->link == AIS_LINK_HELD || site_of(writer, part->waiter).is_own))
+        return sentence_of_wait(writer, group, activity);
+    return *who && !part->idle ? profile_format(writer->profile, "%s is %s", who, activity)
+                               : activity;
+}
+
+static int by_group(const void *left, const void *right)
+{
+    const struct member *a = left, *b = right;
+
+    return strcmp(a->who, b->who)
+               ?: compare_numbers(a->idle, b->idle)
+                      ?: compare_numbers(a->location, b->location)
+                             ?: compare_numbers(a->cause, b->cause);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const struct group *a = left, *b = right;
+
+    return compare_numbers(b->time_ns, a->time_ns) ?: by_group(a->first, b->first);
+}
+
+static struct member member_of(const struct writer *writer, const struct ais_path_part *part)
+{
+    bool has_line = !*part->command || site_of(writer, part->sample).is_own;
+
+    if (part->idle)
+        return (struct member){part, "", .idle = true};
+    return (struct member){part, part->command, has_line ? part->location : 0,
+                           part->cause == AIS_TIME_RUN_QUEUE ? AIS_TIME_CPU : part->cause};
+}
+
+static void count_brief_commands_by_program(const struct writer *writer, struct member *members,
+                                            size_t count)
+{
+    uint64_t least_ns =
+        ais_profile_totals(writer->profile)->elapsed_ns / 100 * NOTABLE_COMMAND_PERCENT;
+
+    qsort(members, count, sizeof(*members), by_group);
+    for (struct member *first = members, *end; first < members + count; first = end) {
+        uint64_t time_ns = 0;
+
+        for (end = first; end < members + count && end->who == first->who; end++)
+            time_ns += end->part->time_ns;
+        for (struct member *member = first; time_ns < least_ns && member < end; member++) {
+            const struct ais_process *process = process_of(writer, member->part->process);
+
+            if (*member->who && *process->executable)
+                member->who = base_name(process->executable);
+        }
+    }
+}
+
+static bool leads(const struct ais_path_part *part, const struct ais_path_part *lead)
+{
+    if ((part->cause == AIS_TIME_RUN_QUEUE) != (lead->cause == AIS_TIME_RUN_QUEUE))
+        return lead->cause == AIS_TIME_RUN_QUEUE;
+    return part->time_ns > lead->time_ns;
+}
+
+static size_t make_groups(struct member *members, size_t count, struct group *groups)
+{
+    struct group *group = NULL;
+
+    qsort(members, count, sizeof(*members), by_group);
+    for (const struct member *member = members; member < members + count; member++) {
+        if (!group || by_group(member, group->first)) {
+            group = group ? group + 1 : groups;
+            *group = (struct group){member, .lead = member->part};
+        }
+        group->end = member + 1;
+        group->time_ns += member->part->time_ns;
+        group->queued_ns += member->part->cause == AIS_TIME_RUN_QUEUE ? member->part->time_ns : 0;
+        if (leads(member->part, group->lead))
+            group->lead = member->part;
+    }
+    return group ? (size_t)(group - groups) + 1 : 0;
+}
+
+/* Where time is spread thinly, or mostly idle, the largest parts are still worth telling. */
+static void write_groups(const struct writer *writer, struct group *groups, size_t count)
+{
+    uint64_t active_ns = 0;
+
+    qsort(groups, count, sizeof(*groups), longest_first);
+    for (size_t i = 0; i < count; i++)
+        active_ns += groups[i].lead->idle ? 0 : groups[i].time_ns;
+    for (const struct group *group = groups; group < groups + count && group < groups + MOST_LINES;
+         group++) {
+        if (group->time_ns >= active_ns / 100 * LEAST_PERCENT || group == groups)
+            profile_add(writer->profile, AIS_VERDICT,
+                        &(struct ais_verdict_line){sentence_of(writer, group), group->time_ns,
+                                                   group->lead->idle});
+    }
+}
+
+bool path_write_verdict(struct ais_profile *profile, const struct survey *survey)
+{
+    const struct writer writer = {profile, survey};
+    size_t count = ais_profile_count(profile, AIS_CRITICAL_PATH);
+    struct member *members = calloc(count + 1, sizeof(*members));
+    struct group *groups = calloc(count + 1, sizeof(*groups));
+    bool has_room = members && groups;
+
+    if (has_room) {
+        for (size_t i = 0; i < count; i++)
+            members[i] =
+                member_of(&writer, ais_profile_row(profile, AIS_CRITICAL_PATH, (ais_id)i + 1));
+        count_brief_commands_by_program(&writer, members, count);
+        write_groups(&writer, groups, make_groups(members, count, groups));
+    }
+    free(members);
+    free(groups);
+    return has_room;
+}
