@@ -73,5 +73,5 @@ int attach_to_target(const struct options *options)
         follow(&following);
     else if (ais_target_outsiders(following.target))
         ais_target_wait_or(following.target, following.signals.fd, SHORT_LOOK_MS);
-    return follow_finish(&following) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return follow_finish(&following);
 }

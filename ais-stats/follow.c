@@ -11,6 +11,7 @@
 #include "clock.h"
 #include "complain.h"
 #include "cut.h"
+#include "gate/gate.h"
 #include "live/live.h"
 #include "outputs.h"
 #include "sampler.h"
@@ -150,7 +151,7 @@ static void rescue(const struct ais_profile *profile)
                      &(struct ais_report_options){.size = sizeof(struct ais_report_options)});
 }
 
-bool follow_finish(struct following *following)
+int follow_finish(struct following *following)
 {
     const struct options *options = following->options;
     struct ais_profile *profile = following->result ? following->result : snapshot(following, true);
@@ -176,9 +177,11 @@ bool follow_finish(struct following *following)
     signal(SIGXFSZ, SIG_IGN);
     signals_restore(&following->signals);
     written = profile && outputs_write_streams(options, &report) && written;
+
+    int verdict = profile && !refusal ? gate_judge(options, profile, NULL) : EXIT_FAILURE;
+
     ais_profile_free(following->baseline);
     ais_profile_free(profile);
-    written = written && !refusal;
     free(refusal);
-    return written;
+    return verdict || written ? verdict : EXIT_FAILURE;
 }

@@ -25,8 +25,8 @@ struct following {
  */
 void follow(struct following *following);
 
-/* Writes the outputs and closes everything. Returns whether all were written. */
-bool follow_finish(struct following *following);
+/* Writes the outputs and closes everything. Returns the status that those and --fail-on give. */
+int follow_finish(struct following *following);
 
 /* Suspends the command, and its screen. */
 void follow_stop_self(struct following *following, int signal);

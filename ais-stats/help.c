@@ -29,7 +29,8 @@ static const char examples[] =
     "  ais-stats --watch ./server                   like top\n"
     "  srun ais-stats -o run.%r.rprof ./app         one profile for each rank\n"
     "  ais-stats --read run.*.rprof                 all the ranks together\n"
-    "  ais-stats --diff before.rprof after.rprof    did the fix help?\n";
+    "  ais-stats --diff before.rprof after.rprof    did the fix help?\n"
+    "  ais-stats --fail-on 'elapsed>2s' ./test      a gate for CI\n";
 
 static void print_wrapped(FILE *out, int *column, const char *text)
 {

@@ -177,6 +177,6 @@ int launch_program(const struct options *options)
     follow(following);
     witness_dismiss(&launch.witness);
     reap_children(&launch);
-    bool reported = follow_finish(following);
-    return launch.status || reported ? launch.status : EXIT_FAILURE;
+    status = follow_finish(following);
+    return launch.status ? launch.status : status;
 }

@@ -38,6 +38,10 @@ const struct option_spec option_table[] = {
     {"checkpoint", 0, DURATION, "TIME", FOLLOWING,
      "rewrite the files this often, and on SIGTERM (default 60s; 0 for SIGTERM alone)",
      AT(checkpoint_ns)},
+    {"fail-on", 0, WORDS, "RULE", LAUNCH | ATTACH | READ | DIFF,
+     "end with status 2 if RULE is met: elapsed>2s, memory>1G, finding=small-io or, with --diff, "
+     "cpu>10%; may be repeated",
+     AT(rules)},
 
     {.help = "What it shows"},
     {"from", 0, DURATION, "TIME", REPORTING, "only what happened after TIME from the run's start",

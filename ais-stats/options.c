@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "complain.h"
+#include "gate/gate.h"
 #include "option_table.h"
 #include "sampler.h"
 #include "values.h"
@@ -205,7 +206,7 @@ static bool check_combination(struct options *options)
     if (live && format != AIS_FORMAT_TEXT && format != AIS_FORMAT_JSON && !options->outputs.count)
         return complain("--watch and --every print text or json; for %s, add -o FILE",
                         options->format);
-    return sampler_check(options);
+    return gate_check(options) && sampler_check(options);
 }
 
 bool options_parse(int argc, char **argv, struct options *options)

@@ -50,6 +50,7 @@ struct options {
     uint64_t from_ns;
     uint64_t to_ns;
     const char *phase;
+    struct words rules; /* of --fail-on */
 
     uint64_t duration_ns;
     uint64_t every_ns;

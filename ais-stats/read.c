@@ -6,6 +6,7 @@
 #include "complain.h"
 #include "cut.h"
 #include "follow.h"
+#include "gate/gate.h"
 #include "modes.h"
 #include "outputs.h"
 
@@ -60,9 +61,10 @@ int read_files(const struct options *options)
                                   : NULL;
     bool written = profile && write_report(options, profile, NULL);
     bool complete = profile && all_were_read(options, profile);
+    int verdict = complete ? gate_judge(options, profile, NULL) : EXIT_FAILURE;
 
     ais_profile_free(profile);
-    return written && complete ? EXIT_SUCCESS : EXIT_FAILURE;
+    return verdict || written ? verdict : EXIT_FAILURE;
 }
 
 int compare_files(const struct options *options)
@@ -71,8 +73,9 @@ int compare_files(const struct options *options)
     struct ais_profile *before = outputs_check(options, 0) ? read_merged(options, paths, 1) : NULL;
     struct ais_profile *after = before ? read_merged(options, paths + 1, 1) : NULL;
     bool written = after && write_report(options, after, before);
+    int verdict = after ? gate_judge(options, after, before) : EXIT_FAILURE;
 
     ais_profile_free(before);
     ais_profile_free(after);
-    return written ? EXIT_SUCCESS : EXIT_FAILURE;
+    return verdict || written ? verdict : EXIT_FAILURE;
 }

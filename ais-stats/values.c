@@ -81,6 +81,19 @@ bool parse_duration(const char *text, uint64_t *ns)
     return parse_scaled(text, units, ns);
 }
 
+bool parse_count(const char *text, uint64_t *count)
+{
+    static const struct unit units[] = {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {NULL}};
+    char digits[64];
+    size_t length = 0;
+
+    for (; *text && length < sizeof(digits) - 1; text++)
+        if (*text != ',' || strspn(text + 1, "0123456789") != 3)
+            digits[length++] = *text;
+    digits[length] = '\0';
+    return !*text && parse_scaled(digits, units, count);
+}
+
 bool parse_size(const char *text, uint64_t *bytes)
 {
     *bytes = rprof_parse_size(text);

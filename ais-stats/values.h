@@ -12,6 +12,9 @@ bool parse_duration(const char *text, uint64_t *ns);
 /* 64M, 64MiB, 1.5g: powers of 1024. */
 bool parse_size(const char *text, uint64_t *bytes);
 
+/* 12000, 12,000, 12k, 1.5M: powers of 1000. */
+bool parse_count(const char *text, uint64_t *count);
+
 /* The position of `text` among words that `|` separates, in either case. */
 bool parse_choice(const char *text, const char *choices, unsigned *position);
 

@@ -5,6 +5,7 @@ stats_sources += files(
   'deadlocks.c',
   'diagnose.c',
   'files.c',
+  'finding_ids.c',
   'folders.c',
   'gaps.c',
   'gpu.c',

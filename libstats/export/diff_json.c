@@ -54,6 +54,7 @@ static void write_change(struct json *json, const struct view *view, const struc
     json_string(json_key(json, "status"), !change->is_in[BEFORE]  ? "added"
                                           : !change->is_in[AFTER] ? "removed"
                                                                   : "kept");
+    json_bool(json_key(json, "noise"), change->is_noise);
     for (enum side side = BEFORE; side < SIDES; side++) {
         size_t i = 0;
 

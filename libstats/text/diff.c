@@ -4,6 +4,7 @@
 #include "text/text.h"
 #include "view/fields.h"
 #include "view/naming.h"
+#include "view/outcome.h"
 
 #include <ais-stats/waits.h>
 
@@ -11,7 +12,7 @@
 
 enum {
     USUAL_ROWS = 8,
-    NOISE = 200,     /* a change this many times below the largest is shown only with --top */
+    TRIFLE = 200,    /* a change this many times below the largest is shown only with --top */
     FACTOR_FROM = 3, /* a change of this many times is easier to read as a factor */
 };
 
@@ -22,10 +23,10 @@ static const struct total {
     {"elapsed_ns", "elapsed"},
     {"cpu_ns", "CPU time"},
     {"storage_wait_ns", "file I/O time"},
-    {"io_wait_ns", "all I/O time"},
+    {"causes.run_queue_ns", "waiting for a CPU"},
     {"usage.peak_resident_bytes", "peak memory"},
     {"read.bytes", "bytes read"},
-    {"usage.storage_read_bytes", "  from disk"},
+    {"usage.storage_read_bytes", "bytes from disk"},
     {"read.ops", "reads"},
     {"read.errors", "failed reads"},
     {"write.bytes", "bytes written"},
@@ -145,6 +146,41 @@ static const char *heading_of(const char *measure)
     return measure ? measure : "";
 }
 
+static size_t count_beyond_noise(const struct changes *changes)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < changes->count; i++)
+        count += !changes->at[i].is_noise;
+    return count;
+}
+
+static void write_change(struct table *table, struct page *page, const struct subject *subject,
+                         const struct change *change)
+{
+    const char *const *measures = subject->measures;
+    const char *cells[SHOWN_MEASURES], *sides[SIDES];
+    uint64_t values[SIDES][CHANGE_MEASURES];
+
+    memcpy(values, change->values, sizeof values);
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        if (subject->table == AIS_FUNCTIONS)
+            values[side][0] = change->telling[side];
+        sides[side] = change->is_in[side]
+                          ? page_format(page, "%s", words_for(*measures, values[side][0]).text)
+                          : "-";
+    }
+    for (unsigned i = 0; i < SHOWN_MEASURES; i++)
+        cells[i] =
+            measures[i] ? difference(page, measures[i], values[BEFORE][i], values[AFTER][i]) : "";
+    table_row(table, sides[BEFORE], sides[AFTER], cells[0], cells[1], cells[2], cells[3], cells[4],
+              change->label,
+              !change->detail                   ? ""
+              : subject->table == AIS_FUNCTIONS ? base_name(change->detail)
+                                                : change->detail,
+              change->is_noise ? "noise" : "");
+}
+
 static void write_changes(struct page *page, const struct subject *subject,
                           const struct changes *changes)
 {
@@ -159,44 +195,48 @@ static void write_changes(struct page *page, const struct subject *subject,
         {heading_of(measures[4]), OPTIONAL},
         {subject->label, NAME},
         {subject->detail ? subject->detail : "", NAME | OPTIONAL},
+        {"", NAME | OPTIONAL},
         {0},
     };
     struct table table = table_begin(page, headings);
+    bool shows_all = page->view->options.top;
+    uint64_t largest = 0;
 
-    for (size_t row = 0; row < changes->count && row < page_rows(page, USUAL_ROWS); row++) {
+    for (size_t row = 0; row < changes->count && table.rows < page_rows(page, USUAL_ROWS); row++) {
         const struct change *change = &changes->at[row];
-        const uint64_t *before = change->values[BEFORE];
-        const uint64_t *after = change->values[AFTER];
-        const char *cells[SHOWN_MEASURES];
 
-        if (!page->view->options.top && (change->weight < changes->at->weight / NOISE ||
-                                         (subject->table == AIS_WAITS && !change->weight &&
-                                          page->view->options.sort != AIS_SORT_NAME)))
-            break;
-        for (unsigned i = 0; i < SHOWN_MEASURES; i++)
-            cells[i] = measures[i] ? difference(page, measures[i], before[i], after[i]) : "";
-        table_row(&table, change->is_in[BEFORE] ? words_for(*measures, *before).text : "-",
-                  change->is_in[AFTER] ? words_for(*measures, *after).text : "-", cells[0],
-                  cells[1], cells[2], cells[3], cells[4], change->label,
-                  !change->detail               ? ""
-                  : subject->table == AIS_WAITS ? change->detail
-                                                : base_name(change->detail));
+        if (!shows_all && (change->is_noise || change->weight < largest / TRIFLE))
+            continue;
+        largest = change->weight > largest ? change->weight : largest;
+        write_change(&table, page, subject, change);
     }
 
-    const char *what = subject->table == AIS_FUNCTIONS ? "own CPU and I/O time"
+    const char *what = subject->table == AIS_FUNCTIONS ? "own CPU and file I/O time"
                        : subject->table == AIS_FILES   ? "time in calls, over all threads"
                        : subject->table == AIS_WAITS   ? "time, idle waits aside"
                        : strstr(*measures, "_ns")      ? "time"
                                                        : "value";
-    const char *shown = page_shown(page, table.rows, changes->count);
+    const char *shown =
+        page_shown(page, table.rows, shows_all ? changes->count : count_beyond_noise(changes));
     table_end(&table, title_of(page, subject),
               shown ? page_format(page, "%s; %s", what, shown) : what);
 }
 
+/* A run that failed may be the faster for it. */
+static void write_command(struct page *page, const char *title, const struct view *view)
+{
+    const struct ais_process *first =
+        view_count(view, AIS_PROCESSES) ? view_row(view, AIS_PROCESSES, 0) : NULL;
+    bool has_failed = first && (first->exit_code > 0 || first->signal > 0);
+
+    page_paragraph(page, has_failed ? WARNING : BOLD, 8, "%-7s %s%s", title, view_command(view),
+                   has_failed ? page_format(page, " (%s)", outcome_of(first).text) : "");
+}
+
 static void write_commands(struct page *page, const struct view views[SIDES])
 {
-    page_paragraph(page, BOLD, 8, "Before: %s", view_command(&views[BEFORE]));
-    page_paragraph(page, BOLD, 8, "After:  %s", view_command(&views[AFTER]));
+    write_command(page, "Before:", &views[BEFORE]);
+    write_command(page, "After:", &views[AFTER]);
     if (profile_has_waits(views[BEFORE].profile) != profile_has_waits(views[AFTER].profile))
         page_paragraph(page, PLAIN, 0,
                        "Waits are not compared: one of the two has no record of them.");
@@ -209,6 +249,7 @@ void diff_write_text(struct output *output, const struct view views[SIDES])
     write_commands(&page, views);
 
     bool has_changed = write_totals(&page, views);
+    size_t telling = 0, noisy = 0;
     for (const struct subject *subject = diff_subjects; subject->name; subject++) {
         bool is_verdict = subject->table == AIS_FINDINGS || subject->table == AIS_GAPS;
         struct changes changes;
@@ -222,11 +263,20 @@ void diff_write_text(struct output *output, const struct view views[SIDES])
         changes_find(&changes, subject, views, output);
         if (changes.count)
             (is_verdict ? write_verdicts : write_changes)(&page, subject, &changes);
-        for (size_t i = 0; i < changes.count; i++)
-            has_changed |= !is_verdict || changes.at[i].is_in[BEFORE] != changes.at[i].is_in[AFTER];
+        for (size_t i = 0; i < changes.count; i++) {
+            const struct change *change = &changes.at[i];
+
+            noisy += change->is_noise;
+            telling +=
+                is_verdict ? change->is_in[BEFORE] != change->is_in[AFTER] : !change->is_noise;
+        }
         changes_free(&changes);
     }
-    if (!has_changed)
-        output_text(output, "\nNothing changed.\n");
+    if (!telling)
+        output_text(output, has_changed || noisy
+                                ? "\nNo file, function or wait changed by more than the noise.\n"
+                                : "\nNothing changed.\n");
+    else if (noisy && !views->options.top)
+        output_text(output, "\nChanges within the noise are left out; --top N shows them.\n");
     page_close(&page);
 }

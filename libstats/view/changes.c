@@ -5,6 +5,7 @@
 #include "profile/column.h"
 #include "profile/samples.h"
 #include "view/naming.h"
+#include "view/temporary.h"
 
 #include <ais-stats/counters.h>
 #include <ais-stats/gpu.h>
@@ -26,12 +27,20 @@ enum {
     FUNCTION_SELF = 5,
 };
 
+/* A change of time must exceed the sampling error, and a part of the elapsed time. */
+enum {
+    DEVIATIONS = 3,
+    JITTER = 100,
+    FILE_JITTER = 20,        /* the same calls take longer whenever their thread is preempted */
+    CALL_SAMPLE_NS = 1500000 /* at most, between samples of short calls and waits */
+};
+
 const struct subject diff_subjects[] = {
     {"findings", "id", "message", {"time_ns"}, AIS_FINDINGS},
     {"directories", "path", NULL, FILE_MEASURES, AIS_FILES, .by_directory = true},
     {"files", "path", NULL, FILE_MEASURES, AIS_FILES},
-    {"functions", "name", "module", FUNCTION_MEASURES, AIS_FUNCTIONS},
-    {"waits", "cause", "function", {"blamed_ns", "time_ns"}, AIS_WAITS},
+    {"functions", "name", "module", FUNCTION_MEASURES, AIS_FUNCTIONS, .is_sampled = true},
+    {"waits", "cause", "function", {"blamed_ns", "time_ns"}, AIS_WAITS, .is_sampled = true},
     {"peers", "address", NULL, {"wait_ns", "read.bytes", "write.bytes"}, AIS_PEERS},
     {"kernels", "name", NULL, {"time_ns", "dispatches"}, AIS_GPU_KERNELS},
     {"phases", "name", NULL, {"time_ns", "count"}, AIS_PHASES},
@@ -46,6 +55,7 @@ struct matcher {
     const struct column *detail;
     const struct column *measures[CHANGE_MEASURES];
     const struct ais_profile *profile; /* of the side that is being added */
+    uint64_t *waiting_ns; /* by its function: in the function's own calls on pipes and sockets */
     struct pool keys;
     struct buffer key;
     struct buffer changes; /* by the number of their key */
@@ -70,7 +80,45 @@ static void measure(const struct matcher *matcher, const void *row, uint64_t *va
             count_add(&values[i], column_get(matcher->measures[i], row));
 }
 
-static bool add_row(struct matcher *matcher, enum side side, const void *row)
+/* Time in a call on a pipe or a socket is a wait, and tells only if it is blamed as one. */
+static uint64_t telling_part(const struct matcher *matcher, ais_id id, const void *row)
+{
+    uint64_t values[CHANGE_MEASURES] = {0};
+
+    measure(matcher, row, values);
+    switch (matcher->subject->table) {
+    case AIS_FILES:
+        return cause_of_call(row) == AIS_TIME_IO ? values[0] : 0;
+    case AIS_FUNCTIONS:
+        return count_difference(values[0], matcher->waiting_ns[id]);
+    case AIS_WAITS:
+        return ((const struct ais_wait *)row)->cause == AIS_TIME_RUN_QUEUE ? 0 : values[0];
+    case AIS_PEERS:
+        return ((const struct ais_peer *)row)->outbound ? values[0] : 0;
+    default:
+        return values[0];
+    }
+}
+
+static uint64_t *waiting_by_function(const struct ais_profile *profile)
+{
+    uint64_t *waiting_ns =
+        calloc((size_t)ais_profile_count(profile, AIS_FUNCTIONS) + 1, sizeof *waiting_ns);
+
+    for (ais_id id = ais_profile_count(profile, AIS_SAMPLES); id && waiting_ns; id--) {
+        const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
+        const struct ais_frame *frame = ais_profile_row(profile, AIS_FRAMES, sample->stack);
+        const struct ais_location *location =
+            frame ? ais_profile_row(profile, AIS_LOCATIONS, frame->location) : NULL;
+
+        if (location && sample->op && sample_cause(profile, sample) != AIS_TIME_IO)
+            count_add(&waiting_ns[location->function],
+                      count_or_zero(count_difference(sample->io_ns, sample->cpu_ns)));
+    }
+    return waiting_ns;
+}
+
+static bool add_row(struct matcher *matcher, enum side side, ais_id id, const void *row)
 {
     /* Lines move and locks get other addresses, so waits are matched by cause and function. */
     const struct ais_wait *wait = matcher->subject->table == AIS_WAITS ? row : NULL;
@@ -98,7 +146,132 @@ static bool add_row(struct matcher *matcher, enum side side, const void *row)
         change->detail = detail;
     change->is_in[side] = true;
     measure(matcher, row, change->values[side]);
+    count_add(&change->telling[side], telling_part(matcher, id, row));
     return true;
+}
+
+/* Leaves `from` in neither side. */
+static void absorb(struct change *into, struct change *from)
+{
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        for (unsigned i = 0; i < CHANGE_MEASURES; i++)
+            count_add(&into->values[side][i], from->values[side][i]);
+        count_add(&into->telling[side], from->telling[side]);
+        into->is_in[side] |= from->is_in[side];
+        from->is_in[side] = false;
+    }
+}
+
+/* Makes one change of those that have the same glob, if it then has both sides. */
+static bool join_by_glob(struct changes *changes, const struct temporary_path *paths, size_t count)
+{
+    struct group {
+        struct change *first;
+        bool is_in[SIDES];
+    } *groups = calloc(count + 1, sizeof *groups);
+    bool is_whole = groups;
+
+    for (size_t i = 0; i < count && is_whole; i++) {
+        uint32_t number = pool_add(&changes->globs, paths[i].text);
+
+        is_whole = number;
+        for (enum side side = BEFORE; side < SIDES; side++)
+            groups[number].is_in[side] |= paths[i].is_in[side];
+    }
+    for (size_t i = 0; i < count && is_whole; i++) {
+        uint32_t number = pool_find(&changes->globs, paths[i].text);
+        struct group *group = &groups[number];
+        struct change *change = &changes->at[paths[i].owner];
+
+        if (group->first) {
+            absorb(group->first, change);
+        } else if (group->is_in[BEFORE] && group->is_in[AFTER]) {
+            group->first = change;
+            change->label = pool_string(&changes->globs, number);
+        }
+    }
+    free(groups);
+    return is_whole;
+}
+
+static bool match_temporary_paths(struct changes *changes, size_t count)
+{
+    struct temporary_path *paths = calloc(count, sizeof *paths);
+    bool is_whole = paths;
+    size_t found = 0;
+
+    for (size_t i = 0; i < count && is_whole; i++) {
+        const struct change *change = &changes->at[i];
+
+        if (!path_is_temporary(change->label))
+            continue;
+        paths[found] = (struct temporary_path){
+            strdup(change->label), {change->is_in[BEFORE], change->is_in[AFTER]}, i};
+        is_whole = paths[found++].text;
+    }
+    is_whole =
+        is_whole && temporary_paths_to_globs(paths, found) && join_by_glob(changes, paths, found);
+    while (found)
+        free(paths[--found].text);
+    free(paths);
+    return is_whole;
+}
+
+/* What a list's changes are held against. */
+struct noise {
+    uint64_t floor;
+    double sample[SIDES]; /* the weight of one; 0 if the list is not sampled */
+    double sum[SIDES];    /* of the list */
+};
+
+static bool is_time(const char *measure)
+{
+    return strstr(measure, "_ns");
+}
+
+static struct noise noise_of(const struct changes *changes, size_t count,
+                             const struct subject *subject, const struct view views[SIDES])
+{
+    struct noise noise = {0};
+
+    for (enum side side = BEFORE; side < SIDES && is_time(*subject->measures); side++) {
+        const struct ais_totals *totals = views[side].totals;
+        uint64_t tick_ns = count_scaled(totals->sampled_cpu_ns, 1, count_or_zero(totals->samples));
+        uint64_t jitter_ns = count_or_zero(totals->elapsed_ns) /
+                             (subject->table == AIS_FILES ? FILE_JITTER : JITTER);
+
+        if (jitter_ns > noise.floor)
+            noise.floor = jitter_ns;
+        if (subject->is_sampled)
+            noise.sample[side] =
+                subject->table != AIS_WAITS && tick_ns > CALL_SAMPLE_NS ? tick_ns : CALL_SAMPLE_NS;
+        for (size_t i = 0; i < count; i++)
+            if (changes->at[i].is_in[side])
+                noise.sum[side] += (double)changes->at[i].telling[side];
+    }
+    return noise;
+}
+
+/* Samples divide a sum that is known, so the error of a row's part is binomial. */
+static bool is_noise(const struct change *change, const struct subject *subject,
+                     const struct noise *noise)
+{
+    uint64_t moved = distance(change->telling[BEFORE], change->telling[AFTER]);
+    double excess = (double)moved, variance = 0;
+
+    for (unsigned i = 1; subject->measures[i]; i++)
+        if (!subject->is_sampled && !is_time(subject->measures[i]) &&
+            change->values[BEFORE][i] != change->values[AFTER][i])
+            return false;
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        double part = (double)change->telling[side];
+
+        excess -= noise->sample[side];
+        if (noise->sum[side] > 0)
+            variance += part * noise->sample[side] * (1 - part / noise->sum[side]);
+    }
+    return moved <= noise->floor || excess <= 0 ||
+           excess * excess <= DEVIATIONS * DEVIATIONS * variance;
 }
 
 static uint64_t weigh(const struct change *change, const struct subject *subject,
@@ -110,7 +283,7 @@ static uint64_t weigh(const struct change *change, const struct subject *subject
     if (sort == AIS_SORT_NAME)
         return 0;
     if (subject->table != AIS_FILES || sort == AIS_SORT_TIME)
-        return distance(before[0], after[0]);
+        return distance(change->telling[BEFORE], change->telling[AFTER]);
     if (sort == AIS_SORT_BYTES)
         return count_sum(distance(before[3], after[3]), distance(before[4], after[4]));
     return sort == AIS_SORT_OPS ? distance(before[1], after[1]) : distance(before[2], after[2]);
@@ -127,12 +300,16 @@ static int compare(const void *left, const void *right)
 }
 
 static void rank(struct changes *changes, size_t count, const struct subject *subject,
-                 enum ais_sort sort)
+                 const struct view views[SIDES])
 {
     bool lists_all = subject->table == AIS_FINDINGS || subject->table == AIS_GAPS;
+    struct noise noise = noise_of(changes, count, subject, views);
 
     for (struct change *change = changes->at; change < changes->at + count; change++) {
-        change->weight = weigh(change, subject, sort);
+        if (!change->is_in[BEFORE] && !change->is_in[AFTER])
+            continue;
+        change->weight = weigh(change, subject, views->options.sort);
+        change->is_noise = !lists_all && is_noise(change, subject, &noise);
         if (lists_all || change->is_in[BEFORE] != change->is_in[AFTER] ||
             memcmp(change->values[BEFORE], change->values[AFTER], sizeof *change->values) != 0)
             changes->at[changes->count++] = *change;
@@ -157,6 +334,10 @@ static bool add_side(struct matcher *matcher, enum side side, const struct view 
         view = grouped;
     }
     matcher->profile = view->profile;
+    free(matcher->waiting_ns);
+    matcher->waiting_ns = table == AIS_FUNCTIONS ? waiting_by_function(view->profile) : NULL;
+    if (table == AIS_FUNCTIONS && !matcher->waiting_ns)
+        return false;
     for (ais_id i = 0; i < view_count(view, table); i++) {
         const void *row = view_row(view, table, i);
 
@@ -165,7 +346,7 @@ static bool add_side(struct matcher *matcher, enum side side, const struct view 
             continue;
         if (table == AIS_WAITS && ((const struct ais_wait *)row)->cause == AIS_TIME_IO)
             continue;
-        if (!add_row(matcher, side, row))
+        if (!add_row(matcher, side, view->tables[table].ids[i], row))
             return false;
     }
     return true;
@@ -200,18 +381,22 @@ void changes_find(struct changes *changes, const struct subject *subject,
     bool is_whole = add_side(&matcher, BEFORE, &views[BEFORE], &changes->grouped[BEFORE]) &&
                     add_side(&matcher, AFTER, &views[AFTER], &changes->grouped[AFTER]);
     changes->at = (struct change *)matcher.changes.bytes;
+    if (is_whole && changes->at && (subject->table == AIS_FILES || subject->table == AIS_PEERS))
+        is_whole = match_temporary_paths(changes, matcher.keys.count);
     if (!buffer_free(&matcher.key) || !is_whole)
         output_fail(output, ENOMEM);
     else if (changes->at)
-        rank(changes, matcher.keys.count, subject, views->options.sort);
+        rank(changes, matcher.keys.count, subject, views);
     if (changes->at && subject->table == AIS_FUNCTIONS)
         mark_unknown(changes, views);
     pool_free(&matcher.keys);
+    free(matcher.waiting_ns);
 }
 
 void changes_free(struct changes *changes)
 {
     free(changes->at);
+    pool_free(&changes->globs);
     view_close(&changes->grouped[BEFORE]);
     view_close(&changes->grouped[AFTER]);
 }

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/output.h"
+#include "base/pool.h"
 #include "view/view.h"
 
 enum side {
@@ -25,6 +26,7 @@ struct subject {
     const char *measures[CHANGE_MEASURES + 1];
     unsigned table;
     bool by_directory;
+    bool is_sampled; /* its first measure is */
 };
 
 /* Ends at one without a name. */
@@ -35,13 +37,16 @@ struct change {
     const char *detail;
     bool is_in[SIDES];
     uint64_t values[SIDES][CHANGE_MEASURES];
+    uint64_t telling[SIDES]; /* the first measure, without idleness and waits for a CPU */
     uint64_t weight;
+    bool is_noise; /* no count differs, and two runs of one program could differ as much in time */
 };
 
 struct changes {
     struct change *at; /* the largest first */
     size_t count;
     struct view grouped[SIDES]; /* holds the names of directories */
+    struct pool globs;          /* and those that stand for temporary paths */
 };
 
 /* False if one side has no record of it, though the other has. */

@@ -8,6 +8,7 @@ stats_sources += files(
   'series.c',
   'sort.c',
   'stack_size.c',
+  'temporary.c',
   'timeline.c',
   'tracks.c',
   'view.c',

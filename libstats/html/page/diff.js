@@ -34,7 +34,7 @@ function showVerdictChanges(name) {
 const measureOf = (side, key) => key.split('.').reduce((value, part) => value?.[part], side);
 
 function showChanges(name) {
-  const rows = data.diff[name];
+  const rows = data.diff[name]?.filter(({ noise }) => !noise);
   if (!rows?.length) return;
   const [label, detail] = Object.keys(rows[0]).filter((key) => typeof rows[0][key] === 'string' && !/^status$|_base64$/.test(key));
   const [first, ...others] = Object.entries(rows[0].before ?? rows[0].after)

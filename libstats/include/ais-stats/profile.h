@@ -72,6 +72,9 @@ AIS_API const char *ais_time_cause_name(unsigned cause);
 AIS_API const char *ais_frame_kind_name(unsigned kind);
 AIS_API const char *ais_errno_name(unsigned error); /* such as "ENOENT" */
 
+/* The ids that findings can have, from index 0; NULL past the last. */
+AIS_API const char *ais_finding_id(unsigned index);
+
 /* The first eight bytes of a saved profile. */
 #define AIS_PROFILE_MAGIC "RPROFSAV"
 
