@@ -102,6 +102,8 @@ const struct option_spec option_table[] = {
      .variable = "AIS_STATS_DEEP", .implied = "0"},
     {"no-python", 0, FLAG, NULL, LAUNCH, "show the interpreter's C frames, not Python's",
      .variable = "AIS_STATS_PYTHON", .implied = "0"},
+    {"jit-names", 0, FLAG, NULL, LAUNCH, "have Java and node name the code that they compile",
+     .variable = "AIS_STATS_JIT_NAMES", .implied = "1"},
     {"level", 0, NUMBER, "N", LAUNCH, "0 turns the agent off", .variable = "AIS_STATS_LEVEL"},
 
     {.help = "Segments"},

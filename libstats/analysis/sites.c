@@ -7,6 +7,7 @@
 #include "analysis/survey.h"
 #include "base/array.h"
 #include "profile/builder.h"
+#include "profile/library_waits.h"
 
 enum rank {
     MARKER,
@@ -209,13 +210,35 @@ static bool is_glue(const struct ais_function *site, const struct ais_function *
     return rank == MARKER || (function_is_nameless(function) && function->module == site->module);
 }
 
+/* MPI and CUDA's runtime may have lines, or be linked in, and are still not the user's code. */
+static const char *waiting_library(const struct ais_profile *profile, struct site caller,
+                                   const struct ais_function *function)
+{
+    const struct ais_function *site = location_function(profile, caller.location);
+
+    if (!function || !site)
+        return NULL;
+    if (!caller.waiting_library)
+        return library_call_waits(function) ? function->module : NULL;
+
+    bool calls_back = function->module == site->module && site->module != caller.waiting_library;
+
+    return calls_back ? NULL : caller.waiting_library;
+}
+
 static struct site site_under(const struct ais_profile *profile, struct site caller,
                               struct site own)
 {
     const struct ais_location *line = ais_profile_row(profile, AIS_LOCATIONS, own.location);
     const struct ais_function *function = location_function(profile, own.location);
+    const char *library = waiting_library(profile, caller, function);
+
+    if (library && own.rank > NATIVE_LIBRARY)
+        own.rank = NATIVE_LIBRARY;
+
     struct site site = own.rank >= caller.rank ? own : caller;
 
+    site.waiting_library = library;
     if (own.rank < caller.rank && !site.callee && function &&
         !is_glue(location_function(profile, site.location), function, own.rank))
         site.callee = line->function;

@@ -26,6 +26,7 @@ struct site {
     bool importing;
     bool is_own;   /* the user's code, not the nearest thing */
     ais_id callee; /* the function that the line called, or 0 if the time is the line's own */
+    const char *waiting_library; /* the module of a call into MPI or the like, inside that call */
 };
 
 /* A thread's lifetime, by what it would take to shorten it. */

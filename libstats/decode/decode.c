@@ -62,7 +62,7 @@ static void decode_gaps(struct decoder *decoder)
 
         if (strcmp(id, "incomplete-stacks") == 0 && decode_runs_java(decoder))
             message = "some stacks end early, at [incomplete], in compiled Java code; "
-                      "-XX:+PreserveFramePointer completes them";
+                      "--jit-names or -XX:+PreserveFramePointer completes them";
         if (gap.count)
             profile_gap(decoder->profile, id, gap.count, "%s", message);
     }

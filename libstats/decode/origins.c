@@ -135,10 +135,10 @@ bool decode_runs_java(const struct decoder *decoder)
 static const char *perf_map_advice(const struct decoder *decoder)
 {
     if (decode_runs_java(decoder))
-        return ", as java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
-               "-XX:+PreserveFramePointer does";
+        return ": launch with --jit-names, or as java -XX:+UnlockDiagnosticVMOptions "
+               "-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer";
     if (has_loaded(decoder, "node") || has_loaded(decoder, "libnode."))
-        return ", as node --perf-basic-prof does";
+        return ": launch with --jit-names, or as node --perf-basic-prof";
     return ", if its compiler has a setting for that";
 }
 

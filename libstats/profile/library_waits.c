@@ -163,6 +163,11 @@ static struct library_wait wait_of_call(const char *name, bool is_messaging)
     return (struct library_wait){call ? AIS_TIME_GPU : AIS_TIME_NONE, call};
 }
 
+bool library_call_waits(const struct ais_function *function)
+{
+    return function->kind == AIS_FRAME_NATIVE && wait_of_call(function->name, true).cause;
+}
+
 /* Whether the call runs the program's own code, such as a reduction's operator. */
 static bool calls_back(const struct ais_profile *profile, ais_id stack, struct step call)
 {

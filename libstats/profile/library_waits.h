@@ -15,6 +15,9 @@ struct library_wait {
 struct library_wait library_wait_at(const struct ais_profile *profile, ais_id stack,
                                     enum ais_time_cause cause);
 
+/* Whether it is one of MPI's or a GPU library's calls that may wait. */
+bool library_call_waits(const struct ais_function *function);
+
 /*
  * Gives a sample's key that cause and object, and returns whether there was such a wait. If it was
  * computing, it is now an estimated wait, which lacks its `wait_ns`.

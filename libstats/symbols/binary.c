@@ -117,6 +117,7 @@ bool binary_load(struct binary *binary, struct debug_search *search, const struc
     outline_load_stubs(&binary->outline, &binary->file);
     if (!is_system_library(binary->path) || binary->file.mapped)
         imports_load(&binary->imports, &binary->file);
+    go_table_load(&binary->go, &binary->file);
     load_source(binary, search, access, lines);
     binary->unwind_tables = dwarf_getcfi_elf(binary->file.elf);
 

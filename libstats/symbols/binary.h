@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/debug_file.h"
+#include "symbols/go_table.h"
 #include "symbols/imports.h"
 #include "symbols/outline.h"
 #include "symbols/source.h"
@@ -30,6 +31,7 @@ struct binary {
     struct symbols variables; /* indexed when one is first asked for */
     struct outline outline;
     struct imports imports;
+    struct go_table go;
     struct source source;
     Dwarf_CFI *unwind_tables;
     void *resolved; /* a search tree */

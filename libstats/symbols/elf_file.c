@@ -128,14 +128,31 @@ bool elf_file_section(const struct elf_file *file, const char *name, struct elf_
     return false;
 }
 
+static struct elf_bytes contents_from(const struct elf_section *section, uint64_t offset)
+{
+    Elf_Data *data = elf_rawdata(section->section, NULL);
+
+    if (!data || !data->d_buf || offset >= data->d_size)
+        return (struct elf_bytes){0};
+    return (struct elf_bytes){(const uint8_t *)data->d_buf + offset,
+                              section->header.sh_addr + offset, data->d_size - offset};
+}
+
 struct elf_bytes elf_file_bytes(const struct elf_file *file, const char *name)
 {
     struct elf_section found;
-    Elf_Data *data = elf_file_section(file, name, &found) ? elf_rawdata(found.section, NULL) : NULL;
 
-    if (!data || !data->d_buf)
-        return (struct elf_bytes){0};
-    return (struct elf_bytes){data->d_buf, found.header.sh_addr, data->d_size};
+    return elf_file_section(file, name, &found) ? contents_from(&found, 0) : (struct elf_bytes){0};
+}
+
+struct elf_bytes elf_file_bytes_from(const struct elf_file *file, uint64_t address)
+{
+    for (struct elf_section section = {0}; elf_file_next_section(file, &section);) {
+        if (section.header.sh_flags & SHF_ALLOC &&
+            address - section.header.sh_addr < section.header.sh_size)
+            return contents_from(&section, address - section.header.sh_addr);
+    }
+    return (struct elf_bytes){0};
 }
 
 bool elf_bytes_copy(const struct elf_bytes *from, uint64_t offset, void *to, size_t size)

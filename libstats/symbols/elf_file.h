@@ -50,6 +50,9 @@ struct elf_bytes {
 
 struct elf_bytes elf_file_bytes(const struct elf_file *file, const char *name);
 
+/* From a virtual address to the end of its section. */
+struct elf_bytes elf_file_bytes_from(const struct elf_file *file, uint64_t address);
+
 /* False, or NULL, unless all of it lies within. */
 bool elf_bytes_copy(const struct elf_bytes *from, uint64_t offset, void *to, size_t size);
 const char *elf_bytes_string(const struct elf_bytes *from, uint64_t offset);

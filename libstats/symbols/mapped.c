@@ -110,6 +110,16 @@ Dwarf_Frame *symbolizer_frame(struct symbolizer *symbolizer, struct ais_profile 
     return NULL;
 }
 
+bool symbolizer_go_frame(struct symbolizer *symbolizer, struct ais_profile *profile, int pid,
+                         const struct mapped_code *code, uint64_t address, struct go_frame *frame)
+{
+    char path[PATH_MAX];
+    struct binary *binary =
+        is_anonymous(code) ? NULL : binary_at(symbolizer, profile, pid, code, path, &address);
+
+    return binary && go_table_frame(&binary->go, address, frame);
+}
+
 uint64_t symbolizer_function_start(struct symbolizer *symbolizer, struct ais_profile *profile,
                                    int pid, const struct mapped_code *code, uint64_t address)
 {

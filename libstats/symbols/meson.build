@@ -7,6 +7,7 @@ stats_sources += files(
   'download.c',
   'elf_file.c',
   'embedded.c',
+  'go_table.c',
   'impersonate.c',
   'imports.c',
   'line_table.c',

@@ -129,7 +129,8 @@ static unsigned cut_number(char *text)
     return strtoul(colon + 1, NULL, 10);
 }
 
-/* "JS:*name /script.js:LINE:COLUMN", where the mark after the colon is the compiler's tier. */
+/* "JS:*name /script.js:LINE:COLUMN", where the mark is the compiler's tier. node 18 has no column.
+ */
 static bool split_node_name(const char *text, struct jit_name *name)
 {
     size_t kind = strcspn(text, ": ");
@@ -142,9 +143,11 @@ static bool split_node_name(const char *text, struct jit_name *name)
     space = space ? space : strrchr(function, ' ');
     if (!space)
         return false;
-    snprintf(name->script, sizeof(name->script), "%s", space + 1);
-    if (!cut_number(name->script) || !(name->line = cut_number(name->script)))
+    snprintf(name->script, sizeof(name->script), "%s",
+             space + 1 + (strncmp(space, " file://", 8) == 0 ? 7 : 0));
+    if (!(name->line = cut_number(name->script)))
         return false;
+    name->line = cut_number(name->script) ?: name->line;
     function += strspn(function, "~^+*'");
     if (function == space)
         snprintf(name->function, sizeof(name->function), "(anonymous)");

@@ -72,11 +72,12 @@ static void free_resolved(void *node)
 static struct resolved *resolve(struct binary *binary, uint64_t address)
 {
     struct source_frame frames[DEEPEST_INLINING] = {0};
-    enum source_fault fault;
+    enum source_fault fault = SOURCE_SOUND;
     uint64_t entry = 0;
-    const char *symbol = symbols_name(&binary->all_symbols, address, &entry)
+    unsigned in_go = go_table_frames(&binary->go, address, frames);
+    const char *symbol = frames[0].symbol ?: symbols_name(&binary->all_symbols, address, &entry)
                              ?: symbols_name(&binary->exported_symbols, address, &entry);
-    unsigned count = source_frames(&binary->source, address, entry, frames, &fault) ?: 1;
+    unsigned count = in_go ?: source_frames(&binary->source, address, entry, frames, &fault) ?: 1;
     struct resolved *resolved = calloc(1, sizeof(*resolved) + count * sizeof(*resolved->frames));
     char name[LONGEST_NAME];
 
@@ -93,7 +94,9 @@ static struct resolved *resolve(struct binary *binary, uint64_t address)
     for (unsigned i = 0; i < count; i++) {
         struct resolved_frame *frame = &resolved->frames[resolved->count++];
 
-        if (frames[i].symbol || i > 0)
+        if (in_go && frames[i].symbol)
+            snprintf(name, sizeof(name), "%s", frames[i].symbol);
+        else if (frames[i].symbol || i > 0)
             demangle(frames[i].symbol ? frames[i].symbol : "[inlined]", name);
         *frame = (struct resolved_frame){strdup(name), source_path(&frames[i]), frames[i].line};
         if (!frame->name || !frame->source) {

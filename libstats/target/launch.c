@@ -89,6 +89,11 @@ static bool make_environment(struct ais_target *target, const char *agent)
     free(absolute);
     if (!*setting || !(*++setting = run_setting(target->run_id)))
         return false;
+    if ((target->names_jit = jit_names_are_wanted())) {
+        if (!jit_names_make_settings(setting + 1))
+            return false;
+        setting += JIT_SETTINGS;
+    }
     if (!sandbox_admits_agent(&forbidden))
         target->root->obstacle = RPROF_INHERITED_FILTER;
     if (rprof_obstacle_refuses_preload(target->root->obstacle))

@@ -6,6 +6,7 @@
 #include "decode/decode.h"
 #include "outside/lookout.h"
 #include "outside/node_memory.h"
+#include "target/jit_names.h"
 #include "target/mount_namespace.h"
 
 struct ais_target;
@@ -45,6 +46,7 @@ struct member {
     struct usage_history history;
     struct node_memory memory;
     struct lookout lookout;
+    struct jit_schedule jit;
     uint64_t threads;
     bool seen_running; /* so that its end is noticed about when it happens */
     bool orphans_met;

@@ -4,6 +4,7 @@ stats_sources += files(
   'describe.c',
   'folder.c',
   'inventory.c',
+  'jit_names.c',
   'launch.c',
   'locate.c',
   'looks.c',

@@ -135,6 +135,8 @@ static void check_members(struct ais_target *target)
             check_root(target);
         else
             member_check(target, member);
+        if (target->names_jit && member->state == AIS_RUNNING && member->pid)
+            jit_names_poll(&member->jit, member->pid);
     }
 }
 

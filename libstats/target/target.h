@@ -35,7 +35,8 @@ struct ais_target {
     struct ais_run run;
     char host[HOST_NAME_MAX + 1];
     char *program; /* that was launched */
-    char *environment[6];
+    char *environment[6 + JIT_SETTINGS];
+    bool names_jit;
 
     struct member *members;
     struct member **last;

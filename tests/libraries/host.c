@@ -14,7 +14,7 @@ int cudaDeviceSynchronize(int way);
 static volatile int last_error;
 
 /* CUDA's runtime is linked statically, and reaches the driver by pointers. */
-__attribute__((noinline, nodebug)) int cudaDeviceSynchronize(int way)
+__attribute__((noinline)) int cudaDeviceSynchronize(int way)
 {
     return last_error = ((int (*)(int))cuGetProcAddress())(way);
 }

@@ -1,6 +1,6 @@
 """Time in CUDA's and HIP's synchronising calls, on a stand-in for the driver."""
 import pytest
-from harness import need, report
+from harness import report
 from sampled import assert_accounted_for
 from waiting import about, line_of, longest, place, waits_in
 
@@ -17,7 +17,7 @@ SPINNING, YIELDING, SLEEPING = range(3)
 ])
 def test_a_wait_for_the_device_is_on_the_programs_line(compiled, call, way, linking):
     driver = compiled("gcc", "device.c", "-shared", "-fPIC", "-s", name="libdevice.so")
-    profile = report(compiled(need("clang"), "host.c", driver, linking), call, way)
+    profile = report(compiled("gcc", "host.c", driver, linking), call, way)
 
     wait = longest(waits_in(profile, "gpu", call))
     assert wait["time_ns"] == about(int(profile.result.stdout))

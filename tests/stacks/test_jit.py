@@ -10,11 +10,28 @@ from pythons import python
 SCRIPT = """function crunch(n) { return n < 2 ? n : crunch(n - 1) + crunch(n - 2); }
 while (process.cpuUsage().user < 800000) crunch(27);
 """
-JAVA = """public class Spin {
+# To be killed, it waits for a map that was written after it had warmed up.
+JAVA = """import java.io.File;
+public class Spin {
     static long crunch(int n) { return n < 2 ? n : crunch(n - 1) + crunch(n - 2); }
-    public static void main(String[] a) { for (int i = 0; i < 25; i++) crunch(35); }
+    public static void main(String[] killed) throws Exception {
+        for (int i = 0; i < 25; i++) crunch(35);
+        System.out.println(System.getProperty("owner"));
+        if (killed.length == 0) return;
+        String pid = Long.toString(ProcessHandle.current().pid());
+        File map = new File("/tmp/perf-".concat(pid).concat(".map"));
+        map.delete();
+        while (!map.exists() || isOpen(map)) Thread.sleep(10);
+        new ProcessBuilder("sh", "-c", "kill -9 $PPID").start().waitFor();
+    }
+    static boolean isOpen(File file) throws Exception {
+        for (File fd : new File("/proc/self/fd").listFiles())
+            if (fd.getCanonicalFile().equals(file.getCanonicalFile())) return true;
+        return false;
+    }
 }
 """
+CRUNCH = "long Spin.crunch(int)"
 
 
 def with_perf_map(*command, **options):
@@ -26,25 +43,51 @@ def with_perf_map(*command, **options):
 
 def test_node(tmp_path):
     script = tmp_path / "crunch.js"
-    script.write_text(SCRIPT)
-    assert "node --perf-basic-prof" in stacks(harness.need("node"), script).gap("unnamed-jit")
+    script.write_text(SCRIPT + "console.log(process.title)")
+    advice = stacks(harness.need("node"), script).gap("unnamed-jit")
+    assert "--jit-names" in advice and "node --perf-basic-prof" in advice
 
-    report = with_perf_map("node", "--perf-basic-prof", script, cwd=tmp_path)
+    report = with_perf_map("--jit-names", "node", script, cwd=tmp_path,
+                           env=environment(NODE_OPTIONS="--title=mine"))
+    assert (report.result.stdout, report.result.stderr) == (b"mine\n", b"")
     assert report.share("__libc_start_main", "crunch", "crunch") > 0.6
     assert report.function("crunch")["module"] == str(script)
 
 
-def test_java(tmp_path):
-    (tmp_path / "Spin.java").write_text(JAVA)
-    succeed(harness.need("javac"), "Spin.java", cwd=tmp_path)
+def test_node_that_is_killed(tmp_path):
+    script = tmp_path / "crunch.js"
+    script.write_text(SCRIPT + "process.kill(process.pid, 'SIGKILL')")
+    report = with_perf_map("--jit-names", harness.need("node"), script, cwd=tmp_path, status=137)
+    assert report.share("crunch", "crunch") > 0.6
+
+
+@pytest.fixture(scope="module")
+def classes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("classes")
+    (folder / "Spin.java").write_text(JAVA)
+    succeed(harness.need("javac"), "Spin.java", cwd=folder)
     if harness.run("java", "-XX:+UnlockDiagnosticVMOptions", "-XX:-DumpPerfMapAtExit",
                    "-version").returncode != 0:
         pytest.skip("this Java cannot write a perf map")
-    advice = stacks("java", "Spin", cwd=tmp_path).gap("unnamed-jit")
-    flags = [word.rstrip(",") for word in advice.split() if word.startswith("-XX:")]
+    return folder
 
-    report = with_perf_map("java", *flags, "Spin", cwd=tmp_path)
-    assert report.share("long Spin.crunch(int)", "long Spin.crunch(int)") > 0.5
+
+def test_java(classes):
+    advice = stacks("java", "Spin", cwd=classes).gap("unnamed-jit")
+    assert "--jit-names" in advice and "-XX:+DumpPerfMapAtExit" in advice
+
+    report = with_perf_map("--jit-names", "java", "Spin", cwd=classes,
+                           env=environment(JAVA_TOOL_OPTIONS="-Downer=mine"))
+    assert report.result.stdout == b"mine\n"
+    assert report.share(CRUNCH, CRUNCH) > 0.5
+
+
+def test_java_that_is_killed(classes):
+    report = stacks("--jit-names", "java", "Spin", "killed", cwd=classes, status=137)
+    pid = report["processes"][0]["pid"]
+    for left in f"/tmp/perf-{pid}.map", f"/tmp/.java_pid{pid}":
+        Path(left).unlink()
+    assert report.share(CRUNCH, CRUNCH) > 0.3
 
 
 @pytest.mark.parametrize("own_frames", ["0", "1"])

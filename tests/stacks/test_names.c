@@ -85,6 +85,7 @@ static void perf_maps_of_three_runtimes(void **state)
     fputs("1000 100 stale\n"
           "1000 80 JS:*fib /my app/a.js:3:13\n"
           "2000 10 LazyCompile:~ node:fs:40:2\n"
+          "2100 10 LazyCompile:~old file:///a.mjs:7\n"
           "nonsense\n"
           "0x0000000000003000 0x20 long Spin.work(int)\n"
           "4000 b py::Loader.next:/srv/a.py\n"
@@ -95,6 +96,7 @@ static void perf_maps_of_three_runtimes(void **state)
     perf_map_load(&map, &access, 7, 0, 0);
     assert_jit_name(&map, 0x107f, "fib", "/my app/a.js", 3);
     assert_jit_name(&map, 0x2000, "(anonymous)", "node:fs", 40);
+    assert_jit_name(&map, 0x2100, "old", "/a.mjs", 7);
     assert_jit_name(&map, 0x301f, "long Spin.work(int)", "", 0);
     assert_jit_name(&map, 0x4000, "Loader.next", "/srv/a.py", 0);
     assert_jit_name(&map, 0x5000, "Builtin:ArrayPush", "", 0);
