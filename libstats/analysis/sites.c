@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "profile/builder.h"
 #include "profile/library_waits.h"
+#include "symbols/symbolizer.h"
 
 enum rank {
     MARKER,
@@ -76,10 +77,10 @@ static bool is_standard_go(const char *name, const char *source)
 /* What comes with the system or the compiler, even where it is compiled into the program. */
 static bool is_runtime(const struct ais_location *location, const struct ais_function *function)
 {
-    static const char *const modules[] = {"libc.so",   "libc-",      "libpthread", "ld-",
-                                          "libstdc++", "libc++",     "libgcc_s",   "libm.so",
-                                          "librt",     "libaio",     "liburing",   "python",
-                                          "libpython", "linux-vdso", "[vdso",      NULL};
+    static const char *const modules[] = {
+        "libc.so",   "libc-",      "libpthread", "ld-",      "libstdc++", "libc++",
+        "libgcc_s",  "libm.so",    "librt",      "libaio",   "liburing",  "python",
+        "libpython", "linux-vdso", "[vdso",      "libnode.", "libjvm.",   NULL};
     static const char *const sources[] = {
         "/usr/include/",    "/lib/gcc/",         "/include/c++/",      "/rustc/", "/rust/deps/",
         "library/std/src/", "library/core/src/", "library/alloc/src/", NULL};
@@ -87,9 +88,26 @@ static bool is_runtime(const struct ais_location *location, const struct ais_fun
         "std::", "core::", "alloc::", "<std::", "<core::", "<alloc::", "runtime.", NULL};
 
     return starts_with_any(base_name(function->module), modules) ||
+           strcmp(base_name(function->module), "node") == 0 ||
            contains_any(location->source, sources) || strcmp(function->name, "_start") == 0 ||
            (!location->line && starts_with_any(function->name, namespaces)) ||
            is_standard_go(function->name, location->source);
+}
+
+static bool is_script_library(const char *module)
+{
+    return is_python_library(module) || starts_with(module, "<frozen") ||
+           starts_with(module, "node:") || strstr(module, "/node_modules/");
+}
+
+/* Java's perf map has a method as "TYPE CLASS.NAME(TYPES)". */
+static bool is_own_java_method(const struct ais_function *function)
+{
+    static const char *const packages[] = {"java.", "javax.", "jdk.", "sun.", "com.sun.", NULL};
+    const char *space = strchr(function->name, ' ');
+
+    return strcmp(function->module, JIT_MODULE) == 0 && space && has_suffix(space, ")") &&
+           strchr(space, '.') && !starts_with_any(space + 1, packages);
 }
 
 static enum rank rank_of(const struct ais_location *location, const struct ais_function *function)
@@ -100,9 +118,9 @@ static enum rank rank_of(const struct ais_location *location, const struct ais_f
     if (function->kind == AIS_FRAME_MARKER)
         return MARKER;
     if (function->kind == AIS_FRAME_INTERPRETER)
-        return is_python_library(function->module) || starts_with(function->module, "<frozen")
-                   ? SCRIPT_LIBRARY
-                   : OWN_CODE;
+        return is_script_library(function->module) ? SCRIPT_LIBRARY : OWN_CODE;
+    if (is_own_java_method(function))
+        return PROGRAM;
     if (is_runtime(location, function))
         return function_is_nameless(function) ? NAMELESS_RUNTIME : RUNTIME;
     if (function_is_nameless(function) && !location->line)

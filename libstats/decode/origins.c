@@ -97,8 +97,8 @@ const char *decode_variable(const struct decoder *decoder, rprof_ref ref, uint64
     return naming_variable(decoder->profile, binary_of(decoder, ref, &origin), address);
 }
 
-/* By frame: whether the function is on its stack. NULL if memory ran out. */
-static bool *frames_under(const struct ais_profile *profile, ais_id function)
+/* By frame: whether the function is on its stack, or `innermost` there. NULL if memory ran out. */
+static bool *frames_under(const struct ais_profile *profile, ais_id function, bool innermost)
 {
     ais_id count = ais_profile_count(profile, AIS_FRAMES);
     bool *is_under = calloc((size_t)count + 1, sizeof(*is_under));
@@ -109,7 +109,7 @@ static bool *frames_under(const struct ais_profile *profile, ais_id function)
             ais_profile_row(profile, AIS_LOCATIONS, frame->location);
 
         is_under[id] = (location && location->function == function) ||
-                       (frame->caller < id && is_under[frame->caller]);
+                       (!innermost && frame->caller < id && is_under[frame->caller]);
     }
     return is_under;
 }
@@ -153,7 +153,9 @@ void decode_check_jit(struct decoder *decoder)
 
     ais_id unnamed = profile_intern(
         profile, AIS_FUNCTIONS, &(struct ais_function){UNNAMED_JIT, JIT_MODULE, AIS_FRAME_NATIVE});
-    bool *is_under = frames_under(profile, unnamed);
+    /* A map leaves out the stubs through which named code calls its runtime. */
+    bool has_map = decoder->symbolizer->perf_map.count;
+    bool *is_under = frames_under(profile, unnamed, has_map);
 
     if (!is_under)
         profile_out_of_memory(profile);
@@ -169,7 +171,11 @@ void decode_check_jit(struct decoder *decoder)
                 : 0;
     }
     free(is_under);
-    if (unnamed_ns > cpu_ns / 4)
+    if (unnamed_ns > cpu_ns / 4 && has_map)
+        profile_gap(profile, "unnamed-jit", 1,
+                    "much CPU time is in code that the process's /tmp/perf-PID.map leaves out: the "
+                    "runtime's own stubs, or what was compiled after the map was written");
+    else if (unnamed_ns > cpu_ns / 4)
         profile_gap(profile, "unnamed-jit", 1,
                     "much CPU time is under code that was compiled at run time and has no names; "
                     "have it write /tmp/perf-PID.map%s",

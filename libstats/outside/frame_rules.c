@@ -39,9 +39,44 @@ static struct frame_rule rule_for(Dwarf_Frame *frame, int number)
     return expression(ops, count);
 }
 
+static struct frame_rule from_cfa(int32_t offset)
+{
+    return (struct frame_rule){
+        RULE_EXPRESSION, 2, {{DW_OP_call_frame_cfa}, {DW_OP_plus_uconst, 0, offset}}};
+}
+
+/* Frame pointers alone would skip the caller of a function that has no frame. */
+static void describe_go_frame(struct frame_rules *rules, const struct go_frame *frame)
+{
+    int32_t bytes = (int32_t)frame->bytes, word = sizeof(uint64_t);
+    struct frame_rule unchanged = {RULE_UNCHANGED};
+
+    rules->exist = true;
+#ifdef __x86_64__
+    rules->return_address = from_cfa(-word);
+    rules->fp = bytes ? from_cfa(-2 * word) : unchanged;
+    bytes += word;
+#else
+    rules->return_address = bytes ? from_cfa(-bytes) : unchanged;
+    rules->fp = bytes ? from_cfa(-bytes - word) : unchanged;
+#endif
+    rules->cfa = (struct frame_rule){RULE_EXPRESSION, 1, {{DW_OP_bregx, SP_REGISTER, bytes}}};
+    if (frame->is_outermost)
+        rules->return_address.sort = RULE_UNDEFINED;
+}
+
 static void look_up(struct subject *subject, struct frame_rules *rules)
 {
     struct mapped_code code = code_map_code(&subject->code, rules->region);
+    struct go_frame go;
+
+    if (symbolizer_go_frame(subject->symbolizer, subject->profile, subject->code.pid, &code,
+                            rules->pc, &go)) {
+        if (go.is_outermost || !go.switches_stack)
+            describe_go_frame(rules, &go);
+        return;
+    }
+
     Dwarf_Frame *frame = symbolizer_frame(subject->symbolizer, subject->profile, subject->code.pid,
                                           &code, rules->pc);
     Dwarf_Op *ops;

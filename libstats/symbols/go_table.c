@@ -283,5 +283,5 @@ bool go_table_frame(const struct go_table *table, uint64_t address, struct go_fr
         .is_outermost = function.tail.flags & TOP_FRAME,
         .switches_stack = function.tail.flags & WRITES_SP,
     };
-    return frame->bytes <= INT32_MAX;
+    return frame->bytes <= INT32_MAX / 2;
 }

@@ -103,7 +103,7 @@ Dwarf_Frame *symbolizer_frame(struct symbolizer *symbolizer, struct ais_profile 
         is_anonymous(code) ? NULL : binary_at(symbolizer, profile, pid, code, path, &address);
     Dwarf_Frame *frame;
 
-    /* Go has its tables among the debug information. */
+    /* Code that was built without unwind tables may have them among its debug information. */
     if (binary && (dwarf_cfi_addrframe(binary->unwind_tables, address, &frame) == 0 ||
                    dwarf_cfi_addrframe(dwarf_getcfi(binary->source.dwarf), address, &frame) == 0))
         return frame;

@@ -29,7 +29,6 @@ struct symbolizer {
 /* In the place of a serial number. */
 #define BINARY_NOT_FOUND UINT32_MAX
 
-#define JIT_MODULE "[jit]"
 #define UNNAMED_JIT "[unnamed JIT code]"
 
 /* Adds a gap if it cannot be had. */

@@ -9,6 +9,8 @@ struct symbolizer; /* caches binaries from one snapshot to the next */
 struct symbolizer *symbolizer_new(bool network);
 void symbolizer_free(struct symbolizer *symbolizer);
 
+#define JIT_MODULE "[jit]"
+
 #define MARKER_UNSAMPLED "[unsampled]"
 #define MARKER_KERNEL "[kernel]"
 #define MARKER_LOADING "[exec and loading]"

@@ -49,7 +49,7 @@ bool jit_names_make_settings(char *settings[static JIT_SETTINGS])
 }
 
 /* As `jcmd PID Compiler.perfmap` does: a version, an operation and three arguments. */
-static void ask_java(int pid)
+static void ask_java(struct jit_schedule *schedule, int pid)
 {
     static const char request[] = "1\0jcmd\0Compiler.perfmap\0\0";
     struct sockaddr_un address = {AF_UNIX};
@@ -60,11 +60,20 @@ static void ask_java(int pid)
         return;
     snprintf(address.sun_path, sizeof(address.sun_path), "/tmp/.java_pid%d", pid);
     /* Anyone may leave a socket in /tmp. */
-    if (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+    schedule->has_asked =
+        connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 &&
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) == 0 &&
-        peer.pid == pid)
-        send(fd, request, sizeof(request), MSG_NOSIGNAL);
-    close(fd);
+        peer.pid == pid && send(fd, request, sizeof(request), MSG_NOSIGNAL) > 0;
+    schedule->connection = fd;
+    if (!schedule->has_asked)
+        close(fd);
+}
+
+void jit_names_hang_up(struct jit_schedule *schedule)
+{
+    if (schedule->has_asked)
+        close(schedule->connection);
+    schedule->has_asked = false;
 }
 
 void jit_names_poll(struct jit_schedule *schedule, int pid)
@@ -73,8 +82,9 @@ void jit_names_poll(struct jit_schedule *schedule, int pid)
 
     if (now_ns < schedule->due_ns)
         return;
+    jit_names_hang_up(schedule);
     if (schedule->period_ns)
-        ask_java(pid);
+        ask_java(schedule, pid);
     if (schedule->period_ns < LONGEST_PERIOD_NS)
         schedule->period_ns = 2 * schedule->period_ns ?: FIRST_PERIOD_NS;
     schedule->due_ns = now_ns + schedule->period_ns;

@@ -18,8 +18,11 @@ bool jit_names_make_settings(char *settings[static JIT_SETTINGS]);
 struct jit_schedule {
     uint64_t due_ns;
     uint64_t period_ns;
+    bool has_asked;
+    int connection; /* of the latest request, left open so that Java can answer */
 };
 
 /* Java writes its map only at its exit, or on request. So this asks now and then, and never waits.
  */
 void jit_names_poll(struct jit_schedule *schedule, int pid);
+void jit_names_hang_up(struct jit_schedule *schedule);

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import harness
-from folded import HERE, environment, line_of, succeed
+from folded import HERE, environment, line_of, stacks, succeed
 
 LINKINGS = {
     "static": [],
@@ -59,11 +59,14 @@ def test_frames_are_those_that_the_runtime_gives(build, release, linking):
 
 
 def test_a_stripped_program_is_given_its_line(build):
-    report = harness.report(build("system", "static"))
+    report = stacks(build("system", "static"))
     if "outside-sampling-refused" in report.ids("gaps"):
         pytest.skip("perf_event_open is not allowed here")
     crunch = report.function("main.crunch")
-    assert crunch["self_cpu_ns"] > report.function("runtime.main")["total_cpu_ns"] / 2
+    assert crunch["self_cpu_ns"] > 100e6
+    whole = ("runtime.goexit", "runtime.main", "main.main", "main.crunch")
+    assert max((stack for stack in report.weights if "main.crunch" in stack),
+               key=report.weights.get) == whole
     assert {(os.path.basename(row["source"]), row["line"]) for row in crunch["lines"]} >= {
         ("crunch.go", line_of("crunch.go", "state = state"))}
 

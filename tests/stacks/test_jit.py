@@ -30,6 +30,13 @@ public class Spin {
         return false;
     }
 }
+class Saver {
+    static void save(java.io.OutputStream out) throws Exception { out.write(1); }
+    public static void main(String[] none) throws Exception {
+        java.io.OutputStream out = new java.io.FileOutputStream("saved");
+        for (int i = 0; i < 200000; i++) save(out);
+    }
+}
 """
 CRUNCH = "long Spin.crunch(int)"
 
@@ -52,6 +59,15 @@ def test_node(tmp_path):
     assert (report.result.stdout, report.result.stderr) == (b"mine\n", b"")
     assert report.share("__libc_start_main", "crunch", "crunch") > 0.6
     assert report.function("crunch")["module"] == str(script)
+
+
+def test_nodes_own_code_is_not_blamed(tmp_path):
+    script = tmp_path / "save.js"
+    script.write_text("""const fs = require('fs'), fd = fs.openSync('saved', 'w');
+        for (let i = 0; i < 50000; i++) fs.writeSync(fd, 'x');""")
+    report = with_perf_map("--jit-names", harness.need("node"), script, cwd=tmp_path)
+    writes = [row for row in report["waits"] if row["object"] == str(tmp_path / "saved")]
+    assert max(writes, key=lambda row: row["time_ns"])["source"] == str(script)
 
 
 def test_node_that_is_killed(tmp_path):
@@ -80,6 +96,12 @@ def test_java(classes):
                            env=environment(JAVA_TOOL_OPTIONS="-Downer=mine"))
     assert report.result.stdout == b"mine\n"
     assert report.share(CRUNCH, CRUNCH) > 0.5
+
+
+def test_javas_own_code_is_not_blamed(classes):
+    report = with_perf_map("--jit-names", "java", "-Xbatch", "Saver", cwd=classes)
+    writes = [row for row in report["waits"] if row["object"] == str(classes / "saved")]
+    assert "Saver." in max(writes, key=lambda row: row["time_ns"])["function"]
 
 
 def test_java_that_is_killed(classes):
