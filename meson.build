@@ -39,6 +39,7 @@ endif
 
 format_includes = include_directories('include_internal')
 
+subdir('common')
 subdir('agent')
 if has_reader
   subdir('libstats')

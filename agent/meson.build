@@ -6,6 +6,7 @@ agent_args = []
 agent_includes = [
   include_directories('.', 'include', 'arch' / host_machine.cpu_family()),
   format_includes,
+  common_includes,
 ]
 
 foreach folder : [

@@ -3,7 +3,7 @@ stats_sources = []
 stats_dependencies = [threads, libm]
 stats_args = []
 stats_public_includes = include_directories('include')
-stats_includes = [include_directories('.'), stats_public_includes, format_includes]
+stats_includes = [include_directories('.'), stats_public_includes, format_includes, common_includes]
 
 # From the lowest layer to the highest.
 foreach folder : [

@@ -5,6 +5,8 @@
 #include "calls/epoll_sets.h"
 #include "calls/peers.h"
 #include "calls/readable.h"
+#include "python/python.h"
+#include "sampling/awaits.h"
 
 enum {
     NO_DESCRIPTOR = -1,
@@ -50,6 +52,8 @@ static void begin(struct io_call *call, int fd, enum patience patience, uintptr_
     bool sleeps = fd == NO_DESCRIPTOR && patience == PATIENCE_LIMITED;
 
     wait_begin(call, sleeps ? RPROF_TIME_SLEEP : cause_of(entry), entry ? entry->file : 0, caller);
+    if (!python_absent && call->generation)
+        awaits_show(call->stack, call->start_ns);
 }
 
 static void ended_by(struct io_call *call, int fd)

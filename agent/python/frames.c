@@ -1,175 +1,223 @@
-/* Following the interpreter's chain of frames. */
+/* The calling thread's frames, in every interpreter that it has entered. */
+#include <pthread.h>
+
+#include "cpython/threads.h"
 #include "python/code.h"
 #include "python/locks.h"
-#include "python/python.h"
+#include "rprof/sampling.h"
 #include "unwind/walker.h"
 
 enum {
     /* Frames that are skipped do not count towards STACK_FRAMES. */
     MOST_FRAMES = 4 * STACK_FRAMES,
+    /* From a poll out to the event loop, through its selector. */
+    LOOP_DEPTH = 12,
 };
 
-struct chain {
-    uintptr_t frame;
-    uintptr_t call; /* the evaluator's record on the C stack, in the versions that keep one */
-};
-
-/* What one link of the chain was. */
-struct link {
-    bool shown;
-    struct frame frame;
-    uintptr_t anchor; /* if it was the first frame of a call of the evaluator */
+/* Innermost first. */
+struct chains {
+    unsigned count;
+    struct cpython_chain of[MOST_CHAINS];
 };
 
 static struct python_reader *reader_of(struct writer *writer)
 {
     struct python_reader *reader = writer_part(writer, PART_PYTHON, sizeof(*reader));
     struct unwind_cache *cache = unwind_cache_of_process();
+    const struct interpreter *interpreter = interpreter_found();
 
-    if (!reader || !cache)
+    if (!reader || !cache || !interpreter)
         return NULL;
     reader->writer = writer;
-    reader->interpreter = interpreter_found();
+    reader->interpreter = interpreter;
     reader->memo = &cache->memo;
-    reader->peek.wary = false;
-    return reader->interpreter ? reader : NULL;
+    reader->memory.peek.wary = false;
+    reader->cpython.python = &interpreter->python;
+    reader->cpython.memory = &reader->memory;
+    return reader;
 }
 
-static struct chain chain_of_thread(struct python_reader *reader, bool search)
+/* Only its own thread frees a state that has frames. With none, it points just behind itself. */
+static bool is_own_and_in_use(struct python_reader *reader, uintptr_t state)
 {
-    const struct python_layout *layout = reader->interpreter->layout;
-    uintptr_t thread = interpreter_thread(reader->interpreter, &reader->peek, search);
-    struct chain chain = {0};
+    const struct cpython_layout *layout = &reader->interpreter->python.layout;
+    uint8_t copy[THREAD_HEADER_BYTES];
 
-    if (thread)
-        python_note_thread(thread);
-    if (thread && layout->thread_call != ABSENT)
-        chain.call = peek_word(&reader->peek, thread + layout->thread_call);
-    if (thread && layout->thread_frame != ABSENT)
-        chain.frame = peek_word(&reader->peek, thread + layout->thread_frame);
-    else if (chain.call)
-        chain.frame = peek_word(&reader->peek, chain.call + layout->call_frame);
-    return chain;
+    return cpython_copy(&reader->cpython, copy, state, sizeof(copy)) &&
+           word_at(copy, layout->thread_id) == (uintptr_t)pthread_self() &&
+           word_at(copy, layout->thread_frame) &&
+           word_at(copy, layout->thread_frame) - state > layout->thread_bytes;
 }
 
-/* In two-byte code units; negative in a frame that has not reached its first line. */
-static int64_t instruction_index(const struct python_reader *reader, const uint8_t *frame)
+/* From 3.15 no thread-specific key holds it. */
+static uintptr_t own_state(struct python_reader *reader, bool search)
 {
-    const struct python_layout *layout = reader->interpreter->layout;
-
-    if (layout->code_instructions == ABSENT)
-        return int_at(frame, layout->frame_instruction);
-
-    uintptr_t first = reader->code_address + layout->code_instructions;
-    int64_t index = (int64_t)(word_at(frame, layout->frame_instruction) - first) / 2;
-
-    if (frame[layout->frame_owner] == OWNED_BY_GENERATOR)
-        return index;
-    return index < int_at(reader->code, layout->code_first_traceable) ? -1 : index;
-}
-
-/* False at the end of the chain, or where it is not yet whole. */
-static bool follow(struct python_reader *reader, struct chain *chain, struct link *link)
-{
-    const struct python_layout *layout = reader->interpreter->layout;
-    uintptr_t address = chain->frame;
-    uint8_t frame[FRAME_HEADER_BYTES];
-
-    *link = (struct link){0};
-    if (!address || !peek_bytes(&reader->peek, frame, address, sizeof(frame)))
-        return false;
-    chain->frame = word_at(frame, layout->frame_previous);
-
-    /* From 3.12, each call of the evaluator starts with an empty frame on the C stack. */
-    if (layout->frame_owner != ABSENT && frame[layout->frame_owner] == OWNED_BY_C_STACK) {
-        link->anchor = address;
-        return true;
+    if (likely(reader->interpreter->python.layout.minor < 15))
+        return interpreter_thread(reader->interpreter, &reader->memory.peek, search);
+    if (is_own_and_in_use(reader, reader->listed_state))
+        return reader->listed_state;
+    for (struct cpython_thread thread = {0};
+         search && cpython_next_thread(&reader->cpython, &thread);) {
+        if (thread.id == (uintptr_t)pthread_self() && is_own_and_in_use(reader, thread.state))
+            return reader->listed_state = thread.state;
     }
-    if (!code_read(reader, word_at(frame, layout->frame_code)))
-        return false;
-    if (reader->peek.wary) {
-        reader->peek.wary = false;
-        peek_note(&reader->peek, address, sizeof(frame));
-        peek_note(&reader->peek, reader->code_address, sizeof(reader->code));
-    }
-
-    int64_t index = instruction_index(reader, frame);
-
-    link->shown = index >= 0 && code_frame(reader, index, &link->frame);
-    /* In 3.10 each frame has a call of its own, and 3.11 marks those that do. */
-    if (layout->frame_owner == ABSENT ||
-        (layout->frame_is_entry != ABSENT && frame[layout->frame_is_entry])) {
-        link->anchor = chain->call;
-        chain->call = peek_word(&reader->peek, chain->call + layout->call_previous);
-    }
-    return true;
+    return 0;
 }
 
-static void take_stack(struct writer *writer, struct interpreted_stack *stack, bool in_signal)
+static void add_other_chain(struct python_reader *reader, struct chains *chains, uintptr_t state)
 {
-    struct python_reader *reader = reader_of(writer);
-    unsigned anchored = 0;
-    struct link link;
+    struct cpython_chain chain = cpython_chain_of(&reader->cpython, state, true);
 
-    stack->count = 0;
-    if (!reader)
-        return;
-    if (in_signal)
-        peek_doubt_all(&reader->peek);
+    python_note_thread(state);
+    if (chain.frame && chains->count < MOST_CHAINS)
+        chains->of[chains->count++] = chain;
+}
 
-    struct chain chain = chain_of_thread(reader, true);
+static COLD void search_other_states(struct python_reader *reader, struct chains *chains,
+                                     uintptr_t known)
+{
+    uintptr_t self = (uintptr_t)pthread_self();
 
-    reader->peek.wary = in_signal;
+    reader->other_state_count = 0;
+    for (struct cpython_thread thread = {0}; cpython_next_thread(&reader->cpython, &thread);) {
+        if (thread.state == known ||
+            !(thread.borrower ? stack_memory_is_own(thread.borrower) : thread.id == self))
+            continue;
+        add_other_chain(reader, chains, thread.state);
+        if (reader->other_state_count < countof(reader->other_states))
+            reader->other_states[reader->other_state_count++] = thread.state;
+    }
+}
+
+static COLD void recall_other_states(struct python_reader *reader, struct chains *chains,
+                                     uintptr_t known)
+{
+    for (unsigned i = 0; i < reader->other_state_count; i++) {
+        struct cpython_thread thread = {0};
+        uintptr_t state = reader->other_states[i];
+        uintptr_t call = cpython_chain_of(&reader->cpython, state, true).call;
+
+        if (state != known && (call ? stack_memory_is_own(call)
+                                    : cpython_read_thread(&reader->cpython, state, &thread) &&
+                                          thread.id == (uintptr_t)pthread_self()))
+            add_other_chain(reader, chains, state);
+    }
+}
+
+static void find_chains(struct python_reader *reader, struct chains *chains, bool search,
+                        bool in_signal)
+{
+    uintptr_t state = own_state(reader, search);
+    struct cpython_chain own = cpython_chain_of(&reader->cpython, state, false);
+
+    chains->count = 0;
+    reader->memory.peek.wary = in_signal;
+    if (state)
+        python_note_thread(state);
+    if (unlikely(!interpreter_is_alone(reader->interpreter)))
+        (search ? search_other_states : recall_other_states)(reader, chains, state);
+    if (own.frame && chains->count < MOST_CHAINS)
+        chains->of[chains->count++] = own;
+    if (unlikely(chains->count > 1))
+        cpython_order_chains(&reader->cpython, chains->of, chains->count);
+}
+
+static void add_chain(struct python_reader *reader, struct cpython_chain chain,
+                      struct interpreted_stack *stack)
+{
+    unsigned anchored = stack->count;
+    struct cpython_link link;
+
     for (unsigned i = 0; i < MOST_FRAMES && stack->count < countof(stack->frames); i++) {
-        if (!follow(reader, &chain, &link))
+        if (!cpython_follow(&reader->cpython, &chain, &link))
             break;
-        if (link.shown) {
-            stack->anchors[stack->count] = 0;
-            stack->frames[stack->count++] = link.frame;
-        }
+        if (link.has_code && code_frame(reader, &link, &stack->frames[stack->count]))
+            stack->anchors[stack->count++] = 0;
         while (link.anchor && anchored < stack->count)
             stack->anchors[anchored++] = link.anchor;
     }
 }
 
-const struct interpreter_ops python_ops = {python_recognize, take_stack};
+static void take_stack(struct writer *writer, struct interpreted_stack *stack, bool in_signal)
+{
+    struct python_reader *reader = reader_of(writer);
+    struct chains chains;
+
+    stack->count = 0;
+    if (!reader)
+        return;
+    if (in_signal)
+        peek_doubt_all(&reader->memory.peek, !reader->interpreter->python.layout.free_threaded);
+    find_chains(reader, &chains, true, in_signal);
+    for (unsigned i = 0; i < chains.count; i++)
+        add_chain(reader, chains.of[i], stack);
+}
+
+const struct interpreter_ops python_ops = {python_recognize, take_stack, python_is_evaluator};
 
 bool python_top_frame(struct writer *writer, struct frame *frame)
 {
     struct python_reader *reader = reader_of(writer);
-    struct chain chain = reader ? chain_of_thread(reader, false) : (struct chain){0};
-    struct link link = {0};
+    struct cpython_link link;
+    struct chains chains;
 
-    for (unsigned i = 0; reader && i < MOST_FRAMES && !link.shown; i++) {
-        if (!follow(reader, &chain, &link))
-            return false;
+    if (!reader)
+        return false;
+    find_chains(reader, &chains, false, false);
+    for (unsigned i = 0;
+         chains.count && i < MOST_FRAMES && cpython_follow(&reader->cpython, chains.of, &link);
+         i++) {
+        if (link.has_code && code_frame(reader, &link, frame))
+            return true;
     }
-    *frame = link.frame;
-    return link.shown;
+    return false;
 }
 
 uint64_t python_stack_hash(struct writer *writer)
 {
     struct python_reader *reader = reader_of(writer);
-    uintptr_t address = reader ? chain_of_thread(reader, false).frame : 0;
-    uint8_t frame[FRAME_HEADER_BYTES];
+    struct chains chains;
     uint64_t hash = 0;
 
-    for (unsigned i = 0;
-         address && i < MOST_FRAMES && peek_bytes(&reader->peek, frame, address, sizeof(frame));
-         i++) {
-        const struct python_layout *layout = reader->interpreter->layout;
-        uintptr_t code = word_at(frame, layout->frame_code);
-
-        address = word_at(frame, layout->frame_previous);
-        if (layout->frame_owner != ABSENT && frame[layout->frame_owner] == OWNED_BY_C_STACK)
-            continue;
-        hash = memo_mix(hash, layout->code_instructions == ABSENT
-                                  ? code ^ (uint64_t)int_at(frame, layout->frame_instruction) << 48
-                                  : word_at(frame, layout->frame_instruction));
-        /* Other code may have taken the place of some that was freed. */
-        hash = memo_mix(hash, peek_word(&reader->peek, code + layout->code_file) +
-                                  3 * peek_word(&reader->peek, code + layout->code_name));
-    }
+    if (!reader)
+        return 0;
+    find_chains(reader, &chains, false, false);
+    for (unsigned i = 0; i < chains.count; i++)
+        hash = memo_mix(hash, cpython_chain_hash(&reader->cpython, chains.of[i], MOST_FRAMES));
     return hash;
+}
+
+rprof_ref python_event_loop(rprof_ref stack)
+{
+    for (unsigned depth = 0; stack && depth < LOOP_DEPTH; depth++) {
+        const struct rprof_origin *function = script_function(stack);
+        enum cpython_role role = function ? function_role(function) : ROLE_SELECTOR;
+
+        if (role != ROLE_SELECTOR)
+            return role == ROLE_EVENT_LOOP ? stack : 0;
+        stack = ((const struct rprof_frame *)segment_at(stack))->caller;
+    }
+    return 0;
+}
+
+const struct awaited *python_awaited(struct writer *writer, uint64_t waited_ns)
+{
+    struct python_reader *reader = reader_of(writer);
+    uintptr_t state = reader ? own_state(reader, false) : 0;
+
+    if (!state)
+        return NULL;
+
+    struct awaited *awaited = &reader->awaited;
+
+    cpython_find_awaits(&reader->cpython, &reader->awaits, state, waited_ns);
+    awaited->count = 0;
+    for (unsigned i = 0; i < reader->awaits.count; i++) {
+        struct cpython_chain chain = {reader->awaits.frames[i], .is_foreign = true};
+        struct cpython_link link;
+
+        awaited->count += cpython_follow(&reader->cpython, &chain, &link) && link.has_code &&
+                          code_frame(reader, &link, &awaited->frames[awaited->count]);
+    }
+    return awaited;
 }

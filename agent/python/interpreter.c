@@ -2,11 +2,11 @@
 
 #include <pthread.h>
 
-#include "platform/loaded.h"
 #include "platform/memory.h"
 #include "publish/gaps.h"
 #include "publish/scratch.h"
 #include "python/python.h"
+#include "python/symbols.h"
 #include "thread/thread.h"
 
 enum {
@@ -15,28 +15,11 @@ enum {
 
 bool python_absent = true;
 
-static const struct interpreter *found;
+static struct interpreter *found;
 static pthread_key_t thread_key;
 
-static struct gap unknown_version = {
-    "python-version",
-    "this Python is not CPython 3.10 to 3.13 with the GIL, so its stacks show the interpreter and "
-    "not your functions; use one of those, or `python -X perf` from 3.12 on",
-};
-
-/* The minor version; 0 if it is not one that has a layout. */
-static unsigned version_of(const struct link_map *object)
-{
-    const unsigned long *version = loaded_symbol(object, "Py_Version");
-
-    /* Builds without the GIL, or that trace references, have another object header. */
-    if (loaded_symbol(object, "_Py_DecRefShared") || loaded_symbol(object, "_Py_ForgetReference"))
-        return 0;
-    if (version)
-        return *version >> 24 == 3 ? *version >> 16 & 0xff : 0;
-    /* Py_Version came with 3.11, and Py_NewRef with 3.10. */
-    return loaded_symbol(object, "Py_NewRef") ? 10 : 0;
-}
+static struct gap unknown_version = {"python-version", CPYTHON_VERSION_GAP};
+static struct gap stripped = {"python-symbols", CPYTHON_SYMBOLS_GAP};
 
 static bool is_turned_off(void)
 {
@@ -45,38 +28,39 @@ static bool is_turned_off(void)
     return setting && setting[0] == '0';
 }
 
-/* A program that embeds the interpreter may hold the one copy of its data. */
-static uintptr_t variable_of(const struct link_map *object, const char *name)
+static enum cpython_identity describe(struct interpreter *interpreter, struct symbols *symbols)
 {
-    void *copy = loaded_symbol(loaded_first(), name);
+    enum cpython_identity identity =
+        cpython_identify(&interpreter->python, NULL, symbols_find, symbols);
 
-    return (uintptr_t)(copy ? copy : loaded_symbol(object, name));
+    if (identity != CPYTHON_READABLE)
+        return symbols->is_stripped_python ? CPYTHON_STRIPPED : identity;
+
+    /* It had an underscore until 3.13. */
+    const char *name =
+        interpreter->python.layout.minor >= 13 ? "Py_IsFinalizing" : "_Py_IsFinalizing";
+
+    interpreter->is_finalizing = (int (*)(void))symbols_find(symbols, name).address;
+    return identity;
 }
 
 bool python_recognize(const struct module *module)
 {
-    struct link_map object = {.l_addr = module->bias, .l_ld = (void *)module->dynamic};
+    struct interpreter described = {.code = module->start,
+                                    .code_bytes = module->end - module->start};
+    struct symbols symbols;
 
-    if (!loaded_symbol(&object, "_PyEval_EvalFrameDefault") || is_turned_off())
+    if (is_turned_off())
         return false;
+    symbols_open(&symbols, module);
 
-    struct interpreter described = {
-        .layout = python_layout(version_of(&object)),
-        .code_type = variable_of(&object, "PyCode_Type"),
-        .code = module->start,
-        .code_bytes = module->end - module->start,
-        .runtime = variable_of(&object, "_PyRuntime"),
-        .runtime_bytes = loaded_symbol_bytes(&object, "_PyRuntime"),
-        .is_finalizing = loaded_symbol(&object, "Py_IsFinalizing"),
-    };
+    enum cpython_identity identity = describe(&described, &symbols);
 
-    /* Its name until 3.13. */
-    if (!described.is_finalizing)
-        described.is_finalizing = loaded_symbol(&object, "_Py_IsFinalizing");
-    if (!described.layout || !described.code_type) {
-        gap_note(&unknown_version);
+    symbols_close(&symbols);
+    if (identity == CPYTHON_UNKNOWN_LAYOUT || identity == CPYTHON_STRIPPED)
+        gap_note(identity == CPYTHON_STRIPPED ? &stripped : &unknown_version);
+    if (identity != CPYTHON_READABLE)
         return false;
-    }
 
     struct interpreter *interpreter = scratch_take(sizeof(*interpreter));
 
@@ -93,6 +77,27 @@ const struct interpreter *interpreter_found(void)
     return rprof_acquire(&found);
 }
 
+bool python_is_evaluator(uintptr_t pc, uintptr_t caller_pc)
+{
+    return cpython_is_evaluator(&rprof_acquire(&found)->python, pc, caller_pc);
+}
+
+/* The newest interpreter heads their list, and the main one ends it. */
+bool interpreter_is_alone(const struct interpreter *interpreter)
+{
+    static uintptr_t main_interpreter;
+    const struct cpython *python = &interpreter->python;
+    uintptr_t newest =
+        rprof_load((uintptr_t *)(python->runtime + python->layout.runtime_interpreters));
+    uintptr_t next = 0;
+
+    if (likely(newest == rprof_load(&main_interpreter)))
+        return true;
+    if (memory_read(&next, newest + python->layout.interpreter_next, sizeof(next)) && !next)
+        rprof_store(&main_interpreter, newest);
+    return !next;
+}
+
 /*
  * CPython keeps each thread's state under a thread-specific key, whoever holds the GIL. Which key
  * is recorded in _PyRuntime, whose layout differs even between patch releases; but only a thread
@@ -100,7 +105,7 @@ const struct interpreter *interpreter_found(void)
  */
 uintptr_t interpreter_thread(const struct interpreter *interpreter, struct peek *peek, bool search)
 {
-    unsigned id_offset = interpreter->layout->thread_id;
+    unsigned id_offset = interpreter->python.layout.thread_id;
     uintptr_t state = (uintptr_t)pthread_getspecific(rprof_load(&thread_key));
     uintptr_t self = (uintptr_t)pthread_self();
 

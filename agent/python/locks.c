@@ -1,9 +1,6 @@
 #include "python/locks.h"
 
-#include <string.h>
-
-#include "python/interpreter.h"
-#include "rprof/sampling.h"
+#include "python/code.h"
 #include "thread/thread.h"
 #include "unwind/memo.h"
 
@@ -14,16 +11,7 @@ enum {
     NEAR_ON_STACK = 4096,
 };
 
-/* The start of CPython's struct _gil_runtime_state. */
-struct gil {
-    unsigned long interval;
-    uintptr_t last_holder;
-    int locked;
-    unsigned long switch_number;
-    pthread_cond_t condition;
-};
-
-static const struct gil *gil;
+static const struct cpython_gil *gil;
 
 /* A part of an address's hash, then the note. A newer one pushes an older one out. */
 static BULK uint64_t owners[OWNERS];
@@ -32,7 +20,8 @@ bool python_is_gil(const void *address)
 {
     const struct interpreter *interpreter = interpreter_found();
 
-    return interpreter && (uintptr_t)address - interpreter->runtime < interpreter->runtime_bytes;
+    return interpreter &&
+           (uintptr_t)address - interpreter->python.runtime < interpreter->python.runtime_bytes;
 }
 
 bool python_is_finalizing(void)
@@ -45,8 +34,8 @@ bool python_is_finalizing(void)
 void python_gil_is_at(const pthread_cond_t *condition)
 {
     if (!rprof_load(&gil))
-        rprof_store(&gil,
-                    (const void *)((const char *)condition - offsetof(struct gil, condition)));
+        rprof_store(&gil, (const void *)((const char *)condition -
+                                         offsetof(struct cpython_gil, condition)));
 }
 
 bool python_gil_is_taken(void)
@@ -105,35 +94,6 @@ bool python_is_lock(const sem_t *semaphore, uintptr_t caller)
     return interpreter && caller - interpreter->code < interpreter->code_bytes && !*shared;
 }
 
-static bool ends_with(rprof_ref ref, const char *end)
-{
-    const char *text = ref ? segment_at(ref) : "";
-    size_t length = strlen(text), end_length = strlen(end);
-
-    return length >= end_length && strcmp(text + length - end_length, end) == 0;
-}
-
-/* In the threading module only a Condition takes a lock for the sake of exclusion. */
-static bool may_be_exclusion(rprof_ref stack)
-{
-    rprof_ref ref = stack ? ((const struct rprof_frame *)segment_at(stack))->origin : 0;
-    const struct rprof_origin *origin = segment_at(ref);
-
-    return ref && origin->kind == RPROF_ORIGIN_INTERPRETER &&
-           (!ends_with(origin->path, "/threading.py") || ends_with(origin->name, "__enter__") ||
-            ends_with(origin->name, "_acquire_restore"));
-}
-
-static bool is_join(rprof_ref stack)
-{
-    rprof_ref ref = stack ? ((const struct rprof_frame *)segment_at(stack))->origin : 0;
-    const struct rprof_origin *origin = segment_at(ref);
-
-    return ref && ends_with(origin->path, "/threading.py") &&
-           (ends_with(origin->name, "_wait_for_tstate_lock") ||
-            ends_with(origin->name, "_shutdown") || ends_with(origin->name, "join"));
-}
-
 enum python_wait python_wait_for(const sem_t *semaphore, rprof_ref stack)
 {
     uintptr_t address = (uintptr_t)semaphore;
@@ -144,7 +104,11 @@ enum python_wait python_wait_for(const sem_t *semaphore, rprof_ref stack)
         put_note(address, note |= AWAITED_BY_OWNER);
     if (note & AWAITED_BY_OWNER)
         return PYTHON_CONDITION;
-    if (may_be_exclusion(stack))
+
+    const struct rprof_origin *function = script_function(stack);
+    enum cpython_role role = function ? function_role(function) : ROLE_CONDITION;
+
+    if (role != ROLE_CONDITION && role != ROLE_JOIN)
         return is_own ? PYTHON_UNNAMED_LOCK : PYTHON_LOCK;
-    return is_join(stack) ? PYTHON_JOIN : PYTHON_CONDITION;
+    return role == ROLE_JOIN ? PYTHON_JOIN : PYTHON_CONDITION;
 }

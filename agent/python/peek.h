@@ -6,7 +6,7 @@
  * frames, which keep what they refer to alive; while it does, no other thread frees Python's
  * memory. That leaves the newest frame, which a signal may find before it is set up, pointing
  * anywhere. It is read warily: by the kernel, unless it lies in a page known to be the
- * interpreter's.
+ * interpreter's. Without a GIL, other threads free memory at any time, and no page counts as known.
  */
 #pragma once
 
@@ -15,6 +15,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "cpython/layout.h"
 #include "platform/compiler.h"
 #include "platform/memory.h"
 
@@ -25,10 +26,10 @@ struct peek {
 };
 
 /* Pages stay known between wrapped calls, at which every frame is whole, but not into a signal. */
-static inline void peek_doubt_all(struct peek *peek)
+static inline void peek_doubt_all(struct peek *peek, bool has_gil)
 {
     for (size_t i = 0; i < countof(peek->pages); i++)
-        peek->pages[i] = page_floor(peek->pages[i]);
+        peek->pages[i] = has_gil ? page_floor(peek->pages[i]) : 0;
 }
 
 ALWAYS_INLINE uintptr_t *peek_slot(struct peek *peek, uintptr_t address)
@@ -60,19 +61,30 @@ ALWAYS_INLINE uint64_t peek_word(struct peek *peek, uintptr_t address)
     return peek_bytes(peek, &word, address, sizeof(word)) ? word : 0;
 }
 
-/* Of a structure that has been copied. */
-ALWAYS_INLINE uint64_t word_at(const uint8_t *copy, unsigned offset)
-{
-    uint64_t word;
+/* The agent's way of reading memory, for cpython/reader.h. */
+struct cpython_memory {
+    struct peek peek;
+};
 
-    memcpy(&word, copy + offset, sizeof(word));
-    return word;
+ALWAYS_INLINE size_t cpython_memory_copy(struct cpython_memory *memory, void *to, uintptr_t address,
+                                         size_t bytes)
+{
+    (void)memory;
+    return memory_read_some(to, address, bytes);
 }
 
-ALWAYS_INLINE int32_t int_at(const uint8_t *copy, unsigned offset)
+ALWAYS_INLINE bool cpython_memory_peek(struct cpython_memory *memory, void *to, uintptr_t address,
+                                       size_t bytes)
 {
-    int32_t value;
+    return peek_bytes(&memory->peek, to, address, bytes);
+}
 
-    memcpy(&value, copy + offset, sizeof(value));
-    return value;
+ALWAYS_INLINE void cpython_memory_vouch(struct cpython_memory *memory, uintptr_t frame,
+                                        uintptr_t code, const struct cpython_layout *layout)
+{
+    if (likely(!memory->peek.wary))
+        return;
+    memory->peek.wary = false;
+    peek_note(&memory->peek, frame, layout->frame_bytes);
+    peek_note(&memory->peek, code, layout->code_bytes);
 }

@@ -1,6 +1,7 @@
 /* The Python frames of the calling thread. Safe in a signal handler; the writer must be held. */
 #pragma once
 
+#include "cpython/awaits.h"
 #include "unwind/interpreter.h"
 
 extern INTERNAL const struct interpreter_ops python_ops;
@@ -17,3 +18,17 @@ bool python_top_frame(struct writer *writer, struct frame *frame);
 /* Of all the thread's frames and their lines, for the same moment and at a lower price than a walk.
  */
 uint64_t python_stack_hash(struct writer *writer);
+
+/*
+ * If `stack` is that of an asyncio loop which polls, the part of it that ends in the loop; else 0.
+ * It needs no writer.
+ */
+rprof_ref python_event_loop(rprof_ref stack);
+
+/* The coroutines that the thread's loop waits for, outermost first. Good until the next call. */
+struct awaited {
+    unsigned count;
+    struct frame frames[AWAIT_FRAMES];
+};
+
+const struct awaited *python_awaited(struct writer *writer, uint64_t waited_ns);

@@ -1,4 +1,5 @@
 agent_sources += files(
+  'awaits.c',
   'budget.c',
   'device.c',
   'events.c',

@@ -10,6 +10,7 @@
 #include "platform/token_bucket.h"
 #include "python/python.h"
 #include "registers.h"
+#include "sampling/awaits.h"
 #include "sampling/holders.h"
 #include "sampling/known_stacks.h"
 #include "sampling/part.h"
@@ -89,6 +90,8 @@ static void publish(void *argument)
     if (sampler_is_on() && !sample->stack)
         sample->stack =
             stack_intern(pending->writer, unwind_from(pending->writer, pending->registers));
+    if (sample->kind == RPROF_SAMPLE_WAIT && !sample->estimated && !python_absent)
+        sample->stack = awaits_stack(pending->writer, sample->stack, sample->length_ns);
     if (!sample->count) {
         rprof_release(&this_thread.writer->slot->call_stack, sample->stack);
     } else if (sampler_is_on()) {

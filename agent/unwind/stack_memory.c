@@ -59,6 +59,11 @@ bool stack_memory_in_use(uintptr_t address)
     return own.low <= frame && frame <= address && address < own.top;
 }
 
+bool stack_memory_is_own(uintptr_t address)
+{
+    return own.low <= address && address < own.top;
+}
+
 void stack_memory_enter(struct stack_memory *memory, uintptr_t stack_pointer)
 {
     if (unlikely(!own.top)) {

@@ -22,6 +22,9 @@ void stack_memory_exclude(const void *start, size_t bytes);
 /* Whether `address` is in the frame of a caller on the thread's own stack, as far as walks know. */
 bool stack_memory_in_use(uintptr_t address);
 
+/* The same from any stack, but the frame may have returned. */
+bool stack_memory_is_own(uintptr_t address);
+
 /* At the start of a walk, and whenever it may have come to another stack. */
 void stack_memory_enter(struct stack_memory *memory, uintptr_t stack_pointer);
 

@@ -74,6 +74,19 @@ static bool add_interpreted_frames(struct walk *walk, uintptr_t stack_address)
     return remained;
 }
 
+/* For a frame of the interpreter at `pc`. Returns whether it ran for interpreted code. */
+static bool add_frames_run_by(struct walk *walk, uintptr_t pc, const struct position *caller)
+{
+    struct interpreted_stack *interpreted = &walk->walker->interpreted;
+    bool remained = add_interpreted_frames(walk, caller->stack);
+
+    if (interpreted_remains(walk) &&
+        interpreted->anchors[walk->interpreted_next] == ANCHOR_BY_ORDER &&
+        hooks.interpreter->is_evaluator(pc, caller->pc))
+        add_frame(walk, interpreted->frames[walk->interpreted_next++]);
+    return remained;
+}
+
 /* After a step to `caller`. Without a table, the return address is in the frame's last word. */
 static void extend_trail(struct walk *walk, const struct rule *rule, const struct position *caller)
 {
@@ -125,8 +138,7 @@ static enum step take_frame(struct walk *walk, struct position *position)
         ((guessed && step == STEP_FAILED) || (rule.kind == RULE_DIRECT && walk->interpreted_next)))
         return step;
     /* What the interpreter does for a line of its code is that line's own time. */
-    if (module && rprof_load(&module->is_interpreter) &&
-        add_interpreted_frames(walk, position->stack))
+    if (module && rprof_load(&module->is_interpreter) && add_frames_run_by(walk, pc, position))
         return step;
     if (!module || !module->is_agent)
         add_frame(walk, native_frame(walker, module, pc));

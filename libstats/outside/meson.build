@@ -15,9 +15,16 @@ stats_sources += files(
   'perf_events.c',
   'permissions.c',
   'polls.c',
+  'python_find.c',
+  'python_locks.c',
+  'python_memory.c',
   'python_names.c',
+  'python_stacks.c',
+  'python_threads.c',
   'stacks.c',
   'subject.c',
   'unwind.c',
   'wall_clock.c',
 )
+stats_sources += cpython_sources
+stats_args += '-DCPYTHON_MEMORY="outside/python_memory.h"'

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clocks.h"
+#include "outside/python.h"
 #include "proc/sandbox.h"
 #include "rprof/names.h"
 
@@ -71,6 +72,8 @@ void subject_renew(struct subject *subject)
         (subject->code.is_stale ? age_ns < subject->renewal_ns * STALE_REST_FACTOR
                                 : age_ns < subject->renewal_ns * USUAL_REST_FACTOR))
         return;
+    if (subject->is_open && image_is_gone(subject))
+        python_forget_image(subject->python);
     close_memory(subject);
     read_image(subject);
 }
@@ -78,6 +81,8 @@ void subject_renew(struct subject *subject)
 void subject_close(struct subject *subject)
 {
     close_memory(subject);
+    python_free(subject->python);
+    subject->python = NULL;
     code_map_free(&subject->code);
     sockets_free(&subject->sockets);
     free(subject->rules);

@@ -24,9 +24,9 @@ struct subject {
     struct code_map code;
     struct frame_rules *rules;
     struct sockets sockets;
-    uint64_t renewed_ns;   /* on CLOCK_MONOTONIC */
-    uint64_t renewal_ns;   /* what that took */
-    uint64_t python_depth; /* below its stack's base, where the last thread kept its object */
+    uint64_t renewed_ns; /* on CLOCK_MONOTONIC */
+    uint64_t renewal_ns; /* what that took */
+    struct python *python;
 };
 
 /* Lists its threads as they are now. */

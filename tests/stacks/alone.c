@@ -8,6 +8,9 @@
 #include "python/python.h"
 #include "thread/thread.h"
 
+static const uint64_t epoch = 1;
+
+const uint64_t *agent_epoch = &epoch;
 __thread struct thread this_thread;
 const struct hooks hooks = {.interpreter = &python_ops};
 

@@ -2,9 +2,9 @@
 walker_alone = declare_dependency(
   link_with: static_library(
     'walker-alone',
-    [unwind_sources, python_sources, agent_publish_sources, agent_platform_sources, 'alone.c'],
+    [unwind_sources, python_sources, agent_publish_sources, agent_platform_sources, 'alone.c', '../../agent/thread/descriptor_loan.c'],
     include_directories: agent_includes,
-    c_args: ['-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-ftls-model=initial-exec'],
+    c_args: [python_args, '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-ftls-model=initial-exec'],
     override_options: ['b_sanitize=none'],
   ),
   include_directories: [agent_includes, include_directories('.')],

@@ -5,13 +5,19 @@ from pathlib import Path
 import harness
 from folded import succeed
 
-SUPPORTED = [10, 11, 12, 13]
+# A "t" is a free-threaded build.
+SUPPORTED = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"]
 
 
-def python(minor):
-    if minor == sys.version_info.minor:
+def minor_of(version):
+    return int(version.rstrip("t").split(".")[1])
+
+
+def python(version):
+    if version == f"3.{sys.version_info.minor}":
         return Path(harness.PYTHON)
-    return harness.conda(f"python=3.{minor}") / "bin/python3"
+    package = "python-freethreading" if version.endswith("t") else "python"
+    return harness.conda(f"{package}={version.rstrip('t')}") / "bin/python3"
 
 
 def config(interpreter, name):

@@ -115,7 +115,7 @@ def test_java_that_is_killed(classes):
 @pytest.mark.parametrize("own_frames", ["0", "1"])
 def test_python_trampolines(own_frames):
     script = "import time\ndef crunch():\n  while time.process_time() < 0.4: 2 ** 999\ncrunch()"
-    report = with_perf_map(python(12), "-X", "perf", "-c", script,
+    report = with_perf_map(python("3.12"), "-X", "perf", "-c", script,
                            env=environment(AIS_STATS_PYTHON=own_frames))
     assert report.share("__libc_start_main", "<module>", "crunch") > 0.7
     assert report.share("crunch", "crunch") == report.share("<module>", "<module>", "crunch") == 0

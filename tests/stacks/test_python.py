@@ -10,7 +10,7 @@ from pythons import SUPPORTED, config, python
 from sampled import cpu_samples, statistical
 
 SPLIT = HERE / "split.py"
-EACH_VERSION = pytest.mark.parametrize("minor", SUPPORTED)
+EACH_VERSION = pytest.mark.parametrize("version", SUPPORTED)
 
 
 @pytest.fixture(autouse=True)
@@ -39,23 +39,23 @@ def check_split(report):
 
 @statistical
 @EACH_VERSION
-def test_a_known_split(minor):
-    check_split(stacks(python(minor), SPLIT))
+def test_a_known_split(version):
+    check_split(stacks(python(version), SPLIT))
 
 
 @statistical
 @EACH_VERSION
-def test_an_interpreter_that_is_a_library(minor):
-    library = config(python(minor), "LIBDIR") / f"libpython3.{minor}.so.1.0"
+def test_an_interpreter_that_is_a_library(version):
+    library = config(python(version), "LIBDIR") / f"libpython{version}.so.1.0"
     if not library.exists():
         pytest.skip(f"{library} is not installed")
-    home = python(minor).parent.parent
+    home = python(version).parent.parent
     check_split(stacks(harness.built("stacks/embedder"), library, SPLIT,
                        env=environment(PYTHONHOME=home)))
 
 
 @EACH_VERSION
-def test_native_frames_keep_their_place_between_python_s(minor):
+def test_native_frames_keep_their_place_between_python_s(version):
     script = """
 import ctypes
 from stretch import stretch
@@ -69,14 +69,14 @@ def outer():
     return list(numbers())
 outer()
 """
-    report = stacks(python(minor), "-c", script)
+    report = stacks(python(version), "-c", script)
     in_order = report.share("Py_BytesMain", "<module>", "outer", "numbers", "qsort_r", "inner")
     assert in_order == report.share("inner") > 0.5
 
 
 @EACH_VERSION
-def test_a_hung_call_has_its_line_before_and_after_sigkill(minor, start):
-    process = start(python(minor), SPLIT, "hang", stdout=subprocess.PIPE, env=harness.preloaded())
+def test_a_hung_call_has_its_line_before_and_after_sigkill(version, start):
+    process = start(python(version), SPLIT, "hang", stdout=subprocess.PIPE, env=harness.preloaded())
     process.stdout.readline()
 
     def blocked_read():
@@ -97,7 +97,7 @@ def test_a_hung_call_has_its_line_before_and_after_sigkill(minor, start):
 
 @statistical
 @EACH_VERSION
-def test_code_that_is_compiled_and_freed_keeps_its_own_name(minor):
+def test_code_that_is_compiled_and_freed_keeps_its_own_name(version):
     script = """
 import os
 from stretch import stretch
@@ -110,7 +110,7 @@ if os.fork() == 0:
     os._exit(0)
 os.wait()
 """
-    report = stacks(python(minor), "-c", script)
+    report = stacks(python(version), "-c", script)
     for name, ms in ("first", 100), ("again", 200), ("third", 100):
         # Compiling, a few percent of the time, is outside the function.
         spent = cpu_samples(report).about(ms * 1e6, edges=16)
@@ -119,14 +119,14 @@ os.wait()
 
 
 def test_another_version_gets_native_frames_and_a_gap():
-    report = stacks(python(9), SPLIT)
+    report = stacks(python("3.7"), "-c", "def heavy():\n  for i in range(9000000): i * i\nheavy()")
     assert "python-version" in report.ids("gaps")
     assert "heavy" not in report.names()
     assert report.share("_PyEval_EvalFrameDefault") > 0.9
 
 
 @EACH_VERSION
-def test_frames_that_come_and_go_under_fast_sampling(minor):
+def test_frames_that_come_and_go_under_fast_sampling(version):
     """Signals land in half-made frames, on chunks of the frame stack that are being unmapped."""
     script = """
 import asyncio, threading, time
@@ -145,7 +145,7 @@ for thread in threads: thread.start()
 """
     probe = harness.run(harness.AIS_STATS, "--interval", "250us", "true")
     fast = ["--interval", "250us"] if probe.returncode == 0 else []
-    report = stacks(*fast, python(minor), "-c", script)
+    report = stacks(*fast, python(version), "-c", script)
     assert report.share("dive", "dive") > 0.1
     # A walk also ends early in an extension module that an import is still relocating.
     loading = report.share("_call_with_frames_removed", "[incomplete]")
