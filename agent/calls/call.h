@@ -45,6 +45,7 @@ struct io_call {
     struct descriptor *descriptor; /* for a call on one; may be NULL */
     uint64_t stamp;                /* the descriptor's as the call began, or 0 */
     int fd;
+    uint32_t waker; /* the thread that ended a wait, or 0 */
     uintptr_t caller;
     uint64_t start_ns;
     uint64_t time_ns; /* set by io_call_end() */

@@ -13,6 +13,7 @@ agent_sources += files(
   'table.c',
   'transfer.c',
   'wait.c',
+  'wakers.c',
 )
 if host_machine.cpu_family() == 'x86_64'
   agent_sources += files('../arch/x86_64/returning.S')

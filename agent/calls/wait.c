@@ -1,6 +1,7 @@
 #include "calls/wait.h"
 
 #include "calls/timing.h"
+#include "calls/wakers.h"
 #include "sampling/part.h"
 
 rprof_ref wait_object(struct object object)
@@ -67,6 +68,7 @@ void wait_start(struct io_call *call, enum rprof_time_cause cause, rprof_ref obj
     call->generation = descriptor_generation;
     call->descriptor = NULL;
     call->file = object;
+    call->waker = 0;
     call->op = RPROF_OP_NONE;
     call->interface = (uint8_t)cause;
     call->outer.call = 0;
@@ -95,6 +97,7 @@ void wait_begin_at(struct io_call *call, enum rprof_time_cause cause, const char
         return;
     wait_take_stack(call);
     holders_refresh_if_due();
+    wakers_expect(address);
     wait_start(call, cause, wait_object_at(sort, address, 0));
 }
 
@@ -103,6 +106,7 @@ static struct sample sample_of(const struct io_call *call)
     return (struct sample){
         RPROF_SAMPLE_WAIT,        .stack = call->stack,    .object = call->file,
         .cause = call->interface, .weight = call->time_ns, .end_ns = call->start_ns + call->time_ns,
+        .waker = call->waker,
     };
 }
 

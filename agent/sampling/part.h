@@ -21,6 +21,7 @@ struct sampling_part {
     struct index frames;
     struct index samples[(RPROF_SAMPLE_KINDS + 1) / 2];
     uint32_t samples_with_objects;
+    uint32_t samples_with_wakers;
     rprof_ref refused_objects[REFUSED_OBJECTS]; /* the latest that got no record of their own */
     struct waits waits;                         /* as the latest thread left them */
     uint64_t stack_budget_ns[RPROF_KINDS];

@@ -5,6 +5,7 @@
 #include "unwind/origins.h"
 
 enum {
+    SAMPLES_WITH_WAKERS = 512, /* for each writer */
     /* Sixteenths of the segment's cap, so that a long job's stacks leave room for its files. */
     SHARE_FOR_WHOLE_STACKS = 4,
     SHARE_FOR_ALL_STACKS = 5,
@@ -111,7 +112,7 @@ static bool sample_matches(rprof_ref ref, const void *key)
 
     return record->stack == sample->stack && record->object == sample->object &&
            record->op == sample->op && record->cause == sample->cause &&
-           record->estimated == sample->estimated;
+           record->estimated == sample->estimated && record->waker == sample->waker;
 }
 
 static bool deserves_record(struct sampling_part *part, const struct sample *sample)
@@ -141,14 +142,18 @@ static rprof_ref record_for(struct writer *writer, struct sampling_part *part,
         .op = sample->op,
         .cause = sample->cause,
         .estimated = sample->estimated,
+        .waker = sample->waker,
     };
-    uint32_t hash = hash_word((uint64_t)key.stack << 32 ^ key.object ^ (uint64_t)key.op << 60);
+    uint32_t hash = hash_word((uint64_t)key.stack << 32 ^ key.object ^ (uint64_t)key.op << 60 ^
+                              (uint64_t)key.waker << 20);
     const struct index_entry *known = index_find(index, hash, sample_matches, sample);
 
     if (known)
         return known->ref;
-    if (!deserves_record(part, sample))
+    if ((key.waker && part->samples_with_wakers >= SAMPLES_WITH_WAKERS) ||
+        !deserves_record(part, sample))
         return 0;
+    part->samples_with_wakers += key.waker != 0;
     return add_record(writer, index, hash, rprof_sample_type(sample->kind), &key, sizeof(key),
                       key.stack || key.object ? NEED_ROW : NEED_SUMMARY);
 }
@@ -171,8 +176,15 @@ void sample_record(struct writer *writer, struct sample sample)
     if (sample.length_ns && sample.kind != RPROF_SAMPLE_HOLD && !sample.estimated)
         log_slow_call(writer, &part->log, &sample);
 
+    if (sample.kind != RPROF_SAMPLE_WAIT)
+        sample.waker = 0;
+
     rprof_ref ref = record_for(writer, part, &sample);
 
+    if (!ref && sample.waker) {
+        sample.waker = 0;
+        ref = record_for(writer, part, &sample);
+    }
     if (!ref && sample.object) {
         sample.object = 0;
         ref = record_for(writer, part, &sample);

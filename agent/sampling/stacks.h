@@ -27,6 +27,7 @@ struct sample {
     uint16_t cause;
     bool estimated;
     uint64_t length_ns; /* of a call or wait that weighs exactly its own time; else 0 */
+    uint32_t waker;     /* the thread that ended a wait, or 0 */
 };
 
 /* What a thread is doing that is in such a sample. */

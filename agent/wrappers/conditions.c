@@ -3,6 +3,7 @@
 #include <threads.h>
 
 #include "calls/wait.h"
+#include "calls/wakers.h"
 #include "intercept/binding.h"
 #include "platform/next.h"
 #include "python/locks.h"
@@ -47,6 +48,14 @@ static int finish(struct io_call *call, const void *lock, int result)
     return result;
 }
 
+/* C11's functions also return 0 for success. */
+static int finish_on(struct io_call *call, const void *condition, const void *mutex, int result)
+{
+    if (result == 0)
+        wakers_find(call, condition);
+    return finish(call, mutex, result);
+}
+
 /* CPython wakes every few milliseconds to ask for the GIL, and calls again for as long as it must.
  */
 static int wait_for_gil(pthread_cond_t *condition, pthread_mutex_t *mutex,
@@ -72,7 +81,7 @@ static __attribute__((used)) int wrap_cond_wait(pthread_cond_t *condition, pthre
     struct io_call call;
 
     begin(&call, condition);
-    return finish(&call, mutex, NEXT(pthread_cond_wait)(condition, mutex));
+    return finish_on(&call, condition, mutex, NEXT(pthread_cond_wait)(condition, mutex));
 }
 
 static __attribute__((used)) int
@@ -83,7 +92,20 @@ wrap_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex, const str
     if (is_gil(condition))
         return wait_for_gil(condition, mutex, until, CALLER);
     begin(&call, condition);
-    return finish(&call, mutex, NEXT(pthread_cond_timedwait)(condition, mutex, until));
+    return finish_on(&call, condition, mutex,
+                     NEXT(pthread_cond_timedwait)(condition, mutex, until));
+}
+
+static __attribute__((used)) int wrap_cond_signal(pthread_cond_t *condition)
+{
+    wakers_signal(condition);
+    return NEXT(pthread_cond_signal)(condition);
+}
+
+static __attribute__((used)) int wrap_cond_broadcast(pthread_cond_t *condition)
+{
+    wakers_signal(condition);
+    return NEXT(pthread_cond_broadcast)(condition);
 }
 
 /* A program that asks for the version from before 2003 has another pthread_cond_t, and gets libc's.
@@ -95,6 +117,8 @@ wrap_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex, const str
 #endif
 EXPORT_HIDDEN_VERSION(wrap_cond_wait, "pthread_cond_wait", CONDITION_VERSION);
 EXPORT_HIDDEN_VERSION(wrap_cond_timedwait, "pthread_cond_timedwait", CONDITION_VERSION);
+EXPORT_HIDDEN_VERSION(wrap_cond_signal, "pthread_cond_signal", CONDITION_VERSION);
+EXPORT_HIDDEN_VERSION(wrap_cond_broadcast, "pthread_cond_broadcast", CONDITION_VERSION);
 
 EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                   clockid_t clock, const struct timespec *until)
@@ -102,7 +126,8 @@ EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mu
     struct io_call call;
 
     begin(&call, condition);
-    return finish(&call, mutex, NEXT(pthread_cond_clockwait)(condition, mutex, clock, until));
+    return finish_on(&call, condition, mutex,
+                     NEXT(pthread_cond_clockwait)(condition, mutex, clock, until));
 }
 
 EXPORT int cnd_wait(cnd_t *condition, mtx_t *mutex)
@@ -110,7 +135,7 @@ EXPORT int cnd_wait(cnd_t *condition, mtx_t *mutex)
     struct io_call call;
 
     begin(&call, condition);
-    return finish(&call, mutex, NEXT(cnd_wait)(condition, mutex));
+    return finish_on(&call, condition, mutex, NEXT(cnd_wait)(condition, mutex));
 }
 
 EXPORT int cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespec *until)
@@ -118,5 +143,17 @@ EXPORT int cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespec *
     struct io_call call;
 
     begin(&call, condition);
-    return finish(&call, mutex, NEXT(cnd_timedwait)(condition, mutex, until));
+    return finish_on(&call, condition, mutex, NEXT(cnd_timedwait)(condition, mutex, until));
+}
+
+EXPORT int cnd_signal(cnd_t *condition)
+{
+    wakers_signal(condition);
+    return NEXT(cnd_signal)(condition);
+}
+
+EXPORT int cnd_broadcast(cnd_t *condition)
+{
+    wakers_signal(condition);
+    return NEXT(cnd_broadcast)(condition);
 }

@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 
 #include "calls/wait.h"
+#include "calls/wakers.h"
 
 enum {
     LOCK_PI2 = 13, /* missing from older headers */
@@ -30,12 +31,16 @@ long futex_syscall(const struct system_call *call)
     enum rprof_time_cause cause = cause_of(a[1]);
     struct io_call wait;
 
-    if (!cause)
+    if (!cause) {
+        wakers_signal((const void *)a[0]);
         return next(SYS_futex, a[0], a[1], a[2], a[3], a[4], a[5]);
+    }
     wait_begin_at(&wait, cause, "futex", (const void *)a[0], call->caller);
 
     long result = next(SYS_futex, a[0], a[1], a[2], a[3], a[4], a[5]);
 
+    if (result == 0)
+        wakers_find(&wait, (const void *)a[0]);
     /* Any other wait returns before the program takes its lock. */
     if (cause == RPROF_TIME_LOCK || ((int)a[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_REQUEUE_PI)
         wait_end_holding(&wait, (const void *)a[0]);

@@ -4,6 +4,7 @@
 #include <threads.h>
 
 #include "calls/wait.h"
+#include "calls/wakers.h"
 #include "platform/kernel.h"
 #include "platform/nanoseconds.h"
 #include "platform/next.h"
@@ -95,5 +96,10 @@ EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier)
     struct io_call call;
 
     wait_begin_at(&call, RPROF_TIME_THREAD, "barrier", barrier, CALLER);
-    return finish(&call, NEXT(pthread_barrier_wait)(barrier));
+    wakers_signal(barrier);
+
+    int result = NEXT(pthread_barrier_wait)(barrier);
+
+    wakers_find(&call, barrier);
+    return finish(&call, result);
 }

@@ -4,6 +4,7 @@
 #include <sys/sem.h>
 
 #include "calls/wait.h"
+#include "calls/wakers.h"
 #include "platform/next.h"
 #include "python/locks.h"
 #include "python/python.h"
@@ -63,6 +64,7 @@ static void begin(struct io_call *call, const sem_t *semaphore, uintptr_t caller
         return;
     wait_take_stack(call);
     holders_refresh_if_due();
+    wakers_expect(semaphore);
     if (is_python_lock(semaphore, caller))
         start_python_wait(call, semaphore);
     else
@@ -75,8 +77,16 @@ static int finish(struct io_call *call, const sem_t *semaphore, int result)
 
     if (result == 0 && is_lock && is_python_lock(semaphore, call->caller))
         python_note_owner((uintptr_t)semaphore);
+    if (result == 0 && !is_lock)
+        wakers_find(call, semaphore);
     wait_end_holding(call, semaphore);
     return result;
+}
+
+EXPORT int sem_post(sem_t *semaphore)
+{
+    wakers_signal(semaphore);
+    return NEXT(sem_post)(semaphore);
 }
 
 EXPORT int sem_trywait(sem_t *semaphore)

@@ -39,7 +39,7 @@ struct rprof_sample {
     uint64_t weights[2];
     uint16_t cause;     /* of the wait that the thread was in */
     uint16_t estimated; /* 1 if no wrapper timed that wait */
-    uint32_t reserved;
+    uint32_t waker;     /* the thread that ended those waits, or 0 */
 };
 
 /* Each pair of kinds has a type of chunk, so that a reader skips the kinds that it does not know.

@@ -83,6 +83,11 @@ static void add_entry(struct decoder *decoder, const struct rprof_log_entry *rec
 
     const struct ais_sample *sample = ais_profile_row(decoder->profile, AIS_SAMPLES, entry.sample);
 
+    struct rprof_sample sum;
+
+    if (entry.kind == AIS_LOG_WAIT &&
+        snapshot_get(decoder->snapshot, RPROF_WAIT_SAMPLES, record->sample, &sum, sizeof(sum)))
+        entry.waker = (int32_t)sum.waker;
     /* An estimated wait is found some time after it, and may be long. */
     if (entry.kind == AIS_LOG_WAIT && sample->estimated)
         entry.length_ns = entry.weight;
