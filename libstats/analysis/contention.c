@@ -37,6 +37,7 @@ struct shares {
 struct contention {
     uint64_t samples;
     uint64_t waited_ns;
+    uint64_t longest_ns; /* of that, in one process and place */
     uint64_t held_ns;
     uint64_t idle_ns;      /* of that, with a holder that waited for work */
     uint64_t computing_ns; /* and with one that was on a CPU */
@@ -127,11 +128,15 @@ static struct contention take_lock(const struct share **next, const struct share
     for (const struct share *first = *next; *next < end && !compare_locks(first, *next);) {
         struct share line = *(*next)++;
         struct share *top = line.held ? &lock.holder : &lock.waiter;
+        uint64_t longest_ns = line.time_ns;
 
         for (; *next < end && !compare_shares(&line, *next); ++*next) {
+            longest_ns = (*next)->time_ns > longest_ns ? (*next)->time_ns : longest_ns;
             count_add(&line.count, (*next)->count);
             count_add(&line.time_ns, (*next)->time_ns);
         }
+        if (!line.held && longest_ns > lock.longest_ns)
+            lock.longest_ns = longest_ns;
         count_add(&lock.samples, line.count);
         count_add(line.held ? &lock.held_ns : &lock.waited_ns, line.time_ns);
         if (line.held && idle >> line.cause & 1)
@@ -187,7 +192,7 @@ static uint64_t contended_ns(const struct ais_profile *profile, const struct con
  * still waits some milliseconds for the GIL each time.
  */
 static bool is_serious(const struct diagnosis *diagnosis, const struct contention *lock,
-                       unsigned idle)
+                       uint64_t lost_ns)
 {
     const struct ais_profile *profile = diagnosis->profile;
     const struct ais_process *process =
@@ -195,12 +200,10 @@ static bool is_serious(const struct diagnosis *diagnosis, const struct contentio
     uint64_t elapsed_ns = count_or_zero(ais_profile_totals(profile)->elapsed_ns);
     uint64_t busy_ns = process ? process_busy_ns(process) : 0;
     unsigned parts = lock->waiter.cause == AIS_TIME_GIL ? 2 : 4;
-    uint64_t lost_ns = contended_ns(profile, lock, idle);
 
     return lost_ns >= LEAST_WAIT_NS && lock->idle_ns <= lock->held_ns / 2 &&
            lost_ns >= elapsed_ns / parts && lost_ns >= busy_ns / parts &&
-           (lock->samples >= LEAST_SAMPLES || lock->waited_ns / 2 >= busy_ns) &&
-           diagnosis_matters(diagnosis, lock->waited_ns);
+           (lock->samples >= LEAST_SAMPLES || lock->waited_ns / 2 >= busy_ns);
 }
 
 static const char *activity(enum ais_time_cause cause)
@@ -254,12 +257,31 @@ static const char *remedy(const struct contention *lock)
            "its own.";
 }
 
-static void report(struct diagnosis *diagnosis, const struct contention *lock)
+static bool is_wait_for(const struct survey *survey, const struct ais_sample *sample,
+                        const void *context)
+{
+    const struct suspect *lock = context;
+
+    return (sample->cause == AIS_TIME_LOCK || sample->cause == AIS_TIME_GIL) &&
+           (lock->file || sample->process == lock->process) &&
+           strcmp(sample_object(survey->profile, sample), lock->object) == 0;
+}
+
+static void report(struct diagnosis *diagnosis, const struct contention *lock, uint64_t lost_ns)
 {
     struct ais_profile *profile = diagnosis->profile;
     const struct share *waiter = &lock->waiter;
     bool gil = waiter->cause == AIS_TIME_GIL;
+    struct suspect suspect = {
+        .file = waiter->file, .process = waiter->process, .object = waiter->lock};
+    uint64_t elapsed_ns = diagnosis_elapsed(diagnosis, lost_ns, is_wait_for, &suspect);
+    uint64_t one_waiter_ns = count_scaled(lock->longest_ns, lost_ns, lock->waited_ns);
 
+    /* The holder of a file's lock is not known, so the path may run through it unnoticed. */
+    if (waiter->file && elapsed_ns < one_waiter_ns)
+        elapsed_ns = one_waiter_ns;
+    if (!diagnosis_matters(diagnosis, elapsed_ns))
+        return;
     diagnosis_add(diagnosis, (struct ais_finding){
                                  gil ? "gil-contention" : "lock-contention",
                                  profile_format(profile, "Threads waited %s in all for %s%s.%s",
@@ -270,7 +292,7 @@ static void report(struct diagnosis *diagnosis, const struct contention *lock)
                                                 waiter->lock, holder_words(profile, lock)),
                                  remedy(lock), waiter->file ? waiter->lock : "",
                                  gil && lock->holder.line ? lock->holder.line : waiter->line,
-                                 lock->waited_ns});
+                                 lock->waited_ns, elapsed_ns});
 }
 
 void diagnose_contention(struct diagnosis *diagnosis)
@@ -280,9 +302,10 @@ void diagnose_contention(struct diagnosis *diagnosis)
 
     for (const struct share *next = shares.items; next && next < shares.items + shares.count;) {
         struct contention lock = take_lock(&next, shares.items + shares.count, idle);
+        uint64_t lost_ns = contended_ns(diagnosis->profile, &lock, idle);
 
-        if (is_serious(diagnosis, &lock, idle))
-            report(diagnosis, &lock);
+        if (is_serious(diagnosis, &lock, lost_ns))
+            report(diagnosis, &lock, lost_ns);
     }
     free(shares.items);
 }

@@ -8,11 +8,6 @@
 #include "base/failure.h"
 #include "profile/log.h"
 
-enum {
-    LEAST_STAKE_NS = 100 * 1000,
-    LEAST_STAKE_PERCENT = 5,
-};
-
 // clang-format off
 static void (*const rules[])(struct diagnosis *) = {
     diagnose_files,
@@ -51,10 +46,28 @@ struct candidate {
 void diagnosis_add_sited(struct diagnosis *diagnosis, struct ais_finding finding,
                          sample_filter *wanted, struct suspect suspect)
 {
+    uint64_t most_ns = count_or_zero(ais_profile_totals(diagnosis->profile)->elapsed_ns);
+
+    if (!finding.elapsed_ns)
+        finding.elapsed_ns = finding.time_ns;
+    if (finding.elapsed_ns > most_ns)
+        finding.elapsed_ns = most_ns;
     if (array_grow(&diagnosis->candidates, diagnosis->count, sizeof(struct candidate)))
         diagnosis->candidates[diagnosis->count++] = (struct candidate){finding, wanted, suspect};
     else
         profile_out_of_memory(diagnosis->profile);
+}
+
+void diagnosis_add_cost(struct diagnosis *diagnosis, struct ais_finding finding, uint64_t cost_ns,
+                        sample_filter *wanted, struct suspect suspect)
+{
+    finding.elapsed_ns = diagnosis_elapsed(diagnosis, cost_ns, wanted, &suspect);
+    if (!diagnosis_matters(diagnosis, finding.elapsed_ns))
+        return;
+    if (finding.location)
+        diagnosis_add(diagnosis, finding);
+    else
+        diagnosis_add_sited(diagnosis, finding, wanted, suspect);
 }
 
 void diagnosis_add(struct diagnosis *diagnosis, struct ais_finding finding)
@@ -70,12 +83,6 @@ uint64_t diagnosis_stake_of_wait(const struct diagnosis *diagnosis, uint64_t ela
 
     elapsed_ns = count_or_zero(elapsed_ns);
     return profile_cut_run(diagnosis->profile) && elapsed_ns > most_ns ? most_ns : elapsed_ns;
-}
-
-bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns)
-{
-    return time_ns >= LEAST_STAKE_NS &&
-           time_ns >= diagnosis->survey.busy_ns / 100 * LEAST_STAKE_PERCENT;
 }
 
 static struct activity top_activity(struct diagnosis *diagnosis, sample_filter *wanted,
@@ -102,14 +109,22 @@ ais_id diagnosis_site(struct diagnosis *diagnosis, sample_filter *wanted, const 
     return top_activity(diagnosis, wanted, context).site;
 }
 
+/* The job will never finish. */
+static bool is_fatal(const struct ais_finding *finding)
+{
+    return strcmp(finding->id, "deadlock") == 0 || strcmp(finding->id, "out-of-memory") == 0;
+}
+
 static int most_at_stake_first(const void *left, const void *right)
 {
     const struct ais_finding *a = &((const struct candidate *)left)->finding;
     const struct ais_finding *b = &((const struct candidate *)right)->finding;
 
-    if (a->time_ns != b->time_ns)
-        return a->time_ns > b->time_ns ? -1 : 1;
-    return strcmp(a->message, b->message);
+    if (is_fatal(a) != is_fatal(b))
+        return is_fatal(a) ? -1 : 1;
+    if (a->elapsed_ns != b->elapsed_ns)
+        return compare_numbers(b->elapsed_ns, a->elapsed_ns);
+    return compare_numbers(b->time_ns, a->time_ns) ?: strcmp(a->message, b->message);
 }
 
 static unsigned count_alike(const struct candidate *candidates, size_t count, const char *id)
@@ -125,11 +140,13 @@ static void keep(struct diagnosis *diagnosis, const struct candidate *candidate)
 {
     struct ais_finding finding = candidate->finding;
 
+    finding.callee = "";
     if (candidate->wanted) {
         struct activity top = top_activity(diagnosis, candidate->wanted, &candidate->suspect);
         const struct ais_file *file = ais_profile_row(diagnosis->profile, AIS_FILES, top.file);
 
         finding.location = top.site;
+        finding.callee = library_function_name(diagnosis->profile, top.callee);
         if (!finding.path)
             finding.path = file ? file->path : "";
     }
@@ -143,6 +160,7 @@ static void diagnose(struct ais_profile *profile)
 
     if (survey_open(&diagnosis.survey, profile)) {
         critical_path_find(profile, &diagnosis.survey);
+        stakes_measure(&diagnosis);
         sum_waits(&diagnosis);
         for (size_t i = 0; i < sizeof(rules) / sizeof(rules[0]); i++)
             rules[i](&diagnosis);

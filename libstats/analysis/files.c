@@ -8,6 +8,11 @@
 #include "rprof/names.h"
 #include "symbols/naming.h"
 
+enum {
+    DECODER_DEPTH = 2,     /* in a library's named functions, from the read */
+    SLOWEST_DECODER = 500, /* times as long as the reads */
+};
+
 /* One pattern in one folder. */
 struct tally {
     struct evidence all;
@@ -61,17 +66,84 @@ static void gather(const struct survey *survey, file_overlap *overlaps, struct t
     }
 }
 
+static bool is_under(const struct ais_profile *profile, ais_id stack, ais_id function)
+{
+    for (const struct ais_frame *frame; (frame = ais_profile_row(profile, AIS_FRAMES, stack));
+         stack = frame->caller) {
+        const struct ais_location *line = ais_profile_row(profile, AIS_LOCATIONS, frame->location);
+
+        if (line && line->function == function)
+            return true;
+    }
+    return false;
+}
+
+static bool is_decoding(const struct survey *survey, const struct ais_sample *sample,
+                        const struct suspect *suspect)
+{
+    return suspect->function && !sample->op && !sample->cause &&
+           survey->sites[sample->stack].location == suspect->site &&
+           is_under(survey->profile, sample->stack, suspect->function);
+}
+
 /* No file stands for the whole folder. A sample names none once its line has used too many. */
 static bool is_suspect(const struct survey *survey, const struct ais_sample *sample,
                        const void *context)
 {
     const struct suspect *suspect = context;
 
+    if (is_decoding(survey, sample, suspect))
+        return true;
     if (sample->op > AIS_OP_WAIT || !(suspect->ops >> sample->op & 1))
         return false;
     if (suspect->file)
         return sample->file == suspect->file || sample->op == AIS_OP_WAIT;
     return !sample->file || survey->folder_of[sample->file] == suspect->folder;
+}
+
+/*
+ * A library that decodes a file reads it through a helper or two. So computing under the caller of
+ * those is decoding, while the rest of what the user's line called may be anything.
+ */
+static void find_decoder(const struct survey *survey, struct suspect *suspect)
+{
+    const struct ais_profile *profile = survey->profile;
+    const struct ais_sample *heaviest = &(struct ais_sample){0};
+
+    for (ais_id id = ais_profile_count(profile, AIS_SAMPLES); id; id--) {
+        const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
+
+        if (sample->io_ns > heaviest->io_ns && is_suspect(survey, sample, suspect))
+            heaviest = sample;
+    }
+    suspect->site = survey->sites[heaviest->stack].location;
+    for (ais_id stack = heaviest->stack, depth = 0;
+         depth < DECODER_DEPTH && survey->sites[stack].callee;) {
+        const struct ais_frame *frame = ais_profile_row(profile, AIS_FRAMES, stack);
+        const struct ais_location *line = ais_profile_row(profile, AIS_LOCATIONS, frame->location);
+
+        if (line && *library_function_name(profile, line->function)) {
+            suspect->function = line->function;
+            depth++;
+        }
+        stack = frame->caller;
+    }
+}
+
+/* Of the bytes that were read again. Makes the decoder a suspect too. */
+static uint64_t decoding_ns(const struct survey *survey, const struct evidence *evidence,
+                            struct suspect *suspect)
+{
+    uint64_t sum_ns = 0;
+
+    find_decoder(survey, suspect);
+    for (ais_id id = ais_profile_count(survey->profile, AIS_SAMPLES); id; id--) {
+        const struct ais_sample *sample = ais_profile_row(survey->profile, AIS_SAMPLES, id);
+
+        if (is_decoding(survey, sample, suspect))
+            count_add(&sum_ns, sample->cpu_ns);
+    }
+    return count_scaled(sum_ns, evidence->faults, evidence->bytes);
 }
 
 /* Reads, then writes, by whether the user could change the code that made them. */
@@ -156,11 +228,32 @@ static void judge(struct diagnosis *diagnosis, const struct pattern *pattern, ui
         suspect.file = 0;
         time_ns = tally->all.time_ns;
     }
-    if (message)
-        diagnosis_add_sited(
-            diagnosis,
-            (struct ais_finding){pattern->id, message, pattern->remedy, path, 0, time_ns},
-            is_suspect, suspect);
+    if (!message)
+        return;
+
+    uint64_t computing_ns = pattern->decoding_remedy && suspect.file
+                                ? decoding_ns(&diagnosis->survey, &tally->worst, &suspect)
+                                : 0;
+    uint64_t calls_ns = calls_time_uncrowded(profile, time_ns, suspect.file, pattern->op);
+
+    diagnosis_add_cost(
+        diagnosis,
+        (struct ais_finding){pattern->id, message,
+                             computing_ns > calls_ns ? pattern->decoding_remedy : pattern->remedy,
+                             path, 0, count_sum(time_ns, computing_ns)},
+        count_sum(calls_ns, computing_ns), is_suspect, suspect);
+}
+
+/* Whether the pattern's time could matter, which is quick to tell. */
+static bool may_matter(const struct diagnosis *diagnosis, const struct pattern *pattern,
+                       const struct tally *tally)
+{
+    uint64_t time_ns = tally->all.time_ns;
+
+    return diagnosis_matters(diagnosis,
+                             pattern->decoding_remedy && time_ns < AIS_UNKNOWN / SLOWEST_DECODER
+                                 ? time_ns * SLOWEST_DECODER
+                                 : time_ns);
 }
 
 /* A refusal takes no time, but the program did not get its data. */
@@ -208,7 +301,7 @@ void diagnose_files(struct diagnosis *diagnosis)
         const struct pattern *pattern = &patterns[i % pattern_count];
 
         if (tallies[i].worst_file && !is_excused(&authors, pattern, tallies[i].all.ops) &&
-            diagnosis_matters(diagnosis, tallies[i].all.time_ns))
+            may_matter(diagnosis, pattern, &tallies[i]))
             judge(diagnosis, pattern, i / pattern_count, &tallies[i]);
     }
     free(tallies);

@@ -66,7 +66,9 @@ static void add_finding(struct diagnosis *diagnosis, const char *id, const char 
     diagnosis_add(diagnosis,
                   (struct ais_finding){id, message, remedy, file ? file->path : "",
                                        diagnosis_site(diagnosis, is_on_file, &share->worst->file),
-                                       share->requests.time_ns});
+                                       share->requests.time_ns,
+                                       diagnosis_elapsed(diagnosis, share->requests.time_ns,
+                                                         is_on_file, &share->worst->file)});
 }
 
 /* A fallback is silent, and defeats the library's purpose: a large share of it always matters. */
@@ -157,9 +159,10 @@ static void diagnose_far_reads(struct diagnosis *diagnosis)
             sent->bytes >= read->bytes / 2 && from_devices >= read->bytes / 2 &&
             diagnosis_matters(diagnosis, read->time_ns))
             diagnosis_add(diagnosis,
-                          (struct ais_finding){"gpu-remote-storage",
-                                               far_message(profile, read->bytes, mount, gpu),
-                                               far_remedy, mount->path, 0, read->time_ns});
+                          (struct ais_finding){
+                              "gpu-remote-storage", far_message(profile, read->bytes, mount, gpu),
+                              far_remedy, mount->path, 0, read->time_ns,
+                              diagnosis_elapsed(diagnosis, read->time_ns, NULL, NULL)});
     }
 }
 

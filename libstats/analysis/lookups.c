@@ -25,7 +25,8 @@ static bool is_failed_lookup(const struct survey *survey, const struct ais_sampl
     const struct ais_file *file = ais_profile_row(survey->profile, AIS_FILES, sample->file);
 
     (void)context;
-    return is_lookup(sample->op) && (!file || file->metadata[sample->op - AIS_OP_OPEN].errors);
+    return is_lookup(sample->op) && !survey->sites[sample->stack].importing &&
+           (!file || file->metadata[sample->op - AIS_OP_OPEN].errors);
 }
 
 static void add_failure(struct storm *storm, const struct ais_failure *failure)
@@ -59,9 +60,11 @@ static const char *place_of_storm(struct diagnosis *diagnosis, const struct stor
 static void report_storm(struct diagnosis *diagnosis, const struct storm *all,
                          const struct storm *in_folder)
 {
+    uint64_t cost_ns =
+        calls_time_uncrowded(diagnosis->profile, all->failed.time_ns, 0, AIS_OP_STAT);
     const char *path, *place = place_of_storm(diagnosis, all, in_folder, &path);
 
-    diagnosis_add(
+    diagnosis_add_cost(
         diagnosis,
         (struct ais_finding){
             "failed-lookups",
@@ -69,7 +72,8 @@ static void report_storm(struct diagnosis *diagnosis, const struct storm *all,
                            ais_count(all->failed.ops).text, place, path,
                            ais_errno_name(in_folder->worst->error)),
             "Shorten the search path, or list the directory once and remember what is there.", path,
-            diagnosis_site(diagnosis, is_failed_lookup, NULL), all->failed.time_ns});
+            0, all->failed.time_ns},
+        cost_ns, is_failed_lookup, (struct suspect){0});
 }
 
 /* Every compiler and shell misses some paths on the way to its files: that has to cost more. */
@@ -80,8 +84,12 @@ static bool is_costly(const struct diagnosis *diagnosis, const struct ais_metada
 
     for (unsigned op = 0; op < AIS_METADATA_OPS; op++)
         count_add(&calls, totals->metadata[op].ops);
+
+    uint64_t time_ns = calls_time_uncrowded(diagnosis->profile, failed->time_ns, 0, AIS_OP_STAT);
+
     return diagnosis_matters(diagnosis,
-                             failed->time_ns / (failed->ops < calls / 3 ? INCIDENTAL_DISCOUNT : 1));
+                             diagnosis_elapsed(diagnosis, time_ns, is_failed_lookup, NULL) /
+                                 (failed->ops < calls / 3 ? INCIDENTAL_DISCOUNT : 1));
 }
 
 static void find_storm(struct diagnosis *diagnosis)
@@ -110,6 +118,13 @@ static void find_storm(struct diagnosis *diagnosis)
     free(by_folder);
 }
 
+static bool is_import(const struct survey *survey, const struct ais_sample *sample,
+                      const void *context)
+{
+    (void)context;
+    return sample->op && survey->sites[sample->stack].importing;
+}
+
 /* Every other rule leaves imports out, but on a network file system they can be the problem. */
 static void find_slow_imports(struct diagnosis *diagnosis)
 {
@@ -134,7 +149,7 @@ static void find_slow_imports(struct diagnosis *diagnosis)
                                      "Importing modules took Python %s slow calls on %s paths.",
                                      ais_count(calls.ops).text, ais_count(modules->files).text),
                       "Put the environment on a local disk or in a container image.", "", 0,
-                      calls.time_ns});
+                      calls.time_ns, diagnosis_elapsed(diagnosis, calls.time_ns, is_import, NULL)});
 }
 
 void diagnose_lookups(struct diagnosis *diagnosis)

@@ -30,6 +30,7 @@ stats_sources += files(
   'peers.c',
   'queues.c',
   'sites.c',
+  'stakes.c',
   'stalls.c',
   'stragglers.c',
   'streams.c',

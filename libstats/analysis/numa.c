@@ -25,7 +25,7 @@ static void diagnose_mount(struct diagnosis *diagnosis, ais_id id, struct mount_
 
     if (remote_ns < all_ns / 4 || !diagnosis_matters(diagnosis, remote_ns))
         return;
-    diagnosis_add_sited(
+    diagnosis_add_cost(
         diagnosis,
         (struct ais_finding){
             "remote-numa-io",
@@ -37,7 +37,7 @@ static void diagnose_mount(struct diagnosis *diagnosis, ais_id id, struct mount_
                            "Run the readers under numactl --cpunodebind=%d --preferred=%d.",
                            mount->numa_node, mount->numa_node),
             mount->path, 0, remote_ns},
-        is_on_mount, (struct suspect){.mount = id});
+        remote_ns, is_on_mount, (struct suspect){.mount = id});
 }
 
 void diagnose_remote_io(struct diagnosis *diagnosis)

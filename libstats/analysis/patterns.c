@@ -240,7 +240,7 @@ static bool shows_jumping(const struct ais_file *file, enum ais_op op, struct ev
     uint64_t distinct = distinct_bytes(file, op);
 
     if (!is_busy(file, io) || in_order > io->ops / 4 || io->bytes / io->ops >= SMALL_JUMP_BYTES ||
-        file->flags & AIS_FILE_ESTIMATED)
+        file->flags & AIS_FILE_ESTIMATED || pattern_of(file, op)->sequential == AIS_UNKNOWN)
         return false;
     /* A scan that only skips ahead is sorted already. */
     if (count_sum(in_order, count_or_zero(footprint->skips)) > io->ops - io->ops / SKIPS_PER_RETURN)
@@ -340,6 +340,9 @@ const struct pattern patterns[] = {
      "Append the records to a few large files, and keep those open.", .needs_own_code = true},
     {"repeated-reads", READS, AIS_OP_READ, shows_rereading, explain_rereading,
      "Read it once and keep it in memory, or map it and share it between processes.",
+     .decoding_remedy =
+         "The time goes to decoding it again, as a compressed stream must after "
+         "each backward seek. Decode it once and keep the result, or read it in order.",
      .needs_own_code = true},
     {"sync-per-write", WRITES | SYNCS, AIS_OP_WRITE, shows_syncing, explain_syncing,
      "Sync once for a batch of writes; in a database, put many changes in one transaction."},

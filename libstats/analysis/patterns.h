@@ -31,8 +31,9 @@ struct pattern {
     const char *(*explain)(struct ais_profile *profile, enum ais_op op, const char *subject,
                            const struct evidence *evidence);
     const char *remedy;
-    bool cured_by_depth; /* no fault where many requests are kept in flight */
-    bool needs_own_code; /* no fault in an installed program, which is given its files */
+    bool cured_by_depth;         /* no fault where many requests are kept in flight */
+    bool needs_own_code;         /* no fault in an installed program, which is given its files */
+    const char *decoding_remedy; /* if not NULL, the time to decode the data is at stake too */
 };
 
 extern const struct pattern patterns[];

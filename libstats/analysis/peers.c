@@ -82,7 +82,15 @@ static ais_id longest_waiting_line(const struct ais_profile *profile, const stru
     return longest->location;
 }
 
-static void report(struct diagnosis *diagnosis, const struct ais_peer *peer, uint64_t time_ns)
+static bool is_wait_for(const struct survey *survey, const struct ais_sample *sample,
+                        const void *peer)
+{
+    (void)survey;
+    return sample->object == ((const struct ais_peer *)peer)->address;
+}
+
+static void report(struct diagnosis *diagnosis, const struct ais_peer *peer, uint64_t time_ns,
+                   uint64_t elapsed_ns)
 {
     struct ais_profile *profile = diagnosis->profile;
     uint64_t sends = count_or_zero(peer->write.ops);
@@ -93,13 +101,13 @@ static void report(struct diagnosis *diagnosis, const struct ais_peer *peer, uin
         (struct ais_finding){
             "slow-peer",
             profile_format(
-                profile, "The program waited %s for %s, to send %s in %s call%s and receive %s.",
+                profile, "Threads waited %s in all for %s, to send %s in %s call%s and receive %s.",
                 ais_duration(peer->wait_ns).text, peer->address, ais_bytes(peer->write.bytes).text,
                 ais_count(sends).text, sends == 1 ? "" : "s", ais_bytes(peer->read.bytes).text),
             is_quick ? "Each exchange is quick, but there are many: batch or pipeline the requests."
                      : "Find out why that server, or the network, is slow. Meanwhile keep several "
                        "requests in flight, or cache the answers.",
-            peer->address, longest_waiting_line(profile, peer), time_ns});
+            peer->address, longest_waiting_line(profile, peer), time_ns, elapsed_ns});
 }
 
 static int longest_first(const void *left, const void *right)
@@ -134,9 +142,11 @@ void diagnose_peers(struct diagnosis *diagnosis)
     }
     for (size_t i = 0; i < count && i < MOST_EXAMINED; i++) {
         uint64_t time_ns = stake_ns(profile, suspects[i], slack_ns, slack_ns + processes);
+        uint64_t elapsed_ns =
+            diagnosis_elapsed(diagnosis, suspects[i]->wait_ns, is_wait_for, suspects[i]);
 
-        if (time_ns >= least_ns)
-            report(diagnosis, suspects[i], time_ns);
+        if (time_ns >= least_ns && elapsed_ns >= least_ns)
+            report(diagnosis, suspects[i], time_ns, elapsed_ns);
     }
     free(slack_ns);
     free(suspects);

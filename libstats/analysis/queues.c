@@ -8,11 +8,11 @@ enum {
 };
 
 static bool is_wait_of(const struct survey *survey, const struct ais_sample *sample,
-                       const void *queue)
+                       const void *suspect)
 {
     (void)survey;
     return sample->op == AIS_OP_WAIT &&
-           sample->process == ((const struct ais_queue *)queue)->process;
+           sample->process == ((const struct suspect *)suspect)->process;
 }
 
 static void diagnose_interface(struct diagnosis *diagnosis, unsigned interface)
@@ -37,15 +37,17 @@ static void diagnose_interface(struct diagnosis *diagnosis, unsigned interface)
 
     const struct ais_file *file = ais_profile_row(profile, AIS_FILES, worst->file);
 
-    diagnosis_add(diagnosis,
-                  (struct ais_finding){
-                      "queue-depth-1",
-                      profile_format(profile, "%s requests on %s%s went through %s one at a time.",
-                                     ais_count(requests).text, file->path,
-                                     requests > worst->completed ? " and elsewhere" : "",
-                                     ais_interface_name(interface)),
-                      "Submit 16 or more before waiting for one, so that the device has work.",
-                      file->path, diagnosis_site(diagnosis, is_wait_of, worst), time_ns});
+    diagnosis_add_cost(
+        diagnosis,
+        (struct ais_finding){
+            "queue-depth-1",
+            profile_format(profile, "%s requests on %s%s went through %s one at a time.",
+                           ais_count(requests).text, file->path,
+                           requests > worst->completed ? " and elsewhere" : "",
+                           ais_interface_name(interface)),
+            "Submit 16 or more before waiting for one, so that the device has work.", file->path, 0,
+            time_ns},
+        time_ns, is_wait_of, (struct suspect){.process = worst->process});
 }
 
 void diagnose_queues(struct diagnosis *diagnosis)

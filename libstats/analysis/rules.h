@@ -19,17 +19,30 @@ struct suspect {
     ais_id mount;
     ais_id process;
     ais_id run;
+    ais_id site;
+    ais_id function;
+    const char *object;
+};
+
+/* What findings are measured against. All but the work is elapsed time. */
+struct stakes {
+    uint64_t whole_ns;      /* without idleness and the run queue */
+    uint64_t untraced_ns;   /* in which the critical path could not be followed to a cause */
+    uint64_t work_ns;       /* on a CPU or waiting for storage, summed over threads */
+    uint64_t work_aside_ns; /* the part of that which is not on the path */
 };
 
 struct diagnosis {
     struct ais_profile *profile;
     struct survey survey;
+    struct stakes stakes;
     struct candidate *candidates;
     size_t count;
     bool deadlocked;
 };
 
-/* Its strings must be literals or the profile's. */
+/* Its strings must be literals or the profile's. With no elapsed_ns, its time_ns is elapsed time.
+ */
 void diagnosis_add(struct diagnosis *diagnosis, struct ais_finding finding);
 
 /*
@@ -39,8 +52,25 @@ void diagnosis_add(struct diagnosis *diagnosis, struct ais_finding finding);
 void diagnosis_add_sited(struct diagnosis *diagnosis, struct ais_finding finding,
                          sample_filter *wanted, struct suspect suspect);
 
-/* Whether so much thread time is worth a user's attention in this run. */
+/* The same, if the elapsed time matters for which `cost_ns` of those samples' thread time stands.
+ */
+void diagnosis_add_cost(struct diagnosis *diagnosis, struct ais_finding finding, uint64_t cost_ns,
+                        sample_filter *wanted, struct suspect suspect);
+
+/* After the critical path is found, and before any rule. */
+void stakes_measure(struct diagnosis *diagnosis);
+
+/* Whether so much time is worth a user's attention. Thread time that is not, is not as elapsed. */
 bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns);
+
+/* The elapsed time within thread time that was spent in the samples that `wanted`, if any, accepts.
+ */
+uint64_t diagnosis_elapsed(const struct diagnosis *diagnosis, uint64_t time_ns,
+                           sample_filter *wanted, const void *context);
+
+/* The time of calls, less what their threads probably spent preempted inside. `file` may be 0. */
+uint64_t calls_time_uncrowded(const struct ais_profile *profile, uint64_t time_ns, ais_id file,
+                              enum ais_op op);
 
 /* How much of a wait that is still going on lies in the profile, which may be a cut. */
 uint64_t diagnosis_stake_of_wait(const struct diagnosis *diagnosis, uint64_t elapsed_ns);

@@ -154,11 +154,13 @@ unsigned location_rank(const struct ais_profile *profile, ais_id location)
     return location ? site_of(profile, location).rank : MARKER;
 }
 
-bool function_is_runtime(const struct ais_profile *profile, const struct ais_function *function)
+const char *library_function_name(const struct ais_profile *profile, ais_id id)
 {
-    const struct ais_location *line = ais_profile_row(profile, AIS_LOCATIONS, function->hottest);
+    const struct ais_function *function = ais_profile_row(profile, AIS_FUNCTIONS, id);
+    const struct ais_location *line =
+        ais_profile_row(profile, AIS_LOCATIONS, function ? function->hottest : 0);
 
-    return line && rank_of(line, function) <= RUNTIME;
+    return function && line && rank_of(line, function) > NAMELESS ? function->name : "";
 }
 
 /* A generator expression, a comprehension, a lambda or a closure. */

@@ -142,7 +142,7 @@ static void diagnose_run(struct diagnosis *diagnosis, ais_id id, const struct de
     struct reason reason = reason_for(profile, demand, run->elapsed_ns);
 
     if (reason.evidence)
-        diagnosis_add_sited(
+        diagnosis_add_cost(
             diagnosis,
             (struct ais_finding){
                 "cpu-starved",
@@ -150,7 +150,7 @@ static void diagnose_run(struct diagnosis *diagnosis, ais_id id, const struct de
                                ais_duration(demand->queued_ns).text,
                                ais_duration(demand->cpu_ns).text, reason.evidence),
                 reason.remedy, "", 0, demand->queued_ns},
-            is_queued, (struct suspect){.run = id});
+            demand->queued_ns, is_queued, (struct suspect){.run = id});
 }
 
 void diagnose_starvation(struct diagnosis *diagnosis)
@@ -189,6 +189,13 @@ static ais_id fault_site(const struct ais_profile *profile, const char *path)
     return top ? top->location : 0;
 }
 
+static bool is_fault(const struct survey *survey, const struct ais_sample *sample,
+                     const void *context)
+{
+    (void)context;
+    return sample->cause == AIS_TIME_FAULT && *sample_object(survey->profile, sample) == '/';
+}
+
 void diagnose_cold_mappings(struct diagnosis *diagnosis)
 {
     struct ais_profile *profile = diagnosis->profile;
@@ -211,15 +218,16 @@ void diagnose_cold_mappings(struct diagnosis *diagnosis)
 
     const struct ais_file *file = ais_profile_row(profile, AIS_FILES, worst->file);
 
-    diagnosis_add(
+    diagnosis_add_cost(
         diagnosis,
         (struct ais_finding){
             "cold-mapping",
-            profile_format(profile, "Page faults took %s to bring in %s of %s%s, at %s.",
-                           ais_duration(fault_ns).text, ais_bytes(storage_bytes).text, file->path,
-                           others ? " and other mapped files" : "",
-                           ais_rate(storage_bytes, fault_ns).text),
+            profile_format(
+                profile, "Threads waited %s for page faults to bring in %s of %s%s, at %s.",
+                ais_duration(fault_ns).text, ais_bytes(storage_bytes).text, file->path,
+                others ? " and other mapped files" : "", ais_rate(storage_bytes, fault_ns).text),
             "Read it in order or ahead of its use (madvise with MADV_WILLNEED, MAP_POPULATE), from "
             "more threads, or keep it in the page cache.",
-            file->path, fault_site(profile, file->path), fault_ns});
+            file->path, fault_site(profile, file->path), fault_ns},
+        fault_ns, is_fault, (struct suspect){0});
 }

@@ -52,12 +52,12 @@ static void diagnose_stream(struct diagnosis *diagnosis, ais_id id, enum ais_op 
     struct evidence evidence = {1, io->ops, io->bytes};
 
     if (diagnosis_matters(diagnosis, time_ns))
-        diagnosis_add_sited(diagnosis,
-                            (struct ais_finding){
-                                "small-io", explain_small_calls(profile, op, file->path, &evidence),
-                                op == AIS_OP_READ ? SMALL_READS_REMEDY : SMALL_WRITES_REMEDY,
-                                file->path, 0, time_ns},
-                            is_call_on, (struct suspect){1 << op, .file = id});
+        diagnosis_add_cost(diagnosis,
+                           (struct ais_finding){
+                               "small-io", explain_small_calls(profile, op, file->path, &evidence),
+                               op == AIS_OP_READ ? SMALL_READS_REMEDY : SMALL_WRITES_REMEDY,
+                               file->path, 0, time_ns},
+                           time_ns, is_call_on, (struct suspect){1 << op, .file = id});
 }
 
 void diagnose_streams(struct diagnosis *diagnosis)

@@ -116,8 +116,8 @@ void location_add_words(struct buffer *text, const struct ais_profile *profile, 
 /* The function of a stack's innermost frame, or NULL. */
 const struct ais_function *frame_function(const struct ais_profile *profile, ais_id stack);
 
-/* Part of libc, of an interpreter or of a language's standard library. */
-bool function_is_runtime(const struct ais_profile *profile, const struct ais_function *function);
+/* "" for none, for one with no name, and for libc or the like: that read() reads is no news. */
+const char *library_function_name(const struct ais_profile *profile, ais_id function);
 
 /* Known only by its address, or no code at all. */
 bool function_is_nameless(const struct ais_function *function);

@@ -60,16 +60,12 @@ const char *site_words(struct page *page, ais_id id)
     return words;
 }
 
-/* The library's function behind a call or a wait. That libc's read() reads is no news. */
+/* The library's function behind a call or a wait. */
 static const char *through_words(struct page *page, const struct activity *activity)
 {
-    const struct ais_function *callee =
-        ais_profile_row(page->profile, AIS_FUNCTIONS, activity->callee);
+    const char *name = library_function_name(page->profile, activity->callee);
 
-    if (!callee || function_is_nameless(callee) || function_is_runtime(page->profile, callee) ||
-        strstr(activity->object, callee->name))
-        return "";
-    return page_format(page, ", in %s", callee->name);
+    return strstr(activity->object, name) ? "" : page_format(page, ", in %s", name);
 }
 
 const char *subject_words(struct page *page, const struct activity *activity)

@@ -29,9 +29,14 @@ static bool repeats_an_id(const struct page *page, ais_id place)
 
 static void write_finding(struct page *page, unsigned number, const struct ais_finding *finding)
 {
-    page_paragraph(page, WARNING, 5, "  %u. %s, %s at stake%s%s", number, finding->id,
-                   ais_duration(finding->time_ns).text, finding->location ? ", in " : "",
-                   finding->location ? site_words(page, finding->location) : "");
+    const char *stake = finding->elapsed_ns ? page_format(page, ", %s at stake",
+                                                          ais_duration(finding->elapsed_ns).text)
+                                            : "";
+
+    page_paragraph(page, WARNING, 5, "  %u. %s%s%s%s%s%s", number, finding->id, stake,
+                   finding->location ? ", in " : "",
+                   finding->location ? site_words(page, finding->location) : "",
+                   *finding->callee ? ", which calls " : "", finding->callee);
     page_paragraph(page, PLAIN, 5, "     %s", finding->message);
     if (!strstr(finding->message, finding->path))
         page_paragraph(page, PLAIN, 5, "     Mostly on %s", finding->path);

@@ -87,7 +87,7 @@ def test_findings_lead_the_report_by_the_time_at_stake(folder):
     text = run(AIS_STATS, "--read", saved, text=True).stdout
 
     assert len(findings) >= 2
-    assert findings == sorted(findings, key=lambda finding: -finding["time_ns"])
+    assert findings == sorted(findings, key=lambda finding: -finding["elapsed_ns"])
     places = [text.index(finding["message"]) for finding in findings]
     assert places == sorted(places) and places[-1] < text.index("\nI/O")
 

@@ -1,4 +1,5 @@
 """Findings that go by where in a file the calls went."""
+import gzip
 import os
 from pathlib import Path
 
@@ -51,3 +52,13 @@ def test_a_strided_scan_is_not_random(order, call, is_random):
     script = (f"offsets, block = [*range(0, 32 * MIB, 8 * KIB)], bytes(4 * KIB)\n{order}\n"
               f"for offset in offsets * 25: {call}")
     assert ("random-access" in findings_of(script)) == is_random
+
+
+def test_a_gzip_stream_is_decoded_again_at_each_backward_seek():
+    Path("text.gz").write_bytes(gzip.compress(os.urandom(2 << 20).hex().encode(), 1))
+    found = findings_of("import gzip, time\nfile, began = gzip.open('text.gz'), time.thread_time_ns()\n"
+                        "for _ in range(20): file.seek(4 * MIB - 1); file.seek(0)\n"
+                        "open('cpu', 'w').write(str(time.thread_time_ns() - began))")["repeated-reads"]
+    assert "20 times" in found["message"] and "backward seek" in found["remedy"]
+    assert (found["line"], found["callee"]) == (8, "GzipFile.seek")
+    assert found["time_ns"] > int(Path("cpu").read_text()) / 2

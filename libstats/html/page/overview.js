@@ -92,12 +92,12 @@ function showFindings() {
   const findings = rowsOf('findings').map((finding) =>
     element('article.finding',
       element('code', finding.id),
-      finding.time_ns && element('span.dim', `${duration(finding.time_ns)} of thread time at stake`),
+      finding.elapsed_ns && element('span.dim', `${duration(finding.elapsed_ns)} at stake`),
       element('p', finding.message),
       finding.path && !finding.message.includes(finding.path) && element('pre.dim', `on ${finding.path}`),
-      finding.function && element('pre.dim', `at ${callSite(finding)}`),
+      finding.function && element('pre.dim', `at ${callSite(finding)}${finding.callee ? `, which calls ${finding.callee}` : ''}`),
       finding.remedy && element('p', element('b', 'Fix: '), finding.remedy)));
-  section('Findings', findings.length > 1 && 'ranked by the time at stake',
+  section('Findings', findings.length > 1 && 'ranked by the elapsed time at stake',
     findings.length ? findings : element('p.dim', 'No known fault was found in what was measured.'));
 }
 

@@ -400,14 +400,16 @@ struct ais_gap {
     uint64_t count;
 };
 
-/* Something to fix. They are made when the profile is sealed, and ranked by `time_ns`. */
+/* Something to fix. They are made when the profile is sealed, and ranked by `elapsed_ns`. */
 struct ais_finding {
     const char *id;
     const char *message; /* the evidence */
     const char *remedy;
-    const char *path; /* a file, a directory or "" */
-    ais_id location;  /* the call site */
-    uint64_t time_ns; /* at stake, summed over threads */
+    const char *path;    /* a file, a directory or "" */
+    ais_id location;     /* the call site */
+    uint64_t time_ns;    /* at stake, summed over threads */
+    uint64_t elapsed_ns; /* at stake: by so much, at most, a fix would shorten the run */
+    const char *callee;  /* the library's function that the site called, or "" */
 };
 
 /* The whole profile in one row. */

@@ -15,6 +15,8 @@ static const struct column findings[] = {
     COLUMN(ais_finding, path, TEXT, KEY, "File or directory"),
     COLUMN(ais_finding, location, ID, KEY, "Call site", AIS_LOCATIONS),
     COLUMN(ais_finding, time_ns, U64, MAX, "Thread time at stake"),
+    COLUMN(ais_finding, elapsed_ns, U64, MAX, "Elapsed time at stake"),
+    COLUMN(ais_finding, callee, TEXT, LATEST, "The library's function that the site called"),
     {0},
 };
 
