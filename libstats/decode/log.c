@@ -112,7 +112,9 @@ static void add_slow_call(struct decoder *decoder, const struct rprof_slow_call 
     };
     uint64_t start_ns = snapshot_instant(decoder->snapshot, record->start_ns);
 
-    library_wait_relabel(decoder->profile, &like);
+    /* It is only a piece of the library's call, whose length is unknown. */
+    if (library_wait_relabel(decoder->profile, &like))
+        return;
     profile_add(decoder->profile, AIS_SLOWEST_CALLS,
                 &(struct ais_slow_call){
                     .process = decoder->process,

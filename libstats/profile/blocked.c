@@ -1,6 +1,7 @@
 #include "profile/blocked.h"
 
 #include "profile/builder.h"
+#include "profile/library_waits.h"
 
 ais_id blocked_holder(const struct ais_profile *profile, const struct ais_blocked *thread)
 {
@@ -19,4 +20,17 @@ ais_id blocked_holder(const struct ais_profile *profile, const struct ais_blocke
             return profile_find(profile, AIS_BLOCKED, &key);
     }
     return 0;
+}
+
+void blocked_seal(struct ais_profile *profile)
+{
+    for (ais_id id = ais_profile_count(profile, AIS_BLOCKED); id; id--) {
+        struct ais_blocked *thread = profile_edit(profile, AIS_BLOCKED, id);
+        struct library_wait wait = library_wait_at(profile, thread->stack, thread->cause);
+
+        if (wait.cause && thread->holder_tid <= 0) {
+            thread->cause = wait.cause;
+            thread->object = profile_text(profile, wait.object);
+        }
+    }
 }

@@ -12,3 +12,6 @@ static inline struct ais_blocked running_thread(ais_id process, int32_t tid)
 
 /* The row of the thread that holds what this one waits for, or 0. */
 ais_id blocked_holder(const struct ais_profile *profile, const struct ais_blocked *thread);
+
+/* Gives a thread that spins or sleeps in a library's wait the cause of that. */
+void blocked_seal(struct ais_profile *profile);

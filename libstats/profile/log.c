@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/counts.h"
+#include "profile/library_waits.h"
 #include "profile/samples.h"
 #include "profile/store.h"
 #include "rprof/log.h"
@@ -135,7 +136,8 @@ static void rank_entry(struct ranking *ranking, const struct ais_profile *profil
     const struct ais_process *process =
         sample ? ais_profile_row(profile, AIS_PROCESSES, sample->process) : NULL;
 
-    if (!process || sample->estimated || entry->partial || !entry->length_ns)
+    if (!process || sample->estimated || entry->partial || !entry->length_ns ||
+        library_wait_at(profile, sample->stack, sample_cause(profile, sample)).cause)
         return;
 
     struct ais_slow_call call = {

@@ -8,7 +8,8 @@
 #include "timed.h"
 
 enum {
-    BUSY_MS = 300
+    BUSY_MS = 300,
+    HUNG = 3,
 };
 
 static __attribute__((noinline)) int await_device(int way)
@@ -17,6 +18,8 @@ static __attribute__((noinline)) int await_device(int way)
 
     if (way == 0)
         compute(BUSY_MS);
+    while (way == HUNG)
+        compute(1);
     while (nanoseconds(CLOCK_MONOTONIC) < end)
         way == 1 ? sched_yield() : poll(NULL, 0, 100);
     return 0;

@@ -1,4 +1,5 @@
-/* Rank 1 is late for each of several calls. Each rank writes its time in MPI to waited.RANK. */
+/* Rank 1 is late for each of several calls. waited.RANK gets the time in MPI_Init, and in the rest.
+ */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,7 +14,7 @@ static char block[1 << 20];
 static __attribute__((noinline)) void solve(void)
 {
     if (strcmp(mode, "even") == 0)
-        compute(60);
+        compute(150);
     else if (rank == 1 && strcmp(mode, "sleep") != 0)
         compute(200);
     else if (rank == 1 && usleep(400 * 1000) != 0) /* asleep */
@@ -72,11 +73,11 @@ static long long meet_often(void)
 
 int main(int count, char **words)
 {
-    long long waited = 0;
+    long long starting = 0, waited = 0;
     char name[32];
 
     mode = words[1];
-    TIMED(waited, MPI_Init(&count, &words));
+    TIMED(starting, MPI_Init(&count, &words));
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (strcmp(mode, "operator") == 0)
         reduce_slowly();
@@ -89,6 +90,6 @@ int main(int count, char **words)
 
     FILE *out = fopen(name, "w");
 
-    fprintf(out, "%lld\n", waited);
+    fprintf(out, "%lld %lld\n", starting, waited);
     return fclose(out);
 }

@@ -64,8 +64,11 @@ def test_each_wait_is_on_its_line_and_each_rank_has_its_own_time(compiled, libra
         assert place(wait) == line_of("ranks.c", call.lower())
         assert wait["time_ns"] > 50e6
     by_rank = {row["rank"]: row["mpi_wait_ns"] for row in profile["ranks"]}
-    assert by_rank[0] == about(int(Path("waited.0").read_text()))
-    assert by_rank[1] < int(Path("waited.1").read_text()) + 0.3 * by_rank[0]
+    for rank in 0, 1:
+        starting, waited = map(int, Path(f"waited.{rank}").read_text().split())
+        # An unknown part of MPI_Init is file I/O.
+        assert waited - 0.3 * by_rank[0] < by_rank[rank] < starting + waited + 0.3 * by_rank[0]
+    assert not [row for row in profile["slowest_calls"] if row["cause"] == "mpi"]
     assert place(assert_rank_1_is_waited_for(profile))[0] == "timed.h"
     assert profile.function("meet_often")["total_computing_ns"] == about(800e6)
     assert_accounted_for(profile, unknown=1)

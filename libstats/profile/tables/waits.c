@@ -3,6 +3,7 @@
 
 #include <ais-stats/waits.h>
 
+#include "profile/blocked.h"
 #include "profile/causes.h"
 
 static const struct column waits[] = {
@@ -87,7 +88,7 @@ static const struct column verdict[] = {
 
 const struct schema wait_schemas[] = {
     {AIS_WAITS, "waits", sizeof(struct ais_wait), waits, .derived = always_derived},
-    {AIS_BLOCKED, "blocked", sizeof(struct ais_blocked), blocked},
+    {AIS_BLOCKED, "blocked", sizeof(struct ais_blocked), blocked, .seal = blocked_seal},
     {AIS_THREAD_CAUSES, "thread_causes", sizeof(struct ais_thread_cause), thread_causes, "thread",
      .sparse = true, .seal = causes_seal, .derived = cause_is_derived},
     {AIS_CRITICAL_PATH, "critical_path", sizeof(struct ais_path_part), critical_path,
