@@ -1,6 +1,12 @@
 # Each function keeps its own frame and its own code, so that a report can name it.
 apart = cc.get_supported_arguments('-fno-optimize-sibling-calls', '-fno-ipa-icf')
 
+pretend_cuda = shared_library(
+  'pretend_cuda',
+  'pretend_cuda.c',
+  override_options: ['b_sanitize=none', 'debug=false'],
+)
+
 foreach kind : [
   {
     'needs': threads,
@@ -32,6 +38,7 @@ foreach kind : [
       'uneven_threads.c',
     ],
   },
+  {'needs': declare_dependency(link_with: pretend_cuda), 'sources': ['device_wait.c']},
   {
     'needs': dependency('openmp', language: 'c', required: false),
     'sources': ['omp_critical.c', 'omp_even.c', 'omp_serial.c', 'omp_uneven.c'],

@@ -36,6 +36,7 @@ JOBS = [
     Job("named-pipe", "named_pipe.c", [Cause("thread", "follow", "feed")], beside=[slow_feed]),
     Job("unmeasured-child", "probes.py", [Cause("child", "probe")],
         command="{ais} --no-children {program}"),
+    Job("device-wait", "device_wait.c", [Cause("gpu", "finish_step", "cudaDeviceSynchronize")]),
     Job("two-servers", "two_servers.c", [Cause("peer", "ask_database", "slow.sock")], PEER,
         ["slow.sock"], beside=[echo_servers]),
     Job("http-client", "http_client.py", [Cause("peer", "fetch_blob", "{SLOW}")], PEER, ["{SLOW}"],
