@@ -6,6 +6,7 @@
 #include "view/naming.h"
 #include "view/outcome.h"
 
+#include <ais-stats/memory.h>
 #include <ais-stats/waits.h>
 
 #include <ctype.h>
@@ -109,7 +110,11 @@ static bool write_totals(struct page *page, const struct view views[SIDES])
 
 static const char *title_of(struct page *page, const struct subject *subject)
 {
-    return page_format(page, "%c%s", toupper((unsigned char)*subject->name), subject->name + 1);
+    const char *name = subject->name;
+    int first = (int)strcspn(name, "_");
+
+    return page_format(page, "%c%.*s%s%s", toupper((unsigned char)*name), first - 1, name + 1,
+                       name[first] ? " " : "", name[first] ? name + first + 1 : "");
 }
 
 static void write_verdicts(struct page *page, const struct subject *subject,
@@ -138,12 +143,32 @@ static const char *heading_of(const char *measure)
         {"total_io_ns", "total I/O"},
         {"total_wait_ns", "total waits"},
         {"time_ns", "with idle waits"},
+        {"live_bytes", "at the end"},
+        {"allocated_bytes", "allocated"},
     };
 
     for (size_t i = 0; measure && i < sizeof names / sizeof *names; i++)
         if (strcmp(measure, names[i][0]) == 0)
             return names[i][1];
     return measure ? measure : "";
+}
+
+static const char *note_of(const struct subject *subject)
+{
+    switch (subject->table) {
+    case AIS_CRITICAL_PATH:
+        return "elapsed time";
+    case AIS_FUNCTIONS:
+        return "own CPU and file I/O time";
+    case AIS_FILES:
+        return "time in calls, over all threads";
+    case AIS_WAITS:
+        return "time, idle waits aside";
+    case AIS_MEMORY_LINES:
+        return "heap held at the peak";
+    default:
+        return strstr(*subject->measures, "_ns") ? "time" : "value";
+    }
 }
 
 static size_t count_beyond_noise(const struct changes *changes)
@@ -175,9 +200,9 @@ static void write_change(struct table *table, struct page *page, const struct su
             measures[i] ? difference(page, measures[i], values[BEFORE][i], values[AFTER][i]) : "";
     table_row(table, sides[BEFORE], sides[AFTER], cells[0], cells[1], cells[2], cells[3], cells[4],
               change->label,
-              !change->detail                   ? ""
-              : subject->table == AIS_FUNCTIONS ? base_name(change->detail)
-                                                : change->detail,
+              !change->detail                ? ""
+              : subject_has_modules(subject) ? base_name(change->detail)
+                                             : change->detail,
               change->is_noise ? "noise" : "");
 }
 
@@ -211,11 +236,7 @@ static void write_changes(struct page *page, const struct subject *subject,
         write_change(&table, page, subject, change);
     }
 
-    const char *what = subject->table == AIS_FUNCTIONS ? "own CPU and file I/O time"
-                       : subject->table == AIS_FILES   ? "time in calls, over all threads"
-                       : subject->table == AIS_WAITS   ? "time, idle waits aside"
-                       : strstr(*measures, "_ns")      ? "time"
-                                                       : "value";
+    const char *what = note_of(subject);
     const char *shown =
         page_shown(page, table.rows, shows_all ? changes->count : count_beyond_noise(changes));
     table_end(&table, title_of(page, subject),
@@ -251,7 +272,7 @@ void diff_write_text(struct output *output, const struct view views[SIDES])
     bool has_changed = write_totals(&page, views);
     size_t telling = 0, noisy = 0;
     for (const struct subject *subject = diff_subjects; subject->name; subject++) {
-        bool is_verdict = subject->table == AIS_FINDINGS || subject->table == AIS_GAPS;
+        bool is_verdict = subject_is_verdict(subject);
         struct changes changes;
 
         /* Grouped, the files are the directories over again. */

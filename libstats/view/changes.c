@@ -1,9 +1,13 @@
 #include "view/changes.h"
 
+#include "analysis/critical_path.h"
+#include "analysis/survey.h"
 #include "base/counts.h"
 #include "base/pool.h"
 #include "profile/column.h"
+#include "profile/memory.h"
 #include "profile/samples.h"
+#include "rprof/memory.h"
 #include "view/naming.h"
 #include "view/temporary.h"
 
@@ -19,6 +23,7 @@
 #define FILE_MEASURES {"time_ns", "ops", "errors", "read.bytes", "write.bytes"}
 #define FUNCTION_MEASURES {"self_work_ns", "self_computing_ns", "total_computing_ns", "total_io_ns", \
                            "total_wait_ns", "self_ns", "self_cpu_ns", "total_cpu_ns"}
+#define MEMORY_MEASURES {"peak_bytes", "live_bytes", "allocated_bytes"}
 // clang-format on
 
 /* Places among those. */
@@ -37,11 +42,13 @@ enum {
 
 const struct subject diff_subjects[] = {
     {"findings", "id", "message", {"time_ns"}, AIS_FINDINGS},
+    {"critical_path", "cause", "function", {"time_ns"}, AIS_CRITICAL_PATH, .is_sampled = true},
     {"directories", "path", NULL, FILE_MEASURES, AIS_FILES, .by_directory = true},
     {"files", "path", NULL, FILE_MEASURES, AIS_FILES},
     {"functions", "name", "module", FUNCTION_MEASURES, AIS_FUNCTIONS, .is_sampled = true},
     {"waits", "cause", "function", {"blamed_ns", "time_ns"}, AIS_WAITS, .is_sampled = true},
     {"peers", "address", NULL, {"wait_ns", "read.bytes", "write.bytes"}, AIS_PEERS},
+    {"memory_lines", "function", "module", MEMORY_MEASURES, AIS_MEMORY_LINES, .is_sampled = true},
     {"kernels", "name", NULL, {"time_ns", "dispatches"}, AIS_GPU_KERNELS},
     {"phases", "name", NULL, {"time_ns", "count"}, AIS_PHASES},
     {"counters", "name", NULL, {"value"}, AIS_COUNTERS},
@@ -83,6 +90,7 @@ static void measure(const struct matcher *matcher, const void *row, uint64_t *va
 /* Time in a call on a pipe or a socket is a wait, and tells only if it is blamed as one. */
 static uint64_t telling_part(const struct matcher *matcher, ais_id id, const void *row)
 {
+    const struct ais_path_part *part = row;
     uint64_t values[CHANGE_MEASURES] = {0};
 
     measure(matcher, row, values);
@@ -93,6 +101,8 @@ static uint64_t telling_part(const struct matcher *matcher, ais_id id, const voi
         return count_difference(values[0], matcher->waiting_ns[id]);
     case AIS_WAITS:
         return ((const struct ais_wait *)row)->cause == AIS_TIME_RUN_QUEUE ? 0 : values[0];
+    case AIS_CRITICAL_PATH:
+        return part->idle || part->cause == AIS_TIME_RUN_QUEUE ? 0 : values[0];
     case AIS_PEERS:
         return ((const struct ais_peer *)row)->outbound ? values[0] : 0;
     default:
@@ -118,21 +128,50 @@ static uint64_t *waiting_by_function(const struct ais_profile *profile)
     return waiting_ns;
 }
 
+/* Code without symbols has other offsets in each build, so its module stands for it. */
+static const char *name_at(const struct ais_profile *profile, ais_id location)
+{
+    const struct ais_function *function = function_at(profile, location);
+
+    return function_is_nameless(function) && function->kind != AIS_FRAME_MARKER && *function->module
+               ? base_name(function->module)
+               : function->name;
+}
+
+/* Lines move and locks get other addresses, so what has a line is matched by its function. */
+static struct change name_row(const struct matcher *matcher, const void *row)
+{
+    const struct ais_profile *profile = matcher->profile;
+    const struct ais_path_part *part = row;
+    const struct ais_memory_line *line = row;
+    const struct ais_wait *wait = row;
+
+    switch (matcher->subject->table) {
+    case AIS_CRITICAL_PATH:
+        return (struct change){ais_time_cause_name(part->cause), name_at(profile, part->location)};
+    case AIS_WAITS:
+        return (struct change){ais_time_cause_name(wait->cause), name_at(profile, wait->location)};
+    case AIS_MEMORY_LINES:
+        return (struct change){name_at(profile, line->location),
+                               function_at(profile, line->location)->module};
+    default:
+        return (struct change){column_text(matcher->label, row),
+                               matcher->detail ? column_text(matcher->detail, row) : NULL};
+    }
+}
+
 static bool add_row(struct matcher *matcher, enum side side, ais_id id, const void *row)
 {
-    /* Lines move and locks get other addresses, so waits are matched by cause and function. */
-    const struct ais_wait *wait = matcher->subject->table == AIS_WAITS ? row : NULL;
-    const char *label = wait ? ais_time_cause_name(wait->cause) : column_text(matcher->label, row);
-    const char *detail = wait              ? function_at(matcher->profile, wait->location)->name
-                         : matcher->detail ? column_text(matcher->detail, row)
-                                           : NULL;
+    struct change named = name_row(matcher, row);
+    const char *label = named.label, *detail = named.detail;
     uint32_t known = matcher->keys.count;
 
     /* Two builds of one library need not lie in the same directory. */
     buffer_add_text(buffer_clear(&matcher->key), label);
-    if (detail && (wait || matcher->subject->table == AIS_FUNCTIONS)) {
+    if (detail && !subject_is_verdict(matcher->subject)) {
         buffer_add_text(&matcher->key, "/");
-        buffer_add_text(&matcher->key, wait ? detail : base_name(detail));
+        buffer_add_text(&matcher->key,
+                        subject_has_modules(matcher->subject) ? base_name(detail) : detail);
     }
 
     uint32_t number = pool_add(&matcher->keys, buffer_text(&matcher->key));
@@ -221,7 +260,7 @@ static bool match_temporary_paths(struct changes *changes, size_t count)
 struct noise {
     uint64_t floor;
     double sample[SIDES]; /* the weight of one; 0 if the list is not sampled */
-    double sum[SIDES];    /* of the list */
+    double sum[SIDES];    /* of the list, if the samples only divide that; else 0 */
 };
 
 static bool is_time(const char *measure)
@@ -234,6 +273,9 @@ static struct noise noise_of(const struct changes *changes, size_t count,
 {
     struct noise noise = {0};
 
+    if (subject->table == AIS_MEMORY_LINES)
+        return (struct noise){RPROF_HEAP_UNSAMPLED_BYTES,
+                              {RPROF_HEAP_INTERVAL_BYTES, RPROF_HEAP_INTERVAL_BYTES}};
     for (enum side side = BEFORE; side < SIDES && is_time(*subject->measures); side++) {
         const struct ais_totals *totals = views[side].totals;
         uint64_t tick_ns = count_scaled(totals->sampled_cpu_ns, 1, count_or_zero(totals->samples));
@@ -252,7 +294,7 @@ static struct noise noise_of(const struct changes *changes, size_t count,
     return noise;
 }
 
-/* Samples divide a sum that is known, so the error of a row's part is binomial. */
+/* The error is binomial where samples divide a sum that is known, and else Poisson's. */
 static bool is_noise(const struct change *change, const struct subject *subject,
                      const struct noise *noise)
 {
@@ -267,8 +309,8 @@ static bool is_noise(const struct change *change, const struct subject *subject,
         double part = (double)change->telling[side];
 
         excess -= noise->sample[side];
-        if (noise->sum[side] > 0)
-            variance += part * noise->sample[side] * (1 - part / noise->sum[side]);
+        variance +=
+            part * noise->sample[side] * (noise->sum[side] > 0 ? 1 - part / noise->sum[side] : 1);
     }
     return moved <= noise->floor || excess <= 0 ||
            excess * excess <= DEVIATIONS * DEVIATIONS * variance;
@@ -302,7 +344,7 @@ static int compare(const void *left, const void *right)
 static void rank(struct changes *changes, size_t count, const struct subject *subject,
                  const struct view views[SIDES])
 {
-    bool lists_all = subject->table == AIS_FINDINGS || subject->table == AIS_GAPS;
+    bool lists_all = subject_is_verdict(subject);
     struct noise noise = noise_of(changes, count, subject, views);
 
     for (struct change *change = changes->at; change < changes->at + count; change++) {
@@ -352,10 +394,25 @@ static bool add_side(struct matcher *matcher, enum side side, const struct view 
     return true;
 }
 
+static bool has_record(const struct ais_profile *profile, unsigned table)
+{
+    switch (table) {
+    case AIS_WAITS:
+    case AIS_PEERS:
+        return profile_has_waits(profile);
+    case AIS_CRITICAL_PATH:
+        return critical_path_is_known(profile);
+    case AIS_MEMORY_LINES:
+        return profile_has_heap(profile);
+    default:
+        return true;
+    }
+}
+
 bool subject_is_known(const struct subject *subject, const struct view views[SIDES])
 {
-    return (subject->table != AIS_WAITS && subject->table != AIS_PEERS) ||
-           profile_has_waits(views[BEFORE].profile) == profile_has_waits(views[AFTER].profile);
+    return has_record(views[BEFORE].profile, subject->table) ==
+           has_record(views[AFTER].profile, subject->table);
 }
 
 /* The time that functions waited, where a side has no record of that. */

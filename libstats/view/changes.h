@@ -1,6 +1,8 @@
 /* What differs between two profiles, whose rows are matched by name. */
 #pragma once
 
+#include <string.h>
+
 #include "base/buffer.h"
 #include "base/output.h"
 #include "base/pool.h"
@@ -31,6 +33,16 @@ struct subject {
 
 /* Ends at one without a name. */
 extern const struct subject diff_subjects[];
+
+static inline bool subject_is_verdict(const struct subject *subject)
+{
+    return subject->table == AIS_FINDINGS || subject->table == AIS_GAPS;
+}
+
+static inline bool subject_has_modules(const struct subject *subject)
+{
+    return subject->detail && strcmp(subject->detail, "module") == 0;
+}
 
 struct change {
     const char *label;

@@ -1,6 +1,7 @@
 """Whether a report gives a job's true cause, says nothing, or blames something else.
 
-The machine may be crowded, so waits for a CPU count for nothing, unless they are the true cause.
+The true cause must have most of the critical path. The machine may be crowded, so waits for a CPU
+are left out, unless they are the true cause. A job that computes may also count them as computing.
 """
 import re
 from collections import Counter
@@ -26,7 +27,7 @@ def place(row):
 def describe(row):
     source, line = place(row)
     site = f"{source}:{line}" if line else Path(row.get("module") or "?").name
-    return f"{row.get('cause') or row['id']} {row.get('object') or ''} in {row['function']} ({site})"
+    return f"{row['cause']} {row['object'] or ''} in {row['function']} ({site})"
 
 
 class Grader:
@@ -34,8 +35,13 @@ class Grader:
         self.job, self.outcome = job, outcome
         self.true_lines, self.idle_lines = job.marked("CAUSE"), job.marked("IDLE")
         is_crowding = any(truth.cause == "run-queue" for truth in job.causes)
-        self.path = [row for row in outcome.report.get("critical_path") or []
-                     if (is_crowding or row["cause"] != "run-queue") and not self.awaits_work(row)]
+        rows = [row for row in outcome.report.get("critical_path") or []
+                if not self.awaits_work(row)]
+        readings = [[row for row in rows if is_crowding or row["cause"] != "run-queue"]]
+        if any(truth.cause == "cpu" for truth in job.causes):
+            readings.append([{**row, "cause": row["cause"].replace("run-queue", "cpu")}
+                             for row in rows])
+        self.path = max(readings, key=self.true_share)
         self.findings = [row for row in outcome.report["findings"]
                          if is_crowding or row["id"] != "cpu-starved"]
 
@@ -50,6 +56,10 @@ class Grader:
                    (not truth.function or (truth.function in (row["function"] or "") and
                                            place(row) in self.true_lines))
                    for truth in self.job.causes)
+
+    def true_share(self, path):
+        whole_ns = sum(row["time_ns"] for row in path)
+        return whole_ns and sum(row["time_ns"] for row in path if self.is_true(row)) / whole_ns
 
     def false_finding(self):
         """A lesser finding may follow a true one, but may not lead, or blame an idle line."""
@@ -80,7 +90,7 @@ class Grader:
             return Grade(SILENT, "no critical path")
 
         whole_ns = sum(row["time_ns"] for row in self.path)
-        true_ns = sum(row["time_ns"] for row in self.path if self.is_true(row))
+        true_ns = whole_ns * self.true_share(self.path)
         others = Counter()
         for row in self.path:
             if not self.is_true(row):

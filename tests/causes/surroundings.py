@@ -143,7 +143,7 @@ def answers(path, request):
 
 
 def client(name, request, count, last=None):
-    """Sends a request to the job's socket `count` times, with longer pauses between, then `last`."""
+    """Sends a request to the job's socket `count` times, with pauses between, then `last`."""
     def send(folder, has_ended):
         while not answers(folder / name, request) and not has_ended.wait(0.005):
             pass

@@ -11,7 +11,10 @@ const MEASURE_TITLES = {
   self_computing_ns: 'Own CPU', total_computing_ns: 'Total CPU', total_io_ns: 'Total I/O', total_wait_ns: 'Total waits',
   ops: 'Calls', 'read.bytes': 'Read', 'write.bytes': 'Written', self_ns: '', self_cpu_ns: '', total_cpu_ns: '',
 };
-const DIFF_NOTES = { functions: 'own CPU and I/O time', waits: 'idle waits aside; Time includes them' };
+const DIFF_NOTES = {
+  critical_path: 'elapsed time', memory_lines: 'heap held at the peak',
+  functions: 'own CPU and I/O time', waits: 'idle waits aside; Time includes them',
+};
 
 function showDiffOverview() {
   const { before, after } = data.diff.totals;

@@ -29,7 +29,7 @@ def idle_worker():
 
 def idle_heartbeat():
     while True:
-        time.sleep(0.05)  # IDLE
+        time.sleep(0.2)  # IDLE
 
 
 def idle_listener():

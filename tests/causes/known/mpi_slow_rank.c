@@ -5,7 +5,7 @@
 
 STEP void refine(void)
 {
-    COMPUTE(200); /* CAUSE */
+    COMPUTE(250); /* CAUSE */
 }
 
 int main(int argc, char **argv)

@@ -79,7 +79,7 @@ JOBS = [
     Job("relay", "relay.c", [Cause("cpu", "render")]),
     Job("probes", "probes.py", [Cause("sleep", module="sleep"), Cause("child", "probe")],
         shows=["probe (probes.py"]),
-    Job("slow-filter", "slow_filter.sh", [Cause("cpu", module="gzip")], shows=["gzip"],
+    Job("slow-filter", "slow_filter.sh", [Cause("cpu", module="liblzma")], shows=["xz"],
         beside=[data]),
     Job("slow-source", "slow_source.sh", [Cause("sleep", "fetch")]),
     Job("background", "background.sh", [Cause("sleep", "fetch")], STRAGGLER),
