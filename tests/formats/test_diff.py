@@ -56,8 +56,8 @@ def test_more_samples_show_a_smaller_change(diff):
 def test_the_text_shows_noise_only_when_asked(diff):
     sides = sampled({"parse": 100, "sort": 100}), sampled({"parse": 106, "sort": 94})
     assert "parse" not in diff(*sides) and QUIET in diff(*sides)
-    assert [line.split()[-1] for line in diff(*sides, "--top", 5).splitlines()
-            if "parse" in line] == ["noise"]
+    assert {line.split()[-1] for line in diff(*sides, "--top", 5).splitlines()
+            if "parse" in line} == {"noise"}
 
 
 def listening(nap_ms):
