@@ -136,13 +136,25 @@ static unsigned count_alike(const struct candidate *candidates, size_t count, co
     return alike;
 }
 
+static bool is_wanted_on_path(const struct survey *survey, const struct ais_sample *sample,
+                              const void *context)
+{
+    const struct candidate *candidate = context;
+
+    return sample_elapsed_ns(sample) && candidate->wanted(survey, sample, &candidate->suspect);
+}
+
 static void keep(struct diagnosis *diagnosis, const struct candidate *candidate)
 {
     struct ais_finding finding = candidate->finding;
 
     finding.callee = "";
     if (candidate->wanted) {
-        struct activity top = top_activity(diagnosis, candidate->wanted, &candidate->suspect);
+        struct activity top = top_activity(diagnosis, is_wanted_on_path, candidate);
+
+        if (!top.site)
+            top = top_activity(diagnosis, candidate->wanted, &candidate->suspect);
+
         const struct ais_file *file = ais_profile_row(diagnosis->profile, AIS_FILES, top.file);
 
         finding.location = top.site;

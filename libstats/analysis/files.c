@@ -55,7 +55,9 @@ static void gather(const struct survey *survey, file_overlap *overlaps, struct t
         uint32_t folder = survey->folder_of[id];
         struct evidence evidence;
 
-        if (folder <= PYTHON_MODULES || file.kind == AIS_KIND_DIRECTORY)
+        /* From outside, a file has a time but no counts. */
+        if (folder <= PYTHON_MODULES || file.kind == AIS_KIND_DIRECTORY ||
+            file.read.ops == AIS_UNKNOWN || file.write.ops == AIS_UNKNOWN)
             continue;
         file.read.time_ns = count_difference(file.read.time_ns, overlaps[id][0].hidden_ns);
         file.write.time_ns = count_difference(file.write.time_ns, overlaps[id][1].hidden_ns);

@@ -89,12 +89,30 @@ static bool is_wait_for(const struct survey *survey, const struct ais_sample *sa
     return sample->object == ((const struct ais_peer *)peer)->address;
 }
 
+static const char *remedy(const struct ais_profile *profile, const struct ais_peer *peer,
+                          uint64_t elapsed_ns)
+{
+    uint64_t sends = count_or_zero(peer->write.ops), followed_ns = 0;
+
+    for (ais_id id = ais_profile_count(profile, AIS_SAMPLES); id; id--) {
+        const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
+
+        count_add(&followed_ns, sample->object == peer->address ? sample->followed_ns : 0);
+    }
+    if (sends && peer->wait_ns / sends < QUICK_ANSWER_NS)
+        return "Each exchange is quick, but there are many: batch or pipeline the requests.";
+    if (followed_ns > elapsed_ns / 2)
+        return "That server is part of this job: shorten what the verdict shows it doing, or keep "
+               "several requests in flight.";
+    return "Find out why that server, or the way to it, is slow. Meanwhile keep several requests "
+           "in flight, or cache the answers.";
+}
+
 static void report(struct diagnosis *diagnosis, const struct ais_peer *peer, uint64_t time_ns,
                    uint64_t elapsed_ns)
 {
     struct ais_profile *profile = diagnosis->profile;
     uint64_t sends = count_or_zero(peer->write.ops);
-    bool is_quick = sends && peer->wait_ns / sends < QUICK_ANSWER_NS;
 
     diagnosis_add(
         diagnosis,
@@ -104,10 +122,8 @@ static void report(struct diagnosis *diagnosis, const struct ais_peer *peer, uin
                 profile, "Threads waited %s in all for %s, to send %s in %s call%s and receive %s.",
                 ais_duration(peer->wait_ns).text, peer->address, ais_bytes(peer->write.bytes).text,
                 ais_count(sends).text, sends == 1 ? "" : "s", ais_bytes(peer->read.bytes).text),
-            is_quick ? "Each exchange is quick, but there are many: batch or pipeline the requests."
-                     : "Find out why that server, or the network, is slow. Meanwhile keep several "
-                       "requests in flight, or cache the answers.",
-            peer->address, longest_waiting_line(profile, peer), time_ns, elapsed_ns});
+            remedy(profile, peer, elapsed_ns), peer->address, longest_waiting_line(profile, peer),
+            time_ns, elapsed_ns});
 }
 
 static int longest_first(const void *left, const void *right)

@@ -68,6 +68,16 @@ static const char *through_words(struct page *page, const struct activity *activ
     return strstr(activity->object, name) ? "" : page_format(page, ", in %s", name);
 }
 
+/* An extension module is known by its Python package. */
+static const char *library_words(struct page *page, const char *module)
+{
+    static const char folder[] = "-packages/";
+    const char *packages = strstr(module, folder);
+    const char *name = packages ? packages + strlen(folder) : base_name(module);
+
+    return page_format(page, "in %.*s", (int)strcspn(name, packages ? "/." : ""), name);
+}
+
 const char *subject_words(struct page *page, const struct activity *activity)
 {
     const struct ais_location *site = ais_profile_row(page->profile, AIS_LOCATIONS, activity->site);
@@ -94,7 +104,7 @@ const char *subject_words(struct page *page, const struct activity *activity)
         return marker_words(page, function);
     if (!function_is_nameless(function))
         return page_format(page, "calls %s%s", function->name, part);
-    return *function->module == '/' ? page_format(page, "in %s", base_name(function->module)) : "";
+    return *function->module == '/' ? library_words(page, function->module) : "";
 }
 
 static bool is_negligible(const struct page *page, uint64_t time_ns, uint64_t whole_ns)

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/pool.h"
+#include "profile/builder.h"
+#include "rprof/names.h"
 #include "text/sections.h"
 #include "text/table.h"
 
@@ -27,16 +29,28 @@ static bool repeats_an_id(const struct page *page, ais_id place)
     return false;
 }
 
+/* An offset in stripped code is no help in a heading. */
+static const char *finding_place(struct page *page, ais_id location)
+{
+    const struct ais_function *function = location_function(page->profile, location);
+
+    if (!function)
+        return "";
+    return page_format(page, ", in %s",
+                       function_is_nameless(function) && *function->module == '/'
+                           ? base_name(function->module)
+                           : site_words(page, location));
+}
+
 static void write_finding(struct page *page, unsigned number, const struct ais_finding *finding)
 {
     const char *stake = finding->elapsed_ns ? page_format(page, ", %s at stake",
                                                           ais_duration(finding->elapsed_ns).text)
                                             : "";
 
-    page_paragraph(page, WARNING, 5, "  %u. %s%s%s%s%s%s", number, finding->id, stake,
-                   finding->location ? ", in " : "",
-                   finding->location ? site_words(page, finding->location) : "",
-                   *finding->callee ? ", which calls " : "", finding->callee);
+    page_paragraph(page, WARNING, 5, "  %u. %s%s%s%s%s", number, finding->id, stake,
+                   finding_place(page, finding->location), *finding->callee ? ", which calls " : "",
+                   finding->callee);
     page_paragraph(page, PLAIN, 5, "     %s", finding->message);
     if (!strstr(finding->message, finding->path))
         page_paragraph(page, PLAIN, 5, "     Mostly on %s", finding->path);

@@ -54,6 +54,7 @@ MPI, NUMPY = "/usr/lib/libmpi.so.40", "/env/lib/python3.11/site-packages/numpy/u
      "CPU, calls MPI_Barrier"),
     ([SCRIPT, ("PyObject_Call", "/usr/bin/python3", "", 0), ("array_dot", NUMPY, "", 0),
       ("umath.so+0x99", NUMPY, "", 0)], "CPU, calls array_dot"),
+    ([SCRIPT, ("umath.so+0x99", NUMPY, "", 0)], "CPU, in numpy"),
     ([SCRIPT, ("python3+0x1234", "/usr/bin/python3", "", 0)], "CPU"),
 ])
 def test_a_line_calls_what_it_called_and_no_inner_function(frames, ending):

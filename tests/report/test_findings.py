@@ -202,6 +202,12 @@ def test_reads_from_the_cache_were_not_direct(tmp_path, from_disk, misaligned):
     assert ("misaligned-direct-io" in judged(tmp_path, reader, Profile(pid=1))) == misaligned
 
 
+def test_a_file_without_counts_shows_no_pattern(tmp_path):
+    profile = Profile()
+    profile.add("files", path="/data/seen-from-outside", kind=1, **{"read.time_ns": 900 * MS})
+    assert judged(tmp_path, profile) == {}
+
+
 @pytest.mark.parametrize("top, found", [("/data/", True), ("/tmp/", False)])
 def test_a_dataset_may_be_mounted_at_the_top(tmp_path, top, found):
     profile = Profile()
