@@ -259,12 +259,12 @@ static struct site site_under(const struct ais_profile *profile, struct site cal
     struct site site = own.rank >= caller.rank ? own : caller;
 
     site.waiting_library = library;
-    if (own.rank < caller.rank && !site.callee && function &&
-        !is_glue(location_function(profile, site.location), function, own.rank))
-        site.callee = line->function;
     /* What a module of the user's does at its top level is the user's work. */
     site.importing = own.importing ||
                      (caller.importing && !(own.is_own && function->kind == AIS_FRAME_INTERPRETER));
+    if (own.rank < caller.rank && !site.callee && !site.importing && function &&
+        !is_glue(location_function(profile, site.location), function, own.rank))
+        site.callee = line->function;
     return site;
 }
 
