@@ -63,8 +63,31 @@ static void ended_by(struct io_call *call, int fd)
     wait_was_for(call, cause_of(entry), entry ? entry->file : 0);
 }
 
+static rprof_ref loop_timer(void)
+{
+    return wait_object((struct object){RPROF_OBJECT_NAMED, "event loop's timer"});
+}
+
+/* What wakes an asyncio loop may be a heartbeat. The coroutine that it waits for knows better. */
+static void ask_coroutines(struct io_call *call)
+{
+    struct loop_wait wait = awaits_explain(call->stack, call->start_ns);
+
+    if (!wait.stack)
+        return;
+    call->stack = wait.stack;
+    if (wait.is_asleep)
+        wait_was_for(call, RPROF_TIME_SLEEP, loop_timer());
+    else if (wait.socket >= 0)
+        ended_by(call, wait.socket);
+    else if (call->interface == RPROF_TIME_SLEEP)
+        wait_was_for(call, RPROF_TIME_EVENT, 0);
+}
+
 void descriptor_wait_end(struct io_call *call)
 {
+    if (!python_absent && was_measured(call))
+        ask_coroutines(call);
     call->time_ns = 0;
     wait_end(call);
 
@@ -180,8 +203,7 @@ int epoll_end(struct io_call *call, int set_fd, const struct epoll_event *events
         ended_by(call,
                  result == 1 ? epoll_set_member(set_fd, events->data.u64) : SEVERAL_DESCRIPTORS);
     } else if (!result && was_measured(call) && only_wakes_loop(epoll_set_sole_member(set_fd))) {
-        wait_was_for(call, RPROF_TIME_SLEEP,
-                     wait_object((struct object){RPROF_OBJECT_NAMED, "event loop's timer"}));
+        wait_was_for(call, RPROF_TIME_SLEEP, loop_timer());
     }
     descriptor_wait_end(call);
     return result;

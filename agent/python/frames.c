@@ -221,3 +221,17 @@ const struct awaited *python_awaited(struct writer *writer, uint64_t waited_ns)
     }
     return awaited;
 }
+
+bool python_awaits_sleep(struct writer *writer)
+{
+    const struct awaited *awaited = &reader_of(writer)->awaited;
+
+    return function_role(segment_at(awaited->frames[awaited->count - 1].origin)) == ROLE_SLEEP;
+}
+
+int python_awaited_socket(struct writer *writer)
+{
+    struct python_reader *reader = reader_of(writer);
+
+    return cpython_awaited_socket(&reader->cpython, &reader->awaits);
+}

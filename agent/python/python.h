@@ -32,3 +32,7 @@ struct awaited {
 };
 
 const struct awaited *python_awaited(struct writer *writer, uint64_t waited_ns);
+
+/* About the innermost of those. The socket is -1 unless it reads from one. */
+bool python_awaits_sleep(struct writer *writer);
+int python_awaited_socket(struct writer *writer);

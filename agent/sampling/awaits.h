@@ -11,3 +11,12 @@ rprof_ref awaits_stack(struct writer *writer, rprof_ref stack, uint64_t waited_n
 
 /* Publishes that for the wait which has just begun, unless it has lately. No writer is held. */
 void awaits_show(rprof_ref stack, uint64_t now_ns);
+
+struct loop_wait {
+    rprof_ref stack; /* 0 if nothing is known */
+    bool is_asleep;
+    int socket; /* or -1 */
+};
+
+/* For a poll that has just ended. Short ones are left to their samples. No writer is held. */
+struct loop_wait awaits_explain(rprof_ref stack, uint64_t start_ns);

@@ -23,8 +23,6 @@
 #include "signals/tick_signal.h"
 
 enum {
-    SHORTEST_STRIDE_NS = 500 * 1000,
-    LONGEST_STRIDE_NS = 1500 * 1000,
     /* As a thread's time in short calls adds up, a sample waits for more strides, up to a limit. */
     SAMPLE_SHARE = 256,
     HEAVIEST_SAMPLE_NS = 16 * 1000 * 1000,

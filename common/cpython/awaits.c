@@ -8,7 +8,7 @@ enum {
     WORD = sizeof(uint64_t),
 
     /* A search's allowance, in copies of about a microsecond. */
-    FEWEST_COPIES = 160,
+    FEWEST_COPIES = 128,
     MOST_COPIES = 50000,
 
     LOOP_FRAMES = 5, /* from the selector out to whatever was given the task */
@@ -33,6 +33,7 @@ enum kind {
     KIND_QUEUE,
     KIND_LOCK,
     KIND_SERVER,
+    KIND_STREAM,
 };
 
 static const struct {
@@ -60,12 +61,14 @@ static const struct {
     {"Lock", KIND_LOCK},
     {"Semaphore", KIND_LOCK},
     {"Server", KIND_SERVER},
+    {"StreamReader", KIND_STREAM},
 };
 
 struct object {
     uintptr_t address;
     enum kind kind;
-    uintptr_t first; /* field */
+    uintptr_t first;   /* field */
+    bool has_callback; /* if it is a future: something awaits it, so it is not done */
 };
 
 /* Where a task's own chain ends. */
@@ -77,6 +80,7 @@ struct ending {
 /* Which of the loop's tasks will do. */
 struct wish {
     uintptr_t queue;   /* only those that were given this */
+    bool has_stream;   /* only those that were given a connection */
     bool has_callback; /* only those whose end something awaits */
 };
 
@@ -122,10 +126,12 @@ static enum kind kind_by_name(struct search *search, uintptr_t type)
 static struct object object_at(struct search *search, uint64_t reference)
 {
     struct object object = {untagged(reference)};
-    uintptr_t words[2];
+    /* Its type. Then a future has its loop, its first callback with a context, and the others. */
+    uintptr_t words[5] = {0};
 
-    if (!cpython_copy(search->reader, words,
-                      object.address + search->layout->object_header + OBJECT_TYPE, sizeof(words)))
+    if (!cpython_copy_some(search->reader, words,
+                           object.address + search->layout->object_header + OBJECT_TYPE,
+                           sizeof(words)))
         return (struct object){0};
 
     __auto_type known =
@@ -137,6 +143,7 @@ static struct object object_at(struct search *search, uint64_t reference)
     }
     object.kind = known->kind;
     object.first = words[1];
+    object.has_callback = words[2] || words[4];
     return object;
 }
 
@@ -227,14 +234,16 @@ static bool add_chain(struct search *search, struct object object)
     return true;
 }
 
-static bool was_given(struct search *search, uintptr_t task, uintptr_t queue)
+static bool was_given(struct search *search, uintptr_t task, const struct wish *wish)
 {
     uintptr_t top, frame = suspended_frame(search, coroutine_of(search, task), &top);
 
     for (unsigned i = 0; frame && i < SEARCHED_LOCALS; i++) {
         struct object local = local_of(search, frame, i);
 
-        if (local.address == queue || (local.kind == KIND_CELL && local.first == queue))
+        if (wish->has_stream
+                ? local.kind == KIND_STREAM
+                : (local.kind == KIND_CELL ? local.first : local.address) == wish->queue)
             return true;
     }
     return false;
@@ -246,10 +255,9 @@ static bool fulfils(struct search *search, struct object task, const struct wish
         if (search->tasks[i] == task.address)
             return false;
     }
-    /* A future starts with its loop and its first callback. */
-    return !wish || (task.first == search->loop &&
-                     (!wish->has_callback || field_of(search, task.address, WORD)) &&
-                     (!wish->queue || was_given(search, task.address, wish->queue)));
+    return !wish ||
+           (task.first == search->loop && (!wish->has_callback || task.has_callback) &&
+            ((!wish->queue && !wish->has_stream) || was_given(search, task.address, wish)));
 }
 
 /*
@@ -265,6 +273,8 @@ static bool try_task(struct search *search, uint64_t reference, const struct wis
 
     if (task.kind == KIND_WRAPPER)
         task = object_at(search, task.first);
+    if (!wish && !task.has_callback)
+        return false;
     if (task.kind == KIND_GATHERING && !reserve->address && !wish)
         *reserve = task;
     if (task.kind != KIND_TASK || !fulfils(search, task, wish) || !add_chain(search, task))
@@ -370,7 +380,7 @@ static uintptr_t ring_of_tasks(struct search *search)
 {
     uintptr_t after = search->thread_state + search->layout->thread_bytes, words[BATCH];
 
-    if (!cpython_copy(search->reader, words, after, sizeof(words)))
+    if (!cpython_copy_some(search->reader, words, after, sizeof(words)))
         return 0;
     for (uint64_t i = 0; i < COUNT(words); i++) {
         if (words[i] == search->loop)
@@ -466,7 +476,7 @@ static bool go_on(struct search *search)
     case KIND_TASK_GROUP:
         return enter_attribute(search, argument, "_tasks");
     case KIND_SERVER:
-        return enter_any_task(search, (struct wish){0});
+        return enter_any_task(search, (struct wish){.has_stream = true});
     case KIND_QUEUE:
         if (is_in(search, 1, "_wait_for_one")) /* as_completed() */
             return enter_any_task(search, (struct wish){.has_callback = true});
@@ -532,4 +542,14 @@ void cpython_find_awaits(struct cpython_reader *reader, struct cpython_awaits *a
     for (unsigned steps = 0; goes_on && steps < AWAIT_FRAMES && awaits->count < AWAIT_FRAMES;
          steps++)
         goes_on = go_on(&search);
+    awaits->stream =
+        search.ending.argument.kind == KIND_STREAM ? search.ending.argument.address : 0;
+}
+
+int cpython_awaited_socket(struct cpython_reader *reader, const struct cpython_awaits *awaits)
+{
+    uintptr_t transport = cpython_attribute(reader, awaits->stream, "_transport");
+    int fd = cpython_small_number(reader, cpython_attribute(reader, transport, "_sock_fd"));
+
+    return fd > 0 ? fd : -1;
 }

@@ -9,13 +9,14 @@
 
 enum {
     AWAIT_FRAMES = 48,
-    WAITED_NS_PER_COPY = 150 * 1000,
+    WAITED_NS_PER_COPY = 100 * 1000,
 };
 
 /* Starts zeroed, and is kept from one search to the next. */
 struct cpython_awaits {
     unsigned count;
     uintptr_t frames[AWAIT_FRAMES]; /* outermost first; each is foreign */
+    uintptr_t stream;               /* the StreamReader that the innermost reads, or 0 */
 
     uint64_t random;
     uint16_t task_coroutine; /* offsets */
@@ -38,3 +39,6 @@ struct cpython_awaits {
  */
 void cpython_find_awaits(struct cpython_reader *reader, struct cpython_awaits *awaits,
                          uintptr_t thread_state, uint64_t waited_ns);
+
+/* The descriptor of the socket that the latest chain waits to read, or -1. */
+int cpython_awaited_socket(struct cpython_reader *reader, const struct cpython_awaits *awaits);

@@ -31,5 +31,7 @@ enum cpython_role cpython_role_of(const char *path, const char *name)
     if ((has_ending(path, "/asyncio/base_events.py") && has_ending(name, "_run_once")) ||
         (has_ending(path, "/asyncio/runners.py") && has_ending(name, "run")))
         return ROLE_EVENT_LOOP;
+    if (has_ending(path, "/asyncio/tasks.py") && strcmp(name, "sleep") == 0)
+        return ROLE_SLEEP;
     return ROLE_NONE;
 }

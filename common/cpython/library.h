@@ -7,6 +7,7 @@ enum cpython_role {
     ROLE_JOIN,       /* or to wait for a thread's end */
     ROLE_SELECTOR,   /* it polls, perhaps for an event loop */
     ROLE_EVENT_LOOP, /* it runs asyncio's loop, or calls one that is written in C */
+    ROLE_SLEEP,      /* asyncio.sleep() */
 };
 
 enum cpython_role cpython_role_of(const char *path, const char *name);

@@ -173,3 +173,8 @@ uintptr_t cpython_attribute(struct cpython_reader *reader, uintptr_t object, con
                                     first_value(layout, values)},
                    name);
 }
+
+int cpython_small_number(struct cpython_reader *reader, uintptr_t object)
+{
+    return (int)cpython_word(reader, object + reader->python->layout.object_header + WORD);
+}

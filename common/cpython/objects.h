@@ -10,3 +10,6 @@ bool cpython_string(struct cpython_reader *reader, uintptr_t object, char *text,
 uintptr_t cpython_type(struct cpython_reader *reader, uintptr_t object);
 uintptr_t cpython_item(struct cpython_reader *reader, uintptr_t dict, const char *key);
 uintptr_t cpython_attribute(struct cpython_reader *reader, uintptr_t object, const char *name);
+
+/* Of an int from 1 to 2 ** 30. */
+int cpython_small_number(struct cpython_reader *reader, uintptr_t object);

@@ -88,7 +88,7 @@ static void sight_join(struct subject *subject, struct sighting *sighting)
 {
     struct python *python = subject->python;
     uintptr_t id = cpython_attribute(&python->reader, python_local_at(python, 0, 0), "_native_id");
-    int tid = (int)cpython_word(&python->reader, id + python->cpython.layout.object_header + WORD);
+    int tid = cpython_small_number(&python->reader, id);
 
     sighting->holder_tid = subject_task(subject, tid) ? tid : 0;
     sighting->object =

@@ -89,7 +89,7 @@ take(*reversed(locks))
 """
 
 
-@pytest.fixture(params=["3.10", "system", "3.12", "3.13"])
+@pytest.fixture(params=["3.8", "3.10", "system", "3.12", "3.13", "3.14"])
 def python(request):
     return PYTHON if request.param == "system" else conda(f"python={request.param}") / "bin/python3"
 

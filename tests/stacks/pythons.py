@@ -23,3 +23,13 @@ def python(version):
 def config(interpreter, name):
     script = f"import sysconfig; print(sysconfig.get_config_var('{name}'))"
     return Path(succeed(interpreter, "-c", script).strip())
+
+
+def link_embedder(*flags):
+    """A program in the present folder that has the distribution's interpreter linked in."""
+    Path("main.c").write_text("int Py_BytesMain(int, char **);\n"
+                              "int main(int n, char **words) { return Py_BytesMain(n, words); }")
+    archive = config(harness.PYTHON, "LIBPL") / config(harness.PYTHON, "LIBRARY")
+    succeed(harness.need("gcc"), "-no-pie", *flags, "main.c", archive, "-lm", "-lz", "-lexpat",
+            "-o", "embedder")
+    return Path("embedder").resolve()

@@ -6,7 +6,7 @@ import pytest
 
 import harness
 from folded import HERE, environment, line_of, printed_json, stacks
-from pythons import SUPPORTED, config, python
+from pythons import SUPPORTED, config, link_embedder, python
 from sampled import cpu_samples, statistical
 
 SPLIT = HERE / "split.py"
@@ -14,7 +14,8 @@ EACH_VERSION = pytest.mark.parametrize("version", SUPPORTED)
 
 
 @pytest.fixture(autouse=True)
-def scripts_import_from_here(monkeypatch):
+def scripts_import_from_here(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(HERE))
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
 
@@ -116,6 +117,24 @@ os.wait()
         spent = cpu_samples(report).about(ms * 1e6, edges=16)
         assert report.function(name)["total_cpu_ns"] == spent
     assert report.share("[truncated]", *["deep"] * 120) > 0.05
+
+
+@EACH_VERSION
+def test_a_sub_interpreter_has_its_frames_and_its_callers(version):
+    report = stacks(python(version), HERE / "nested.py", "200")
+    in_order = report.share("start_thread", "outer", "<module>", "inner")
+    assert in_order == report.share("inner") > 0.2
+
+
+@statistical
+@pytest.mark.parametrize("flags", [["-rdynamic"], []])
+def test_an_interpreter_that_is_linked_into_a_program(flags):
+    check_split(stacks(link_embedder(*flags), SPLIT))
+
+
+def test_a_stripped_program_with_an_interpreter_gets_a_gap():
+    report = stacks(link_embedder("-s"), "-c", "for i in range(5000000): i * i")
+    assert "-rdynamic" in report.gap("python-symbols")
 
 
 def test_another_version_gets_native_frames_and_a_gap():
