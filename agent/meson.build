@@ -21,6 +21,7 @@ foreach folder : [
   'calls',
   'async',
   'gpu',
+  'memory',
   'counters',
   'wrappers',
   'lifecycle',

@@ -3,5 +3,5 @@ patcher_sources = files('functions.c', 'patch.c', cpu / 'redirected.S', cpu / 's
 if cpu == 'x86_64'
   patcher_sources += files('x86_64/instruction.c')
 endif
-agent_sources += [patcher_sources, files('binding.c', 'weak_references.c')]
+agent_sources += [patcher_sources, files('binding.c', 'rebind.c', 'weak_references.c')]
 agent_exports += files('exports')

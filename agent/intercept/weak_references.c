@@ -2,26 +2,16 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
 
 #include "intercept/binding.h"
-#include "platform/kernel.h"
+#include "intercept/rebind.h"
 #include "platform/loaded.h"
 #include "platform/next.h"
-
-extern INTERNAL const Elf64_Ehdr __ehdr_start;
-extern INTERNAL const char _end[];
 
 void __gmon_start__(void);
 
 /* A program that is built with -pg has a hook of its own. */
 static bool hook_works;
-
-static bool is_in_agent(uintptr_t address)
-{
-    return address >= (uintptr_t)&__ehdr_start && address < (uintptr_t)_end;
-}
 
 static bool came_with_program(const char *name)
 {
@@ -48,43 +38,6 @@ static bool is_in_reach(const char *name, const void *reference)
     return false;
 }
 
-struct correction {
-    uintptr_t *reference;
-    void *target;
-};
-
-/* Under the loader's lock, so that no two threads change a page's protection at once. */
-static int correct_if_held(struct dl_phdr_info *object, size_t size, void *context)
-{
-    const struct correction *correction = context;
-    uintptr_t *reference = correction->reference;
-    uintptr_t page_bytes = getauxval(AT_PAGESZ), page = (uintptr_t)reference & -page_bytes;
-    bool writable = false, protected = false;
-
-    (void)size;
-    for (unsigned i = 0; i < object->dlpi_phnum; i++) {
-        const Elf64_Phdr *part = &object->dlpi_phdr[i];
-        uintptr_t start = object->dlpi_addr + part->p_vaddr;
-
-        if ((uintptr_t)reference - start >= part->p_memsz)
-            continue;
-        writable |= part->p_type == PT_LOAD && part->p_flags & PF_W;
-        /* The loader protects whole pages only. */
-        protected |= part->p_type == PT_GNU_RELRO && page + page_bytes <= start + part->p_memsz;
-    }
-    if (!writable || (protected && kernel(SYS_mprotect, page, page_bytes, PROT_READ | PROT_WRITE)))
-        return writable;
-    *reference = (uintptr_t)correction->target;
-    if (protected)
-        kernel(SYS_mprotect, page, page_bytes, PROT_READ);
-    return 1;
-}
-
-static void correct(uintptr_t *reference, void *target)
-{
-    NEXT(dl_iterate_phdr)(correct_if_held, &(struct correction){reference, target});
-}
-
 static bool is_weak_import(const Elf64_Sym *symbol)
 {
     return ELF64_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx == SHN_UNDEF;
@@ -108,17 +61,17 @@ static void settle(const struct link_map *object)
         uintptr_t *reference = (uintptr_t *)(object->l_addr + relocations[i].r_offset);
 
         if (likely(!is_weak_import(symbol) && !may_be_pointer_variable(symbol)) ||
-            !is_in_agent(*reference) || *reference == (uintptr_t)__gmon_start__)
+            !loaded_is_in_agent(*reference) || *reference == (uintptr_t)__gmon_start__)
             continue;
 
         const char *name = (const char *)loaded_table(object, DT_STRTAB) + symbol->st_name;
         int error = errno;
 
         if (is_weak_import(symbol) && !is_in_reach(name, reference))
-            correct(reference, NULL);
+            rebind_word(reference, 0);
         else if (may_be_pointer_variable(symbol) &&
                  *reference == (uintptr_t)loaded_symbol(loaded_agent(), name))
-            correct(reference, binding_resolve(name, reference) ?: (void *)*reference);
+            rebind_word(reference, (uintptr_t)binding_resolve(name, reference) ?: *reference);
         errno = error;
     }
 }

@@ -16,6 +16,7 @@
 #include "lifecycle/sandbox.h"
 #include "lifecycle/settings.h"
 #include "lifecycle/threads.h"
+#include "memory/heap.h"
 #include "platform/clock.h"
 #include "platform/kernel.h"
 #include "platform/record_locks.h"
@@ -112,6 +113,7 @@ static void start_parts(bool forked)
     gpu_process_starts(forked);
     counters_process_starts(forked);
     sampling_process_starts(forked);
+    heap_process_starts(forked, settings.memory);
 }
 
 static bool start_segment(const struct handoff *handoff, bool forked)

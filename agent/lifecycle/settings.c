@@ -169,6 +169,7 @@ void settings_load(void)
         parse_switch(level && *level ? level : agent_setting("HIPFILE_STATS_LEVEL"), true);
     settings.keep = parse_switch(agent_setting("AIS_STATS_KEEP"), false);
     settings.children = parse_switch(agent_setting("AIS_STATS_CHILDREN"), true);
+    settings.memory = parse_switch(agent_setting("AIS_STATS_MEMORY"), true);
     settings.cap_bytes = parse_cap(agent_setting("AIS_STATS_MAX_SIZE"));
     settings.directory = directory && *directory ? directory : RPROF_DEFAULT_DIR;
     settings.agent_path = find_agent_path();

@@ -14,6 +14,7 @@ struct settings {
     bool enabled;
     bool keep;
     bool children;
+    bool memory;
     uint32_t cap_bytes;
     uint64_t run_ids[RPROF_MAX_RUNS];
     const char *directory;          /* absolute */

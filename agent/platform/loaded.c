@@ -1,6 +1,5 @@
 #include "platform/loaded.h"
 
-#include <stdbool.h>
 #include <sys/auxv.h>
 
 #include "platform/kernel.h"
@@ -11,6 +10,8 @@
 
 /* So that its address needs no relocation. */
 extern INTERNAL Elf64_Dyn _DYNAMIC[]; /* NOLINT(readability-redundant-declaration) */
+extern INTERNAL const Elf64_Ehdr __ehdr_start;
+extern INTERNAL const char _end[];
 
 enum {
     VERSION_HIDDEN = 0x8000,
@@ -40,7 +41,6 @@ static const Elf64_Ehdr *loader_header(void)
     return (const Elf64_Ehdr *)(base ? base : page_floor(headers));
 }
 
-/* A library's IFUNC resolver may take a lock before the loader has relocated the agent. */
 static COLD const struct link_map *first_before_relocation(void)
 {
     const Elf64_Ehdr *header = loader_header();
@@ -58,9 +58,19 @@ static COLD const struct link_map *first_before_relocation(void)
     return debug ? debug->r_map : NULL;
 }
 
+bool loaded_agent_is_relocated(void)
+{
+    return &_r_debug;
+}
+
+bool loaded_is_in_agent(uintptr_t address)
+{
+    return address >= (uintptr_t)&__ehdr_start && address < (uintptr_t)_end;
+}
+
 const struct link_map *loaded_first(void)
 {
-    return likely(&_r_debug) ? _r_debug.r_map : first_before_relocation();
+    return likely(loaded_agent_is_relocated()) ? _r_debug.r_map : first_before_relocation();
 }
 
 const struct link_map *loaded_agent(void)
@@ -169,7 +179,7 @@ static uint32_t search_sysv(const struct tables *tables, const char *name)
     return best;
 }
 
-static const Elf64_Sym *find_symbol(const struct link_map *object, const char *name)
+const Elf64_Sym *loaded_symbol_entry(const struct link_map *object, const char *name)
 {
     struct tables tables = tables_of(object);
 
@@ -183,14 +193,14 @@ static const Elf64_Sym *find_symbol(const struct link_map *object, const char *n
 
 size_t loaded_symbol_bytes(const struct link_map *object, const char *name)
 {
-    const Elf64_Sym *symbol = find_symbol(object, name);
+    const Elf64_Sym *symbol = loaded_symbol_entry(object, name);
 
     return symbol ? symbol->st_size : 0;
 }
 
 void *loaded_symbol(const struct link_map *object, const char *name)
 {
-    const Elf64_Sym *symbol = find_symbol(object, name);
+    const Elf64_Sym *symbol = loaded_symbol_entry(object, name);
 
     if (!symbol)
         return 0;

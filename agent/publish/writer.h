@@ -23,6 +23,7 @@ enum writer_part {
     PART_PYTHON,
     PART_GPU,
     PART_COUNTERS,
+    PART_MEMORY,
     WRITER_PARTS
 };
 

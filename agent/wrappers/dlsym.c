@@ -20,9 +20,9 @@ lookup *binding_route_dlvsym(void *handle, const char *name, const char *version
 
 /* The wrappers that stand in for a function which is looked up in its own library. */
 static const char bound_prefixes[][12] = {
-    "io_uring_",   "__io_uring_", "aio_",        "lio_listio", "syscall",
-    "hipFile",     "cuFile",      "rocprofiler", "hsa_init",   "pidfd_spawn",
-    "posix_spawn", "exec",        "fexecve",     "system",     "popen",
+    "io_uring_",   "__io_uring_", "aio_",        "lio_listio",  "syscall", "hipFile", "cuFile",
+    "rocprofiler", "hsa_init",    "pidfd_spawn", "posix_spawn", "exec",    "fexecve", "system",
+    "popen",       "malloc",      "calloc",      "realloc",     "free",
 };
 
 static bool is_bound(const char *name)

@@ -1,5 +1,6 @@
 agent_sources += files(
   '../arch' / host_machine.cpu_family() / 'lookup.S',
+  'allocation.c',
   'anonymous.c',
   'close.c',
   'conditions.c',
@@ -20,6 +21,7 @@ agent_sources += files(
   'open.c',
   'raw_io.c',
   'read.c',
+  'replaced_allocator.c',
   'resolver.c',
   'seek_sync.c',
   'semaphores.c',

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "calls/call.h"
+#include "memory/regions.h"
 #include "platform/kernel.h"
 
 /* After io_call_begin_at(). */
@@ -61,10 +62,14 @@ void copy_begin(struct copy *copy, int source_fd, int target_fd, uintptr_t calle
 ssize_t copy_finish(struct copy *copy, ssize_t result, const off_t *source_offset,
                     const off_t *target_offset);
 
-/* Around mmap, and before munmap. */
+/* Around mmap and munmap, and after mremap and mprotect. */
 void map_begin(void *address, size_t length, int flags);
-void *map_finish(void *result, size_t length, int protection, int flags, int fd, off_t offset);
+void *map_finish(struct region_call call, void *result, int protection, int flags, int fd,
+                 off_t offset);
 void unmap_begin(void *address, size_t length);
+int unmap_finish(struct region_call call, int result);
+void *remap_finish(struct region_call call, void *result, size_t new_length);
+int protect_finish(struct region_call call, int result, int protection);
 
 /* Turns the kernel's answer into libc's, for a function that this libc does not have. */
 static inline long libc_result(long result)

@@ -127,6 +127,27 @@ static long legacy_call(const struct raw_call *raw)
     return perform(raw);
 }
 
+static long memory_call(const struct raw_call *raw)
+{
+    const long *word = raw->word;
+    struct region_call call = {(uintptr_t)word[0], (size_t)word[1], heap_births(), raw->caller};
+
+    switch (raw->number) {
+    case SYS_mmap:
+        map_begin((void *)word[0], call.length, (int)word[3]);
+        return (long)map_finish(call, (void *)perform(raw), (int)word[2], (int)word[3],
+                                (int)word[4], word[5]);
+    case SYS_mremap:
+        return (long)remap_finish(call, (void *)perform(raw), (size_t)word[2]);
+    case SYS_munmap:
+        unmap_begin((void *)word[0], call.length);
+        return unmap_finish(call, (int)perform(raw));
+    default:
+        paths_forget_pages();
+        return protect_finish(call, (int)perform(raw), (int)word[2]);
+    }
+}
+
 /* The calls that are not counted, but change what descriptors, paths or memory stand for. */
 static long bookkeeping_call(const struct raw_call *raw)
 {
@@ -160,16 +181,11 @@ static long bookkeeping_call(const struct raw_call *raw)
     case SYS_chroot:
         return chdir_finish((int)perform(raw));
     case SYS_mmap:
-        map_begin((void *)word[0], (size_t)word[1], (int)word[3]);
-        return (long)map_finish((void *)perform(raw), (size_t)word[1], (int)word[2], (int)word[3],
-                                (int)word[4], word[5]);
+    case SYS_mremap:
+    case SYS_munmap:
     case SYS_mprotect:
     case SYS_pkey_mprotect:
-        paths_forget_pages();
-        return perform(raw);
-    case SYS_munmap:
-        unmap_begin((void *)word[0], (size_t)word[1]);
-        return perform(raw);
+        return memory_call(raw);
     default:
         return legacy_call(raw);
     }

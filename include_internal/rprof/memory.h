@@ -13,7 +13,7 @@ enum {
     RPROF_MINOR_WITH_HEAP = 2,
     /* What an image allocates before it has come to this much is not sampled. */
     RPROF_HEAP_UNSAMPLED_BYTES = 512 * 1024,
-    /* A sample weighs at least this, and a block of this size weighs its own. */
+    /* Between samples, on average. It is more in a heap of gigabytes. */
     RPROF_HEAP_INTERVAL_BYTES = 128 * 1024,
     RPROF_HISTORY_MARKS = 64,
     RPROF_MARKS_PER_DOUBLING = 16,

@@ -1,0 +1,33 @@
+heap_args = cc.get_supported_arguments(
+  '-fno-builtin',
+  '-fno-ipa-icf',
+  '-fno-optimize-sibling-calls',
+  '-Wno-unused-result',
+)
+heap_options = ['b_sanitize=none']
+foreach name : ['heap_amounts', 'heap_guest']
+  executable(
+    name,
+    name + '.c',
+    c_args: heap_args,
+    link_args: '-Wl,-z,now',
+    dependencies: [threads, libdl],
+    override_options: heap_options,
+  )
+endforeach
+executable(
+  'heap_new',
+  'heap_new.cpp',
+  cpp_args: heap_args + '-fsized-deallocation',
+  override_options: heap_options + 'cpp_std=c++17',
+)
+foreach name : ['heap_forwarder', 'heap_early']
+  shared_library(
+    name,
+    name + '.c',
+    c_args: '-fno-builtin',
+    link_args: '-Wl,-z,now',
+    dependencies: libdl,
+    override_options: heap_options,
+  )
+endforeach

@@ -1,0 +1,95 @@
+#include "memory/draw.h"
+
+#include "publish/index.h"
+#include "rprof/memory.h"
+
+enum {
+    /* With more in the heap than this many intervals, the interval doubles. */
+    MOST_INTERVALS = 16 * 1024,
+};
+
+__thread struct byte_draw this_draw;
+
+static uint32_t threads_seen;
+
+/* Not from the cycle counter, which a sandbox may have forbidden. */
+static uint64_t random_up_to(uint64_t limit)
+{
+    this_draw.random += 0x9e3779b97f4a7c15;
+    return (uint64_t)((unsigned __int128)hash_word(this_draw.random) * limit >> 32);
+}
+
+static uint64_t interval_for(uint64_t heap_bytes)
+{
+    uint64_t interval = RPROF_HEAP_INTERVAL_BYTES;
+
+    while (heap_bytes / MOST_INTERVALS > interval)
+        interval *= 2;
+    return interval;
+}
+
+/* The first point is as far as it would be from any byte of a draw that had always run. */
+static void restart(uint64_t interval)
+{
+    uint64_t sum = random_up_to(interval) + random_up_to(interval);
+
+    this_draw.interval = interval;
+    this_draw.countdown = 1 + (sum > interval / 2 ? sum - interval / 2 : interval / 2 - sum);
+}
+
+/* The first walk of a stack costs more than the agent's start, and most processes never need it. */
+static void start_thread(void)
+{
+    uint32_t earlier = __atomic_fetch_add(&threads_seen, 1, __ATOMIC_RELAXED);
+
+    this_draw.random = (uintptr_t)&this_draw ^ (uint64_t)hash_word(earlier) << 32;
+    this_draw.countdown = earlier ? 0 : RPROF_HEAP_UNSAMPLED_BYTES;
+}
+
+void draw_process_forked(uint32_t pid)
+{
+    this_draw = (struct byte_draw){
+        .countdown = RPROF_HEAP_UNSAMPLED_BYTES,
+        .random = this_draw.random ^ (uint64_t)hash_word(pid) << 32,
+    };
+}
+
+static uint64_t points_within(size_t bytes, uint64_t interval)
+{
+    uint64_t next = this_draw.countdown, points = 0;
+
+    for (; next <= bytes; points++)
+        next += interval / 2 + random_up_to(interval);
+    this_draw.countdown = next - bytes;
+    return points;
+}
+
+uint64_t draw_weight(size_t bytes, uint64_t heap_bytes)
+{
+    if (!this_draw.random)
+        start_thread();
+    if (bytes < this_draw.countdown) {
+        this_draw.countdown -= bytes;
+        return 0;
+    }
+
+    uint64_t wanted = interval_for(heap_bytes);
+
+    if (!this_draw.interval)
+        restart(wanted);
+
+    uint64_t interval = this_draw.interval;
+    uint64_t weight =
+        bytes >= interval + interval / 2 ? bytes : points_within(bytes, interval) * interval;
+
+    if (interval != wanted)
+        restart(wanted);
+    return weight;
+}
+
+uint64_t draw_again(uint64_t weight, uint64_t least)
+{
+    if (weight >= least)
+        return weight;
+    return random_up_to(least) < weight ? least : 0;
+}

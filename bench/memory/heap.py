@@ -1,0 +1,108 @@
+#!/usr/bin/python3
+"""What sampling the heap costs programs that allocate much, beside memray and heaptrack.
+
+Each way is run between two bare runs, and compared by the CPU time of all its processes.
+"""
+import argparse
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+SCRIPT = """
+import json
+rows = [{"id": i, "name": "x" * (i % 900), "tags": [i, str(i)]} for i in range(2000)]
+for _ in range(60):
+    rows = json.loads(json.dumps(rows))
+    words = {row["name"] + str(row["id"]): row["name"].encode() for row in rows}
+"""
+SQL = """create table t as with recursive n(i) as (values(1) union all select i + 1 from n
+    where i < 200000) select i, printf('%0200d', i * 7919 % 200003) as text from n;
+    create index by_text on t(text); select count(distinct upper(text) || i) from t;"""
+SOURCE = """#include <map>
+#include <string>
+std::map<std::string, int> counts;
+int main(int argc, char **argv) { return counts[argv[argc - 1]]++; }
+"""
+Way = tuple[list[str], dict[str, str]]
+
+
+def cpu_seconds(way: Way) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(way[0], env={**os.environ, **way[1]}, stdout=subprocess.DEVNULL,
+                   stderr=subprocess.DEVNULL, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def compare(name: str, command: list[str], tool: str, way: Way, rounds: int) -> None:
+    bare, ratios = [cpu_seconds((command, {}))], []
+    for _ in range(rounds):
+        measured = cpu_seconds(way)
+        bare.append(cpu_seconds((command, {})))
+        ratios.append(measured / statistics.mean(bare[-2:]))
+    print(f"{name}, {tool}: {statistics.median(ratios):.3f} x bare ({min(ratios):.2f} to "
+          f"{max(ratios):.2f} in {rounds} rounds; bare {statistics.median(bare):.2f} s)",
+          flush=True)
+
+
+def compare_tools(name: str, command: list[str], agent: str, rounds: int) -> None:
+    compare(name, command, "ais-stats (target 1.02 x)", (command, {"LD_PRELOAD": agent}), rounds)
+    compare(name, command, "ais-stats --no-memory",
+            (command, {"LD_PRELOAD": agent, "AIS_STATS_MEMORY": "0"}), rounds)
+    peers = {"heaptrack": ["heaptrack", "-o", "trace", *command]}
+    if name == "python":
+        peers["memray"] = ["memray", "run", "-f", "-o", "trace.bin", *command[1:]]
+    for peer, traced in peers.items():
+        if shutil.which(peer):
+            compare(name, command, peer, (traced, {}), max(1, rounds // 5))
+        else:
+            print(f"{name}, {peer}: not installed")
+
+
+def show_growth(build: Path, agent: str, blocks: int) -> None:
+    command = [str(build / "bench/memory/allocations"), str(blocks)]
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        settings = {"LD_PRELOAD": agent, "AIS_STATS_DIR": folder, "AIS_STATS_KEEP": "1"}
+        bare, measured = (int(subprocess.check_output(command, env={**os.environ, **extra}))
+                          for extra in ({}, settings))
+        segment = sum(path.stat().st_blocks // 2 for path in Path(folder).iterdir())
+    print(f"{blocks:,} live blocks: {measured - bare:,} KiB more than the bare {bare:,} KiB; "
+          f"the segment has {segment} KiB")
+
+
+def main() -> None:
+    # memray's own interpreter, so that all ways run the same one.
+    memray = shutil.which("memray")
+    python = shutil.which("python3", path=os.path.dirname(memray or "")) or sys.executable
+    commands = {
+        "python": [python, "work.py"],
+        "sqlite": ["sqlite3", ":memory:", SQL],
+        "compiler": [subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip(),
+                     "-quiet", "-O2", "-fpreprocessed", "work.ii", "-o", "work.s"],
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("--rounds", type=int, default=25)
+    parser.add_argument("--only", choices=[*commands, "blocks"])
+    options = parser.parse_args()
+    build = options.build.resolve()
+    agent = str(build / "agent/libais-agent.so")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        Path("work.py").write_text(SCRIPT)
+        subprocess.run(["g++", "-E", "-xc++", "-", "-o", "work.ii"], input=SOURCE, text=True,
+                       check=True)
+        for name, command in commands.items():
+            if options.only in (None, name):
+                compare_tools(name, command, agent, options.rounds)
+    if options.only in (None, "blocks"):
+        show_growth(build, agent, 100_000_000)
+
+
+if __name__ == "__main__":
+    main()

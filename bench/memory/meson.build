@@ -1,0 +1,15 @@
+benchmark(
+  'allocations',
+  executable(
+    'allocations',
+    'allocations.c',
+    c_args: '-fno-builtin',
+    dependencies: bench_rounds,
+    override_options: ['b_sanitize=none'],
+  ),
+  env: {'LD_PRELOAD': agent.full_path()},
+  depends: agent,
+  timeout: 600,
+)
+
+benchmark('heap', find_program('heap.py'), args: meson.project_build_root(), depends: agent, timeout: 1800)
