@@ -7,7 +7,6 @@ import fcntl
 import http.server
 import os
 import random
-import shutil
 import socket
 import socketserver
 import subprocess
@@ -21,7 +20,6 @@ import pytest
 from harness import need, run, wait_until
 
 SLOW_SECONDS = 0.1
-AS_ROOT = os.geteuid() == 0
 
 
 @contextlib.contextmanager
@@ -176,33 +174,46 @@ def redis(folder):
         yield
 
 
+def need_namespaces(command):
+    if run(need("unshare"), *command.split()[1:], "true").returncode != 0:
+        pytest.skip("namespaces cannot be made here")
+
+
+# PostgreSQL refuses to run as root.
+AS_A_USER = "unshare --map-user=1000 --map-group=1000"
+
+
 @contextlib.contextmanager
-def postgresql(_):
-    """With one row in the table "counter". Its clients find it through $PGHOST."""
-    server = max(Path("/usr/lib/postgresql").glob("*/bin/postgres"), default=None)
-    if not server:
+def database(_):
+    """A PostgreSQL cluster in $PGHOST/data, with no server. The programs are in $PGBIN."""
+    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if not initdb:
         pytest.skip("the PostgreSQL server is not installed")
-    # It refuses to run as root.
-    user = {"user": 65534, "group": 65534, "extra_groups": []} if AS_ROOT else {}
+    need_namespaces(AS_A_USER)
     with tempfile.TemporaryDirectory() as home:
-        if user:
-            shutil.chown(home, user["user"])
-        run(server.with_name("initdb"), "--no-sync", "--no-locale", "-U", "test", "data", cwd=home,
-            check=True, **user)
-        variables = {"PGHOST": home, "PGPORT": "5432", "PGUSER": "test", "PGDATABASE": "postgres",
-                     "PGBIN": str(server.parent)}
+        run(*AS_A_USER.split(), initdb, "--no-sync", "--no-locale", "-U", "test", f"{home}/data",
+            check=True)
+        yield {"PGHOST": home, "PGPORT": "5432", "PGUSER": "test", "PGDATABASE": "postgres",
+               "PGBIN": str(initdb.parent)}
+
+
+@contextlib.contextmanager
+def postgresql(folder):
+    """A server of such a cluster, with one row in the table "counter"."""
+    with database(folder) as variables:
+        home, programs = variables["PGHOST"], Path(variables["PGBIN"])
         environment = {**os.environ, **variables}
-        with daemon(server, "-D", "data", "-k", home, "-h", "", "-F", cwd=home, env=environment,
-                    **user):
-            wait_until(lambda: run(server.with_name("psql"), "-Xc",
+        with daemon(*AS_A_USER.split(), programs / "postgres", "-D", f"{home}/data", "-k", home,
+                    "-h", "", "-F", env=environment):
+            wait_until(lambda: run(programs / "psql", "-Xc",
                                    "CREATE TABLE counter AS SELECT 0 AS value",
                                    env=environment).returncode == 0)
             yield variables
 
 
 # mpirun listens on every interface, so it gets a network that has only one.
-UNSHARE = ["unshare", "--net", *([] if AS_ROOT else ["--map-root-user"])]
-ON_LOOPBACK = " ".join(UNSHARE) + """ sh -c 'ip link set lo up && exec "$@"' sh"""
+OWN_NETWORK = "unshare --net" + " --map-root-user" * (os.geteuid() != 0)
+ON_LOOPBACK = OWN_NETWORK + """ sh -c 'ip link set lo up && exec "$@"' sh"""
 MPIRUN = ("mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated "
           "--mca oob_tcp_if_include lo --mca pml ob1 --mca btl self,vader")
 
@@ -210,6 +221,5 @@ MPIRUN = ("mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm i
 @contextlib.contextmanager
 def mpi(_):
     need("mpirun"), need("ip")
-    if run(*UNSHARE, "true").returncode != 0:
-        pytest.skip("namespaces cannot be made here")
+    need_namespaces(OWN_NETWORK)
     yield

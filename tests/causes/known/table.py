@@ -1,7 +1,8 @@
 """The jobs that are tests. jobs.py explains the columns."""
 from jobs import Cause, Job
-from surroundings import (MPIRUN, ON_LOOPBACK, client, data, disk, echo_servers, http_servers,
-                          lock_holder, mpi, postgresql, redis, slow_feed)
+from surroundings import (AS_A_USER, MPIRUN, ON_LOOPBACK, client, data, database, disk,
+                          echo_servers, http_servers, lock_holder, mpi, postgresql, redis,
+                          slow_feed)
 
 LOCK, PEER, STRAGGLER = ["lock-contention"], ["slow-peer"], ["straggler"]
 RANKS = {"command": f"{ON_LOOPBACK} {{ais}} {MPIRUN} -n 2 {{program}}", "beside": [mpi]}
@@ -55,6 +56,7 @@ JOBS = [
     Job("rwlock-peer", "rwlock_peer.c", [Cause("peer", "reload", "slow.sock")], LOCK + PEER,
         beside=[echo_servers]),
     Job("held-lock", "held_lock.py", [Cause("sleep", "renew_token")], LOCK),
+    Job("process-lock", "process_lock.py", [Cause("sleep", "upload")], LOCK),
     Job("gil-hog", "gil_hog.py", [Cause("cpu", "hog"), Cause("gil", "read_blocks")],
         ["gil-contention"], ["GIL"], beside=[data]),
 
@@ -64,6 +66,7 @@ JOBS = [
     Job("slow-producer", "slow_producer.c", [Cause("sleep", "produce")]),
     Job("slow-consumer", "slow_consumer.c", [Cause("cpu", "encode")]),
     Job("barrier-turns", "barrier_turns.c", [Cause("sleep", "fetch_halo")]),
+    Job("polled-flag", "polled_flag.py", [Cause("cpu", "convert")], ["gil-contention"]),
     Job("futures", "futures.cpp", [Cause("cpu", "build_index")], STRAGGLER),
     Job("task-pool", "task_pool.cpp", [Cause("sleep", "download")]),
     Job("thread-pool", "thread_pool.py", [Cause("peer", "fetch", "slow.sock")], PEER,
@@ -79,6 +82,8 @@ JOBS = [
     Job("relay", "relay.c", [Cause("cpu", "render")]),
     Job("probes", "probes.py", [Cause("sleep", module="sleep"), Cause("child", "probe")],
         shows=["probe (probes.py"]),
+    Job("polled-child", "polled_child.py", [Cause("cpu", "link_all")]),
+    Job("polled-file", "polled_file.sh", [Cause("cpu", "link_all")]),
     Job("slow-filter", "slow_filter.sh", [Cause("cpu", module="liblzma")], shows=["xz"],
         beside=[data]),
     Job("slow-source", "slow_source.sh", [Cause("sleep", "fetch")]),
@@ -108,6 +113,8 @@ JOBS = [
         beside=[client("redis.sock", b"DEBUG SLEEP 0.04\r\n", 8, b"SHUTDOWN\r\n")]),
     Job("redis-script", "redis_script.sh", [Cause("cpu"), Cause("peer", object="redis.sock")],
         PEER, ["redis"]),
+    Job("postgresql-query", "postgresql_query.sh", [Cause("cpu", module="postgres")], PEER,
+        ["postgres"], command=f"{AS_A_USER} {{ais}} {{program}}", beside=[database]),
     Job("window", "warm_up.py", [Cause("sleep", "poll_folder")], window=WINDOW),
 
     # Healthy
