@@ -26,6 +26,12 @@ ais_id python_push(const struct python *python, struct ais_profile *profile, ais
 bool python_sight_futex(struct subject *subject, const struct task *task, uint64_t futex,
                         struct sighting *sighting);
 
+/*
+ * For a poll whose stack has just been merged. What wakes an event loop may be a heartbeat, so if
+ * the stack ends in a coroutine, that gives the cause.
+ */
+void python_sight_poll(struct subject *subject, int tid, struct sighting *sighting);
+
 /* In the subject's namespace; 0 if the main interpreter's GIL is free, or there is none. */
 int python_gil_holder(struct subject *subject);
 

@@ -85,11 +85,15 @@ void python_take_stack(struct subject *subject, const struct task *task, bool is
     python->stack.count = 0;
 }
 
+static enum cpython_role role_of(const struct python *python, uint32_t script)
+{
+    return script - 1 < python->function_count ? python->functions[script - 1].role : ROLE_NONE;
+}
+
 enum cpython_role python_role_at(const struct python *python, unsigned depth)
 {
-    uint32_t script = depth < python->stack.count ? python->stack.frames[depth].script : 0;
-
-    return script - 1 < python->function_count ? python->functions[script - 1].role : ROLE_NONE;
+    return depth < python->stack.count ? role_of(python, python->stack.frames[depth].script)
+                                       : ROLE_NONE;
 }
 
 uintptr_t python_local_at(struct python *python, unsigned depth, unsigned index)
@@ -149,6 +153,7 @@ static void add_awaits(struct python *python, struct merged *merged)
             add_script(merged, frame);
     }
     merged->next = merged->count ? loop : 0;
+    python->awaiting = merged->count ? merged->frames[0].script : 0;
 }
 
 static bool is_interpreters(const struct python *python, const struct raw_frame *frame)
@@ -194,6 +199,7 @@ size_t python_merge(struct subject *subject, const struct task *task, struct raw
 
     if (!python)
         return count;
+    python->awaiting = 0;
     for (size_t i = 0; i < count; i++)
         is_expected |= is_interpreters(python, &frames[i]);
     python_take_stack(subject, task, is_expected);
@@ -209,4 +215,21 @@ size_t python_merge(struct subject *subject, const struct task *task, struct raw
     interleave(python, &merged, native, count);
     free(native);
     return merged.count;
+}
+
+void python_sight_poll(struct subject *subject, int tid, struct sighting *sighting)
+{
+    struct python *python = subject->python;
+
+    if (!python || !python->awaiting)
+        return;
+
+    int socket = cpython_awaited_socket(&python->reader, &python->awaits);
+
+    if (role_of(python, python->awaiting) == ROLE_SLEEP)
+        *sighting = (struct sighting){AIS_TIME_SLEEP, "event loop's timer", .call = sighting->call};
+    else if (socket >= 0)
+        sight_descriptor(subject, tid, socket, sighting);
+    else if (sighting->cause == AIS_TIME_SLEEP)
+        *sighting = (struct sighting){AIS_TIME_EVENT, "", .call = sighting->call};
 }

@@ -70,6 +70,7 @@ struct python {
 
     uint64_t awaits_spent_ns; /* up to when the searches have used their share of the time */
     struct cpython_awaits awaits;
+    uint32_t awaiting; /* the function of the innermost coroutine, in the latest merge; or 0 */
     struct cpython_reader reader;
     struct script_stack stack;
     struct {
