@@ -2,6 +2,7 @@
 
 The true cause must have most of the critical path. The machine may be crowded, so waits for a CPU
 are left out, unless they are the true cause. A job that computes may also count them as computing.
+The verdict, on the text's first screen, must name the true line.
 """
 import re
 from collections import Counter
@@ -69,9 +70,9 @@ class Grader:
                 return f"the finding {row['id']}: {row['message']}"
         return None
 
-    def missing_from_screen(self):
-        # The first line is the command, which is no answer.
-        screen = " ".join(" ".join(self.outcome.text.splitlines()[1:SCREEN_LINES]).split())
+    def missing_from_verdict(self):
+        screen = "\n".join(self.outcome.text.splitlines()[:SCREEN_LINES])
+        verdict = " ".join("".join(re.findall(r"^Where the .*((?:\n .*)+)", screen, re.M)).split())
         lead = next(filter(self.is_true, self.path))
         places = [place(lead)] if place(lead) in self.true_lines else []
         if self.job.waiter:
@@ -79,7 +80,7 @@ class Grader:
         words = [f"{source}:{line}" for source, line in places]
         words += [word.format(**self.outcome.variables) for word in self.job.shows]
         return [word for word in words
-                if not re.search(re.escape(word) + r"(?!\d)" * word[-1].isdigit(), screen, re.I)]
+                if not re.search(re.escape(word) + r"(?!\d)" * word[-1].isdigit(), verdict, re.I)]
 
     def grade(self):
         if mistake := self.false_finding():
@@ -103,8 +104,8 @@ class Grader:
                                                place(row) in self.idle_lines)
             return Grade(WRONG if misleads else SILENT,
                          f"{share}, and {rival} has {rival_ns / whole_ns:.0%}")
-        if missing := self.missing_from_screen():
-            return Grade(SILENT, f"{share}, but the first screen lacks {', '.join(missing)}")
+        if missing := self.missing_from_verdict():
+            return Grade(SILENT, f"{share}, but the verdict lacks {', '.join(missing)}")
         return Grade(RIGHT, share)
 
 

@@ -38,7 +38,7 @@ class Job:
     source: str
     causes: tuple = ()  # the ways to put the one true cause; none if the job is healthy
     findings: tuple = ()  # those that are true of the cause, and so may lead
-    shows: tuple = ()  # words that the first screen needs, besides the marked lines
+    shows: tuple = ()  # words that the verdict needs, besides the marked lines
     arguments: str = ""
     # In place of the one that follows from the source. {ais} is ais-stats with its options,
     # {program} is what runs the source, and {here} is the set's folder.
@@ -46,7 +46,7 @@ class Job:
     beside: tuple = ()  # from surroundings.py
     window: str = ""  # if set, the job runs on, and these options attach once it makes "ready"
     serves: bool = False  # it waits for clients, which is no cause
-    waiter: bool = True  # the first screen needs the line marked WAITS, if there is one
+    waiter: bool = True  # the verdict needs the line marked WAITS, if there is one
     folder: Path = Path()
 
     def marked(self, mark):

@@ -11,7 +11,8 @@ def beat(): sleep()  # IDLE
 def parse(): pass
 """
 LINES = {"fetch": 1, "main": 2, "beat": 3, "parse": 4}
-SCREEN = "main (job.py:2) waits for fetch (job.py:1)"
+HEAD = "Where the 1.00 s went\n  80%  "
+SCREEN = HEAD + "main (job.py:2) waits for fetch (job.py:1)"
 
 
 def site(function):
@@ -35,9 +36,10 @@ TRUE = [row("sleep", "fetch", 800), row("cpu", "parse", 200)]
     (RIGHT, TRUE, [finding("straggler", "fetch"), finding("small-io", "parse")], SCREEN),
     (SILENT, [], [], SCREEN),
     (SILENT, [row("thread", "main", 900), row("sleep", "fetch", 100)], [], SCREEN),
-    (SILENT, TRUE, [], "fetch (job.py:1)"),
-    (SILENT, TRUE, [], "main (job.py:2) waits for fetch (job.py:12)"),
+    (SILENT, TRUE, [], HEAD + "fetch (job.py:1)"),
+    (SILENT, TRUE, [], HEAD + "main (job.py:2) waits for fetch (job.py:12)"),
     (SILENT, TRUE, [], "\n" * 23 + SCREEN),
+    (SILENT, TRUE, [], HEAD + "idle\n\nTime by line\n  main (job.py:2), fetch (job.py:1)"),
     (WRONG, [row("cpu", "parse", 600), row("sleep", "fetch", 400)], [], SCREEN),
     (WRONG, [row("cpu", "fetch", 900)], [], SCREEN),
     (WRONG, [row("sleep", "fetch", 900, line=4)], [], SCREEN),
@@ -48,7 +50,7 @@ TRUE = [row("sleep", "fetch", 800), row("cpu", "parse", 200)]
 def test_a_slow_job(tmp_path, score, path, findings, text):
     (tmp_path / "job.py").write_text(SOURCE)
     job = Job("job", "job.py", [Cause("sleep", "fetch")], ["straggler"], folder=tmp_path)
-    outcome = Outcome({"critical_path": path, "findings": findings}, f"job.py\n{text}", {})
+    outcome = Outcome({"critical_path": path, "findings": findings}, text, {})
     assert grade(job, outcome).score == score
 
 
