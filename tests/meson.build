@@ -19,6 +19,7 @@ foreach folder : [
   'gpu',
   'report',
   'causes',
+  'verdict',
   'outside',
   'live',
   'html',

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ais-stats/waits.h>
 #include <ais-stats/words.h>
 
 enum {
@@ -12,6 +13,7 @@ enum {
     METER_WIDTH = 35,
     LABEL_WIDTH = 8,
     LEAST_NAME_WIDTH = 24,
+    LINES_FOR_EACH_CAUSE = 16,    /* of the screen */
     NOTE_COLOR = METER_COUNT + 1, /* the meters' pairs come before it */
     MOST_COLUMNS = 1024,
 };
@@ -144,12 +146,10 @@ static void draw_note(int *y, const char *label, const char *text)
 }
 
 /* A sentence loses its end, where a path would lose its middle. */
-static void draw_finding(int *y, const struct ais_finding *finding)
+static void draw_sentence(int *y, const char *label, char *text)
 {
-    char text[MOST_COLUMNS];
     int room = COLS - 1 - LABEL_WIDTH;
 
-    snprintf(text, sizeof(text), "%s: %s", finding->id, finding->message);
     if (room > (int)strlen("...") && (size_t)room < strlen(text)) {
         char *end = text + room - strlen("...");
 
@@ -157,7 +157,37 @@ static void draw_finding(int *y, const struct ais_finding *finding)
             end--;
         memcpy(end, "...", sizeof("..."));
     }
-    draw_note(y, "finding", text);
+    draw_note(y, label, text);
+}
+
+/* The verdict's lines are in order of time. A cause may take two lines, since it ends in its place.
+ */
+static void draw_verdict(int *y, const struct ais_profile *profile)
+{
+    uint64_t elapsed_ns = ais_profile_totals(profile)->elapsed_ns;
+    int left = LINES / LINES_FOR_EACH_CAUSE, top = *y;
+    size_t room = COLS - 1 > LABEL_WIDTH ? (size_t)(COLS - 1 - LABEL_WIDTH) : 0;
+    char text[MOST_COLUMNS];
+
+    for (ais_id id = 1; left && id <= ais_profile_count(profile, AIS_VERDICT); id++) {
+        const struct ais_verdict_line *line = ais_profile_row(profile, AIS_VERDICT, id);
+
+        if (line->idle)
+            continue;
+        if (*y == top) {
+            move((*y)++, 0);
+            put_format(A_BOLD, "Where the %s went", ais_duration(elapsed_ns).text);
+        }
+
+        const char *rest = strlen(line->text) > room ? memrchr(line->text, ' ', room) : NULL;
+
+        snprintf(text, sizeof(text), "%.*s", rest ? (int)(rest - line->text) : MOST_COLUMNS - 1,
+                 line->text);
+        draw_sentence(y, ais_percent(line->time_ns, elapsed_ns).text, text);
+        snprintf(text, sizeof(text), "%s", rest ? rest + 1 : "");
+        draw_sentence(y, "", text);
+        left--;
+    }
 }
 
 static void draw_notes(const struct frame *frame, int *y)
@@ -165,8 +195,11 @@ static void draw_notes(const struct frame *frame, int *y)
     const struct ais_finding *finding = ais_profile_row(frame->interval.whole, AIS_FINDINGS, 1);
     char text[MOST_COLUMNS];
 
-    if (finding)
-        draw_finding(y, finding);
+    draw_verdict(y, frame->interval.whole);
+    if (finding) {
+        snprintf(text, sizeof(text), "%s: %s", finding->id, finding->message);
+        draw_sentence(y, "finding", text);
+    }
     list_gaps(frame->interval.whole, text, sizeof(text));
     draw_note(y, "gaps", text);
     if (frame->capture)

@@ -1,7 +1,7 @@
 /*
  * Which waits held the job up. Most of the time that threads wait is idleness, so waits are put in
  * classes, the likeliest culprits first, and a class is blamed only while those before it leave
- * the elapsed time unexplained.
+ * the elapsed time unexplained. A wait in which the critical path stays for long is never idle.
  */
 #include <stdlib.h>
 
@@ -82,7 +82,9 @@ static enum wait_class class_of(const struct survey *survey, const struct ais_sa
 
 bool sample_is_idle(const struct survey *survey, const struct ais_sample *sample)
 {
-    return class_of(survey, sample) > survey->last_blamed;
+    return class_of(survey, sample) > survey->last_blamed &&
+           count_or_zero(sample->critical_ns) <=
+               ais_profile_totals(survey->profile)->elapsed_ns / 20;
 }
 
 static uint64_t *part_for(struct thread_time *time, enum ais_time_cause cause)

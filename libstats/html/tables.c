@@ -1,4 +1,6 @@
 /* The page's tables: each a list of columns, and rows that are lists of values. */
+#include <ais-stats/waits.h>
+
 #include "base/counts.h"
 #include "export/json_fields.h"
 #include "html/html.h"
@@ -161,7 +163,7 @@ static void write_interfaces(struct json *json, const struct view *view)
 static bool is_listed(unsigned table)
 {
     if (!table_is_core(table))
-        return table_is_summary(table);
+        return table_is_summary(table) && table != AIS_CRITICAL_PATH;
     return table != AIS_FILES && table != AIS_TRANSFERS && table != AIS_LOCATIONS &&
            table != AIS_FRAMES && table != AIS_SAMPLES && table != AIS_POINTS;
 }

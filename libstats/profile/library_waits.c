@@ -207,7 +207,7 @@ static struct library_wait wait_in_call(const struct ais_profile *profile, ais_i
     return found.cause && !calls_back(profile, stack, call) ? found : (struct library_wait){0};
 }
 
-static bool is_openmp(const struct ais_function *function)
+bool function_is_openmp(const struct ais_function *function)
 {
     return function->kind == AIS_FRAME_NATIVE &&
            (has_any_prefix(basename(function->module), openmp_modules) ||
@@ -243,9 +243,10 @@ static struct library_wait wait_in_openmp(const struct ais_profile *profile, ais
 
     for (; step.frame && is_system(step.function); step = step_at(profile, step.caller))
         callee = step.function->kind == AIS_FRAME_MARKER ? callee : step.function->name;
-    if (!is_openmp(step.function) || (callee && !has_any_prefix(callee, waiting_primitives)))
+    if (!function_is_openmp(step.function) ||
+        (callee && !has_any_prefix(callee, waiting_primitives)))
         return (struct library_wait){0};
-    for (; is_openmp(step.function); step = step_at(profile, step.caller)) {
+    for (; function_is_openmp(step.function); step = step_at(profile, step.caller)) {
         entry = step.function->name;
         if (has_any_prefix(entry, openmp_interface))
             break;

@@ -15,6 +15,8 @@ struct library_wait {
 struct library_wait library_wait_at(const struct ais_profile *profile, ais_id stack,
                                     enum ais_time_cause cause);
 
+bool function_is_openmp(const struct ais_function *function);
+
 /* Whether it is one of MPI's or a GPU library's calls that may wait. */
 bool library_call_waits(const struct ais_function *function);
 

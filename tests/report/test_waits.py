@@ -201,30 +201,6 @@ def test_cpu_time_inside_a_call_is_no_computing(report):
     assert (main["total_cpu_ns"], main["total_computing_ns"]) == (800 * MS, 700 * MS)
 
 
-@pytest.mark.parametrize("parent, worker, verdict", [
-    ({"thread": 1000}, {"cpu": 900, "thread": 100}, "are bound by the CPU"),
-    ({"thread": 1000}, {"cpu": 300, "run_queue": 700}, "are bound by the CPU"),
-    ({"child": 1000}, {"cpu": 100, "sleep": 900}, "mostly wait"),
-    ({"child": 1000}, {"cpu": 100, "peer": 900}, "mostly wait"),
-    ({"thread": 1000}, {"cpu": 200, "thread": 800}, None),
-    ({"child": 1000}, {"cpu": 50, "child": 950}, None),
-    ({"child": 1000}, {"cpu": 30}, None),
-    ({"cpu": 990, "child": 10}, {"cpu": 900}, None),
-    ({"sleep": 1000}, {"cpu": 900}, None),
-])
-def test_only_busy_workers_that_were_waited_for_get_a_verdict(report, parent, worker, verdict):
-    profile = timed(parent.get("cpu", 0))
-    profile.thread(**parent)
-    end_ns = START_NS + sum(worker.values()) * MS
-    profile.child(end_ns=end_ns, **{"usage.user_ns": worker["cpu"] * MS})
-    profile.thread(**worker)
-    profile.sample("main", "work", cpu_ms=worker["cpu"])
-    for cause in worker.keys() - {"cpu"}:
-        profile.wait("main", "pause", cause=cause.replace("_", "-"), ms=worker[cause])
-
-    assert re.findall(r"The workers (.*) \(", report(profile)) == [verdict] * bool(verdict)
-
-
 @pytest.mark.parametrize("kinds, stacks", [
     (None, {"app;main;step 100000", "app;main;load;[read];/data/a 50000"}),
     ("io", {"app;main;load;[read];/data/a 50000"}),

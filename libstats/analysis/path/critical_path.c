@@ -82,7 +82,7 @@ static void add_sample(struct rows *rows, ais_id id)
     struct ais_sample *sample = profile_edit(rows->path->profile, AIS_SAMPLES, id);
     const struct charge *charge = &rows->path->charges[id];
 
-    sample->critical_ns = charge->time_ns + charge->woken_ns;
+    sample->critical_ns = charge->time_ns + charge->queued_ns;
     sample->followed_ns = charge->followed_ns;
     if (!sample->critical_ns && !charge->idle_ns)
         return;
@@ -102,7 +102,7 @@ static void add_sample(struct rows *rows, ais_id id)
     add_part(rows, part, (struct lead){0});
     add_part(rows,
              (struct ais_path_part){AIS_TIME_RUN_QUEUE, "", part.location,
-                                    .time_ns = charge->woken_ns, .process = sample->process,
+                                    .time_ns = charge->queued_ns, .process = sample->process,
                                     .sample = id},
              (struct lead){0});
 }
@@ -194,7 +194,7 @@ void critical_path_find(struct ais_profile *profile, const struct survey *survey
     };
 
     if (!path.charges || !path.untold || !histories_build(&path.histories, survey) ||
-        !wakers_open(&path.wakers, profile, &path.histories) || !path_walk(&path) ||
+        !wakers_open(&path.wakers, profile, survey, &path.histories) || !path_walk(&path) ||
         !path_fill_lulls(&path) || !path_follow_locks(&path) || !path_explain_untold(&path) ||
         !add_rows(&path) || !path_write_verdict(profile, survey))
         profile_out_of_memory(profile);

@@ -206,8 +206,7 @@ static void append(struct layout *layout, struct span span, uint64_t length_ns)
     span.start_ns = last ? last->end_ns : history->start_ns;
     span.end_ns = span.start_ns + length_ns;
     if (last)
-        span.awaited_ns =
-            last->awaited_ns + (last->role == SPAN_AWAITING ? span_length_ns(last) : 0);
+        span.awaited_ns = last->awaited_ns + (span_is_busy(last) ? 0 : span_length_ns(last));
     history->spans[history->count++] = span;
     if (span.role == SPAN_AWAITING || span.role == SPAN_ASLEEP)
         link_to_previous(layout, &history->spans[history->count - 1]);
@@ -348,8 +347,7 @@ static uint64_t busy_until(const struct history *history, uint64_t time_ns)
 
     if (!span)
         return 0;
-    return (span->role == SPAN_AWAITING ? span->start_ns : time_ns) - history->start_ns -
-           span->awaited_ns;
+    return (span_is_busy(span) ? time_ns : span->start_ns) - history->start_ns - span->awaited_ns;
 }
 
 uint64_t history_busy_ns(const struct history *history, uint64_t from_ns, uint64_t to_ns)

@@ -14,7 +14,7 @@ enum span_role {
 struct span {
     uint64_t start_ns;
     uint64_t end_ns;
-    uint64_t awaited_ns; /* in the thread's SPAN_AWAITING spans before this one */
+    uint64_t awaited_ns; /* in which the thread was not busy, before this span */
     ais_id sample;
     int32_t waker;     /* as in the log */
     uint32_t previous; /* how many spans back the thread last waited on this stack, or 0 */
@@ -56,12 +56,18 @@ const struct history *history_of_process(const struct histories *histories,
 /* The span that leads up to an instant; NULL if the thread was not alive then. */
 const struct span *history_span_at(const struct history *history, uint64_t time_ns);
 
-/* How long it was alive and not in a SPAN_AWAITING between two instants. */
+/* How long it was alive and busy between two instants. */
 uint64_t history_busy_ns(const struct history *history, uint64_t from_ns, uint64_t to_ns);
 
 static inline uint64_t span_length_ns(const struct span *span)
 {
     return span->end_ns - span->start_ns;
+}
+
+/* Whether the time is known to be the thread's own, rather than spent waiting for another. */
+static inline bool span_is_busy(const struct span *span)
+{
+    return span->role != SPAN_AWAITING && span->role != SPAN_UNTOLD;
 }
 
 static inline const struct span *span_previous(const struct span *span)

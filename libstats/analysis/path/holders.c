@@ -145,6 +145,23 @@ static void drop_own_holds(const struct path *path, const struct use *uses, cons
     }
 }
 
+/* A holder is sampled only while it has a CPU, but it also holds the lock while it waits for one.
+ */
+static void charge_holder(struct path *path, ais_id id, uint64_t time_ns, struct lead lead)
+{
+    const struct ais_sample *sample = ais_profile_row(path->profile, AIS_SAMPLES, id);
+    const struct ais_process *process =
+        ais_profile_row(path->profile, AIS_PROCESSES, sample->process);
+    uint64_t queued_ns = count_or_zero(process->cause_ns[AIS_TIME_RUN_QUEUE]);
+
+    queued_ns = sample->op || sample->cause
+                    ? 0
+                    : count_scaled(time_ns, queued_ns,
+                                   count_sum(queued_ns, process->cause_ns[AIS_TIME_CPU]));
+    path->charges[id].queued_ns += queued_ns;
+    charge_add(&path->charges[id], time_ns - queued_ns, lead);
+}
+
 static void follow_lock(struct path *path, const struct use *first, const struct use *end,
                         const struct hold *holds)
 {
@@ -168,8 +185,8 @@ static void follow_lock(struct path *path, const struct use *first, const struct
         const struct hold *hold = &holds[use->hold];
 
         if (hold->sample)
-            charge_add(&path->charges[hold->sample],
-                       count_scaled(critical_ns, hold->time_ns, held_ns), lead);
+            charge_holder(path, hold->sample, count_scaled(critical_ns, hold->time_ns, held_ns),
+                          lead);
     }
 }
 

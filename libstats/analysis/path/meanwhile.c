@@ -29,16 +29,28 @@ static uint64_t lull_after(const struct lulls *lulls, uint64_t time_ns)
            (low < lulls->path->lull_count ? count_difference(list[low].end_ns, time_ns) : 0);
 }
 
-/* A sleep is a heartbeat's, unless its thread answers clients. */
-static bool is_a_cost(const struct path *path, const struct history *thread,
-                      const struct span *span)
+/* A thread that sleeps and answers no clients. Nobody minds how long it waits for its turn. */
+static bool is_heartbeat(const struct path *path, const struct history *thread)
+{
+    const struct span *span = thread->spans;
+
+    while (span < thread->spans + thread->count && span->role != SPAN_ASLEEP)
+        span++;
+    return span < thread->spans + thread->count && !path->wakers.channels.serves[thread->thread];
+}
+
+static bool is_a_cost(const struct path *path, const struct span *span, bool of_heartbeat)
 {
     const struct ais_sample *sample = ais_profile_row(path->profile, AIS_SAMPLES, span->sample);
 
     if (span->role == SPAN_ASLEEP)
-        return path->wakers.channels.serves[thread->thread] && !*sample->object;
-    return sample && !sample_is_passive(path->profile, sample) &&
-           !sample_is_at_turnstile(path->survey, sample);
+        return !of_heartbeat && !*sample->object;
+    if (!sample ||
+        (of_heartbeat && (span->role == SPAN_LOCKED || sample->cause == AIS_TIME_RUN_QUEUE)))
+        return false;
+    return span->role == SPAN_WORK ||
+           (!sample_is_passive(path->profile, sample) && sample->cause != AIS_TIME_MPI &&
+            !sample_is_at_turnstile(path->survey, sample));
 }
 
 /* Returns the work that was done in lulls, and charges `share_ns` of `whole_ns` of it. */
@@ -50,12 +62,13 @@ static uint64_t visit_work(const struct lulls *lulls, uint64_t share_ns, uint64_
 
     for (size_t i = 0; i < path->histories.count; i++) {
         const struct history *thread = &path->histories.all[i];
+        bool of_heartbeat = is_heartbeat(path, thread);
 
         for (const struct span *span = thread->spans; span < thread->spans + thread->count;
              span++) {
             uint64_t time_ns = lull_after(lulls, span->start_ns) - lull_after(lulls, span->end_ns);
 
-            if (!time_ns || !is_a_cost(path, thread, span))
+            if (!time_ns || !is_a_cost(path, span, of_heartbeat))
                 continue;
             count_add(&work_ns, time_ns);
             if (share_ns) {

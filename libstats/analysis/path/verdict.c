@@ -1,6 +1,7 @@
 /* The critical path as a few sentences: one for each line of the user's, or for each command. */
 #include <stdlib.h>
 
+#include <ais-stats/log.h>
 #include <ais-stats/words.h>
 
 #include "analysis/path/walk.h"
@@ -10,6 +11,8 @@
 #include "symbols/symbolizer.h"
 
 enum {
+    QUEUED_TO_COMPUTING = 20,
+    SHORTEST_RUN_NS = 10 * 1000 * 1000, /* with less, shares are noise */
     MOST_LINES = 8,
     LEAST_PERCENT = 2,
     NOTABLE_COMMAND_PERCENT = 5, /* a briefer one is counted with the others of its program */
@@ -103,7 +106,10 @@ static const char *doing_words(const struct writer *writer, const struct ais_pat
     case AIS_TIME_GIL:
         return "waiting for the GIL";
     case AIS_TIME_UNKNOWN:
-        return sample ? "held up by an unknown cause" : "not recorded";
+        return sample ? "held up by an unknown cause"
+               : ais_profile_count(writer->profile, AIS_LOG) || *part->command
+                   ? "doing something that was not recorded"
+                   : "doing something unknown, since the profile has no log of samples";
     case AIS_TIME_IO:
         verb = calls[sample->op <= AIS_OP_WAIT ? sample->op : AIS_OP_NONE];
         otherwise = sample->op == AIS_OP_WAIT ? "asynchronous I/O" : "files";
@@ -139,6 +145,8 @@ static const char *callee_words(const struct writer *writer, const struct group 
     const struct ais_function *function = ais_profile_row(writer->profile, AIS_FUNCTIONS, callee);
     uint64_t callee_ns = 0, line_ns = 0;
 
+    if (site_of(writer, group->lead->sample).importing)
+        return ", which imports modules";
     if (!function || function_is_nameless(function) ||
         strstr(group->lead->object, function->name) || group->lead->cause == AIS_TIME_SLEEP)
         return "";
@@ -310,11 +318,10 @@ static void count_brief_commands_by_program(const struct writer *writer, struct 
     }
 }
 
-static bool leads(const struct ais_path_part *part, const struct ais_path_part *lead)
+/* The run queue is told as a part of the computing, unless it is nearly all there is. */
+static uint64_t claim_to_lead(const struct ais_path_part *part)
 {
-    if ((part->cause == AIS_TIME_RUN_QUEUE) != (lead->cause == AIS_TIME_RUN_QUEUE))
-        return lead->cause == AIS_TIME_RUN_QUEUE;
-    return part->time_ns > lead->time_ns;
+    return part->cause == AIS_TIME_RUN_QUEUE ? part->time_ns / QUEUED_TO_COMPUTING : part->time_ns;
 }
 
 static size_t make_groups(struct member *members, size_t count, struct group *groups)
@@ -330,7 +337,7 @@ static size_t make_groups(struct member *members, size_t count, struct group *gr
         group->end = member + 1;
         group->time_ns += member->part->time_ns;
         group->queued_ns += member->part->cause == AIS_TIME_RUN_QUEUE ? member->part->time_ns : 0;
-        if (leads(member->part, group->lead))
+        if (claim_to_lead(member->part) > claim_to_lead(group->lead))
             group->lead = member->part;
     }
     return group ? (size_t)(group - groups) + 1 : 0;
@@ -343,10 +350,10 @@ static void write_groups(const struct writer *writer, struct group *groups, size
 
     qsort(groups, count, sizeof(*groups), longest_first);
     for (size_t i = 0; i < count; i++)
-        active_ns += groups[i].lead->idle ? 0 : groups[i].time_ns;
+        active_ns += groups[i].lead->idle || !groups[i].lead->sample ? 0 : groups[i].time_ns;
     for (const struct group *group = groups; group < groups + count && group < groups + MOST_LINES;
          group++) {
-        if (group->time_ns >= active_ns / 100 * LEAST_PERCENT || group == groups)
+        if (group->time_ns > active_ns / 100 * LEAST_PERCENT || group == groups)
             profile_add(writer->profile, AIS_VERDICT,
                         &(struct ais_verdict_line){sentence_of(writer, group), group->time_ns,
                                                    group->lead->idle});
@@ -361,7 +368,7 @@ bool path_write_verdict(struct ais_profile *profile, const struct survey *survey
     struct group *groups = calloc(count + 1, sizeof(*groups));
     bool has_room = members && groups;
 
-    if (has_room) {
+    if (has_room && ais_profile_totals(profile)->elapsed_ns >= SHORTEST_RUN_NS) {
         for (size_t i = 0; i < count; i++)
             members[i] =
                 member_of(&writer, ais_profile_row(profile, AIS_CRITICAL_PATH, (ais_id)i + 1));

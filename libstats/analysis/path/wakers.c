@@ -10,8 +10,10 @@
 #include "analysis/paths.h"
 #include "base/array.h"
 #include "profile/builder.h"
+#include "profile/library_waits.h"
 
 enum {
+    LEAST_UNLOGGED_NS = 1000 * 1000, /* a shorter gap in the log is no wait */
     MOST_LOOKS = 1 << 22,
     MOST_SLEEPS = 4096,           /* that are traced back through one polling loop */
     LEAST_SLEEPS = 3,             /* that make a polling loop */
@@ -76,12 +78,13 @@ static const struct ais_process *process_of(const struct wakers *wakers,
     return ais_profile_row(wakers->profile, AIS_PROCESSES, history->process);
 }
 
-bool wakers_open(struct wakers *wakers, struct ais_profile *profile,
+bool wakers_open(struct wakers *wakers, struct ais_profile *profile, const struct survey *survey,
                  const struct histories *histories)
 {
     size_t bytes = sizeof(struct ranked_history), count = histories->count;
 
     *wakers = (struct wakers){profile,
+                              survey,
                               histories,
                               .by_slot = calloc(count + 1, bytes),
                               .by_end = calloc(count + 1, bytes),
@@ -309,46 +312,63 @@ static void try_channel(struct search *search)
     }
 }
 
+static bool runs_in_openmp(const struct ais_profile *profile, const struct span *span)
+{
+    const struct ais_sample *sample =
+        span ? ais_profile_row(profile, AIS_SAMPLES, span->sample) : NULL;
+    const struct ais_frame *frame =
+        ais_profile_row(profile, AIS_FRAMES, sample ? sample->stack : 0);
+
+    while (frame && !function_is_openmp(location_function(profile, frame->location)))
+        frame = ais_profile_row(profile, AIS_FRAMES, frame->caller);
+    return frame;
+}
+
 /* OpenMP's runtime waits and wakes by itself. Its team are the threads that run its code. */
-static bool runs_in_module(const struct ais_profile *profile, ais_id stack, const char *module)
-{
-    for (const struct ais_frame *frame; (frame = ais_profile_row(profile, AIS_FRAMES, stack));
-         stack = frame->caller) {
-        if (location_function(profile, frame->location)->module == module)
-            return true;
-    }
-    return false;
-}
-
-static const char *runtime_of(const struct ais_profile *profile, ais_id stack)
-{
-    for (const struct ais_frame *frame; (frame = ais_profile_row(profile, AIS_FRAMES, stack));
-         stack = frame->caller) {
-        const char *module = location_function(profile, frame->location)->module;
-
-        if (strstr(base_name(module), "omp"))
-            return module;
-    }
-    return NULL;
-}
-
 static void try_team(struct search *search)
 {
-    const struct ais_profile *profile = search->wakers->profile;
     const struct histories *histories = search->wakers->histories;
-    const char *runtime = runtime_of(profile, search->sample->stack);
-    uint64_t middle_ns = search->until_ns - (search->until_ns - search->wait->start_ns) / 2;
+    uint64_t from_ns = search->wait->start_ns;
     ais_id process = search->waiter->process;
 
     for (size_t i = histories->by_process[process];
-         runtime && i < histories->by_process[process + 1] && may_look(search); i++) {
+         i < histories->by_process[process + 1] && may_look(search); i++) {
         const struct history *thread = &histories->all[i];
-        const struct span *span = history_span_at(thread, middle_ns);
-        const struct ais_sample *sample =
-            span ? ais_profile_row(profile, AIS_SAMPLES, span->sample) : NULL;
+        const struct span *span =
+            history_span_at(thread, search->until_ns - (search->until_ns - from_ns) / 2);
 
-        if (sample && runs_in_module(profile, sample->stack, runtime))
+        if (span && span->role == SPAN_UNTOLD && span > thread->spans)
+            span--;
+        if (runs_in_openmp(search->wakers->profile, span))
             propose_latecomer(search, thread);
+    }
+}
+
+/*
+ * A program that does little but start another, as mpirun does, waits for that one, through
+ * whatever threads and sockets of its own the news may come.
+ */
+static void try_launched(struct search *search)
+{
+    const struct wakers *wakers = search->wakers;
+    const struct history *waiter = search->waiter;
+    size_t end = count_up_to(wakers->by_end, wakers->processes, waiter->process, UINT64_MAX);
+
+    if (!waiter->is_first || wakers->survey->sites[search->sample->stack].is_own ||
+        history_busy_ns(waiter, 0, UINT64_MAX) > (waiter->end_ns - waiter->start_ns) / 2)
+        return;
+    for (size_t i = end;
+         i && i + NEIGHBOURS > end && wakers->by_end[i - 1].group == waiter->process; i--) {
+        const struct history *child = wakers->by_end[i - 1].history;
+        const struct ais_process *process = process_of(wakers, child);
+
+        if (is_eligible(search, child) && !process_is_worker(wakers->profile, process) &&
+            (process->state == AIS_EXITED || process->rank >= 0) &&
+            (process_of(wakers, waiter)->rank < 0 ||
+             process_of(wakers, waiter)->rank != process->rank)) {
+            search->best = (struct waker){child, WAKER_FINISHED};
+            return;
+        }
     }
 }
 
@@ -362,14 +382,31 @@ static void try_all(struct search *search)
         return;
     if (cause == AIS_TIME_CHILD) {
         try_child(search);
-    } else if (starts_with(search->sample->object, "OpenMP")) {
-        try_team(search);
-    } else {
-        try_channel(search);
-        if (cause != AIS_TIME_MPI && !wait->partial &&
-            (cause != AIS_TIME_PEER || *search->sample->object == '['))
-            try_finishers(search, wait->start_ns);
+        return;
     }
+    if (starts_with(search->sample->object, "OpenMP") || search->sample->estimated)
+        try_team(search);
+    if (!search->best.thread)
+        try_channel(search);
+    if (cause == AIS_TIME_MPI || (cause == AIS_TIME_PEER && *search->sample->object != '['))
+        return;
+    if (!wait->partial)
+        try_finishers(search, wait->start_ns);
+    if (cause == AIS_TIME_EVENT &&
+        (!search->best.thread || search->best.thread->process == search->waiter->process))
+        try_launched(search);
+}
+
+/*
+ * A young process does not log its waits for children, and a full log drops most of them. No
+ * wrapper sees a thread sleep in a futex of its own.
+ */
+static void try_unlogged(struct search *search)
+{
+    if (search->waiter->is_first)
+        propose(search, last_child_to_end(search), WAKER_FINISHED, 0);
+    if (!search->best.thread && span_length_ns(search->wait) >= LEAST_UNLOGGED_NS)
+        try_team(search);
 }
 
 struct waker wakers_find(struct wakers *wakers, const struct history *waiter,
@@ -379,9 +416,8 @@ struct waker wakers_find(struct wakers *wakers, const struct history *waiter,
                             ais_profile_row(wakers->profile, AIS_SAMPLES, wait->sample), until_ns};
     unsigned sleeps;
 
-    /* A young process does not log its waits for children, and a full log drops most of them. */
-    if (wait->role == SPAN_UNTOLD && waiter->is_first) {
-        propose(&search, last_child_to_end(&search), WAKER_FINISHED, 0);
+    if (wait->role == SPAN_UNTOLD) {
+        try_unlogged(&search);
     } else if (wait->role == SPAN_AWAITING) {
         try_all(&search);
     } else if (wait->role == SPAN_ASLEEP && wait->exact && !wait->repeated && !wait->partial) {

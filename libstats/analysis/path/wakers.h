@@ -16,6 +16,7 @@ struct waker {
 
 struct wakers {
     const struct ais_profile *profile;
+    const struct survey *survey;
     const struct histories *histories;
     struct channels channels;
     struct ranked_history *by_slot; /* by row of AIS_THREADS, then start */
@@ -26,7 +27,7 @@ struct wakers {
 };
 
 /* False if memory ran out. Close it in either case. */
-bool wakers_open(struct wakers *wakers, struct ais_profile *profile,
+bool wakers_open(struct wakers *wakers, struct ais_profile *profile, const struct survey *survey,
                  const struct histories *histories);
 void wakers_close(struct wakers *wakers);
 

@@ -126,10 +126,9 @@ static void charge_to_latest_work(struct walk *walk, const struct span *span, ui
 {
     const struct span *first = last_link(walk)->thread->spans, *work = span;
 
-    while (work > first && span - work < LONGEST_SEARCH &&
-           (work->role == SPAN_AWAITING || work->role == SPAN_UNTOLD))
+    while (work > first && span - work < LONGEST_SEARCH && !span_is_busy(work))
         work--;
-    if (work->role == SPAN_AWAITING || work->role == SPAN_UNTOLD)
+    if (!span_is_busy(work))
         charge_to_wait(walk, from_ns);
     else
         charge_span(walk, work, from_ns, walk->length);
@@ -145,7 +144,7 @@ static void charge_while_idle(struct walk *walk, const struct span *span, uint64
         charge_to_latest_work(walk, span, from_ns);
     else if (last_link(walk)->woke_ns && walk->now_ns - from_ns <= LONGEST_WAKING_NS &&
              span_length_ns(wait) > walk->now_ns - from_ns)
-        walk->path->charges[wait->sample].woken_ns += advance(walk, from_ns, walk->length - 1);
+        walk->path->charges[wait->sample].queued_ns += advance(walk, from_ns, walk->length - 1);
     else
         charge_to_wait(walk, from_ns);
 }

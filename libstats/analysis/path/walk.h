@@ -14,7 +14,7 @@ struct lead {
 
 struct charge {
     uint64_t time_ns;
-    uint64_t woken_ns;    /* after its wait was over, until the thread ran */
+    uint64_t queued_ns;   /* without a CPU, as after its wait was over */
     uint64_t idle_ns;     /* waiting for work, while no thread had any */
     uint64_t followed_ns; /* as in a sample */
     struct lead lead;

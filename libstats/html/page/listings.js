@@ -124,7 +124,7 @@ function describedColumns(name) {
 }
 
 const OTHER_SECTIONS = [['GPU', /^gpu/], ['Queues', /^queue/],
-  ['Waits', /^(waits|blocked|thread_causes|slowest_calls|holds|peers)$/], ['Counters', /^(counters|gauges|histograms|phases)$/], ['More', /./]];
+  ['Waits', /^(verdict|waits|blocked|thread_causes|slowest_calls|holds|peers)$/], ['Counters', /^(counters|gauges|histograms|phases)$/], ['More', /./]];
 
 function showOtherTables(wanted) {
   const sectionOf = (name) => OTHER_SECTIONS.find(([, pattern]) => pattern.test(name))[0];

@@ -1,4 +1,4 @@
-// The first screen: what ran, where its threads' time went, what to fix and what was not measured.
+// The first screen: what ran, where the time went, what to fix and what was not measured.
 
 function endOf(process) {
   if (process.state === 'exited') return `exited ${process.exit_code ?? ''}`;
@@ -52,6 +52,18 @@ function threadTime() {
     legend(parts.map(([label, ns, colour, isEstimated]) => [`${isEstimated ? '~' : ''}${percent(ns / whole)} ${label}`.replace('~<', '<'), `var(--${colour})`])));
 }
 
+// Idleness is no cost, so it comes last however long it was.
+function verdict() {
+  const lines = [false, true].flatMap((idle) => rowsOf('verdict').filter((line) => line.idle === idle));
+  if (!lines.length) return null;
+  return element('div.card.verdict',
+    element('b', `Where the ${duration(totals.elapsed_ns)} went`),
+    lines.map(({ text, time_ns: ns, idle }) =>
+      element(idle ? 'p.dim' : 'p',
+        styled(element('span', percent(ns / totals.elapsed_ns)), { 'background-size': `${(100 * ns) / totals.elapsed_ns}% 3px` }),
+        element('span', text))));
+}
+
 // To the millisecond however late, as a selection or a cut needs it.
 const instant = (ns) => (ns < 1e9 ? duration(ns) : `${(ns / 1e9).toFixed(3)} s`);
 
@@ -76,6 +88,7 @@ function showOverview() {
     element('h1', command),
     element('p.dim', first && !data.merged && element(`span.${tone}`, `${endOf(first)} \u00b7 `), facts.join(' \u00b7 ')),
     data.failures && element('p.bad', data.failures),
+    verdict(),
     element('div.cards',
       card('Elapsed', duration(totals.elapsed_ns), 'by the wall clock'),
       card('CPU time', duration(totals.cpu_ns), `user ${duration(totals.usage.user_ns)}, system ${duration(totals.usage.system_ns)}`),
