@@ -92,6 +92,15 @@ def page(browser, tmp_path):
     assert browser.get_log("browser") == []
 
 
+def test_the_verdict_heads_the_page(page):
+    elapsed_ns = report("-o", page.path, built("verdict/handoff"), "pipe")["totals"]["elapsed_ns"]
+    page.open()
+    heading = re.fullmatch(r"Where the ([\d.]+) (m?s) went", page.texts("header .verdict b")[0])
+    assert float(heading[1]) * {"ms": 1e6, "s": 1e9}[heading[2]] == pytest.approx(elapsed_ns, 0.01)
+    assert any(re.fullmatch(r"\d+%consume .* which is sleeping in produce \(handoff.c:\d+\)", line)
+               for line in page.texts("header .verdict p"))
+
+
 def test_a_real_run_leads_with_its_finding(page, tmp_path):
     (tmp_path / "input").write_bytes(bytes(4 << 20))
     run(AIS_STATS, "-o", page.path, "dd", "if=input", "of=/dev/null", "bs=16", cwd=tmp_path)

@@ -76,6 +76,7 @@ def test_waits_and_blocked_threads_have_panes(terminal, start):
     target = start(PYTHON, "-c", script, env=preloaded(), stdout=subprocess.PIPE)
     target.stdout.readline()
     terminal.command(AIS_STATS, "--watch", "-p", target.pid)
+    terminal.wait_for(r"Where the [\d.]+ m?s went\n\d+% +sleeping in nap \(<string>:2\)")
     terminal.wait_for(rf"WAITS \(.*% +0 +sleep  nap "
                       rf".*BLOCKED THREADS \(1\)\s+{target.pid} .* sleep")
 
