@@ -54,7 +54,7 @@ static bool piece_of_entry(const struct survey *survey, const struct ais_log_ent
     const struct ais_sample *sample = ais_profile_row(survey->profile, AIS_SAMPLES, entry->sample);
 
     /* CPU time inside a call or a wait is a part of that. */
-    if (!sample || entry->kind > AIS_LOG_WAIT ||
+    if (!sample || !sample->process || entry->kind > AIS_LOG_WAIT ||
         (entry->kind == AIS_LOG_CPU && (sample->op || sample->cause)))
         return false;
 

@@ -16,6 +16,8 @@ static bool could_be_on_path(const struct path *path, const struct ais_sample *s
         ais_profile_row(path->profile, AIS_PROCESSES, sample->process);
     const struct ais_function *function = frame_function(path->profile, sample->stack);
 
+    if (!process)
+        return false;
     return count_or_zero(process->threads) <= 1 ||
            (function && function->kind == AIS_FRAME_MARKER && !sample->cause &&
             !sample_is_passive(path->profile, sample));
