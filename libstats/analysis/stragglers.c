@@ -103,6 +103,8 @@ static bool thread_peer(const struct ais_profile *profile, ais_id id, struct pee
     const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, thread->process);
     uint64_t storage_ns = count_sum(thread->read.time_ns, thread->write.time_ns);
     uint64_t bytes = count_sum(thread->read.bytes, thread->write.bytes);
+    /* Spinning in a wait is no work. */
+    uint64_t cpu_ns = count_difference(thread->cpu_ns, count_or_zero(thread->call_cpu_ns));
 
     *peer = (struct peer){.team = thread->process,
                           .role = thread->name,
@@ -110,10 +112,9 @@ static bool thread_peer(const struct ais_profile *profile, ais_id id, struct pee
                           .process = thread->process,
                           /* A timer or a watchdog outlives the workers, but moves no data. */
                           .lifetime_ns = bytes ? thread->thread_ns : 0,
-                          .cpu_ns = thread->cpu_ns,
+                          .cpu_ns = cpu_ns,
                           .bytes = bytes,
-                          .busy_ns = count_or_zero(thread->cpu_ns) > storage_ns ? thread->cpu_ns
-                                                                                : storage_ns};
+                          .busy_ns = count_or_zero(cpu_ns) > storage_ns ? cpu_ns : storage_ns};
     return process && thread->threads == 1 && thread->tid != process->pid;
 }
 
@@ -272,6 +273,8 @@ static void measure_mpi(const struct ais_profile *profile, struct peer *ranks, s
         struct peer *rank = bsearch(&key, ranks, count, sizeof(key), by_run);
         uint64_t mpi_ns = rank ? time_of_cause(profile, id, AIS_TIME_MPI) : 0;
 
+        if (mpi_ns)
+            rank->cpu_ns = count_difference(rank->cpu_ns, thread->call_cpu_ns);
         if (!rank || mpi_ns < rank->mpi_ns)
             continue;
         rank->mpi_ns = mpi_ns;

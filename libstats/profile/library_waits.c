@@ -239,7 +239,7 @@ static struct library_wait wait_of_entry(const char *name)
 static struct library_wait wait_in_openmp(const struct ais_profile *profile, ais_id stack)
 {
     struct step step = step_at(profile, stack);
-    const char *callee = NULL, *entry = NULL;
+    const char *callee = NULL, *entry = "";
 
     for (; step.frame && is_system(step.function); step = step_at(profile, step.caller))
         callee = step.function->kind == AIS_FRAME_MARKER ? callee : step.function->name;

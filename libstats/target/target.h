@@ -30,13 +30,13 @@ struct ais_target {
     struct ais_target_options options;
     bool everyone;   /* all of the user's processes, rather than one tree */
     bool files_only; /* segments that were named, rather than a tree that is searched */
+    bool names_jit;  /* a launch asks its Java processes for their perf maps */
     uint64_t run_id; /* of a launch; else 0 */
     uid_t user;      /* whose processes these are */
     struct ais_run run;
     char host[HOST_NAME_MAX + 1];
     char *program; /* that was launched */
     char *environment[6 + JIT_SETTINGS];
-    bool names_jit;
 
     struct member *members;
     struct member **last;

@@ -16,7 +16,7 @@ enum {
 
 struct entry {
     const struct ais_blocked *thread;
-    bool involved; /* it waits for a lock's holder, or is one */
+    bool involved; /* it waits for ranks, a GPU or a lock's holder, or is that holder */
 };
 
 /* Threads with the same stack and cause. */
@@ -206,7 +206,8 @@ static size_t fold(const struct ais_profile *profile, struct entry *entries, ais
         ais_id holder = blocked_holder(profile, thread);
 
         entries[id - 1].thread = thread;
-        if (thread->cause != AIS_TIME_LOCK)
+        if (thread->cause != AIS_TIME_LOCK && thread->cause != AIS_TIME_MPI &&
+            thread->cause != AIS_TIME_GPU)
             continue;
         entries[id - 1].involved = true;
         if (holder)

@@ -2,6 +2,7 @@
  * A stand-in for a GPU's driver, which is stripped. As the real ones do, it spins, yields or
  * sleeps, and its entry points leave by tail calls.
  */
+#include <limits.h>
 #include <poll.h>
 #include <sched.h>
 
@@ -18,8 +19,8 @@ static __attribute__((noinline)) int await_device(int way)
 
     if (way == 0)
         compute(BUSY_MS);
-    while (way == HUNG)
-        compute(1);
+    if (way == HUNG)
+        compute(INT_MAX);
     while (nanoseconds(CLOCK_MONOTONIC) < end)
         way == 1 ? sched_yield() : poll(NULL, 0, 100);
     return 0;

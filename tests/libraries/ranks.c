@@ -49,6 +49,13 @@ static void write_together(void)
     MPI_File_close(&file);
 }
 
+static void wait_for_sleepers(void)
+{
+    if (rank != 1)
+        usleep(800 * 1000);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 static long long meet_often(void)
 {
     long long waited = 0;
@@ -65,7 +72,7 @@ static long long meet_often(void)
         TIMED(waited, MPI_Send(&in, 1, MPI_INT, 0, 0, MPI_COMM_WORLD));
     if (rank == 0)
         TIMED(waited, MPI_Recv(&out, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, &status)); /* recv */
-    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    MPI_Ibcast(&in, 1, MPI_INT, 1, MPI_COMM_WORLD, &request);
     TIMED(waited, MPI_Wait(&request, MPI_STATUS_IGNORE));
     solve();
     return waited;
@@ -81,6 +88,8 @@ int main(int count, char **words)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (strcmp(mode, "operator") == 0)
         reduce_slowly();
+    else if (strcmp(mode, "early") == 0)
+        wait_for_sleepers();
     else if (strcmp(mode, "file") == 0)
         write_together();
     else

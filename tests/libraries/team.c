@@ -2,6 +2,7 @@
 #include <omp.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "timed.h"
 
@@ -60,6 +61,16 @@ static void at_critical(void)
     }
 }
 
+static void with_sleepers(void)
+{
+#pragma omp parallel num_threads(4)
+    {
+        compute(20);
+        if (omp_get_thread_num() != 1)
+            usleep(2 * LATE_MS * 1000);
+    }
+}
+
 static __attribute__((noinline)) void task(void)
 {
     compute(10);
@@ -86,6 +97,8 @@ int main(int count, char **words)
         at_end();
     else if (strcmp(mode, "critical") == 0)
         at_critical();
+    else if (strcmp(mode, "early") == 0)
+        with_sleepers();
     else
         with_tasks();
     printf("%lld\n", waited);

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import AIS_STATS, conda, need, report, run
+from harness import AIS_STATS, built, conda, need, report, run
 from sampled import assert_accounted_for
 from waiting import HERE, about, line_of, longest, place, total, waits_in
 
@@ -18,6 +18,11 @@ def open_mpi(yields=0):
             "--mca", "plm", "isolated", "--mca", "oob_tcp_if_include", "lo",
             "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
             "--mca", "mpi_yield_when_idle", yields]
+
+
+def ranks_program():
+    program = built("libraries/ranks")
+    return program if program.exists() else pytest.skip("Open MPI's headers are not installed")
 
 
 def hydra():
@@ -56,7 +61,7 @@ def test_each_wait_is_on_its_line_and_each_rank_has_its_own_time(compiled, libra
         program = compiled("gcc", "ranks.c", f"-I{mpich()}/include", f"-L{mpich()}/lib", "-lmpi",
                            f"-Wl,-rpath,{mpich()}/lib")
     else:
-        launcher, program = open_mpi(int(library == "yielding")), compiled(need("mpicc"), "ranks.c")
+        launcher, program = open_mpi(int(library == "yielding")), ranks_program()
     profile = job(launcher, program, "compute", ranks=ranks)
 
     for call in "Barrier", "Allreduce", "Recv", "Finalize":
@@ -77,9 +82,9 @@ def test_each_wait_is_on_its_line_and_each_rank_has_its_own_time(compiled, libra
     assert re.search(r"rank +elapsed +CPU +file I/O +in MPI", text)
 
 
-def test_a_rank_that_sleeps_is_found_in_a_merge_and_in_a_cut(compiled):
+def test_a_rank_that_sleeps_is_found_in_a_merge_and_in_a_cut():
     on_loopback(*open_mpi(), "-n", 2, AIS_STATS, "-o", "%r.rprof",
-                compiled(need("mpicc"), "ranks.c"), "sleep")
+                ranks_program(), "sleep")
     merged = report("--read", "0.rprof", "1.rprof")
     assert place(assert_rank_1_is_waited_for(merged)) == line_of("ranks.c", "asleep")
 
@@ -91,18 +96,23 @@ def test_a_rank_that_sleeps_is_found_in_a_merge_and_in_a_cut(compiled):
             total(waits_in(whole, "mpi", call)), rel=0.05)
 
 
-def test_even_ranks_have_no_straggler(compiled):
-    assert not stragglers(job(open_mpi(), compiled(need("mpicc"), "ranks.c"), "even"))
+def test_even_ranks_have_no_straggler():
+    assert not stragglers(job(open_mpi(), ranks_program(), "even"))
 
 
-def test_the_programs_own_operator_is_work(compiled):
-    profile = job(open_mpi(), compiled(need("mpicc"), "ranks.c"), "operator")
+def test_a_rank_that_spins_while_the_others_sleep_is_no_straggler():
+    profile = job(open_mpi(), ranks_program(), "early", ranks=3)
+    assert not [row for row in stragglers(profile) if row["message"].startswith("Rank 1")]
+
+
+def test_the_programs_own_operator_is_work():
+    profile = job(open_mpi(), ranks_program(), "operator")
     combine = profile.function("combine")
     assert combine["total_computing_ns"] == combine["total_cpu_ns"] == about(200e6)
 
 
-def test_the_writes_of_a_collective_stay_io(compiled):
-    profile = job(open_mpi(), compiled(need("mpicc"), "ranks.c"), "file")
+def test_the_writes_of_a_collective_stay_io():
+    profile = job(open_mpi(), ranks_program(), "file")
     path = str(Path("shared").resolve())
     assert profile.file(path)["write"]["bytes"] == 64 << 20
     assert {row["cause"] for row in profile["waits"] if row["object"] == path} <= {"io", "lock"}

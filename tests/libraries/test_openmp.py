@@ -35,3 +35,7 @@ def test_a_wait_is_on_the_programs_line(compiled, compiler, policy, mode, cause,
 def test_tasks_that_run_in_a_barrier_are_work(compiled, compiler):
     task = team(compiled, compiler, "tasks", SPINNING).function("task")
     assert task["total_computing_ns"] == task["total_cpu_ns"] == about(400e6)
+
+
+def test_a_thread_that_spins_while_the_others_sleep_is_no_straggler(compiled):
+    assert "straggler" not in team(compiled, "clang", "early", SPINNING).ids("findings")
