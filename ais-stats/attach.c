@@ -37,8 +37,10 @@ static bool begin(struct following *following)
         !sampler_open(options, following->target, &following->sampler) ||
         !live_open(options, &following->live))
         return false;
+    if (options->immediately && !options->duration_ns)
+        return true;
     /* A target that has ended has no window, only its whole life. */
-    if (options->duration_ns && !ais_target_poll(following->target))
+    if (!ais_target_poll(following->target) && options->duration_ns)
         return succeeded(ais_target_snapshot(following->target, &following->baseline));
     return true;
 }

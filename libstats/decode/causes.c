@@ -8,11 +8,6 @@
 #include "rprof/sampling.h"
 #include "rprof/waits.h"
 
-enum {
-    /* Before a reader's first look, and after its last. */
-    UNWATCHED_NS = 200 * 1000 * 1000,
-};
-
 struct wait_sums {
     uint64_t waited_ns[RPROF_TIME_CAUSES];
     uint64_t sampled_ns[RPROF_TIME_CAUSES];
@@ -108,50 +103,11 @@ static void add_unsampled_waits(struct decoder *decoder, bool estimated)
     }
 }
 
-static uint64_t unexplained_ns(const struct ais_profile *profile, ais_id id)
-{
-    const struct ais_thread *thread = ais_profile_row(profile, AIS_THREADS, id);
-    uint64_t explained_ns = time_between(thread->call_cpu_ns, thread->cpu_ns);
-
-    for (unsigned i = 0; i < 2 * RPROF_TIME_CAUSES; i++) {
-        struct ais_thread_cause key = {id, i / 2, i % 2};
-        const struct ais_thread_cause *row = ais_profile_row(
-            profile, AIS_THREAD_CAUSES, profile_find(profile, AIS_THREAD_CAUSES, &key));
-
-        count_add(&explained_ns, row ? row->recorded_ns : 0);
-    }
-    return time_between(explained_ns, thread->thread_ns);
-}
-
-/* A thread that sleeps in an inline futex takes no tick. The reader's looks say how often it did.
- */
-static void add_sighted_futexes(struct decoder *decoder, const struct sighted_thread *seen)
-{
-    struct ais_thread_cause row = {decoded_thread(decoder, seen->writer), AIS_TIME_THREAD, true};
-    struct ais_sample key = {decoder->process, .cause = AIS_TIME_THREAD, .estimated = true};
-    uint64_t most_ns = 2 * seen->futex_ns + UNWATCHED_NS;
-
-    if (!row.thread || !seen->futex_ns)
-        return;
-    row.recorded_ns = count_scaled(unexplained_ns(decoder->profile, row.thread), seen->futex_ns,
-                                   seen->blocked_ns);
-    row.recorded_ns = row.recorded_ns < most_ns ? row.recorded_ns : most_ns;
-    if (!row.recorded_ns)
-        return;
-    profile_add(decoder->profile, AIS_THREAD_CAUSES, &row);
-    if (decoder->symbolizer)
-        add_unsampled(decoder, key, row.recorded_ns);
-}
-
 void decode_causes(struct decoder *decoder)
 {
-    const struct sightings *seen = decoder->owner->sightings;
-
     if (!decode_has_causes(decoder))
         return;
     add_cpu_in_calls(decoder);
-    for (size_t i = 0; seen && !decoder->owner->shared_key && i < seen->thread_count; i++)
-        add_sighted_futexes(decoder, &seen->threads[i]);
     if (decoder->symbolizer) {
         add_unsampled_waits(decoder, false);
         add_unsampled_waits(decoder, true);

@@ -11,22 +11,13 @@ enum {
     MOST_SIGHTED_FILES = 64,
 };
 
-/* Each look stands for the time since the one before. */
-struct sighted_thread {
-    rprof_ref writer;
-    uint64_t blocked_ns; /* while it was in no wrapper */
-    uint64_t futex_ns;   /* of which in a futex */
-};
-
 struct sighted_file {
     char *path;
     uint64_t resident_bytes; /* the most that its mappings had at once */
 };
 
 struct sightings {
-    struct cpu_limits limits; /* known once host_cpus is positive */
-    struct sighted_thread *threads;
-    size_t thread_count;
+    struct cpu_limits limits;   /* known once host_cpus is positive */
     struct sighted_file *files; /* the largest */
     size_t file_count;
 };

@@ -5,7 +5,22 @@
 
 enum {
     KEPT_CALL_SITES = 256,
+    FOOTPRINT_FRAMES = 8,
 };
+
+/*
+ * The innermost return addresses of a call. While the kernel computes for that call they stay in
+ * place, and the thread's next call of a function overwrites one.
+ */
+struct footprint {
+    ais_id row;
+    unsigned count;
+    uint64_t slots[FOOTPRINT_FRAMES];
+    uint64_t addresses[FOOTPRINT_FRAMES];
+};
+
+struct footprint footprint_of(const struct raw_stack *stack);
+bool footprint_is_intact(const struct footprint *footprint, const struct subject *subject);
 
 struct call_sites {
     struct {

@@ -290,8 +290,10 @@ int subject_sight(struct subject *subject, const struct task *task, struct raw_s
 
     const struct system_call *known = find_system_call(call->number);
 
-    unwind_blocked(subject, task->tid,
-                   (struct position){call->pc - (call->number != NO_SYSTEM_CALL), call->sp}, stack);
+    if (subject->symbolizer)
+        unwind_blocked(subject, task->tid,
+                       (struct position){call->pc - (call->number != NO_SYSTEM_CALL), call->sp},
+                       stack);
     if (known) {
         sight_call(subject, task, known, stack, sighting);
     } else if (call->number != NO_SYSTEM_CALL) {

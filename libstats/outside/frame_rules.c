@@ -5,6 +5,7 @@
 
 #include "base/index.h"
 #include "outside/subject.h"
+#include "rprof/names.h"
 #include "symbols/unwinding.h"
 
 enum {
@@ -45,6 +46,28 @@ static struct frame_rule from_cfa(int32_t offset)
         RULE_EXPRESSION, 2, {{DW_OP_call_frame_cfa}, {DW_OP_plus_uconst, 0, offset}}};
 }
 
+/* The goroutine that called one of these is not waiting for it, and may be running elsewhere. */
+static bool leaves_goroutine(struct subject *subject, const struct frame_rules *rules)
+{
+    ais_id stack =
+        subject_push(subject, subject->profile, 0, &(struct raw_frame){rules->pc}, rules->region);
+    const struct ais_frame *frame = ais_profile_row(subject->profile, AIS_FRAMES, stack);
+    const struct ais_function *function =
+        frame ? location_function(subject->profile, frame->location) : NULL;
+
+    return !function || starts_with(function->name, "runtime.mcall") ||
+           starts_with(function->name, "runtime.morestack");
+}
+
+/* Its frame pointer leads to the other stack. */
+static void describe_switch(struct frame_rules *rules)
+{
+    rules->exist = rules->switches_stack = true;
+    rules->cfa = (struct frame_rule){RULE_EXPRESSION, 1, {{DW_OP_bregx, FP_REGISTER, 16}}};
+    rules->return_address = from_cfa(-8);
+    rules->fp = from_cfa(-16);
+}
+
 /* Frame pointers alone would skip the caller of a function that has no frame. */
 static void describe_go_frame(struct frame_rules *rules, const struct go_frame *frame)
 {
@@ -72,8 +95,11 @@ static void look_up(struct subject *subject, struct frame_rules *rules)
 
     if (symbolizer_go_frame(subject->symbolizer, subject->profile, subject->code.pid, &code,
                             rules->pc, &go)) {
+        go.is_outermost |= go.switches_stack && leaves_goroutine(subject, rules);
         if (go.is_outermost || !go.switches_stack)
             describe_go_frame(rules, &go);
+        else
+            describe_switch(rules);
         return;
     }
 

@@ -37,6 +37,7 @@ struct frame_rules {
     uint32_t region;
     bool exist;
     bool is_signal;
+    bool switches_stack; /* its caller, if it has one, is on another */
     struct frame_rule cfa;
     struct frame_rule return_address;
     struct frame_rule fp;

@@ -48,7 +48,7 @@ static const char *variable_at(const struct subject *subject, uint64_t address)
 static void name_object(const struct subject *subject, struct sighting *sighting,
                         enum ais_time_cause cause, const char *sort, uint64_t address)
 {
-    const char *variable = variable_at(subject, address);
+    const char *variable = subject->symbolizer ? variable_at(subject, address) : NULL;
 
     sighting->cause = cause;
     sighting->object = variable ? profile_format(subject->profile, "%s %s", sort, variable)

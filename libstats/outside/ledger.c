@@ -48,29 +48,40 @@ static void add_to_log(struct ledger *ledger, struct ais_log_entry entry)
     log_keep_budget(ledger->rows);
 }
 
-static void log_wait(struct ledger *ledger, struct account *account)
+void ledger_end_wait(struct ledger *ledger, uint32_t account)
 {
-    add_to_log(ledger, account->wait);
-    account->wait = (struct ais_log_entry){0};
+    struct ais_log_entry *wait = &ledger_account(ledger, account)->wait;
+
+    add_to_log(ledger, *wait);
+    *wait = (struct ais_log_entry){0};
 }
 
-uint32_t ledger_new_account(struct ledger *ledger)
+/* The first thread's stays its own, and threads that share a writer share an account. */
+static bool may_take_over(const struct ledger *ledger, uint32_t number, rprof_ref writer)
 {
-    /* The first thread's stays its own. */
-    for (uint32_t number = 2; ledger->count >= OWN_ACCOUNTS && number <= ledger->count; number++) {
-        struct account *account = ledger_account(ledger, number);
+    const struct account *account = ledger_account(ledger, number);
 
-        if (account->ended_ns) {
-            log_wait(ledger, account);
-            account->ended_ns = 0;
-            account->threads++;
+    return account->ended_ns && account->writer == writer &&
+           (writer || (number > 1 && ledger->count >= OWN_ACCOUNTS));
+}
+
+uint32_t ledger_new_account(struct ledger *ledger, rprof_ref writer)
+{
+    for (uint32_t number = 1; number <= ledger->count; number++) {
+        if (may_take_over(ledger, number, writer)) {
+            ledger_end_wait(ledger, number);
+            ledger_account(ledger, number)->ended_ns = 0;
+            ledger_account(ledger, number)->threads++;
             return number;
         }
     }
     if (!array_grow(&ledger->accounts, ledger->count, sizeof(*ledger->accounts)))
         return 0;
     ledger->accounts[ledger->count] = (struct account){
-        .threads = 1, .ruler = hash_mix(now_on(CLOCK_MONOTONIC), ledger->count) >> 16};
+        .writer = writer,
+        .threads = 1,
+        .ruler = hash_mix(now_on(CLOCK_MONOTONIC), ledger->count) >> 16,
+    };
     return ++ledger->count;
 }
 
@@ -157,14 +168,9 @@ void ledger_begin_wait(struct ledger *ledger, ais_id row, uint64_t time_ns, uint
 {
     struct ais_log_entry entry = add(ledger, row, kind_of_wait(ledger, row), 1, time_ns, end_ns);
 
-    if (!row)
-        return;
-
-    struct account *account = ledger_account(ledger, entry.thread);
-
-    log_wait(ledger, account);
-    account->wait = entry;
-    account->wait.length_ns = time_ns;
+    entry.length_ns = time_ns;
+    if (row)
+        ledger_account(ledger, entry.thread)->wait = entry;
 }
 
 void ledger_extend_wait(struct ledger *ledger, uint32_t account, uint64_t time_ns, uint64_t end_ns)

@@ -8,11 +8,15 @@
 
 #include "outside/stacks.h"
 #include "profile/samples.h"
+#include "rprof/segment.h"
 
 /* A thread, with the ended threads whose place it took. */
 struct account {
     int tid; /* in its own namespace */
     char name[32];
+    rprof_ref writer; /* 0 if it has no agent */
+    bool is_measured; /* by that, so that only the waits which bypass it are here */
+    uint64_t sightings;
     uint64_t threads;
     uint64_t thread_ns;
     uint64_t cpu_ns;
@@ -34,7 +38,7 @@ bool ledger_open(struct ledger *ledger);
 void ledger_close(struct ledger *ledger);
 
 /* The number, from 1, of an account for a new thread; 0 if memory ran out. */
-uint32_t ledger_new_account(struct ledger *ledger);
+uint32_t ledger_new_account(struct ledger *ledger, rprof_ref writer);
 
 static inline struct account *ledger_account(const struct ledger *ledger, uint32_t number)
 {
@@ -54,9 +58,10 @@ void ledger_add_cpu(struct ledger *ledger, ais_id row, uint64_t cpu_ns, uint64_t
 /* For time that is spread over many short waits. */
 void ledger_add_waiting(struct ledger *ledger, ais_id row, uint64_t time_ns, uint64_t end_ns);
 
-/* For one wait, which is logged when the account's next begins. */
+/* For one wait, which is logged when it is ended. */
 void ledger_begin_wait(struct ledger *ledger, ais_id row, uint64_t time_ns, uint64_t end_ns);
 void ledger_extend_wait(struct ledger *ledger, uint32_t account, uint64_t time_ns, uint64_t end_ns);
+void ledger_end_wait(struct ledger *ledger, uint32_t account);
 
 /* Others waited for `lock` while its holder spent time as in that row. */
 void ledger_add_hold(struct ledger *ledger, const char *lock, ais_id row, uint64_t time_ns,
@@ -64,7 +69,8 @@ void ledger_add_hold(struct ledger *ledger, const char *lock, ais_id row, uint64
 
 /*
  * Adds threads, causes, samples, holds, files, peers and the log to a process of `profile`.
- * `is_shared` if that row stands for many processes.
+ * `stacks` is from stacks_name(); NULL leaves samples out. `is_shared` if the process's row stands
+ * for many.
  */
-void ledger_describe(const struct ledger *ledger, const struct subject *subject,
-                     struct ais_profile *profile, ais_id process, bool is_shared);
+void ledger_describe(const struct ledger *ledger, const ais_id *stacks, struct ais_profile *profile,
+                     ais_id process, bool is_shared);

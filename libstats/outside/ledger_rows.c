@@ -14,65 +14,142 @@
 /* A thread that vanishes this shortly before its process ends was ended with it. */
 #define LAST_MOMENT (100 * MILLISECOND)
 
+/* Before a reader's first look at a process that has the agent, and after its last. */
+#define UNWATCHED_TIME (200 * MILLISECOND)
+/* Any thread is met in a call that has no wrapper now and then, which explains nothing. */
+#define LEAST_BYPASS (10 * MILLISECOND)
+
+enum {
+    LEAST_SIGHTINGS = 2,
+};
+
+/* Where an account's time goes. Of `seen_ns` of its waits, `granted_ns` are counted. */
+struct destination {
+    ais_id thread;
+    uint64_t seen_ns;
+    uint64_t granted_ns;
+};
+
 struct transfer {
     const struct ledger *ledger;
     struct ais_profile *profile;
     ais_id process;
-    /* The profile's ids, by the ledger's. */
-    ais_id *stacks;
-    ais_id *threads;
+    /* By the ledger's numbers. */
+    const ais_id *stacks;
+    struct destination *accounts;
     ais_id *samples;
     ais_id *holds;
 };
 
-/* That of an agent which the process had before an exec, and which has counted its lifetime. */
-static ais_id agents_thread(const struct transfer *transfer, ais_id first_own, int tid)
+/* The row that an agent gave it, now or before an exec; or 0. Such rows end at `last`. */
+static ais_id agents_thread(const struct transfer *transfer, ais_id last,
+                            const struct account *account)
 {
-    for (ais_id id = first_own - 1; id; id--) {
-        const struct ais_thread *thread = ais_profile_row(transfer->profile, AIS_THREADS, id);
+    ais_id id = profile_find(transfer->profile, AIS_THREADS,
+                             &(struct ais_thread){transfer->process, account->writer});
 
-        if (thread->process != transfer->process)
-            break;
-        if (thread->tid == tid)
-            return id;
-    }
-    return 0;
+    for (const struct ais_thread *thread;
+         !id && (thread = ais_profile_row(transfer->profile, AIS_THREADS, last)) &&
+         thread->process == transfer->process;
+         last--)
+        id = thread->tid == account->tid ? last : 0;
+    return id;
+}
+
+static ais_id add_own_thread(const struct transfer *transfer, uint32_t number, bool is_shared)
+{
+    const struct account *account = ledger_account(transfer->ledger, number);
+    struct ais_process *process = profile_edit(transfer->profile, AIS_PROCESSES, transfer->process);
+    struct ais_thread row = {
+        .process = transfer->process,
+        .slot = is_shared ? 0 : 2 * number - 1, /* an agent's are even */
+        .tid = is_shared ? -1 : account->tid,
+        .name = account->name,
+        .threads = account->threads,
+        .thread_ns = account->thread_ns,
+        .cpu_ns = account->cpu_ns,
+        .io_wait_ns = AIS_UNKNOWN,
+    };
+
+    memset(&row.read, 0xff, sizeof(row.read));
+    memset(&row.write, 0xff, sizeof(row.write));
+    memset(&row.metadata, 0xff, sizeof(row.metadata));
+    count_add(&process->thread_ns, account->thread_ns);
+    return profile_add(transfer->profile, AIS_THREADS, &row);
 }
 
 static void add_threads(struct transfer *transfer, bool is_shared)
 {
     struct ais_profile *profile = transfer->profile;
     struct ais_process *process = profile_edit(profile, AIS_PROCESSES, transfer->process);
-    ais_id first_own = ais_profile_count(profile, AIS_THREADS) + 1;
+    ais_id last = ais_profile_count(profile, AIS_THREADS);
     uint64_t threads = 0;
 
     for (uint32_t number = 1; number <= transfer->ledger->count; number++) {
         const struct account *account = ledger_account(transfer->ledger, number);
-        ais_id id = process->outside ? 0 : agents_thread(transfer, first_own, account->tid);
-        struct ais_thread row = {
-            .process = transfer->process,
-            .slot = is_shared ? 0 : 2 * number - 1, /* an agent's are even */
-            .tid = is_shared ? -1 : account->tid,
-            .name = account->name,
-            .threads = account->threads,
-            .thread_ns = account->thread_ns,
-            .cpu_ns = account->cpu_ns,
-            .io_wait_ns = AIS_UNKNOWN,
-        };
+        ais_id id = process->outside ? 0 : agents_thread(transfer, last, account);
+        struct ais_thread *thread = profile_edit(profile, AIS_THREADS, id);
 
-        memset(&row.read, 0xff, sizeof(row.read));
-        memset(&row.write, 0xff, sizeof(row.write));
-        memset(&row.metadata, 0xff, sizeof(row.metadata));
-        if (id)
-            count_add(&((struct ais_thread *)profile_edit(profile, AIS_THREADS, id))->cpu_ns,
-                      account->cpu_ns);
-        else
-            count_add(&process->thread_ns, account->thread_ns);
-        transfer->threads[number] = id ?: profile_add(profile, AIS_THREADS, &row);
+        if (id && !account->writer)
+            count_add(&thread->cpu_ns, account->cpu_ns);
+        else if (id && !account->is_measured && thread->cpu_ns < account->cpu_ns)
+            thread->cpu_ns = account->cpu_ns;
+        else if (!id && !account->writer)
+            id = add_own_thread(transfer, number, is_shared);
+        transfer->accounts[number].thread = id;
         threads += account->threads;
     }
     if (threads > process->threads)
         process->threads = threads;
+}
+
+static uint64_t unexplained_ns(const struct ais_profile *profile, ais_id id)
+{
+    const struct ais_thread *thread = ais_profile_row(profile, AIS_THREADS, id);
+
+    if (!thread || thread->call_cpu_ns == AIS_UNKNOWN)
+        return 0;
+
+    uint64_t explained_ns = count_difference(thread->cpu_ns, thread->call_cpu_ns);
+
+    for (unsigned i = 0; i < 2 * AIS_TIME_UNKNOWN; i++) {
+        struct ais_thread_cause key = {id, i / 2, i % 2};
+        const struct ais_thread_cause *row = ais_profile_row(
+            profile, AIS_THREAD_CAUSES, profile_find(profile, AIS_THREAD_CAUSES, &key));
+
+        count_add(&explained_ns, row ? row->recorded_ns : 0);
+    }
+    return count_difference(thread->thread_ns, explained_ns);
+}
+
+/* Beside an agent, looks share out only the time that it has left unexplained. */
+static void grant_time(struct transfer *transfer)
+{
+    const struct ledger *ledger = transfer->ledger;
+
+    for (ais_id id = ais_profile_count(ledger->rows, AIS_SAMPLES); id; id--) {
+        const struct ais_sample *sample = ais_profile_row(ledger->rows, AIS_SAMPLES, id);
+
+        transfer->accounts[sample->process].seen_ns += sample->io_ns + sample->wait_ns;
+    }
+    for (uint32_t number = 1; number <= ledger->count; number++) {
+        const struct account *account = ledger_account(ledger, number);
+        struct destination *to = &transfer->accounts[number];
+        uint64_t most_ns = 2 * to->seen_ns + UNWATCHED_TIME;
+
+        to->granted_ns = to->seen_ns;
+        if (!account->is_measured || !to->seen_ns)
+            continue;
+        to->granted_ns = unexplained_ns(transfer->profile, to->thread);
+        to->granted_ns = to->granted_ns < most_ns ? to->granted_ns : most_ns;
+        if (to->granted_ns < LEAST_BYPASS || account->sightings < LEAST_SIGHTINGS)
+            to->thread = 0;
+    }
+}
+
+static uint64_t granted(const struct destination *to, uint64_t time_ns)
+{
+    return count_scaled(time_ns, to->granted_ns, to->seen_ns);
 }
 
 /* Only the time of the calls is known. */
@@ -116,12 +193,15 @@ static void add_sample(struct transfer *transfer, ais_id id)
         *(const struct ais_sample *)ais_profile_row(transfer->ledger->rows, AIS_SAMPLES, id);
     uint32_t number = row.process;
     const struct account *account = ledger_account(transfer->ledger, number);
-    struct ais_thread *thread = profile_edit(profile, AIS_THREADS, transfer->threads[number]);
+    const struct destination *to = &transfer->accounts[number];
+    struct ais_thread *thread = profile_edit(profile, AIS_THREADS, to->thread);
 
-    if (!row.cpu_ns && !row.io_ns && !row.wait_ns)
+    row.io_ns = granted(to, row.io_ns);
+    row.wait_ns = granted(to, row.wait_ns);
+    if (!to->thread || !(row.cpu_ns || row.io_ns || row.wait_ns))
         return;
     row.process = transfer->process;
-    row.stack = transfer->stacks[row.stack];
+    row.stack = transfer->stacks ? transfer->stacks[row.stack] : 0;
     row.file = add_file(transfer, &row);
     if (library_wait_relabel(profile, &row) && row.cpu_ns) {
         row.wait_ns = row.cpu_ns;
@@ -130,11 +210,11 @@ static void add_sample(struct transfer *transfer, ais_id id)
     row.side_thread = (row.op || row.cause) && number > 1;
     row.abandoned = process->state != AIS_RUNNING && account->wait.sample == id &&
                     account->wait.end_ns + LAST_MOMENT > process->end_ns;
-    transfer->samples[id] = profile_add(profile, AIS_SAMPLES, &row);
+    transfer->samples[id] = transfer->stacks ? profile_add(profile, AIS_SAMPLES, &row) : 0;
     process->samples += row.op ? row.cpu_ns / PERF_INTERVAL_NS : row.count;
     process->sampled_cpu_ns += row.cpu_ns;
 
-    struct ais_thread_cause part = {transfer->threads[number], sample_cause(profile, &row), true,
+    struct ais_thread_cause part = {to->thread, sample_cause(profile, &row), true,
                                     row.io_ns + row.wait_ns};
 
     if (part.cause != AIS_TIME_CPU)
@@ -157,7 +237,9 @@ static void add_hold(struct transfer *transfer, ais_id id)
 
 static void add_entry(const struct transfer *transfer, struct ais_log_entry entry)
 {
-    entry.thread = transfer->threads[entry.thread];
+    if (entry.kind == AIS_LOG_IO || entry.kind == AIS_LOG_WAIT)
+        entry.weight = granted(&transfer->accounts[entry.thread], entry.weight);
+    entry.thread = transfer->accounts[entry.thread].thread;
     entry.sample = transfer->samples[entry.sample];
     entry.hold = transfer->holds[entry.hold];
     if (!entry.weight || !(entry.sample || entry.hold))
@@ -191,8 +273,8 @@ static void add_log(const struct transfer *transfer)
     log_keep_budget(transfer->profile);
 }
 
-void ledger_describe(const struct ledger *ledger, const struct subject *subject,
-                     struct ais_profile *profile, ais_id process, bool is_shared)
+void ledger_describe(const struct ledger *ledger, const ais_id *stacks, struct ais_profile *profile,
+                     ais_id process, bool is_shared)
 {
     ais_id samples = ais_profile_count(ledger->rows, AIS_SAMPLES);
     ais_id holds = ais_profile_count(ledger->rows, AIS_HOLDS);
@@ -200,25 +282,24 @@ void ledger_describe(const struct ledger *ledger, const struct subject *subject,
         ledger,
         profile,
         process,
-        stacks_name(&ledger->stacks, subject, profile),
-        calloc((size_t)ledger->count + 1, sizeof(ais_id)),
+        stacks,
+        calloc((size_t)ledger->count + 1, sizeof(struct destination)),
         calloc((size_t)samples + 1, sizeof(ais_id)),
         calloc((size_t)holds + 1, sizeof(ais_id)),
     };
 
-    if (transfer.stacks && transfer.threads && transfer.samples && transfer.holds &&
-        profile_is_whole(ledger->rows)) {
+    if (transfer.accounts && transfer.samples && transfer.holds && profile_is_whole(ledger->rows)) {
         add_threads(&transfer, is_shared);
+        grant_time(&transfer);
         for (ais_id id = 1; id <= samples; id++)
             add_sample(&transfer, id);
-        for (ais_id id = 1; id <= holds; id++)
+        for (ais_id id = 1; stacks && id <= holds; id++)
             add_hold(&transfer, id);
         add_log(&transfer);
     } else {
         profile_out_of_memory(profile);
     }
-    free(transfer.stacks);
-    free(transfer.threads);
+    free(transfer.accounts);
     free(transfer.samples);
     free(transfer.holds);
 }

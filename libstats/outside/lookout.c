@@ -1,78 +1,73 @@
 #include "outside/lookout.h"
 
-#include <inttypes.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 #include "base/array.h"
 #include "base/clocks.h"
+#include "base/counts.h"
+#include "outside/wall_clock.h"
 #include "proc/proc.h"
 #include "rprof/io.h"
+#include "symbols/elf_file.h"
 
 enum {
     FIRST_LOOK_NS = 100 * 1000 * 1000, /* into a process's life */
     LIMITS_PERIOD_NS = 1000 * 1000 * 1000,
 };
 
-static int by_writer(const void *left, const void *right)
+/* Without cgo, Go's runtime starts its threads and takes its signals by itself. */
+static bool is_pure_go(const struct elf_file *file)
 {
-    return compare_numbers(((const struct sighted_thread *)left)->writer,
-                           ((const struct sighted_thread *)right)->writer);
+    static const char import[] = "pthread_create";
+    struct elf_section section = {0};
+    struct elf_bytes names = elf_file_bytes(file, ".dynstr");
+
+    return elf_file_section(file, ".go.buildinfo", &section) &&
+           !(names.size && memmem(names.bytes, names.size, import, sizeof(import)));
 }
 
-static struct sighted_thread *thread_of(struct sightings *seen, rprof_ref writer)
+static void notice_program(struct lookout *lookout, int pid)
 {
-    struct sighted_thread key = {writer}, *found = NULL;
+    struct elf_file file;
+    struct stat status;
+    char path[32];
 
-    if (seen->thread_count)
-        found = bsearch(&key, seen->threads, seen->thread_count, sizeof(key), by_writer);
-    if (found || !array_grow(&seen->threads, seen->thread_count, sizeof(key)))
-        return found;
-    for (found = seen->threads + seen->thread_count++;
-         found > seen->threads && found[-1].writer > writer; found--)
-        *found = found[-1];
-    *found = key;
-    return found;
-}
-
-/* The file starts with the number of the call, -1 in a fault, or else "running". */
-static void look_at_thread(struct sightings *seen, int pid, rprof_ref writer, uint32_t tid,
-                           uint64_t span_ns)
-{
-    char name[32], text[32], *end;
-
-    snprintf(name, sizeof(name), "task/%" PRIu32 "/syscall", tid);
-    if (proc_read(pid, name, text, sizeof(text)) <= 0)
+    snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+    if (stat(path, &status) != 0 || status.st_ino == lookout->program)
         return;
-
-    long call = strtol(text, &end, 10);
-    struct sighted_thread *thread = end != text && call >= 0 ? thread_of(seen, writer) : NULL;
-
-    if (thread) {
-        thread->blocked_ns += span_ns;
-        thread->futex_ns += call == SYS_futex ? span_ns : 0;
-    }
+    lookout->program = status.st_ino;
+    if (!elf_file_open(&file, open(path, O_RDONLY | O_CLOEXEC), &status))
+        return;
+    lookout->is_bypassed = is_pure_go(&file);
+    elf_file_close(&file);
 }
 
-static void look_at_threads(struct sightings *seen, int pid, struct segment *segment,
-                            uint64_t span_ns)
+static void look_at_threads(struct lookout *lookout, struct segment *segment)
 {
-    struct snapshot *snapshot;
-    struct rprof_writer writer;
+    lookout->clock->wrappers.segment = segment;
+    lookout->clock->bypasses_agent = lookout->is_bypassed && lookout->clock->subject.symbolizer;
+    wall_clock_look(lookout->clock);
+}
 
-    /* In another PID namespace its threads have other ids. */
-    if (segment_header(segment)->owner.pid != (uint32_t)pid ||
-        snapshot_take_only(segment, RPROF_WRITERS, &snapshot) != AIS_OK)
-        return;
-    for (struct cursor at = {0};
-         snapshot_next(snapshot, RPROF_WRITERS, &at, &writer, sizeof(writer));) {
-        if (writer.state == RPROF_WRITER_ACTIVE && !writer.call_start_ns)
-            look_at_thread(seen, pid, at.ref, writer.tid, span_ns);
-    }
-    snapshot_free(snapshot);
+/* Most programs make all their calls through the agent, and need only a rare look to show that. */
+static bool needs_many_looks(const struct lookout *lookout)
+{
+    const struct wall_clock *clock = lookout->clock;
+
+    return clock && clock->subject.symbolizer &&
+           (lookout->is_bypassed || clock->sighted_ns + SECOND / 2 > clock->looked_ns);
+}
+
+bool lookout_look(struct lookout *lookout, struct segment *segment)
+{
+    if (!needs_many_looks(lookout))
+        return false;
+    look_at_threads(lookout, segment);
+    return true;
 }
 
 static bool may_have_mappings(struct segment *segment)
@@ -164,17 +159,21 @@ static void look_at_files(struct sightings *seen, int pid)
     free_files(&now);
 }
 
-void lookout_poll(struct lookout *lookout, int pid, struct segment *segment)
+void lookout_poll(struct lookout *lookout, int pid, struct segment *segment,
+                  struct symbolizer *symbolizer)
 {
     uint64_t now_ns = now_on(CLOCK_MONOTONIC);
+    bool is_young = now_on(CLOCK_REALTIME) < segment_header(segment)->realtime_ns + FIRST_LOOK_NS;
 
-    if (now_on(CLOCK_REALTIME) < segment_header(segment)->realtime_ns + FIRST_LOOK_NS)
+    if (!proc_is_usable())
         return;
-    if (now_ns >= lookout->threads_due_ns) {
-        look_at_threads(&lookout->sightings, pid, segment,
-                        lookout->threads_seen_ns ? now_ns - lookout->threads_seen_ns
-                                                 : FIRST_LOOK_NS);
-        lookout->threads_seen_ns = now_ns;
+    notice_program(lookout, pid);
+    if (!lookout->clock && (lookout->is_bypassed || !is_young))
+        lookout->clock = wall_clock_new(pid, symbolizer, is_young ? now_ns : 0);
+    if (is_young)
+        return;
+    if (lookout->clock && now_ns >= lookout->threads_due_ns && !needs_many_looks(lookout)) {
+        look_at_threads(lookout, segment);
         lookout->threads_due_ns = pace_next_ns(now_ns);
     }
     if ((now_ns = now_on(CLOCK_MONOTONIC)) >= lookout->files_due_ns) {
@@ -191,8 +190,28 @@ void lookout_poll(struct lookout *lookout, int pid, struct segment *segment)
     }
 }
 
+void lookout_describe(struct lookout *lookout, struct ais_profile *profile, ais_id process)
+{
+    const struct ais_process *row = ais_profile_row(profile, AIS_PROCESSES, process);
+
+    if (!row || !lookout->clock || !(lookout->clock->sighted_ns || lookout->is_bypassed))
+        return;
+
+    uint64_t agents_ns = row->sampled_cpu_ns;
+
+    wall_clock_describe(lookout->clock, profile, process, false);
+    if (row->sampled_cpu_ns == agents_ns)
+        return;
+
+    struct ais_sample key = {process, symbolizer_push_marker(profile, 0, MARKER_UNSAMPLED)};
+    struct ais_sample *unsampled =
+        profile_edit(profile, AIS_SAMPLES, profile_find(profile, AIS_SAMPLES, &key));
+
+    unsampled->cpu_ns = count_difference(unsampled->cpu_ns, row->sampled_cpu_ns - agents_ns);
+}
+
 void lookout_free(struct lookout *lookout)
 {
-    free(lookout->sightings.threads);
+    wall_clock_free(lookout->clock);
     free_files(&lookout->sightings);
 }

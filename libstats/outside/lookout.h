@@ -3,15 +3,26 @@
 
 #include "decode/sightings.h"
 #include "segment/segment.h"
+#include "symbols/symbolizer.h"
 
+/* Starts zeroed. */
 struct lookout {
     struct sightings sightings;
-    uint64_t threads_seen_ns; /* all on CLOCK_MONOTONIC */
-    uint64_t threads_due_ns;
+    struct wall_clock *clock; /* for the time that bypasses the agent */
+    uint64_t program;         /* the inode */
+    bool is_bypassed;         /* the agent sees next to nothing of it */
+    uint64_t threads_due_ns;  /* all on CLOCK_MONOTONIC */
     uint64_t files_due_ns;
     uint64_t limits_due_ns;
 };
 
-/* Does what is due. A short process costs nothing. */
-void lookout_poll(struct lookout *lookout, int pid, struct segment *segment);
+/* Does what is due. A short process costs next to nothing. `symbolizer` may be NULL. */
+void lookout_poll(struct lookout *lookout, int pid, struct segment *segment,
+                  struct symbolizer *symbolizer);
+
+/* Looks at its threads if they bypass the agent just now, and returns whether they do. */
+bool lookout_look(struct lookout *lookout, struct segment *segment);
+
+/* After the segment has been decoded. */
+void lookout_describe(struct lookout *lookout, struct ais_profile *profile, ais_id process);
 void lookout_free(struct lookout *lookout);

@@ -25,6 +25,8 @@ stats_sources += files(
   'subject.c',
   'unwind.c',
   'wall_clock.c',
+  'watched_thread.c',
+  'wrappers.c',
 )
 stats_sources += cpython_sources
 stats_args += '-DCPYTHON_MEMORY="outside/python_memory.h"'

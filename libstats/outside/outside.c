@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/clocks.h"
 #include "base/counts.h"
 #include "outside/descriptors.h"
 #include "outside/wall_clock.h"
@@ -10,6 +11,8 @@ struct outside {
     struct descriptors descriptors;
     struct symbolizer *symbolizer;
     struct wall_clock *clock;
+    struct cpu_limits limits;
+    uint64_t limits_due_ns; /* on CLOCK_MONOTONIC */
     /* What the process had used before the time that is counted. */
     uint64_t earlier_cpu_ns;
     uint64_t earlier_system_ns;
@@ -20,7 +23,7 @@ struct outside *outside_open(int pid, struct symbolizer *symbolizer)
     struct outside *outside = calloc(1, sizeof(*outside));
 
     if (outside)
-        *outside = (struct outside){{pid}, symbolizer};
+        *outside = (struct outside){{pid}, symbolizer, .limits = {-1, -1, -1}};
     return outside;
 }
 
@@ -45,11 +48,26 @@ struct wall_clock *outside_sampler(struct outside *outside, const struct ais_usa
     return outside->clock = wall_clock_new(outside->descriptors.pid, outside->symbolizer, born_ns);
 }
 
+struct cpu_limits outside_limits(const struct outside *outside)
+{
+    return outside->limits;
+}
+
 void outside_poll(struct outside *outside)
 {
+    uint64_t now_ns = now_on(CLOCK_MONOTONIC);
+
     descriptors_poll(&outside->descriptors);
-    if (outside->clock)
-        wall_clock_drain(outside->clock);
+    if (!outside->clock)
+        return;
+    wall_clock_drain(outside->clock);
+    if (now_ns < outside->limits_due_ns)
+        return;
+
+    struct cpu_limits limits = cpu_limits_of(outside->descriptors.pid);
+
+    outside->limits = limits.cpus > 0 ? limits : outside->limits;
+    outside->limits_due_ns = now_ns + SECOND;
 }
 
 /* An earlier image that had the agent may have left such a row, which this replaces. */

@@ -16,6 +16,9 @@ void outside_close(struct outside *outside);
 struct wall_clock *outside_sampler(struct outside *outside, const struct ais_usage *usage,
                                    uint64_t born_ns);
 
+/* As last seen. */
+struct cpu_limits outside_limits(const struct outside *outside);
+
 /* Takes what is new. Call it now and then, and once more before the process is reaped. */
 void outside_poll(struct outside *outside);
 

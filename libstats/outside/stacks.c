@@ -78,7 +78,8 @@ ais_id *stacks_name(const struct stacks *stacks, const struct subject *subject,
             push(&stacks->frames[caller - 1], subject, profile, ids);
         ids[i + 1] = push(&stacks->frames[i], subject, profile, ids);
     }
-    ids[0] = symbolizer_push_marker(profile, 0, MARKER_UNSAMPLED);
+    if (subject->symbolizer)
+        ids[0] = symbolizer_push_marker(profile, 0, MARKER_UNSAMPLED);
     return ids;
 }
 

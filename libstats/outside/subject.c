@@ -124,12 +124,22 @@ const struct task *subject_task(const struct subject *subject, int inner_tid)
     return NULL;
 }
 
+static bool is_agent(struct mapped_code code)
+{
+    return starts_with(base_name(code.path), "libais-agent.so");
+}
+
+bool subject_is_agent(struct subject *subject, uint64_t address)
+{
+    return is_agent(code_map_code(&subject->code, code_map_find(&subject->code, address)));
+}
+
 ais_id subject_push(const struct subject *subject, struct ais_profile *profile, ais_id caller,
                     const struct raw_frame *frame, uint32_t region)
 {
     struct mapped_code code = code_map_code(&subject->code, region);
 
-    if (starts_with(base_name(code.path), "libais-agent.so"))
+    if (is_agent(code))
         return caller;
     return symbolizer_push_mapped(subject->symbolizer, profile, subject->code.pid, caller, &code,
                                   frame->address);

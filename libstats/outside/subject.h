@@ -14,8 +14,8 @@
 /* Starts zeroed, but for the first three. */
 struct subject {
     int pid;
-    struct ais_profile *profile; /* for the frames and texts of what is seen */
-    struct symbolizer *symbolizer;
+    struct ais_profile *profile;   /* for the frames and texts of what is seen */
+    struct symbolizer *symbolizer; /* NULL leaves out stacks and the names of variables */
 
     struct task *tasks;
     size_t count;
@@ -86,6 +86,9 @@ void sight_select(struct subject *subject, int tid, struct sighting *sighting);
 void sight_epoll(struct subject *subject, int tid, struct sighting *sighting);
 void sight_futex(struct subject *subject, const struct task *task, const struct raw_stack *stack,
                  struct sighting *sighting);
+
+/* Whether the code at that address is the agent's. */
+bool subject_is_agent(struct subject *subject, uint64_t address);
 
 /* Pushes a frame onto a stack of `profile`. `region` is that of its address when it was read. */
 ais_id subject_push(const struct subject *subject, struct ais_profile *profile, ais_id caller,

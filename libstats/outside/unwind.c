@@ -2,7 +2,7 @@
  * Of a blocked thread's registers the kernel shows only sp and pc. Code that is built with frame
  * pointers needs a third, unless a callee has saved it. Where none has, the stack is searched for
  * the return address, which is believed if a call precedes it and the walk from there reaches the
- * thread's first frame.
+ * thread's first frame. The same search leads out of code that has no unwinding tables, as musl's.
  */
 #include "outside/unwind.h"
 
@@ -18,6 +18,7 @@ enum {
     PROLOGUE_BYTES = 64,
     WINDOW_BYTES = 8192,
     SEARCHED_BYTES = 256 * 1024,
+    NEAR_BYTES = 1024,
     MOST_STEPS = 16 * RAW_STACK_FRAMES, /* those of the searches too */
 };
 
@@ -33,6 +34,7 @@ struct walk {
     struct position at;
     unsigned steps;
     unsigned chained; /* steps in a row by frame pointers */
+    bool has_rules;   /* the latest frame had */
     bool ran_out;     /* of the copy */
     const uint8_t *window;
     uint64_t window_start;
@@ -44,7 +46,7 @@ static bool read_stack(struct walk *walk, uint64_t address, uint64_t *word)
 {
     if (walk->window_bytes < WORD || address - walk->window_start > walk->window_bytes - WORD) {
         if (!walk->buffer) {
-            walk->ran_out |= address > walk->window_start;
+            walk->ran_out |= walk->has_rules && address > walk->window_start;
             return false;
         }
         if (!address)
@@ -108,7 +110,10 @@ static enum step step_by_rules(struct walk *walk, const struct frame_rules *rule
     /* An epilogue's rules go on naming the slot that it has just popped. */
     if (evaluate(walk, &rules->fp, caller.sp) - 1 >= walk->at.sp - 1)
         restore(walk, &rules->fp, caller.sp, &caller.fp);
-    if (!caller.pc || !caller.sp || (caller.sp < lowest && !rules->is_signal))
+    if (rules->switches_stack && !code_map_find(&walk->subject->code, caller.pc))
+        return STEP_OUTERMOST;
+    if (!caller.pc || !caller.sp ||
+        (caller.sp < lowest && !rules->is_signal && !rules->switches_stack))
         return STEP_FAILED;
     caller.pc -= !rules->is_signal;
     walk->at = caller;
@@ -149,6 +154,7 @@ static enum step follow(struct walk *walk)
 
         const struct frame_rules *rules = frame_rules_at(walk->subject, region, pc);
 
+        walk->has_rules = rules;
         step = rules ? step_by_rules(walk, rules) : step_by_record(walk, walk->at.fp);
         stack->frames[stack->count++] =
             (struct raw_frame){pc, step == STEP_TAKEN ? walk->at.sp : 0};
@@ -266,33 +272,60 @@ static bool are_left_over(const struct walk *walk, size_t first, uint64_t functi
     return false;
 }
 
+/*
+ * A libc without tables also starts the thread, so no walk reaches its first frame. There it must
+ * do that the frames from `first` on lead from call to call, and back into such code.
+ */
+static bool lead_back_to_libc(struct walk *walk, size_t first)
+{
+    const struct raw_stack *stack = walk->stack;
+
+    if (walk->has_rules || stack->count < first + 2)
+        return false;
+
+    uint64_t pc = stack->frames[first].address;
+
+    if (!frame_rules_at(walk->subject, code_map_find(&walk->subject->code, pc), pc))
+        return false;
+    for (size_t i = first + 1; i < stack->count; i++) {
+        if (call_before(walk->subject, stack->frames[i].address + 1, 0) == NO_CALL)
+            return false;
+    }
+    return true;
+}
+
 /* Earlier calls leave their return addresses among a function's variables, so those are skipped. */
-static enum step search(struct walk *walk, uint64_t stack_base)
+static enum step search(struct walk *walk, uint64_t bytes)
 {
     struct subject *subject = walk->subject;
     struct position lost = walk->at;
+    bool lacks_rules = !walk->has_rules;
     uint64_t function = function_at(subject, lost.pc), word;
     uint64_t start = lost.sp + local_bytes(subject, function, lost.pc);
-    /* Past the base lies another thread's stack. */
-    uint64_t end = stack_base - lost.sp < SEARCHED_BYTES ? stack_base : lost.sp + SEARCHED_BYTES;
     size_t depth = walk->stack->count;
 
-    for (uint64_t slot = start; slot < end && read_stack(walk, slot, &word); slot += WORD) {
-        walk->chained = 0;
+    for (uint64_t slot = start; slot < lost.sp + bytes && read_stack(walk, slot, &word);
+         slot += WORD) {
         if (!code_map_find(&subject->code, word - 1) ||
-            call_before(subject, word, function) == NO_CALL ||
-            step_by_record(walk, slot - WORD) != STEP_TAKEN)
+            call_before(subject, word, function) == NO_CALL)
             continue;
+        walk->at = (struct position){word - 1, slot + WORD, lost.fp};
+        walk->chained = 1;
+        if (slot > lost.sp)
+            read_stack(walk, slot - WORD, &walk->at.fp);
 
         enum step step = follow(walk);
+        bool is_sound = step != STEP_FAILED || (lacks_rules && slot - start < NEAR_BYTES &&
+                                                lead_back_to_libc(walk, depth));
 
-        if (step != STEP_FAILED && !are_left_over(walk, depth, function)) {
+        if (is_sound && !are_left_over(walk, depth, function)) {
             walk->stack->frames[depth - 1].cfa = slot + WORD;
+            walk->stack->estimated = true;
             return step;
         }
-        walk->at = lost;
         walk->stack->count = depth;
     }
+    walk->ran_out = false;
     return STEP_FAILED;
 }
 
@@ -321,8 +354,10 @@ void unwind_blocked(struct subject *subject, int tid, struct position from, stru
     enum step step = begin(&walk);
 
     if (step == STEP_FAILED && stack->count) {
-        step = search(&walk, subject_stack_base(subject, tid));
-        stack->estimated = step != STEP_FAILED;
+        /* Past the base lies another thread's stack. */
+        uint64_t left = subject_stack_base(subject, tid) - walk.at.sp;
+
+        step = search(&walk, left < SEARCHED_BYTES ? left : SEARCHED_BYTES);
     }
     finish(&walk, step);
 }
@@ -332,6 +367,9 @@ void unwind_copy(struct subject *subject, struct position from, const void *copy
 {
     struct walk walk = {
         subject, stack, from, .window = copy, .window_start = from.sp, .window_bytes = bytes};
+    enum step step = begin(&walk);
 
-    finish(&walk, begin(&walk));
+    if (step == STEP_FAILED && stack->count && !walk.has_rules && !walk.ran_out)
+        step = search(&walk, NEAR_BYTES);
+    finish(&walk, step);
 }

@@ -13,6 +13,7 @@
 #include "outside/call_sites.h"
 #include "outside/ledger.h"
 #include "outside/perf_events.h"
+#include "outside/wrappers.h"
 
 struct wall_clock {
     struct subject subject;
@@ -25,7 +26,12 @@ struct wall_clock {
     uint64_t looked_ns;    /* on the same; 0 before the first look */
     uint64_t epoch_ns;     /* what to add to that clock for the time of day */
     uint64_t other_cpu_ns; /* the process's CPU time that is no living thread's */
+    uint64_t sighted_ns;   /* when a look last found a new wait */
     unsigned refusals;     /* threads that could not be read */
+
+    /* Set these before each look at a process that has the agent. */
+    struct wrappers wrappers;
+    bool bypasses_agent; /* it starts threads and makes its calls by itself */
 };
 
 /* NULL if memory ran out. */

@@ -17,7 +17,8 @@
 
 enum {
     STATUS_BYTES = 16384,
-    PROCESSOR_FIELD = 39, /* of stat */
+    SYSTEM_TIME_FIELD = 15, /* of stat */
+    PROCESSOR_FIELD = 39,
 };
 
 #define LONGEST_VISITS (100 * MILLISECOND)
@@ -173,7 +174,8 @@ static uint64_t last_run_ns(int pid, int tid)
     return milliseconds * MILLISECOND + rest_ns;
 }
 
-static int last_cpu(int pid, int tid)
+/* -1 if it is gone. */
+static long long stat_field(int pid, int tid, int number)
 {
     char text[1280];
 
@@ -181,9 +183,16 @@ static int last_cpu(int pid, int tid)
 
     const char *at = strrchr(text, ')');
 
-    for (int field = 2; at && field < PROCESSOR_FIELD; field++)
+    for (int field = 2; at && field < number; field++)
         at = strchr(at + 1, ' ');
-    return at ? atoi(at) : -1;
+    return at ? atoll(at) : -1;
+}
+
+uint64_t task_system_ns(int pid, int tid)
+{
+    long long ticks = stat_field(pid, tid, SYSTEM_TIME_FIELD);
+
+    return ticks > 0 ? (uint64_t)ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK)) : 0;
 }
 
 static bool run_on(const cpu_set_t *cpus)
@@ -230,7 +239,8 @@ static const struct scheduler_clock *clock_of(struct scheduler_clocks *clocks, i
 uint64_t task_asleep_ns(int pid, int tid, struct scheduler_clocks *clocks)
 {
     uint64_t ran_ns = last_run_ns(pid, tid);
-    const struct scheduler_clock *clock = ran_ns ? clock_of(clocks, last_cpu(pid, tid)) : NULL;
+    const struct scheduler_clock *clock =
+        ran_ns ? clock_of(clocks, (int)stat_field(pid, tid, PROCESSOR_FIELD)) : NULL;
 
     if (!clock || !clock->is_known)
         return AIS_UNKNOWN;

@@ -40,6 +40,9 @@ void tasks_visit(int pid, void (*visit)(int tid, void *context), void *context);
 /* Much cheaper than task_read(). False if it is gone. */
 bool task_times(int pid, int tid, struct task_times *times);
 
+/* Its CPU time in the kernel, in steps of a clock tick. */
+uint64_t task_system_ns(int pid, int tid);
+
 /* False if it has ended. */
 bool task_read(int pid, int tid, struct task *task);
 

@@ -124,6 +124,8 @@ static ais_id describe_file(struct ais_target *target, struct member *member,
 static ais_id describe_agentless(struct ais_target *target, const struct member *member,
                                  struct ais_profile *profile)
 {
+    struct cpu_limits limits =
+        member->outside ? outside_limits(member->outside) : (struct cpu_limits){-1, -1, -1};
     struct ais_process row = {
         .key = identity_key(&member->identity),
         .parent_key = member->parent_key,
@@ -142,9 +144,9 @@ static ais_id describe_agentless(struct ais_target *target, const struct member 
         .threads = member->threads,
         .rank = -1,
         .title = member->arguments_padded ? member->arguments : "",
-        .host_cpus = -1,
-        .cpus = -1,
-        .quota_millicpus = -1,
+        .host_cpus = limits.host_cpus,
+        .cpus = limits.cpus,
+        .quota_millicpus = limits.quota_millicpus,
     };
 
     if (shares_a_row(target, member))
@@ -188,6 +190,8 @@ ais_id target_describe(struct ais_target *target, struct member *member,
     /* The first agent can only guess how long the kernel and the loader took. */
     if (member == target->root && target->run_id && member->start_ns < row->start_ns)
         row->start_ns = member->start_ns;
+    if (!shares_a_row(target, member))
+        lookout_describe(&member->lookout, profile, process);
     if (member->outside)
         outside_describe(member->outside, profile, process, shares_a_row(target, member));
     node_memory_describe(&member->memory, profile, process);

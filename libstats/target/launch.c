@@ -28,13 +28,6 @@ static uint64_t new_run_id(void)
     return id | 1;
 }
 
-static long system_call(long number, long a, long b, long c, long d)
-{
-    long result = syscall(number, a, b, c, d);
-
-    return result < 0 ? -errno : result;
-}
-
 /* Ours, then the nearest launches around it. */
 static char *run_setting(uint64_t run_id)
 {
@@ -150,7 +143,7 @@ enum ais_status ais_launch_prepare(const char *program, char *const arguments[],
     struct member *root = target->root = member_add(target, &(struct rprof_identity){0}, 0);
     target->program = strdup(program);
     if (root) {
-        root->obstacle = rprof_program_obstacle(system_call, AT_FDCWD, program);
+        root->obstacle = program_obstacle(program);
         root->command = quote_arguments(arguments);
         root->executable = strdup(program);
         root->rank = rprof_rank_in(environ);

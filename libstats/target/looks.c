@@ -21,22 +21,21 @@ static uint64_t birth_of(const struct ais_target *target, const struct member *m
     return is_new && !member->files && age_ns < now_ns ? now_ns - age_ns : 0;
 }
 
-/* Returns whether there were any. */
-static bool look_at_members(struct ais_target *target)
+/* Returns whether it needs looks. */
+static bool look_at_member(const struct ais_target *target, struct member *member)
 {
-    bool any = false;
+    if (member->state != AIS_RUNNING)
+        return false;
+    if (!member->outside)
+        return member->files && !member->unlocked_since_ns &&
+               lookout_look(&member->lookout, member_latest_file(member)->segment);
 
-    for (struct member *member = target->members; member; member = member->next) {
-        struct wall_clock *clock =
-            member->outside && member->state == AIS_RUNNING
-                ? outside_sampler(member->outside, &member->usage, birth_of(target, member))
-                : NULL;
+    struct wall_clock *clock =
+        outside_sampler(member->outside, &member->usage, birth_of(target, member));
 
-        if (clock)
-            wall_clock_look(clock);
-        any |= clock != NULL;
-    }
-    return any;
+    if (clock)
+        wall_clock_look(clock);
+    return clock;
 }
 
 /* The first look at a library reads its tables, which says nothing of what the next will cost. */
@@ -66,9 +65,12 @@ void target_look(struct ais_target *target)
         return;
 
     uint64_t cpu_ns = now_on(CLOCK_THREAD_CPUTIME_ID);
+    bool any = false;
 
+    for (struct member *member = target->members; member; member = member->next)
+        any |= look_at_member(target, member);
     looks->next_ns = 0;
-    if (!look_at_members(target))
+    if (!any)
         return;
 
     uint64_t now_ns = now_on(CLOCK_MONOTONIC);

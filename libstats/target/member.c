@@ -10,6 +10,7 @@
 #include "decode/parts.h"
 #include "outside/outside.h"
 #include "proc/proc.h"
+#include "target/obstacles.h"
 #include "target/segment_files.h"
 #include "target/target.h"
 
@@ -239,18 +240,20 @@ static void check_agentless(const struct ais_target *target, struct member *memb
         }
     } else {
         member->seen_running = true;
-        if (state != RPROF_EXITED && (member->outside || unlocked_ns >= AGENT_START_TIME))
+        if (state != RPROF_EXITED &&
+            (member->outside || unlocked_ns >= AGENT_START_TIME || process_obstacle(member->pid)))
             member_look_from_outside(target, member);
     }
 }
 
 /* An idle agent publishes nothing. */
-static void look_now_and_then(struct member *member)
+static void look_now_and_then(const struct ais_target *target, struct member *member)
 {
     uint64_t now = now_on(CLOCK_REALTIME);
 
     node_memory_poll(&member->memory, member->pid);
-    lookout_poll(&member->lookout, member->pid, member_latest_file(member)->segment);
+    lookout_poll(&member->lookout, member->pid, member_latest_file(member)->segment,
+                 target->symbolizer);
     if (usage_history_is_due(&member->history, now)) {
         member_observe(member);
         if (member->usage.user_ns != AIS_UNKNOWN)
@@ -266,7 +269,7 @@ void member_check(struct ais_target *target, struct member *member)
         return;
     if (file && segment_is_locked(file->segment)) {
         if (member->pid)
-            look_now_and_then(member);
+            look_now_and_then(target, member);
         member->seen_running = true;
         member->unlocked_since_ns = 0;
         close_outside(member);

@@ -1,7 +1,11 @@
 #include "target/obstacles.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "rprof/program.h"
 
 static const struct {
     const char *id;
@@ -31,6 +35,26 @@ static const struct {
                                 "inherited a seccomp filter that forbids the agent's system calls",
                                 "start ais-stats outside that sandbox"},
 };
+
+static long system_call(long number, long a, long b, long c, long d)
+{
+    long result = syscall(number, a, b, c, d);
+
+    return result < 0 ? -errno : result;
+}
+
+enum rprof_obstacle program_obstacle(const char *path)
+{
+    return rprof_program_obstacle(system_call, AT_FDCWD, path);
+}
+
+enum rprof_obstacle process_obstacle(int pid)
+{
+    char path[32];
+
+    snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+    return program_obstacle(path);
+}
 
 void gap_for_obstacle(struct ais_profile *profile, unsigned obstacle, const char *program)
 {

@@ -4,6 +4,10 @@
 #include "profile/builder.h"
 #include "rprof/process.h"
 
+/* What keeps the agent out of a program, or out of the one that a process runs now. */
+enum rprof_obstacle program_obstacle(const char *path);
+enum rprof_obstacle process_obstacle(int pid);
+
 /* With RPROF_NO_OBSTACLE: the agent did not start, and we do not know why. */
 void gap_for_obstacle(struct ais_profile *profile, unsigned obstacle, const char *program);
 

@@ -5,6 +5,7 @@
 
 #include "decode/parts.h"
 #include "proc/proc.h"
+#include "target/obstacles.h"
 #include "target/target.h"
 
 enum {
@@ -41,7 +42,8 @@ static void meet_child(int pid, void *context)
         target_knows(target, identity_key(&identity)))
         return;
     bool agent_due = proc_age_ns(&stat) < AGENT_START_TIME &&
-                     (target->run_id || (walk->parent && walk->parent->files));
+                     (target->run_id || (walk->parent && walk->parent->files)) &&
+                     !process_obstacle(pid);
     if (agent_due && walk->parent && !walk->last_chance)
         return;
     struct member *member = member_add(target, &identity, pid);

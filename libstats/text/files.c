@@ -39,11 +39,12 @@ static void add_entry(struct table *table, const struct entry *entry, const char
     const char *about = entry->estimated ? "~" : "";
 
     table_row(
-        table, ais_duration(entry->all.time_ns).text,
-        page_format(page, "%s%s", entry->read.bytes ? about : "",
+        table,
+        page_format(page, "%s%s", entry->all.ops ? "" : "~", ais_duration(entry->all.time_ns).text),
+        page_format(page, "%s%s", count_or_zero(entry->read.bytes) ? about : "",
                     ais_bytes(entry->read.bytes).text),
         ais_count(entry->read.ops).text,
-        page_format(page, "%s%s", entry->write.bytes ? about : "",
+        page_format(page, "%s%s", count_or_zero(entry->write.bytes) ? about : "",
                     ais_bytes(entry->write.bytes).text),
         ais_count(entry->write.ops).text,
         ais_count(count_difference(entry->all.ops, count_sum(entry->read.ops, entry->write.ops)))
@@ -53,7 +54,9 @@ static void add_entry(struct table *table, const struct entry *entry, const char
 
 static void add_file(struct entry *entry, const struct ais_file *file, const struct ais_io *all)
 {
-    entry->members++;
+    /* From outside only the time is known. */
+    if (!entry->members++ && file->read.ops == AIS_UNKNOWN)
+        entry->read = entry->write = (struct ais_io){AIS_UNKNOWN, AIS_UNKNOWN, AIS_UNKNOWN};
     entry->estimated |= (file->flags & AIS_FILE_ESTIMATED) != 0;
     io_add(&entry->read, &file->read);
     io_add(&entry->write, &file->write);
@@ -73,7 +76,7 @@ static const char *note_of(struct page *page, const struct entry *entry)
         return NULL;
     if (file->flags & AIS_FILE_FOLDED)
         return "files with no row of their own";
-    if (file->kind == AIS_KIND_UNKNOWN && entry->all.errors == entry->all.ops)
+    if (file->kind == AIS_KIND_UNKNOWN && entry->all.ops && entry->all.errors == entry->all.ops)
         return "every call failed";
     if (file->kind > AIS_KIND_FILE && file->kind != AIS_KIND_OTHER)
         return ais_kind_name(file->kind);
@@ -118,7 +121,8 @@ static uint64_t sort_out(const struct page *page, struct entry *folders, bool *s
         const struct ais_file *file = ais_profile_row(page->profile, AIS_FILES, id);
         struct ais_io all = file_activity(file);
 
-        if (!is_listed(file) || !all.ops || (page->view->excluded && page->view->excluded[id]))
+        if (!is_listed(file) || !(all.ops || all.time_ns) ||
+            (page->view->excluded && page->view->excluded[id]))
             continue;
         listed++;
         single[id] = !fold || !is_in_crowd(page, id, all.time_ns);

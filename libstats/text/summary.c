@@ -45,6 +45,21 @@ static const char *outcome_words(struct page *page, const struct ais_process *fi
             : "");
 }
 
+/* A process that was there before the reader has its whole life's counts, but not its samples. */
+static void write_outside_note(struct page *page)
+{
+    const struct ais_thread *first = ais_profile_row(page->profile, AIS_THREADS, 1);
+    uint64_t watched_ns = first ? count_or_zero(first->thread_ns) : 0;
+    bool is_partial = first && watched_ns < page->totals->elapsed_ns / 4 * 3;
+
+    page_paragraph(page, WARNING, 2,
+                   "This is an outside view, taken without the agent: times are estimates%s, and "
+                   "calls and bytes per file are unknown.",
+                   is_partial ? page_format(page, " for the %s in which it was watched",
+                                            ais_duration(watched_ns).text)
+                              : "");
+}
+
 void write_summary(struct page *page)
 {
     const struct ais_totals *totals = page->totals;
@@ -72,7 +87,5 @@ void write_summary(struct page *page)
     page_sentences(page, WARNING, "", outcome_add_failures);
     write_thread_time(page);
     if (totals->outside)
-        page_paragraph(
-            page, WARNING, 2,
-            "This is an outside view, taken without the agent: I/O per file is unknown.");
+        write_outside_note(page);
 }

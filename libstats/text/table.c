@@ -53,7 +53,7 @@ static unsigned width_of(const char *text)
 
 static bool is_nothing(const char *cell)
 {
-    return !*cell || strcmp(cell, "0") == 0;
+    return !*cell || strcmp(cell, "0") == 0 || strcmp(cell, "?") == 0;
 }
 
 /* 0 for a column that is left out. */

@@ -19,7 +19,7 @@ def team(compiled, compiler, mode, policy):
                                                ("end", "thread", "OpenMP barrier"),
                                                ("critical", "lock", "OpenMP critical")])
 @pytest.mark.parametrize("compiler, policy", [("gcc", SPINNING), ("clang", SPINNING),
-                                              ("clang", SLEEPING)])
+                                              ("gcc", SLEEPING), ("clang", SLEEPING)])
 def test_a_wait_is_on_the_programs_line(compiled, compiler, policy, mode, cause, name):
     profile = team(compiled, compiler, mode, policy)
     wait = longest(waits_in(profile, cause, name))

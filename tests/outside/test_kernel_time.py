@@ -1,17 +1,11 @@
 """The time that a process without the agent spends in the kernel."""
 import json
-import os
 from pathlib import Path
 
 import pytest
 
 import harness
-
-UNPRIVILEGED = ["--inh-caps=-all", "--bounding-set=-all"]
-
-
-def unprivileged(*command):
-    return [harness.need("setpriv"), *UNPRIVILEGED, *command] if os.geteuid() == 0 else command
+from watching import unprivileged
 
 
 @pytest.fixture
