@@ -16,10 +16,18 @@ void call_sites_note(struct call_sites *sites, int tid, const struct task_call *
 {
     uint64_t key = key_of(tid, call);
 
+    if (sites->rows[key % KEPT_CALL_SITES].key == key && call_sites_row(sites, tid, call) != row)
+        row = 0;
     sites->rows[key % KEPT_CALL_SITES].key = key;
     sites->rows[key % KEPT_CALL_SITES].row = row;
     sites->numbers[stack % KEPT_CALL_SITES].stack = stack;
     sites->numbers[stack % KEPT_CALL_SITES].number = call->number;
+}
+
+bool call_sites_know(const struct call_sites *sites, uint32_t stack, long number)
+{
+    return stack && sites->numbers[stack % KEPT_CALL_SITES].stack == stack &&
+           sites->numbers[stack % KEPT_CALL_SITES].number == number;
 }
 
 ais_id call_sites_row(const struct call_sites *sites, int tid, const struct task_call *call)
@@ -57,37 +65,4 @@ long call_sites_number(const struct call_sites *sites, const struct subject *sub
     if (stack && sites->numbers[stack % KEPT_CALL_SITES].stack == stack)
         return sites->numbers[stack % KEPT_CALL_SITES].number;
     return number_in_code(subject, pc);
-}
-
-enum {
-    FOOTPRINT_WORDS = 512,
-};
-
-struct footprint footprint_of(const struct raw_stack *stack)
-{
-    const struct raw_frame *frames = stack->frames;
-    struct footprint footprint = {0};
-
-    for (unsigned i = 0; i + 1 < stack->count && i < FOOTPRINT_FRAMES; i++) {
-        if (frames[i].script || frames[i + 1].script || !frames[i].cfa ||
-            frames[i].cfa - frames[0].cfa >= FOOTPRINT_WORDS * sizeof(uint64_t))
-            break;
-        footprint.slots[i] = frames[i].cfa - sizeof(uint64_t);
-        footprint.addresses[footprint.count++] = frames[i + 1].address + 1;
-    }
-    return footprint;
-}
-
-bool footprint_is_intact(const struct footprint *footprint, const struct subject *subject)
-{
-    uint64_t words[FOOTPRINT_WORDS], start = footprint->slots[0];
-    size_t bytes = footprint->count ? footprint->slots[footprint->count - 1] - start + 8 : 0;
-
-    if (!bytes || subject_read(subject, start, words, bytes) != bytes)
-        return false;
-    for (unsigned i = 0; i < footprint->count; i++) {
-        if (words[(footprint->slots[i] - start) / sizeof(*words)] != footprint->addresses[i])
-            return false;
-    }
-    return true;
 }

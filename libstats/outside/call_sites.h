@@ -5,27 +5,12 @@
 
 enum {
     KEPT_CALL_SITES = 256,
-    FOOTPRINT_FRAMES = 8,
 };
-
-/*
- * The innermost return addresses of a call. While the kernel computes for that call they stay in
- * place, and the thread's next call of a function overwrites one.
- */
-struct footprint {
-    ais_id row;
-    unsigned count;
-    uint64_t slots[FOOTPRINT_FRAMES];
-    uint64_t addresses[FOOTPRINT_FRAMES];
-};
-
-struct footprint footprint_of(const struct raw_stack *stack);
-bool footprint_is_intact(const struct footprint *footprint, const struct subject *subject);
 
 struct call_sites {
     struct {
         uint64_t key;
-        ais_id row;
+        ais_id row; /* 0 once there have been several */
     } rows[KEPT_CALL_SITES];
     struct {
         uint32_t stack;
@@ -37,7 +22,10 @@ struct call_sites {
 void call_sites_note(struct call_sites *sites, int tid, const struct task_call *call,
                      uint32_t stack, ais_id row);
 
-/* The row of the thread's latest call with the same code, depth and first argument; or 0. */
+/* Whether a thread was seen in that call with that stack. */
+bool call_sites_know(const struct call_sites *sites, uint32_t stack, long number);
+
+/* The one row of the thread's calls with the same code, depth and first argument; or 0. */
 ais_id call_sites_row(const struct call_sites *sites, int tid, const struct task_call *call);
 
 /* Which call a stack makes, or NO_SYSTEM_CALL. `pc` is the last byte of its instruction. */

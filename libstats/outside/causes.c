@@ -304,6 +304,9 @@ int subject_sight(struct subject *subject, const struct task *task, struct raw_s
     } else if (task->state != AIS_THREAD_STOPPED) {
         sighting->cause = AIS_TIME_FAULT;
     }
+    sighting->footprint = footprint_of(stack);
+    if (stack->count)
+        subject_add_scripts(subject, task, false, stack);
     return 0;
 }
 

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "outside/python.h"
 #include "outside/subject.h"
 #include "symbols/unwinding.h"
 
@@ -160,9 +161,10 @@ void sight_futex(struct subject *subject, const struct task *task, const struct 
     struct futex futex = {call->arguments[0], call->arguments[1] & FUTEX_CMD_MASK,
                           (uint32_t)call->arguments[2]};
 
-    (void)task;
     sighting->local = call->arguments[1] & FUTEX_PRIVATE_FLAG;
     sighting->timed = call->arguments[3];
+    if (subject->symbolizer && python_sight_futex(subject, task, futex.address, sighting))
+        return;
     if (!sight_mutex(subject, futex, sighting) && !sight_join(subject, futex, sighting) &&
         !sight_rwlock(subject, futex, offsetof(struct __pthread_rwlock_arch_t, __writers_futex),
                       sighting) &&

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "outside/permissions.h"
+#include "outside/python.h"
 #include "outside/subject.h"
 #include "proc/proc.h"
 #include "profile/blocked.h"
@@ -161,6 +162,7 @@ static void look_at_process(struct looked_at *process, struct scheduler_clocks *
         subject_open(subject);
     for (size_t i = 0; id && i < subject->count; i++)
         refusals += look_at_thread(subject, id, &subject->tasks[i], &process->seen[i], clocks);
+    python_describe(subject->python, profile);
     subject_close(subject);
     if (refusals && !proc_is_ending(subject->pid))
         gap_for_tracing(profile, subject->pid, refusals);

@@ -17,41 +17,79 @@ struct kept_frame {
     uint32_t caller;
 };
 
-static uint32_t intern(struct stacks *stacks, struct kept_frame frame)
+static uint32_t hash_of(struct kept_frame frame)
 {
-    uint32_t hash = (uint32_t)hash_mix(hash_mix(frame.script, frame.address << 16), frame.caller);
-    uint32_t probes = 0;
+    return (uint32_t)hash_mix(hash_mix(frame.script, frame.address << 16), frame.caller);
+}
 
-    for (uint32_t number; (number = index_next(&stacks->index, hash, &probes));) {
+static uint32_t find(const struct stacks *stacks, struct kept_frame frame)
+{
+    uint32_t hash = hash_of(frame), probes = 0, number;
+
+    while ((number = index_next(&stacks->index, hash, &probes))) {
         const struct kept_frame *known = &stacks->frames[number - 1];
 
         if (known->address == frame.address && known->region == frame.region &&
             known->script == frame.script && known->marker == frame.marker &&
             known->caller == frame.caller)
-            return number;
+            break;
     }
-    if (stacks->count == MOST_FRAMES ||
+    return number;
+}
+
+static uint32_t intern(struct stacks *stacks, struct kept_frame frame)
+{
+    uint32_t number = find(stacks, frame);
+
+    if (number || stacks->count == MOST_FRAMES ||
         !array_grow(&stacks->frames, stacks->count, sizeof(frame)) ||
-        !index_add(&stacks->index, hash, stacks->count + 1))
-        return 0;
+        !index_add(&stacks->index, hash_of(frame), stacks->count + 1))
+        return number;
     stacks->frames[stacks->count] = frame;
     return ++stacks->count;
 }
 
+static struct kept_frame to_keep(struct subject *subject, const struct raw_frame *frame,
+                                 uint32_t caller)
+{
+    uint32_t region = frame->script ? 0 : code_map_find(&subject->code, frame->address);
+
+    return (struct kept_frame){NULL, frame->address, frame->script, region, caller};
+}
+
+uint32_t stacks_push(struct stacks *stacks, struct subject *subject, uint32_t caller,
+                     const struct raw_frame *frames, size_t count)
+{
+    while (count && (caller = intern(stacks, to_keep(subject, &frames[--count], caller))))
+        continue;
+    return caller;
+}
+
 uint32_t stacks_add(struct stacks *stacks, struct subject *subject, const struct raw_stack *stack)
 {
-    uint32_t number = stack->marker ? intern(stacks, (struct kept_frame){stack->marker}) : 0;
+    uint32_t marker = stack->marker ? intern(stacks, (struct kept_frame){stack->marker}) : 0;
 
-    for (size_t i = stack->count; i-- > 0;) {
-        const struct raw_frame *frame = &stack->frames[i];
-        uint32_t region = frame->script ? 0 : code_map_find(&subject->code, frame->address);
+    return stacks_push(stacks, subject, marker, stack->frames, stack->count);
+}
 
-        number = intern(stacks,
-                        (struct kept_frame){NULL, frame->address, frame->script, region, number});
-        if (!number)
-            break;
-    }
+uint32_t stacks_find(const struct stacks *stacks, struct subject *subject,
+                     const struct raw_stack *stack)
+{
+    uint32_t number = stack->marker ? find(stacks, (struct kept_frame){stack->marker}) : 0;
+    size_t count = stack->count;
+
+    while (count && (number = find(stacks, to_keep(subject, &stack->frames[--count], number))))
+        continue;
     return number;
+}
+
+uint32_t stacks_below_scripts(const struct stacks *stacks, uint32_t stack)
+{
+    uint32_t below = stack;
+
+    for (; stack; stack = stacks->frames[stack - 1].caller)
+        below = stacks->frames[stack - 1].script ? stacks->frames[stack - 1].caller : below;
+    return below;
 }
 
 static ais_id push(const struct kept_frame *kept, const struct subject *subject,

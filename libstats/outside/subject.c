@@ -124,6 +124,18 @@ const struct task *subject_task(const struct subject *subject, int inner_tid)
     return NULL;
 }
 
+bool subject_add_scripts(struct subject *subject, const struct task *task, bool is_running,
+                         struct raw_stack *stack)
+{
+    struct task seen = *task;
+
+    seen.state = is_running ? AIS_THREAD_RUNNING : AIS_THREAD_SLEEPING;
+    stack->count = python_merge(subject, &seen, stack->frames, stack->count, RAW_STACK_FRAMES);
+    if (stack->count == RAW_STACK_FRAMES)
+        stack->marker = MARKER_TRUNCATED;
+    return raw_stack_scripts_end(stack);
+}
+
 static bool is_agent(struct mapped_code code)
 {
     return starts_with(base_name(code.path), "libais-agent.so");
@@ -139,6 +151,8 @@ ais_id subject_push(const struct subject *subject, struct ais_profile *profile, 
 {
     struct mapped_code code = code_map_code(&subject->code, region);
 
+    if (frame->script)
+        return python_push(subject->python, profile, caller, frame->script, frame->address);
     if (is_agent(code))
         return caller;
     return symbolizer_push_mapped(subject->symbolizer, profile, subject->code.pid, caller, &code,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "outside/code_map.h"
-#include "outside/unwind.h"
+#include "outside/footprint.h"
 #include "proc/file_locks.h"
 #include "proc/sockets.h"
 #include "proc/tasks.h"
@@ -66,6 +66,7 @@ struct sighting {
     bool has_file_lock;
     struct file_lock file_lock;
     struct task_call call;
+    struct footprint footprint;
 };
 
 /*
@@ -86,6 +87,10 @@ void sight_select(struct subject *subject, int tid, struct sighting *sighting);
 void sight_epoll(struct subject *subject, int tid, struct sighting *sighting);
 void sight_futex(struct subject *subject, const struct task *task, const struct raw_stack *stack,
                  struct sighting *sighting);
+
+/* Puts the thread's Python frames, as they are now, into a stack. Returns whether it has any. */
+bool subject_add_scripts(struct subject *subject, const struct task *task, bool is_running,
+                         struct raw_stack *stack);
 
 /* Whether the code at that address is the agent's. */
 bool subject_is_agent(struct subject *subject, uint64_t address);

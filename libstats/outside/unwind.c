@@ -344,7 +344,7 @@ static void finish(const struct walk *walk, enum step step)
 {
     walk->stack->marker = step == STEP_OUTERMOST || !walk->stack->count ? NULL
                           : step == STEP_FAILED && !walk->ran_out       ? MARKER_INCOMPLETE
-                                                                        : "[truncated]";
+                                                                        : MARKER_TRUNCATED;
 }
 
 void unwind_blocked(struct subject *subject, int tid, struct position from, struct raw_stack *stack)

@@ -9,6 +9,7 @@
 struct subject;
 
 #define MARKER_INCOMPLETE "[incomplete]"
+#define MARKER_TRUNCATED "[truncated]"
 
 enum {
     RAW_STACK_FRAMES = 512,
@@ -20,6 +21,16 @@ struct raw_stack {
     bool estimated;     /* a caller was found by searching */
     struct raw_frame frames[RAW_STACK_FRAMES]; /* the innermost first */
 };
+
+/* How many frames there are up to the outermost of a script; 0 if there is none. */
+static inline size_t raw_stack_scripts_end(const struct raw_stack *stack)
+{
+    size_t end = stack->count;
+
+    while (end && !stack->frames[end - 1].script)
+        end--;
+    return end;
+}
 
 /* 0 is a register that is not known. */
 struct position {

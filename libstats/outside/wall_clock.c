@@ -5,7 +5,9 @@
 
 #include "base/array.h"
 #include "base/clocks.h"
+#include "outside/computing.h"
 #include "outside/permissions.h"
+#include "outside/python.h"
 #include "outside/watched_thread.h"
 #include "profile/blocked.h"
 
@@ -41,7 +43,7 @@ void wall_clock_free(struct wall_clock *clock)
 void wall_clock_drain(struct wall_clock *clock)
 {
     for (size_t i = 0; i < clock->subject.count; i++)
-        thread_drain(clock, &clock->threads[i]);
+        computing_drain(clock, &clock->threads[i]);
 }
 
 static void forget_thread(struct wall_clock *clock, size_t place)
@@ -205,6 +207,7 @@ void wall_clock_describe(struct wall_clock *clock, struct ais_profile *profile, 
     for (size_t i = 0; row && row->state == AIS_RUNNING && i < clock->subject.count; i++)
         add_if_running(clock, &clock->threads[i], stacks, profile, process);
     free(stacks);
+    python_describe(clock->subject.python, profile);
     /* The look at a running process's threads has its own count. */
     if (clock->refusals)
         gap_for_tracing(profile, clock->subject.pid,

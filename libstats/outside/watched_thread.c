@@ -5,12 +5,8 @@
 
 #include "base/clocks.h"
 #include "base/counts.h"
+#include "outside/computing.h"
 #include "proc/proc.h"
-
-/* A thread gets a perf event, whose buffer is scarce, once it has computed this long. */
-#define NOTABLE_CPU MILLISECOND
-/* How far the kernel's count of a thread's system time may be behind. */
-#define SYSTEM_TIME_LAG (20 * MILLISECOND)
 
 static uint64_t take_positive(int64_t *time_ns)
 {
@@ -18,65 +14,6 @@ static uint64_t take_positive(int64_t *time_ns)
 
     *time_ns -= taken_ns;
     return (uint64_t)taken_ns;
-}
-
-/* A thread is preempted where it computes. */
-static void place_preemptions(struct wall_clock *clock, struct watched_thread *thread, ais_id row)
-{
-    if (thread->preempted_ns && !account_of(clock, thread)->is_measured)
-        ledger_add_waiting(&clock->ledger, ledger_queue_row(&clock->ledger, row),
-                           thread->preempted_ns, thread->counted_ns + clock->epoch_ns);
-    thread->preempted_ns = 0;
-}
-
-static ais_id unsampled_row(struct wall_clock *clock, const struct watched_thread *thread)
-{
-    return ledger_row(&clock->ledger, thread->account, 0, NULL);
-}
-
-static void add_cpu(struct wall_clock *clock, struct watched_thread *thread, ais_id row,
-                    uint64_t cpu_ns, uint64_t now_ns)
-{
-    thread->computing = row;
-    thread->computed_ns = now_ns;
-    ledger_add_cpu(&clock->ledger, row, cpu_ns, now_ns + clock->epoch_ns);
-    place_preemptions(clock, thread, row);
-}
-
-struct drain {
-    struct wall_clock *clock;
-    struct watched_thread *thread;
-    uint64_t now_ns;
-};
-
-static void take_cpu_sample(const struct perf_sample *sample, void *context)
-{
-    const struct drain *drain = context;
-    struct wall_clock *clock = drain->clock;
-    struct watched_thread *thread = drain->thread;
-    struct task_call call = {NO_SYSTEM_CALL, {sample->first_argument}};
-    struct sighting sighting;
-    struct raw_stack raw;
-
-    unwind_copy(&clock->subject, sample->at, sample->stack, sample->stack_bytes, &raw);
-
-    uint32_t stack = stacks_add(&clock->ledger.stacks, &clock->subject, &raw);
-
-    if (sample->in_system_call)
-        call.number = call_sites_number(&clock->sites, &clock->subject, stack, sample->at.pc);
-
-    bool is_io = sight_storage_call(&clock->subject, task_of(clock, thread)->tid, &call, &sighting);
-
-    add_cpu(clock, thread,
-            ledger_row(&clock->ledger, thread->account, stack, is_io ? &sighting : NULL),
-            PERF_INTERVAL_NS, drain->now_ns);
-}
-
-void thread_drain(struct wall_clock *clock, struct watched_thread *thread)
-{
-    if (thread->event.pages)
-        perf_event_drain(&clock->events, &thread->event, &clock->subject.code, take_cpu_sample,
-                         &(struct drain){clock, thread, now_on(CLOCK_MONOTONIC)});
 }
 
 /* For a thread that is known not to have run until then. */
@@ -139,76 +76,39 @@ static void divide_time(struct wall_clock *clock, struct watched_thread *thread,
     }
 }
 
-static void note_footprint(struct wall_clock *clock, struct watched_thread *thread,
-                           const struct raw_stack *raw, ais_id row)
-{
-    struct footprint *latest = thread->footprints;
-
-    if (!latest->row)
-        thread->spent_system_ns = task_system_ns(clock->subject.pid, task_of(clock, thread)->tid);
-    if (latest->row != row)
-        memmove(latest + 1, latest, (KEPT_FOOTPRINTS - 1) * sizeof(*latest));
-    *latest = footprint_of(raw);
-    latest->row = row;
-}
-
 /*
- * The kernel gives a call and its registers at once, but the stack and the file come later. If the
- * thread has moved on by then, the last sound look at the same call stands in for them.
+ * The kernel gives a call and its registers at once, but the stack comes later. If the thread has
+ * moved on by then, only a stack is used that has been seen in the same call while it stood still.
  */
-static ais_id row_of_wait(struct wall_clock *clock, struct watched_thread *thread,
-                          struct sighting *sighting, struct raw_stack *raw, bool has_moved)
+static ais_id row_of_past_wait(struct wall_clock *clock, const struct watched_thread *thread,
+                               const struct sighting *sighting, struct raw_stack *raw)
 {
-    int tid = task_of(clock, thread)->tid;
-    ais_id row = has_moved ? call_sites_row(&clock->sites, tid, &sighting->call) : 0;
+    ais_id row = call_sites_row(&clock->sites, task_of(clock, thread)->tid, &sighting->call);
 
-    if (row || (has_moved && thread->wrapped.writer))
+    if (row || thread->wrapped.writer)
         return row;
-    if (has_moved && raw->count) {
+
+    uint32_t stack = stacks_find(&clock->ledger.stacks, &clock->subject, raw);
+
+    if (raw->count && !call_sites_know(&clock->sites, stack, sighting->call.number)) {
         raw->count = !raw->frames[0].script;
         raw->marker = MARKER_INCOMPLETE;
+        stack = stacks_add(&clock->ledger.stacks, &clock->subject, raw);
     }
+    return ledger_row(&clock->ledger, thread->account, stack, sighting);
+}
 
+static ais_id row_of_wait(struct wall_clock *clock, struct watched_thread *thread,
+                          const struct sighting *sighting, const struct raw_stack *raw)
+{
     uint32_t stack = stacks_add(&clock->ledger.stacks, &clock->subject, raw);
+    ais_id row = ledger_row(&clock->ledger, thread->account, stack, sighting);
 
-    row = ledger_row(&clock->ledger, thread->account, stack, sighting);
-    if (!has_moved && stack)
-        call_sites_note(&clock->sites, tid, &sighting->call, stack, row);
-    if (!has_moved && sighting->op && sighting->cause == AIS_TIME_IO)
-        note_footprint(clock, thread, raw, row);
+    if (stack) {
+        call_sites_note(&clock->sites, task_of(clock, thread)->tid, &sighting->call, stack, row);
+        computing_note_wait(clock, thread, sighting, stack, row);
+    }
     return row;
-}
-
-/*
- * Much of a call on a fast disk is CPU time, which the kernel may refuse to sample. A thread that
- * has just blocked, and whose stack is still that of such a call, is taken to be in it, as far as
- * its system time bears that out. Returns the call's row, or 0.
- */
-static ais_id row_of_running_call(struct wall_clock *clock, struct watched_thread *thread)
-{
-    const struct footprint *found = thread->footprints, *end = found + KEPT_FOOTPRINTS;
-
-    while (found < end && !footprint_is_intact(found, &clock->subject))
-        found++;
-    if (found == end ||
-        thread->spent_system_ns + thread->ran_ns >
-            task_system_ns(clock->subject.pid, task_of(clock, thread)->tid) + SYSTEM_TIME_LAG)
-        return 0;
-    thread->spent_system_ns += thread->ran_ns;
-    return found->row;
-}
-
-static void found_running(struct wall_clock *clock, struct watched_thread *thread, bool has_blocked,
-                          uint64_t now_ns)
-{
-    bool kernel_is_sampled = thread->event.pages && !clock->events.user_mode_only;
-    ais_id row = has_blocked && !kernel_is_sampled ? row_of_running_call(clock, thread) : 0;
-
-    if (row && thread->ran_ns)
-        add_cpu(clock, thread, row, thread->ran_ns, now_ns);
-    else if (!thread->event.pages && thread->preempted_ns)
-        place_preemptions(clock, thread, unsampled_row(clock, thread));
-    thread->ran_ns = 0;
 }
 
 /* Whether the thread's agent accounts for the time in which it is blocked as it was just seen. */
@@ -233,16 +133,6 @@ static void note_refusal(struct wall_clock *clock, struct watched_thread *thread
         return;
     thread->was_refused = true;
     clock->refusals++;
-}
-
-static void start_sampling_if_busy(struct wall_clock *clock, struct watched_thread *thread,
-                                   bool is_running)
-{
-    struct account *account = account_of(clock, thread);
-
-    if (!account->is_measured && (is_running || account->cpu_ns >= NOTABLE_CPU))
-        perf_event_start(&clock->events, &thread->event, clock->subject.pid,
-                         task_of(clock, thread)->tid);
 }
 
 static void note_holder(struct watched_thread *thread, const struct sighting *sighting,
@@ -315,7 +205,8 @@ static void found_blocked(struct wall_clock *clock, struct watched_thread *threa
     if (account_of(clock, thread)->is_measured)
         leave_out_file(&wait->sighting);
     if (!wait->is_agents && !(is_stopped && thread->wrapped.writer))
-        row = row_of_wait(clock, thread, &wait->sighting, &wait->stack, wait->has_moved);
+        row = wait->has_moved ? row_of_past_wait(clock, thread, &wait->sighting, &wait->stack)
+                              : row_of_wait(clock, thread, &wait->sighting, &wait->stack);
     ledger_end_wait(&clock->ledger, thread->account);
     if (!row)
         return;
@@ -323,6 +214,19 @@ static void found_blocked(struct wall_clock *clock, struct watched_thread *threa
     account_of(clock, thread)->sightings++;
     clock->sighted_ns = now->now_ns;
     note_holder(thread, &wait->sighting, now->now_ns);
+}
+
+/* A runnable thread that has been woken is still in its wait, and not where it computes. */
+static void note_turn(struct watched_thread *thread, const struct task *before,
+                      const struct reading *now, bool has_blocked)
+{
+    int64_t spare_slices = (int64_t)(now->times.slices - now->task.switches);
+
+    if (thread->is_asleep)
+        thread->spare_slices = (int64_t)(thread->times.slices - before->switches);
+    thread->is_woken = spare_slices <= thread->spare_slices &&
+                       now->task.preemptions == before->preemptions &&
+                       (has_blocked || thread->is_woken);
 }
 
 bool thread_look(struct wall_clock *clock, struct watched_thread *thread)
@@ -345,12 +249,13 @@ bool thread_look(struct wall_clock *clock, struct watched_thread *thread)
     bool has_blocked = thread->is_asleep || now.task.switches - now.task.preemptions !=
                                                 task->switches - task->preemptions;
 
+    note_turn(thread, task, &now, has_blocked);
     if (!is_blocked || wait.is_agents)
         thread->holder_tid = 0;
     if (is_blocked)
         found_blocked(clock, thread, &now, &wait);
     else if (!account_of(clock, thread)->is_measured)
-        found_running(clock, thread, has_blocked, now.now_ns);
+        computing_look(clock, thread, has_blocked, now.now_ns);
     if (wait.error == EPERM || wait.error == EACCES)
         note_refusal(clock, thread);
     *task = now.task;
@@ -358,16 +263,14 @@ bool thread_look(struct wall_clock *clock, struct watched_thread *thread)
     thread->counted_ns = now.now_ns;
     thread->is_asleep = is_blocked && !wait.has_moved;
     memcpy(account_of(clock, thread)->name, task->name, sizeof(task->name));
-    start_sampling_if_busy(clock, thread, !is_blocked);
+    computing_start_if_busy(clock, thread, !is_blocked);
     return true;
 }
 
 void thread_settle(struct wall_clock *clock, struct watched_thread *thread)
 {
-    thread_drain(clock, thread);
+    computing_settle(clock, thread);
     sleep_until(clock, thread, clock->looked_ns);
-    if (thread->preempted_ns && !account_of(clock, thread)->is_measured)
-        place_preemptions(clock, thread, unsampled_row(clock, thread));
 }
 
 /* A lock changes hands while its waiters sleep. */
@@ -386,9 +289,12 @@ void thread_add_hold(struct wall_clock *clock, struct watched_thread *waiter, ui
     note_holder(waiter, &lock, now_ns);
 
     const struct watched_thread *holder = &clock->threads[task - clock->subject.tasks];
+    /* A sample of the kernel's may be from before it took the lock. */
+    bool is_sampled =
+        holder->computed_ns > (holder->script.confidence ? now_ns : waiter->held_since_ns);
     ais_id row = holder->is_asleep ? account_of(clock, holder)->wait.sample
-                 : holder->computed_ns > waiter->held_since_ns ? holder->computing
-                                                               : unsampled_row(clock, holder);
+                 : is_sampled      ? holder->computing
+                                   : ledger_row(&clock->ledger, holder->account, 0, NULL);
 
     ledger_add_hold(&clock->ledger, lock.object, row, now_ns - clock->looked_ns,
                     now_ns + clock->epoch_ns);

@@ -4,7 +4,7 @@
 #include "outside/wall_clock.h"
 
 enum {
-    KEPT_FOOTPRINTS = 2,
+    KEPT_CALLS = 2,
 };
 
 struct watched_thread {
@@ -21,15 +21,30 @@ struct watched_thread {
     int64_t waited_ns;
     int64_t missing_ns; /* while it never blocked: that lag, or time that a hypervisor stole */
     uint64_t preempted_ns;
+    bool is_woken;   /* and still waits for a CPU */
     uint64_t ran_ns; /* since a look last found it running */
 
     struct perf_event event;
     ais_id computing; /* the row of its latest CPU sample */
     uint64_t computed_ns;
 
-    /* For where the kernel's time is not sampled. */
-    struct footprint footprints[KEPT_FOOTPRINTS]; /* of its calls on storage, the latest first */
+    /* For where the kernel's time is not sampled: its calls on storage, the latest first. */
+    struct storage_call {
+        ais_id row;
+        struct footprint footprint;
+    } calls[KEPT_CALLS];
     uint64_t spent_system_ns; /* before the first of them, or given to them since */
+
+    /* A script's frames cannot be had from a copy of the stack, so looks sample its CPU time. */
+    struct script_samples {
+        unsigned confidence; /* 0 unless it runs a script; else how many looks may yet find none */
+        bool has_base;
+        uint32_t base;    /* the native frames that start the script */
+        uint32_t latest;  /* the stack at the last look */
+        unsigned repeats; /* of that stack */
+        uint32_t whole;   /* the same with its native frames, once it has stood still; or 0 */
+    } script;
+    int64_t spare_slices; /* its slices less its switches, while it is off the CPU */
 
     /* While it waits for a lock that has a holder. */
     struct task_call lock_call;
@@ -51,9 +66,6 @@ static inline struct account *account_of(const struct wall_clock *clock,
 
 /* False if it has ended. */
 bool thread_look(struct wall_clock *clock, struct watched_thread *thread);
-
-/* Takes the kernel's samples. */
-void thread_drain(struct wall_clock *clock, struct watched_thread *thread);
 
 /* Charges the time since the last look to the holder of the lock that it waits for. */
 void thread_add_hold(struct wall_clock *clock, struct watched_thread *waiter, uint64_t now_ns);

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import built, need, report, run, wait_until
+from harness import PYTHON, built, need, report, run, wait_until
 from sampled import assert_accounted_for
 from watching import (close_to, line_of, need_perf, need_tracing, on_disk, ready, report_of,
                       unprivileged, waited, watch, watch_journal)
@@ -33,7 +33,7 @@ def assert_waits(seen, truth, journal, source="journal.c"):
     assert waited(seen, "sleep", **at(source, "rest")) == close_to(truth["rest"])
     assert waited(seen, "sleep", **at(source, "nap")) == close_to(truth["nap"])
     assert all(row["estimated"] for row in seen["waits"])
-    assert truth["interruptions"] == 0
+    assert not truth.get("interruptions")
 
 
 def assert_computing(seen, truth):
@@ -79,6 +79,12 @@ def test_a_go_program_that_syncs_each_record(journal, tmp_path_factory, flags):
     assert waited(seen, "io", object=str(journal), function="main.commit",
                   line=line_of("journal.go", "commit")) == close_to(truth["commit"])
     assert_accounted_for(seen, unknown=0.2)
+
+
+def test_a_bare_python(start, journal):
+    seen, truth = watch_journal(start, ready(start, PYTHON, HERE / "journal.py", journal))
+    assert_waits(seen, truth, journal, "journal.py")
+    assert seen.function("digest")["total_cpu_ns"] == close_to(truth["digest"])
 
 
 def test_as_an_unprivileged_user(start, journal):

@@ -1,0 +1,215 @@
+#include "outside/computing.h"
+
+#include <string.h>
+
+#include "base/clocks.h"
+#include "base/counts.h"
+
+/* A thread gets a perf event, whose buffer is scarce, once it has computed this long. */
+#define NOTABLE_CPU MILLISECOND
+/* How far the kernel's count of a thread's system time may be behind. */
+#define SYSTEM_TIME_LAG (20 * MILLISECOND)
+
+enum {
+    SCRIPT_CONFIDENCE = 3,
+    /* After so many looks at one line, the kernel's samples are taken to be of that line too. */
+    STEADY_LOOKS = 12,
+};
+
+void computing_start_if_busy(struct wall_clock *clock, struct watched_thread *thread,
+                             bool is_running)
+{
+    const struct account *account = account_of(clock, thread);
+
+    if (!account->is_measured && (is_running || account->cpu_ns >= NOTABLE_CPU))
+        perf_event_start(&clock->events, &thread->event, clock->subject.pid,
+                         task_of(clock, thread)->tid);
+}
+
+/* `row` is where it computes, or 0 if that is not known. */
+static void place_preemptions(struct wall_clock *clock, struct watched_thread *thread, ais_id row)
+{
+    struct ledger *ledger = &clock->ledger;
+
+    if (thread->preempted_ns && !account_of(clock, thread)->is_measured)
+        ledger_add_waiting(
+            ledger, ledger_queue_row(ledger, row ?: ledger_row(ledger, thread->account, 0, NULL)),
+            thread->preempted_ns, thread->counted_ns + clock->epoch_ns);
+    thread->preempted_ns = 0;
+}
+
+static void add_cpu(struct wall_clock *clock, struct watched_thread *thread, ais_id row,
+                    uint64_t cpu_ns, uint64_t now_ns)
+{
+    thread->computing = row;
+    thread->computed_ns = now_ns;
+    if (cpu_ns)
+        ledger_add_cpu(&clock->ledger, row, cpu_ns, now_ns + clock->epoch_ns);
+    place_preemptions(clock, thread, row);
+}
+
+static void note_base(struct wall_clock *clock, struct watched_thread *thread, uint32_t stack)
+{
+    thread->script.base = stacks_below_scripts(&clock->ledger.stacks, stack);
+    thread->script.has_base = true;
+}
+
+/* The kernel's sample is older than the script's frames, so it serves only where that is no harm.
+ */
+static void add_native_frames(struct wall_clock *clock, struct watched_thread *thread,
+                              const struct perf_sample *sample)
+{
+    struct script_samples *script = &thread->script;
+    bool is_steady = script->repeats >= STEADY_LOOKS;
+    struct raw_stack raw;
+
+    if (script->has_base && !is_steady)
+        return;
+    unwind_copy(&clock->subject, sample->at, sample->stack, sample->stack_bytes, &raw);
+    if (!subject_add_scripts(&clock->subject, task_of(clock, thread), true, &raw))
+        return;
+
+    size_t end = raw_stack_scripts_end(&raw);
+
+    if (is_steady) {
+        script->whole = stacks_add(&clock->ledger.stacks, &clock->subject, &raw);
+    } else {
+        raw.count -= end;
+        memmove(raw.frames, raw.frames + end, raw.count * sizeof(*raw.frames));
+        note_base(clock, thread, stacks_add(&clock->ledger.stacks, &clock->subject, &raw));
+    }
+}
+
+struct drain {
+    struct wall_clock *clock;
+    struct watched_thread *thread;
+    uint64_t now_ns;
+};
+
+static void take_sample(const struct perf_sample *sample, void *context)
+{
+    const struct drain *drain = context;
+    struct wall_clock *clock = drain->clock;
+    struct watched_thread *thread = drain->thread;
+    struct task_call call = {NO_SYSTEM_CALL, {sample->first_argument}};
+    struct sighting sighting;
+    struct raw_stack raw;
+
+    if (thread->script.confidence) {
+        add_native_frames(clock, thread, sample);
+        return;
+    }
+    unwind_copy(&clock->subject, sample->at, sample->stack, sample->stack_bytes, &raw);
+
+    uint32_t stack = stacks_add(&clock->ledger.stacks, &clock->subject, &raw);
+
+    if (sample->in_system_call)
+        call.number = call_sites_number(&clock->sites, &clock->subject, stack, sample->at.pc);
+
+    bool is_io = sight_storage_call(&clock->subject, task_of(clock, thread)->tid, &call, &sighting);
+
+    add_cpu(clock, thread,
+            ledger_row(&clock->ledger, thread->account, stack, is_io ? &sighting : NULL),
+            PERF_INTERVAL_NS, drain->now_ns);
+}
+
+void computing_drain(struct wall_clock *clock, struct watched_thread *thread)
+{
+    if (thread->event.pages)
+        perf_event_drain(&clock->events, &thread->event, &clock->subject.code, take_sample,
+                         &(struct drain){clock, thread, now_on(CLOCK_MONOTONIC)});
+}
+
+void computing_note_wait(struct wall_clock *clock, struct watched_thread *thread,
+                         const struct sighting *sighting, uint32_t stack, ais_id row)
+{
+    struct storage_call *latest = thread->calls;
+
+    if (stacks_below_scripts(&clock->ledger.stacks, stack) != stack) {
+        thread->ran_ns = thread->script.confidence ? thread->ran_ns : 0;
+        thread->script = (struct script_samples){SCRIPT_CONFIDENCE};
+        note_base(clock, thread, stack);
+    }
+    if (!sighting->op || sighting->cause != AIS_TIME_IO)
+        return;
+    if (!latest->row)
+        thread->spent_system_ns = task_system_ns(clock->subject.pid, task_of(clock, thread)->tid);
+    if (latest->row != row)
+        memmove(latest + 1, latest, (KEPT_CALLS - 1) * sizeof(*latest));
+    *latest = (struct storage_call){row, sighting->footprint};
+}
+
+/*
+ * Much of a call on a fast disk is CPU time, which the kernel may refuse to sample. A thread that
+ * has just blocked, and whose stack is still that of such a call, is taken to be in it, as far as
+ * its system time bears that out.
+ */
+static bool sample_running_call(struct wall_clock *clock, struct watched_thread *thread,
+                                uint64_t now_ns)
+{
+    const struct storage_call *call = thread->calls, *end = call + KEPT_CALLS;
+
+    while (call < end && !footprint_is_intact(&call->footprint, &clock->subject))
+        call++;
+    if (call == end)
+        return false;
+
+    uint64_t system_ns = task_system_ns(clock->subject.pid, task_of(clock, thread)->tid);
+    uint64_t cpu_ns = count_difference(system_ns + SYSTEM_TIME_LAG, thread->spent_system_ns);
+
+    cpu_ns = cpu_ns < thread->ran_ns ? cpu_ns : thread->ran_ns;
+    thread->spent_system_ns += cpu_ns;
+    thread->ran_ns -= cpu_ns;
+    add_cpu(clock, thread, call->row, cpu_ns, now_ns);
+    return true;
+}
+
+static void sample_script(struct wall_clock *clock, struct watched_thread *thread, uint64_t now_ns)
+{
+    struct script_samples *script = &thread->script;
+    struct raw_stack raw;
+
+    memset(&raw, 0, offsetof(struct raw_stack, frames));
+    subject_renew(&clock->subject);
+    if (!subject_add_scripts(&clock->subject, task_of(clock, thread), true, &raw)) {
+        script->confidence -= script->confidence > 0;
+        return;
+    }
+
+    uint32_t stack = raw.marker ? stacks_add(&clock->ledger.stacks, &clock->subject, &raw)
+                                : stacks_push(&clock->ledger.stacks, &clock->subject, script->base,
+                                              raw.frames, raw.count);
+
+    if (stack != script->latest)
+        script->whole = script->repeats = 0;
+    script->confidence = SCRIPT_CONFIDENCE;
+    script->latest = stack;
+    script->repeats++;
+    add_cpu(clock, thread,
+            ledger_row(&clock->ledger, thread->account, script->whole ?: stack, NULL),
+            thread->ran_ns, now_ns);
+    thread->ran_ns = 0;
+}
+
+void computing_look(struct wall_clock *clock, struct watched_thread *thread, bool has_blocked,
+                    uint64_t now_ns)
+{
+    bool kernel_is_sampled =
+        thread->event.pages && !clock->events.user_mode_only && !thread->script.confidence;
+    bool is_in_call =
+        has_blocked && !kernel_is_sampled && sample_running_call(clock, thread, now_ns);
+
+    if (!is_in_call && !thread->is_woken)
+        sample_script(clock, thread, now_ns);
+    if (thread->script.confidence)
+        return;
+    thread->ran_ns = 0;
+    if (!thread->event.pages)
+        place_preemptions(clock, thread, 0);
+}
+
+void computing_settle(struct wall_clock *clock, struct watched_thread *thread)
+{
+    computing_drain(clock, thread);
+    place_preemptions(clock, thread, 0);
+}
