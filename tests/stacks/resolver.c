@@ -1,6 +1,7 @@
 /*
  * resolver file|memory|network PATH: for each hexadecimal address on stdin, prints one line with
  * the function, source and line of each frame, outermost first and separated by tabs.
+ * resolver calls PATH: prints instead what a call that returns there imports, if anything.
  */
 #include <errno.h>
 #include <inttypes.h>
@@ -35,6 +36,11 @@ int main(int argc, char **argv)
     if (!binary)
         fprintf(stderr, "%s\n", strerror(error));
     while (binary && scanf("%" SCNx64, &address) == 1) {
+        if (strcmp(argv[1], "calls") == 0) {
+            puts(imports_callee(&binary->imports, address) ?: "");
+            continue;
+        }
+
         const struct resolved *resolved = binary_resolve(binary, address);
 
         for (unsigned i = 0; resolved && i < resolved->count; i++) {
