@@ -12,7 +12,7 @@ def gate(rules, *arguments):
     """The status, and the lines on stderr."""
     options = [word for rule in rules for word in ("--fail-on", rule)]
     result = run(AIS_STATS, *options, *arguments, text=True)
-    return result.returncode, [line.removeprefix("ais-stats: ") for line in result.stderr.splitlines()]
+    return result.returncode, re.findall(r"^(?:ais-stats: )?(.+)", result.stderr, re.M)
 
 
 def saved(*profiles):
@@ -76,8 +76,8 @@ def test_a_rule_on_a_diff(before, after, met, not_met):
 
 
 def test_each_rule_that_is_met_has_a_line_with_its_evidence():
-    assert gate(["cpu>10%, reads>1,000, elapsed>2s", "finding=small-io"],
-                *saved(reader(cpu_ms=300), reader(cpu_ms=861))) == (2, [
+    sides = saved(reader(cpu_ms=300), reader(cpu_ms=861))
+    assert gate(["cpu>10%, reads>1,000, elapsed>2s", "finding=small-io"], *sides) == (2, [
         "cpu>10% is met: the CPU time went from 300 ms to 861 ms (+187.0%)",
         "reads>1,000 is met: the number of reads is 100,000",
         "finding=small-io is met: 100,000 reads from /data/a moved only 64 B each on average."])

@@ -26,7 +26,8 @@ def changed(diff, before, after, table, key):
 
 def sampled(ticks_by_function):
     ticks = sum(ticks_by_function.values())
-    profile = timed(ticks * TICK_MS, elapsed_ms=ticks * TICK_MS, sampled_cpu_ns=ticks * TICK_MS * MS)
+    cpu_ms = ticks * TICK_MS
+    profile = timed(cpu_ms, elapsed_ms=cpu_ms, sampled_cpu_ns=cpu_ms * MS)
     profile.tables["processes"][0]["samples"] = ticks
     for name, count in ticks_by_function.items():
         profile.sample(name, cpu_ms=count * TICK_MS)
@@ -41,7 +42,8 @@ def drawn(seed, weights, ticks=500):
 def test_two_draws_from_one_program_differ_by_noise_and_a_doubled_function_does_not(diff):
     weights = {"parse": 40, "hash": 25, "sort": 20, **{f"minor{i}": 1 for i in range(15)}}
     for seed in range(0, 20, 2):
-        assert changed(diff, drawn(seed, weights), drawn(seed + 1, weights), "functions", "name") == []
+        sides = drawn(seed, weights), drawn(seed + 1, weights)
+        assert changed(diff, *sides, "functions", "name") == []
     slower = drawn(1, {**weights, "sort": 40}, ticks=600)
     assert changed(diff, drawn(0, weights), slower, "functions", "name") == ["sort"]
 
@@ -130,3 +132,27 @@ def test_two_real_runs_in_temporary_directories(tmp_path):
 def test_a_run_that_failed_is_marked(diff):
     failed = timed(10, exit_code=Signed(3))
     assert diff(timed(900), failed).splitlines()[:2] == ["Before: app", "After:  app (exited 3)"]
+
+
+JOB = """\
+import sys, time
+def hold(mebibytes): return [bytearray(1 << 20) for _ in range(mebibytes)]
+def same(): return [bytearray(1 << 20) for _ in range(16)]
+def nap(seconds): time.sleep(seconds)
+kept = same(), hold(int(sys.argv[1]))
+nap(float(sys.argv[2]))
+"""
+
+
+def test_the_line_that_took_the_time_and_the_one_that_holds_the_memory(tmp_path):
+    (tmp_path / "job.py").write_text(JOB)
+    paths = tmp_path / "before.rprof", tmp_path / "after.rprof"
+    for path, arguments in zip(paths, [(8, 0.05), (72, 1)]):
+        run(AIS_STATS, "-o", path, PYTHON, tmp_path / "job.py", *arguments, check=True)
+    changes = json.loads(output("--format", "json", "--diff", *paths))
+
+    [nap] = [row for row in changes["critical_path"] if row["cause"] == "sleep"]
+    assert (nap["function"], nap["noise"]) == ("nap", False)
+    heap = {row["function"].split(".")[0]: row["delta"]["peak_bytes"]
+            for row in changes["memory_lines"] if not row["noise"]}
+    assert heap["hold"] == pytest.approx(64 << 20, rel=0.1) and "same" not in heap

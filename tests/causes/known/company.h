@@ -10,7 +10,12 @@
 #include <time.h>
 #include <unistd.h>
 
+/* A function that keeps its own frame and its own code, so that a report can name it. */
+#if __has_attribute(noipa)
+#define STEP __attribute__((noipa)) static
+#else
 #define STEP __attribute__((noinline)) static
+#endif
 
 static inline long milliseconds(clockid_t clock)
 {

@@ -1,6 +1,3 @@
-# Each function keeps its own frame and its own code, so that a report can name it.
-apart = cc.get_supported_arguments('-fno-optimize-sibling-calls', '-fno-ipa-icf')
-
 pretend_cuda = shared_library(
   'pretend_cuda',
   'pretend_cuda.c',
@@ -52,8 +49,8 @@ foreach kind : [
     executable(
       source.split('.')[0],
       source,
-      c_args: apart,
-      cpp_args: apart,
+      c_args: '-fno-optimize-sibling-calls',
+      cpp_args: '-fno-optimize-sibling-calls',
       dependencies: [threads, kind['needs']],
       override_options: ['b_sanitize=none'],
     )
