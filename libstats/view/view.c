@@ -118,7 +118,7 @@ static enum ais_status take_options(struct view *view, const struct ais_report_o
         return fail(AIS_INVALID_ARGUMENT, "there is no format number %u", view->options.format);
     if ((unsigned)view->options.sort > AIS_SORT_NAME)
         return fail(AIS_INVALID_ARGUMENT, "there is no sort order number %u", view->options.sort);
-    if (view->options.stacks >= AIS_STACKS_WAIT << 1)
+    if (view->options.stacks >= AIS_STACKS_CRITICAL << 1)
         return fail(AIS_INVALID_ARGUMENT, "there are no stacks of the kinds %#" PRIx64,
                     view->options.stacks);
     return AIS_OK;

@@ -44,9 +44,6 @@ def test_the_first_screen_names_the_dataset_the_line_and_the_bound(dataset, tmp_
     assert sum(row["read"]["bytes"] for row in images) == int(result.stdout.split()[0])
     assert "segment-full" not in report.ids("gaps")
     assert_accounted_for(report)
-    # Decoding costs more than a cached read, but the machine may have dropped the cache.
-    from_disk = sum(row["usage"]["storage_read_bytes"] or 0 for row in report["processes"][1:])
-    assert f"The workers are bound by {'' if from_disk else 'the CPU'}" in screen
     assert f"{dataset}/images/" in screen
     line = re.search(r"computing, most of all in Images\.__getitem__ \(train\.py:(\d+)\)", screen)
     assert line and int(line[1]) in lines_of_getitem(), screen

@@ -181,8 +181,9 @@ CASE(a_wait_that_nobody_ended_keeps_its_time_and_says_so)
     waits(crowded_job(1000), woken("result", nobody), 0, 1000);
     script_seal();
     assert_int_equal(on_path(script, "result"), 1000);
-    assert_string_equal(verdict(script), "waiting on condition in result (app.c:1); no thread of "
-                                         "the job is known to end that wait");
+    assert_string_equal(
+        verdict(script),
+        "waiting on condition in result (app.c:1); the wait timed out, or its waker is unknown");
 }
 
 static void sleep_in_a_loop_beside_a_thread(unsigned thread_end)

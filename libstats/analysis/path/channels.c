@@ -72,7 +72,12 @@ static void add_channel(struct channels *channels, const struct listeners *liste
 
     if (channel->op == AIS_OP_OPEN || ((to_host || to_clients) && channel->op != AIS_OP_WRITE))
         return;
-    channels->serves[channel->thread] |= to_host || to_clients;
+    if (to_host || to_clients) {
+        ais_id process = process_of(channels->profile, channel);
+
+        channels->serves[channel->thread] = channels->has_served[process] = true;
+        channels->has_served[parent_of(channels->profile, process)] = true;
+    }
     if (to_host) {
         add_server(channels, listeners, channel);
         return;
@@ -177,9 +182,10 @@ bool channels_open(struct channels *channels, struct ais_profile *profile,
     *channels = (struct channels){
         profile,
         .serves = calloc((size_t)ais_profile_count(profile, AIS_THREADS) + 1, sizeof(bool)),
-        .listens = calloc(processes, sizeof(bool))};
+        .listens = calloc(processes, sizeof(bool)), .has_served = calloc(processes, sizeof(bool))};
 
-    bool has_room = listeners.first && listeners.next && channels->serves && channels->listens;
+    bool has_room = listeners.first && listeners.next && channels->serves && channels->listens &&
+                    channels->has_served;
 
     if (has_room) {
         add_channels(channels, &listeners);
@@ -197,6 +203,7 @@ void channels_close(struct channels *channels)
     free(channels->ends);
     free(channels->serves);
     free(channels->listens);
+    free(channels->has_served);
 }
 
 static const struct channel_end *first_from(const struct channels *channels, struct channel_end key)

@@ -26,8 +26,9 @@ struct channels {
     struct ais_profile *profile;
     struct channel_end *ends; /* by name, side and thread */
     size_t count;
-    bool *serves;  /* by thread: it answers clients */
-    bool *listens; /* by process: it, or a child, takes connections */
+    bool *serves;     /* by thread: it answers clients */
+    bool *listens;    /* by process: it, or a child, takes connections */
+    bool *has_served; /* by process: it, or a child, has answered a client */
 };
 
 /* False if memory ran out. Close it in either case. */

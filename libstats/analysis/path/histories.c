@@ -10,6 +10,10 @@
 #include "base/array.h"
 #include "profile/log.h"
 
+enum {
+    MOST_SPANS_BETWEEN = 32, /* two waits of one loop */
+};
+
 /* An entry, or with no sample only the news that a thread exists. */
 struct piece {
     ais_id process;
@@ -178,6 +182,23 @@ static void pack(const struct history *history, struct piece *pieces, size_t cou
     }
 }
 
+/* Whether the thread did less between two waits than the first lasted. Being held up is nothing. */
+static bool follows_at_once(const struct ais_profile *profile, const struct span *first,
+                            const struct span *second)
+{
+    uint64_t between_ns = 0;
+
+    for (const struct span *span = first + 1; span < second; span++) {
+        const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, span->sample);
+
+        if (span->role != SPAN_LOCKED && !(sample && sample->cause == AIS_TIME_RUN_QUEUE))
+            between_ns += span_length_ns(span);
+        if (between_ns > span_length_ns(first) || span - first > MOST_SPANS_BETWEEN)
+            return false;
+    }
+    return true;
+}
+
 static void link_to_previous(struct layout *layout, struct span *span)
 {
     const struct ais_sample *sample =
@@ -187,7 +208,7 @@ static void link_to_previous(struct layout *layout, struct span *span)
     layout->latest_waits[sample->stack] = span;
     if (previous && previous >= layout->history->spans) {
         span->previous = (uint32_t)(span - previous);
-        previous->repeated = span->start_ns - previous->end_ns <= span_length_ns(previous);
+        previous->repeated = follows_at_once(layout->survey->profile, previous, span);
     }
 }
 

@@ -11,11 +11,12 @@
 #include "symbols/symbolizer.h"
 
 enum {
+    BRIEF_PROCESS_NS = 20 * 1000 * 1000,
     QUEUED_TO_COMPUTING = 20,
     SHORTEST_RUN_NS = 10 * 1000 * 1000, /* with less, shares are noise */
     MOST_LINES = 8,
     LEAST_PERCENT = 2,
-    NOTABLE_COMMAND_PERCENT = 5, /* a briefer one is counted with the others of its program */
+    NOTABLE_PERCENT = 5, /* lesser commands are told by program, and lesser lines by cause */
     COMMAND_COLUMNS = 60,
     COMMAND_BYTES = 4 * COMMAND_COLUMNS,
 };
@@ -24,7 +25,7 @@ enum {
 struct member {
     const struct ais_path_part *part;
     const char *who; /* a command or a program */
-    ais_id location; /* 0 in a command that has no code of the user's */
+    ais_id location; /* 0 for lesser lines, and in a command that has no code of the user's */
     uint32_t cause;
     bool idle;
 };
@@ -57,6 +58,14 @@ static struct site site_of(const struct writer *writer, ais_id sample)
     return writer->survey->sites[sample ? sample_of(writer, sample)->stack : 0];
 }
 
+/* What an import reads and what it computes are one thing to its user. */
+static bool is_importing(const struct writer *writer, const struct ais_path_part *part)
+{
+    return site_of(writer, part->sample).importing &&
+           (part->cause == AIS_TIME_CPU || part->cause == AIS_TIME_IO ||
+            part->cause == AIS_TIME_FAULT || part->cause == AIS_TIME_RUN_QUEUE);
+}
+
 static const char *location_words(const struct writer *writer, ais_id location)
 {
     struct buffer text = {0};
@@ -81,6 +90,20 @@ static const char *shortened(const struct writer *writer, const char *command)
     return profile_format(writer->profile, "`%s`", text);
 }
 
+static const char *unknown_words(const struct writer *writer, const struct ais_path_part *part)
+{
+    const struct ais_process *process = process_of(writer, part->process);
+
+    if (part->sample)
+        return "held up by an unknown cause";
+    if (process && process->state == AIS_EXITED &&
+        count_difference(process->end_ns, process->start_ns) < BRIEF_PROCESS_NS)
+        return "starting and ending, too briefly to be sampled";
+    return ais_profile_count(writer->profile, AIS_LOG)
+               ? "doing something that was not recorded"
+               : "doing something unknown, since the profile has no log of samples";
+}
+
 /* "reading /data/a", to follow "is". */
 static const char *doing_words(const struct writer *writer, const struct ais_path_part *part)
 {
@@ -96,6 +119,8 @@ static const char *doing_words(const struct writer *writer, const struct ais_pat
 
     if (part->idle)
         return "idle, waiting for work";
+    if (is_importing(writer, part))
+        return "importing modules";
     switch (part->cause) {
     case AIS_TIME_CPU:
         return "computing";
@@ -106,10 +131,7 @@ static const char *doing_words(const struct writer *writer, const struct ais_pat
     case AIS_TIME_GIL:
         return "waiting for the GIL";
     case AIS_TIME_UNKNOWN:
-        return sample ? "held up by an unknown cause"
-               : ais_profile_count(writer->profile, AIS_LOG) || *part->command
-                   ? "doing something that was not recorded"
-                   : "doing something unknown, since the profile has no log of samples";
+        return unknown_words(writer, part);
     case AIS_TIME_IO:
         verb = calls[sample->op <= AIS_OP_WAIT ? sample->op : AIS_OP_NONE];
         otherwise = sample->op == AIS_OP_WAIT ? "asynchronous I/O" : "files";
@@ -145,9 +167,9 @@ static const char *callee_words(const struct writer *writer, const struct group 
     const struct ais_function *function = ais_profile_row(writer->profile, AIS_FUNCTIONS, callee);
     uint64_t callee_ns = 0, line_ns = 0;
 
-    if (site_of(writer, group->lead->sample).importing)
-        return ", which imports modules";
-    if (!function || function_is_nameless(function) ||
+    if (is_importing(writer, group->lead))
+        return "";
+    if (!*library_function_name(writer->profile, callee) ||
         strstr(group->lead->object, function->name) || group->lead->cause == AIS_TIME_SLEEP)
         return "";
     for (ais_id id = ais_profile_count(writer->profile, AIS_SAMPLES); id; id--) {
@@ -173,23 +195,28 @@ static uint64_t time_at(const struct group *group, ais_id location)
     return time_ns;
 }
 
-/* " in step (train.py:61)", or "" if no one place stands out. */
+/* " in step (train.py:61)", or "" if no place is worth naming. */
 static const char *place_words(const struct writer *writer, const struct group *group)
 {
-    ais_id location = group->lead->location;
-    const struct ais_function *function = location_function(writer->profile, location);
+    const struct ais_path_part *part = group->lead;
+    const struct ais_function *function = location_function(writer->profile, part->location);
+    uint64_t time_ns = time_at(group, part->location);
+    bool is_alone = time_ns > group->time_ns - group->time_ns / 10;
 
-    if (function && function->kind == AIS_FRAME_MARKER && group->first->location)
+    if (function && function->kind == AIS_FRAME_MARKER && is_alone)
         return strcmp(function->name, MARKER_LOADING) == 0  ? " to start up"
                : strcmp(function->name, MARKER_KERNEL) == 0 ? " in the kernel"
                                                             : " where no sample was taken";
     if (!function || function->kind == AIS_FRAME_MARKER ||
-        (!group->first->location &&
-         (function_is_nameless(function) || time_at(group, location) < group->time_ns / 2 ||
-          group->lead->cause != AIS_TIME_CPU)))
+        (function_is_nameless(function) && part->cause != AIS_TIME_CPU))
         return "";
-    return profile_format(writer->profile, " in %s%s", location_words(writer, location),
-                          group->first->location ? callee_words(writer, group) : "");
+    if (*part->command && !site_of(writer, part->sample).is_own &&
+        (function_is_nameless(function) || time_ns < group->time_ns / 2 ||
+         part->cause != AIS_TIME_CPU))
+        return "";
+    return profile_format(
+        writer->profile, "%s in %s%s", is_alone ? "" : " in several places, most of all",
+        location_words(writer, part->location), is_alone ? callee_words(writer, group) : "");
 }
 
 /* Whose time it is: a rank's, a command's or a program's. "" for the launched program's. */
@@ -216,7 +243,7 @@ static const char *waker_words(const struct writer *writer, const struct group *
                      process->rank == waiting->rank && (process->parent == wait->process || !*who);
 
     if (process == waiting)
-        return "another thread, which is";
+        return process->threads == 1 ? "another process, which is" : "another thread, which is";
     if (is_worker)
         return "a worker process, which is";
     return profile_format(writer->profile, "%s%s which is", *who ? who : "the first process",
@@ -247,7 +274,7 @@ static const char *remark_words(const struct writer *writer, const struct group 
     const struct ais_path_part *part = group->lead;
 
     if (!part->idle && (part->cause == AIS_TIME_THREAD || part->cause == AIS_TIME_EVENT))
-        return "; no thread of the job is known to end that wait";
+        return "; the wait timed out, or its waker is unknown";
     if (part->cause == AIS_TIME_RUN_QUEUE || group->queued_ns < group->time_ns / 5)
         return "";
     return profile_format(writer->profile, "; %s of that is waiting for a CPU",
@@ -263,7 +290,7 @@ static const char *sentence_of(const struct writer *writer, const struct group *
                        part->idle ? "" : place_words(writer, group), remark_words(writer, group));
 
     /* That a shell or make waits for its commands goes without saying. */
-    if (part->waiter && !part->idle &&
+    if (part->waiter && part->process && !part->idle &&
         (part->link == AIS_LINK_HELD || site_of(writer, part->waiter).is_own))
         return sentence_of_wait(writer, group, activity);
     return *who && !part->idle ? profile_format(writer->profile, "%s is %s", who, activity)
@@ -294,14 +321,15 @@ static struct member member_of(const struct writer *writer, const struct ais_pat
     if (part->idle)
         return (struct member){part, "", .idle = true};
     return (struct member){part, part->command, has_line ? part->location : 0,
-                           part->cause == AIS_TIME_RUN_QUEUE ? AIS_TIME_CPU : part->cause};
+                           part->cause == AIS_TIME_RUN_QUEUE || is_importing(writer, part)
+                               ? AIS_TIME_CPU
+                               : part->cause};
 }
 
 static void count_brief_commands_by_program(const struct writer *writer, struct member *members,
                                             size_t count)
 {
-    uint64_t least_ns =
-        ais_profile_totals(writer->profile)->elapsed_ns / 100 * NOTABLE_COMMAND_PERCENT;
+    uint64_t least_ns = ais_profile_totals(writer->profile)->elapsed_ns / 100 * NOTABLE_PERCENT;
 
     qsort(members, count, sizeof(*members), by_group);
     for (struct member *first = members, *end; first < members + count; first = end) {
@@ -343,14 +371,36 @@ static size_t make_groups(struct member *members, size_t count, struct group *gr
     return group ? (size_t)(group - groups) + 1 : 0;
 }
 
-/* Where time is spread thinly, or mostly idle, the largest parts are still worth telling. */
-static void write_groups(const struct writer *writer, struct group *groups, size_t count)
+static uint64_t active_time(const struct group *groups, size_t count)
 {
     uint64_t active_ns = 0;
 
-    qsort(groups, count, sizeof(*groups), longest_first);
     for (size_t i = 0; i < count; i++)
         active_ns += groups[i].lead->idle || !groups[i].lead->sample ? 0 : groups[i].time_ns;
+    return active_ns;
+}
+
+/* Work that is spread over many lines may outweigh any one of them. */
+static size_t make_groups_of_lesser_lines(struct member *members, size_t count,
+                                          struct group *groups)
+{
+    size_t group_count = make_groups(members, count, groups);
+    uint64_t least_ns = active_time(groups, group_count) / 100 * NOTABLE_PERCENT;
+
+    for (const struct group *group = groups; group < groups + group_count; group++) {
+        for (const struct member *member = group->first;
+             group->time_ns < least_ns && member < group->end; member++)
+            members[member - members].location = 0;
+    }
+    return make_groups(members, count, groups);
+}
+
+/* Where time is spread thinly, or mostly idle, the largest parts are still worth telling. */
+static void write_groups(const struct writer *writer, struct group *groups, size_t count)
+{
+    uint64_t active_ns = active_time(groups, count);
+
+    qsort(groups, count, sizeof(*groups), longest_first);
     for (const struct group *group = groups; group < groups + count && group < groups + MOST_LINES;
          group++) {
         if (group->time_ns > active_ns / 100 * LEAST_PERCENT || group == groups)
@@ -373,7 +423,7 @@ bool path_write_verdict(struct ais_profile *profile, const struct survey *survey
             members[i] =
                 member_of(&writer, ais_profile_row(profile, AIS_CRITICAL_PATH, (ais_id)i + 1));
         count_brief_commands_by_program(&writer, members, count);
-        write_groups(&writer, groups, make_groups(members, count, groups));
+        write_groups(&writer, groups, make_groups_of_lesser_lines(members, count, groups));
     }
     free(members);
     free(groups);

@@ -173,6 +173,42 @@ static void try_living_children(struct search *search)
         propose(search, wakers->by_end[i].history, WAKER_FINISHED, i);
 }
 
+/* Where a polling loop began, if this is its last wait; else 0. */
+static uint64_t start_of_loop(const struct span *wait)
+{
+    unsigned waits = 1;
+
+    if (!wait->exact || wait->repeated || wait->partial)
+        return 0;
+    for (; waits < MOST_SLEEPS && wait->previous && span_previous(wait)->repeated; waits++)
+        wait = span_previous(wait);
+    return waits >= LEAST_SLEEPS ? wait->start_ns : 0;
+}
+
+static bool mostly_sleeps(const struct history *thread)
+{
+    uint64_t asleep_ns = 0;
+
+    for (const struct span *span = thread->spans; span < thread->spans + thread->count; span++)
+        asleep_ns += span->role == SPAN_ASLEEP ? span_length_ns(span) : 0;
+    return asleep_ns > (thread->end_ns - thread->start_ns) / 2;
+}
+
+/* A shell sleeps by running a command, so its polling loop is one of waits for children. */
+static void try_polled_child(struct search *search, const struct history *sleeper)
+{
+    const struct wakers *wakers = search->wakers;
+    uint64_t from_ns = start_of_loop(search->wait);
+    const struct history *other =
+        last_up_to(wakers->by_end, wakers->processes, search->waiter->process, sleeper->end_ns - 1);
+
+    if (from_ns && other && other->count && other->end_ns > sleeper->start_ns &&
+        other->start_ns <
+            earlier_of(search->until_ns, from_ns + (search->wait->end_ns - from_ns) / 2) &&
+        mostly_sleeps(sleeper))
+        search->best = (struct waker){other, WAKER_FINISHED};
+}
+
 static void try_child(struct search *search)
 {
     const struct wakers *wakers = search->wakers;
@@ -184,6 +220,8 @@ static void try_child(struct search *search)
     if (pid && search->wait->exact) {
         if (named && named->tid == pid)
             propose(search, named, WAKER_FINISHED, 0);
+        if (search->best.thread)
+            try_polled_child(search, named);
         return;
     }
     propose(search, last_child_to_end(search), WAKER_FINISHED, 0);
@@ -195,15 +233,6 @@ static bool is_near(const struct search *search, uint64_t time_ns)
 {
     return time_ns > search->wait->start_ns && time_ns <= search->until_ns &&
            search->until_ns - time_ns <= later_of(WAKING_NS, span_length_ns(search->wait) / 8);
-}
-
-/* Where the wait began, if it is the last of a loop that waits again at once. */
-static uint64_t start_of_loop(const struct span *wait, unsigned *waits)
-{
-    for (*waits = 1; *waits < MOST_SLEEPS && wait->previous && span_previous(wait)->repeated;
-         ++*waits)
-        wait = span_previous(wait);
-    return wait->start_ns;
 }
 
 /* When it ended, or began the wait that it was in at that time; 0 if it did neither. */
@@ -372,6 +401,18 @@ static void try_launched(struct search *search)
     }
 }
 
+/* Whoever came first to a file's lock never waited for it, but may have let go of it by ending. */
+static void try_sibling(struct search *search)
+{
+    const struct wakers *wakers = search->wakers;
+    const struct history *sibling =
+        last_up_to(wakers->by_end, wakers->processes, process_of(wakers, search->waiter)->parent,
+                   search->until_ns);
+
+    if (sibling && sibling->ended && is_near(search, sibling->end_ns))
+        propose(search, sibling, WAKER_SERVED, search->until_ns - sibling->end_ns);
+}
+
 static void try_all(struct search *search)
 {
     enum ais_time_cause cause = sample_cause(search->wakers->profile, search->sample);
@@ -392,6 +433,8 @@ static void try_all(struct search *search)
         return;
     if (!wait->partial)
         try_finishers(search, wait->start_ns);
+    if (cause == AIS_TIME_LOCK && !wait->partial)
+        try_sibling(search);
     if (cause == AIS_TIME_EVENT &&
         (!search->best.thread || search->best.thread->process == search->waiter->process))
         try_launched(search);
@@ -409,22 +452,36 @@ static void try_unlogged(struct search *search)
         try_team(search);
 }
 
+/* A sleeper sees what has happened only once it has its lock back, as Python's must. */
+static void try_polled(struct search *search)
+{
+    const struct span *end = search->waiter->spans + search->waiter->count, *wait = search->wait;
+    uint64_t from_ns = start_of_loop(wait), until_ns = search->until_ns;
+
+    if (!from_ns)
+        return;
+    for (const struct span *next = wait + 1; next < end && next <= wait + 2; next++) {
+        if (next->role == SPAN_LOCKED && next->exact &&
+            next->start_ns - wait->end_ns < LEAST_UNLOGGED_NS)
+            search->until_ns = next->end_ns;
+    }
+    try_finishers(search, from_ns);
+    if (search->best.thread && search->best.thread->start_ns >= until_ns)
+        search->best.thread = NULL;
+}
+
 struct waker wakers_find(struct wakers *wakers, const struct history *waiter,
                          const struct span *wait, uint64_t until_ns)
 {
     struct search search = {wakers, waiter, wait,
                             ais_profile_row(wakers->profile, AIS_SAMPLES, wait->sample), until_ns};
-    unsigned sleeps;
 
     if (wait->role == SPAN_UNTOLD) {
         try_unlogged(&search);
     } else if (wait->role == SPAN_AWAITING) {
         try_all(&search);
-    } else if (wait->role == SPAN_ASLEEP && wait->exact && !wait->repeated && !wait->partial) {
-        uint64_t from_ns = start_of_loop(wait, &sleeps);
-
-        if (sleeps >= LEAST_SLEEPS)
-            try_finishers(&search, from_ns);
+    } else if (wait->role == SPAN_ASLEEP) {
+        try_polled(&search);
     }
     return search.best;
 }

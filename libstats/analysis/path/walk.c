@@ -229,6 +229,15 @@ static bool is_in_chain(const struct walk *walk, const struct history *thread)
     return false;
 }
 
+static bool has_exited(const struct walk *walk, const struct history *thread)
+{
+    const struct ais_process *process =
+        ais_profile_row(walk->path->profile, AIS_PROCESSES, thread->process);
+
+    return process->state == AIS_EXITED;
+}
+
+/* A job that has a listener, but answered nobody and ended by itself, was no server. */
 static bool is_for_work(const struct walk *walk, const struct history *thread,
                         const struct span *span)
 {
@@ -240,18 +249,17 @@ static bool is_for_work(const struct walk *walk, const struct history *thread,
     if (sample_is_at_turnstile(walk->path->survey, sample) ||
         (sample_awaits_client(walk->path->profile, sample) && *sample->object != '['))
         return true;
-    return channels->listens[thread->process] &&
-           sample_cause(walk->path->profile, sample) == AIS_TIME_EVENT;
+    return sample_cause(walk->path->profile, sample) == AIS_TIME_EVENT &&
+           (channels->has_served[thread->process] ||
+            (channels->listens[thread->process] && !has_exited(walk, thread)));
 }
 
-/* A first thread that has nothing to do but keep a server, or a job that still runs, alive. */
+/* A first thread that has nothing to do but keep a server alive. */
 static bool only_stands_by(const struct walk *walk, const struct history *thread)
 {
-    const struct ais_process *process =
-        ais_profile_row(walk->path->profile, AIS_PROCESSES, thread->process);
     const struct channels *channels = &walk->path->wakers.channels;
 
-    return thread->is_first && process->state != AIS_EXITED && channels->listens[thread->process] &&
+    return thread->is_first && !has_exited(walk, thread) && channels->has_served[thread->process] &&
            !channels->serves[thread->thread];
 }
 
