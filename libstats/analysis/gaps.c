@@ -5,11 +5,12 @@
 #include <string.h>
 
 #include "analysis/survey.h"
+#include "rprof/names.h"
 #include "symbols/naming.h"
 #include "symbols/symbolizer.h"
 
 enum {
-    LEAST_PARTS = 50, /* of the job's time */
+    LEAST_PARTS = 50, /* of the job's time or bytes */
 };
 
 /* The time of the stacks that have such a frame; AIS_UNKNOWN if memory ran out. */
@@ -37,6 +38,28 @@ static uint64_t time_under(const struct ais_profile *profile, const char *name)
     return time_ns;
 }
 
+/* The gap's message begins with the file's path. Its mappings' length bounds what was not counted.
+ */
+static bool mapped_file_matters(const struct ais_profile *profile, const char *message)
+{
+    const struct ais_totals *totals = ais_profile_totals(profile);
+    uint64_t bytes = 0, fault_ns = 0;
+
+    for (ais_id id = ais_profile_count(profile, AIS_MAPPINGS); id; id--) {
+        const struct ais_mapping *mapping = ais_profile_row(profile, AIS_MAPPINGS, id);
+        const struct ais_file *file = ais_profile_row(profile, AIS_FILES, mapping->file);
+
+        if (!file || !starts_with(message, file->path))
+            continue;
+        if (mapping->fault_ns == AIS_UNKNOWN)
+            return true;
+        count_add(&bytes, mapping->bytes);
+        count_add(&fault_ns, mapping->fault_ns);
+    }
+    return !bytes || fault_ns >= count_or_zero(totals->elapsed_ns) / LEAST_PARTS ||
+           bytes >= count_or_zero(count_sum(totals->read.bytes, totals->write.bytes)) / LEAST_PARTS;
+}
+
 bool gap_matters(const struct ais_profile *profile, const struct ais_gap *gap)
 {
     static const struct {
@@ -57,5 +80,5 @@ bool gap_matters(const struct ais_profile *profile, const struct ais_gap *gap)
         if (strcmp(gap->id, measurable[i].id) == 0)
             return time_under(profile, measurable[i].frame) >= whole_ns / LEAST_PARTS;
     }
-    return true;
+    return strcmp(gap->id, "mapped-file") != 0 || mapped_file_matters(profile, gap->message);
 }

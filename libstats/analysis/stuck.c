@@ -148,7 +148,11 @@ static void report(struct diagnosis *diagnosis, const struct ais_call *call, boo
     struct ais_profile *profile = diagnosis->profile;
     const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, call->process);
     const struct ais_file *file = ais_profile_row(profile, AIS_FILES, call->file);
+    const struct ais_blocked *wait = wait_of(profile, call->process, call->tid);
+    const char *subject = file ? file->path : "its queue";
 
+    if (awaits_answer(profile, wait))
+        subject = profile_format(profile, "%s %s", subject, wait->object);
     diagnosis_add(
         diagnosis,
         (struct ais_finding){
@@ -156,8 +160,7 @@ static void report(struct diagnosis *diagnosis, const struct ais_call *call, boo
             profile_format(profile, "Thread %d of process %d %s been waiting in %s on %s for %s%s.",
                            call->tid, process ? process->pid : 0,
                            process && process->state == AIS_RUNNING ? "has" : "had",
-                           ais_op_name(call->op), file ? file->path : "its queue",
-                           ais_duration(call->elapsed_ns).text,
+                           ais_op_name(call->op), subject, ais_duration(call->elapsed_ns).text,
                            storage ? "" : ", and the rest of the job is idle"),
             storage ? "Check the mount, its device or server, and dmesg."
                     : "Check that whatever should answer at the other end is alive.",

@@ -99,6 +99,19 @@ static void *queue_for_work(void *unused)
     return unused;
 }
 
+static void *take_turns(void *unused)
+{
+    take_first();
+
+    struct timespec until = after_ms(CLOCK_REALTIME, 300);
+
+    pthread_mutex_lock(&second);
+    pthread_cond_timedwait(&never, &second, &until);
+    pthread_mutex_unlock(&second);
+    pthread_mutex_unlock(&first);
+    return unused;
+}
+
 /* As the workers of a server do that take turns at its port. */
 static void *queue_for_clients(void *unused)
 {
@@ -211,6 +224,7 @@ int main(int argc, char **argv)
         {"briefly", briefly},
         {"healthy", healthy},
         {"queue-for-work", queue_for_work},
+        {"take-turns", take_turns},
         {"queue-for-clients", queue_for_clients},
     };
 

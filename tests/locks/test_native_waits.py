@@ -116,6 +116,13 @@ def test_no_finding_for_a_healthy_job_or_an_idle_pool(job):
     assert "lock-contention" not in report(HOLDING, job).ids("findings")
 
 
+def test_a_holder_that_won_the_lock_is_seen_to_wait_on_a_condition():
+    profile = report(HOLDING, "take-turns")
+    # Three, two and one threads wait in turn: without the later holders, half would be missing.
+    idle_ns = sum(row["time_ns"] for row in profile["holds"] if row["cause"] == "thread")
+    assert idle_ns > 0.7 * int(profile.result.stdout)
+
+
 @pytest.mark.parametrize("killed", [False, True])
 def test_a_hang_at_the_very_start_has_whole_stacks_and_the_present_holder(killed, start, segments):
     process = start(HOLDING, "hang", env=preloaded(AIS_STATS_KEEP="1"), stdout=subprocess.PIPE)

@@ -126,3 +126,14 @@ def test_a_gap_is_shown_if_its_share_matters(gap, frame, share_ms, shown):
     profile.add("gaps", id="unseen-reads", message="why", count=1)
     gaps = report("--read", profile.save(Path("made.rprof"))).ids("gaps")
     assert gaps == ({gap, "unseen-reads"} if shown else {"unseen-reads"})
+
+
+@pytest.mark.parametrize("length, fault_ms, shown", [(4096, 0, False), (4096, 100, True),
+                                                     (1 << 20, 0, True)])
+def test_a_mapped_file_is_a_gap_if_it_is_large_or_slow(length, fault_ms, shown):
+    profile = Profile()
+    profile.file("/data/shard", moved=10 << 20)
+    profile.add("mappings", file=profile.file("/data/index", moved=0), protection=1, count=1,
+                bytes=length, fault_ns=fault_ms * 10**6)
+    profile.add("gaps", id="mapped-file", message="/data/index is used through mmap", count=1)
+    assert bool(report("--read", profile.save(Path("made.rprof"))).ids("gaps")) == shown
