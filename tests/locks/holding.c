@@ -99,16 +99,23 @@ static void *queue_for_work(void *unused)
     return unused;
 }
 
+/* None ends before all have had their turn, so the first thread stays in one join. */
 static void *take_turns(void *unused)
 {
+    static pthread_cond_t done = PTHREAD_COND_INITIALIZER;
+    static int turns;
+
     take_first();
 
     struct timespec until = after_ms(CLOCK_REALTIME, 300);
 
     pthread_mutex_lock(&second);
     pthread_cond_timedwait(&never, &second, &until);
-    pthread_mutex_unlock(&second);
     pthread_mutex_unlock(&first);
+    for (turns++; turns < THREADS;)
+        pthread_cond_wait(&done, &second);
+    pthread_cond_broadcast(&done);
+    pthread_mutex_unlock(&second);
     return unused;
 }
 

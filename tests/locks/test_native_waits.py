@@ -118,9 +118,9 @@ def test_no_finding_for_a_healthy_job_or_an_idle_pool(job):
 
 def test_a_holder_that_won_the_lock_is_seen_to_wait_on_a_condition():
     profile = report(HOLDING, "take-turns")
-    # Three, two and one threads wait in turn: without the later holders, half would be missing.
+    # Three, two and one threads wait in turn: each turn after the first is a sixth or more.
     idle_ns = sum(row["time_ns"] for row in profile["holds"] if row["cause"] == "thread")
-    assert idle_ns > 0.7 * int(profile.result.stdout)
+    assert idle_ns > 0.8 * int(profile.result.stdout)
 
 
 @pytest.mark.parametrize("killed", [False, True])
