@@ -201,6 +201,8 @@ static bool check_combination(struct options *options)
         return complain("--diff needs two files: the run before, and the run after");
     if (options->to_ns && options->to_ns <= options->from_ns)
         return complain("--to must be later than --from; both count from the run's start");
+    if (options->stacks >= AIS_STACKS_MEMORY && __builtin_popcountll(options->stacks) > 1)
+        return complain("--stacks memory, peak and allocated weigh bytes, so each stands alone");
     if (options->immediately && (live || options->wait_all))
         return complain("-i reports at once, so it cannot go with --watch, --every or --wait-all");
     if (live && format != AIS_FORMAT_TEXT && format != AIS_FORMAT_JSON && !options->outputs.count)

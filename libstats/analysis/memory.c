@@ -47,7 +47,7 @@ static void add_limit(struct buffer *text, const struct ais_memory *memory)
                       memory->limit);
 }
 
-static void add_line(struct buffer *text, const struct ais_profile *profile, ais_id id)
+static void add_place(struct buffer *text, const struct ais_profile *profile, ais_id id)
 {
     const struct ais_location *location = ais_profile_row(profile, AIS_LOCATIONS, id);
     const struct ais_function *function = location_function(profile, id);
@@ -55,6 +55,16 @@ static void add_line(struct buffer *text, const struct ais_profile *profile, ais
     buffer_add_text(text, function ? function->name : "[unknown]");
     if (function && location->line)
         buffer_format(text, " (%s:%u)", base_name(location->source), location->line);
+}
+
+static void add_line(struct buffer *text, const struct ais_profile *profile,
+                     const struct ais_memory_line *line)
+{
+    add_place(text, profile, line->location);
+    if (line->is_part) {
+        buffer_add_text(text, " for ");
+        add_place(text, profile, line->caller);
+    }
 }
 
 static void finish(struct diagnosis *diagnosis, struct ais_finding finding, struct buffer *text)
@@ -85,8 +95,7 @@ static const struct ais_memory_line *line_of(const struct ais_profile *profile, 
 
 static bool holds_more(const struct ais_memory_line *a, const struct ais_memory_line *b)
 {
-    return a->live_bytes != b->live_bytes ? a->live_bytes > b->live_bytes
-                                          : a->location < b->location;
+    return a->live_bytes != b->live_bytes ? a->live_bytes > b->live_bytes : a->stack < b->stack;
 }
 
 /* The line that holds most, of those that hold less than `above`, which may be NULL. */
@@ -98,6 +107,28 @@ static const struct ais_memory_line *next_holder(const struct ais_profile *profi
     for (ais_id place = 0; (line = line_of(profile, process, place)); place++)
         if (line->live_bytes && (!above || holds_more(above, line)) &&
             (!best || holds_more(line, best)))
+            best = line;
+    return best;
+}
+
+static const struct ais_memory_line *fastest_grower(const struct ais_profile *profile,
+                                                    ais_id process)
+{
+    const struct ais_memory_line *best = NULL, *line;
+
+    for (ais_id place = 0; (line = line_of(profile, process, place)); place++)
+        if (line->bytes_per_second > (best ? best->bytes_per_second : 0))
+            best = line;
+    return best;
+}
+
+static const struct ais_memory_line *largest_at_peak(const struct ais_profile *profile,
+                                                     ais_id process)
+{
+    const struct ais_memory_line *best = NULL, *line;
+
+    for (ais_id place = 0; (line = line_of(profile, process, place)); place++)
+        if (line->peak_bytes > (best ? best->peak_bytes : 0))
             best = line;
     return best;
 }
@@ -137,11 +168,11 @@ static void add_neighbours(struct buffer *text, const struct ais_profile *profil
                   ais_count(count).text, count == 1 ? "" : "es", ais_bytes(bytes).text);
     add_process(text, process_of(profile, largest->process));
 
-    const struct ais_memory_line *line = next_holder(profile, largest->process, NULL);
+    const struct ais_memory_line *line = largest_at_peak(profile, largest->process);
 
     if (line) {
         buffer_add_text(text, ", from ");
-        add_line(text, profile, line->location);
+        add_line(text, profile, line);
     }
     buffer_add_text(text, ".");
 }
@@ -151,6 +182,10 @@ static void diagnose_kill(struct diagnosis *diagnosis, const struct ais_memory *
     struct ais_profile *profile = diagnosis->profile;
     const struct ais_process *process = process_of(profile, memory->process);
     const struct ais_memory_line *top = next_holder(profile, memory->process, NULL), *line = top;
+    bool is_largely_untouched = top && memory->balance.untouched_bytes > top->live_bytes / 2;
+    /* Which line's pages those are is not known, but one that was growing is the better guess. */
+    const struct ais_memory_line *blamed =
+        is_largely_untouched ? fastest_grower(profile, memory->process) : top;
     struct buffer text = {0};
 
     buffer_add_text(&text, "The kernel killed ");
@@ -170,9 +205,12 @@ static void diagnose_kill(struct diagnosis *diagnosis, const struct ais_memory *
                       ais_bytes(process->usage.peak_resident_bytes).text);
     for (unsigned i = 0; line && i < NAMED_LINES && line->live_bytes >= top->live_bytes / 20; i++) {
         buffer_format(&text, "%s %s from ", i ? "," : ":", ais_bytes(line->live_bytes).text);
-        add_line(&text, profile, line->location);
+        add_line(&text, profile, line);
         line = next_holder(profile, memory->process, line);
     }
+    if (is_largely_untouched)
+        buffer_format(&text, "; %s was reserved but untouched",
+                      ais_bytes(memory->balance.untouched_bytes).text);
     if (count_or_zero(memory->inherited_bytes) >= LEAST_GROWTH_BYTES)
         buffer_format(&text, "; %s was inherited", ais_bytes(memory->inherited_bytes).text);
     if (text.length && text.bytes[text.length - 1] != '.')
@@ -185,7 +223,7 @@ static void diagnose_kill(struct diagnosis *diagnosis, const struct ais_memory *
                              ? "Run it with the agent and --memory to see which line holds the "
                                "memory, or ask for more."
                              : "Hold less at a time, run fewer processes, or ask for more memory.",
-               .location = top ? top->location : 0,
+               .location = blamed ? blamed->location : 0,
                .time_ns = ais_profile_totals(profile)->elapsed_ns},
            &text);
 }
@@ -195,7 +233,7 @@ struct grower {
     const struct ais_memory *memory;
     ais_id location;
     uint64_t rate;
-    uint64_t line_rate;
+    const struct ais_memory_line *line; /* that grows fastest; NULL if none does */
     struct trend trend;
 };
 
@@ -218,18 +256,14 @@ static bool find_growth(const struct memory_history *history, struct grower *gro
     const struct ais_profile *profile = history->profile;
     ais_id id = grower->memory->process;
     const struct ais_process *process = process_of(profile, id);
-    const struct ais_memory_line *line;
+    const struct ais_memory_line *line = fastest_grower(profile, id);
     struct trend trend = trend_of_heap(history, id);
 
     /* What is reserved and never touched fills nothing. */
     if (is_growing(profile, process, &trend) &&
         process->usage.peak_resident_bytes >= (trend.to_bytes - trend.from_bytes) / 2) {
-        for (ais_id place = 0; (line = line_of(profile, id, place)); place++) {
-            if (line->bytes_per_second > (int64_t)grower->line_rate) {
-                grower->line_rate = (uint64_t)line->bytes_per_second;
-                grower->location = line->location;
-            }
-        }
+        grower->line = line;
+        grower->location = line ? line->location : 0;
     } else {
         trend = trend_of_anonymous(history, id);
         if (!is_growing(profile, process, &trend))
@@ -311,10 +345,11 @@ static void diagnose_growth(struct diagnosis *diagnosis, const struct grower *fi
     buffer_format(&text, " grew by %s over the last %s, to %s", ais_rate(first->rate, SECOND).text,
                   ais_duration(first->trend.to_ns - first->trend.from_ns).text,
                   ais_bytes(first->trend.to_bytes).text);
-    if (first->location) {
+    if (first->line) {
         buffer_add_text(&text, "; ");
-        add_line(&text, profile, first->location);
-        buffer_format(&text, " adds %s", ais_rate(first->line_rate, SECOND).text);
+        add_line(&text, profile, first->line);
+        buffer_format(&text, " adds %s",
+                      ais_rate((uint64_t)first->line->bytes_per_second, SECOND).text);
     }
     buffer_add_text(&text, ".");
     if (count > 1)
@@ -397,20 +432,21 @@ static void diagnose_copiers(struct diagnosis *diagnosis, ais_id parent,
                              const struct copiers *copiers)
 {
     const struct ais_profile *profile = diagnosis->profile;
-    const struct ais_memory_line *origin = next_holder(profile, parent, NULL);
+    const struct ais_memory_line *origin = largest_at_peak(profile, parent);
     struct buffer text = {0};
 
     buffer_format(&text, "%s forked worker%s grew by copy-on-write, not by allocating: ",
                   ais_count(copiers->count).text, copiers->count == 1 ? "" : "s");
-    buffer_format(&text, "%s of inherited pages became private", ais_bytes(copiers->bytes).text);
+    buffer_format(&text, "at least %s of inherited pages became private",
+                  ais_bytes(copiers->bytes).text);
     if (copiers->rate)
         buffer_format(&text, ", lately at %s", ais_rate(copiers->rate, SECOND).text);
     buffer_format(&text, "; %s in ", ais_bytes(copiers->most->copied_bytes).text);
     add_process(&text, process_of(profile, copiers->most->process));
     buffer_add_text(&text, ".");
     if (origin) {
-        buffer_format(&text, " The parent holds %s from ", ais_bytes(origin->live_bytes).text);
-        add_line(&text, profile, origin->location);
+        buffer_format(&text, " The parent held %s from ", ais_bytes(origin->peak_bytes).text);
+        add_line(&text, profile, origin);
         buffer_add_text(&text, ".");
     }
     finish(diagnosis,

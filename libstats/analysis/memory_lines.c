@@ -1,5 +1,6 @@
 /* The heap by the line that is to blame for it. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/memory.h"
 #include "base/array.h"
@@ -8,11 +9,13 @@ enum {
     /* A line has a row from this many bytes, and from one such part of its process's peak. */
     LEAST_BYTES = 1 << 20,
     PARTS = 100,
+    CALLER_PARTS = 10, /* a caller has a row from one such part of its line */
 };
 
 struct holder {
     const struct ais_sample *sample;
     ais_id location;
+    ais_id caller;
 };
 
 static uint64_t larger(uint64_t a, uint64_t b)
@@ -20,23 +23,88 @@ static uint64_t larger(uint64_t a, uint64_t b)
     return count_or_zero(a) > count_or_zero(b) ? a : count_or_zero(b);
 }
 
-static int by_process_and_line(const void *left, const void *right)
+static uint64_t size_of(const struct holder *holder)
+{
+    return larger(holder->sample->live_bytes, holder->sample->peak_bytes);
+}
+
+/* Past the line's own function, and past the layers that an allocator's wrapper tends to have. */
+static ais_id caller_of(const struct survey *survey, ais_id stack)
+{
+    const struct ais_profile *profile = survey->profile;
+    const struct ais_frame *frame = ais_profile_row(profile, AIS_FRAMES, stack);
+    const struct ais_function *own = location_function(profile, survey->sites[stack].location);
+
+    for (; frame; frame = ais_profile_row(profile, AIS_FRAMES, frame->caller)) {
+        struct site site = survey->sites[frame->caller];
+        const struct ais_function *function = location_function(profile, site.location);
+
+        if (function && function != own && !strcasestr(function->name, "alloc"))
+            return site.rank >= survey->sites[stack].rank ? site.location : 0;
+    }
+    return 0;
+}
+
+static int compare_lines(const struct holder *a, const struct holder *b)
+{
+    return compare_numbers(a->sample->process, b->sample->process)
+               ?: compare_numbers(a->location, b->location);
+}
+
+static int by_line_and_caller(const void *left, const void *right)
 {
     const struct holder *a = left, *b = right;
 
-    return compare_numbers(a->sample->process, b->sample->process)
-               ?: compare_numbers(a->location, b->location)
-                  ?: compare_numbers(larger(b->sample->live_bytes, b->sample->peak_bytes),
-                                     larger(a->sample->live_bytes, a->sample->peak_bytes));
+    return compare_lines(a, b)
+               ?: compare_numbers(a->caller, b->caller)
+                  ?: compare_numbers(size_of(b), size_of(a))
+                     ?: compare_numbers(a->sample->stack, b->sample->stack);
+}
+
+static struct holder *end_of_caller(struct holder *first, const struct holder *end)
+{
+    struct holder *at = first;
+
+    while (at < end && at->caller == first->caller)
+        at++;
+    return at;
+}
+
+static uint64_t size_of_all(const struct holder *first, const struct holder *end)
+{
+    uint64_t sum = 0;
+
+    while (first < end)
+        count_add(&sum, size_of(first++));
+    return sum;
+}
+
+/* Leaves one line's holders with only the callers that are to have a row. */
+static void choose_callers(struct holder *first, struct holder *end)
+{
+    uint64_t whole = size_of_all(first, end), part = whole / CALLER_PARTS;
+    ais_id only = 0;
+
+    for (struct holder *at = first, *next; at < end; at = next) {
+        uint64_t size = size_of_all(at, next = end_of_caller(at, end));
+
+        only = size > whole - part ? at->caller : only;
+        for (; size < part && at < next; at++)
+            at->caller = 0;
+    }
+    for (struct holder *at = first; only && at < end; at++)
+        at->caller = only;
+    qsort(first, (size_t)(end - first), sizeof(*first), by_line_and_caller);
 }
 
 static void add_line(struct ais_profile *profile, const struct memory_history *history,
                      const struct trend *trend, const struct holder *first,
-                     const struct holder *end)
+                     const struct holder *end, bool is_part)
 {
     const struct ais_memory *memory = memory_of(profile, first->sample->process);
-    struct ais_memory_line line = {first->sample->process, first->location, first->sample->stack,
-                                   .allocated_bytes = AIS_UNKNOWN};
+    struct ais_memory_line line = {first->sample->process,   first->location,
+                                   first->sample->stack,     first->caller,
+                                   is_part && first->caller, .allocated_bytes = AIS_UNKNOWN};
     uint64_t growth = 0, from_bytes = AIS_UNKNOWN, to_bytes = 0;
 
     for (const struct holder *at = first; at < end; at++) {
@@ -59,19 +127,19 @@ static void add_line(struct ais_profile *profile, const struct memory_history *h
 }
 
 static void add_lines(struct ais_profile *profile, const struct memory_history *history,
-                      const struct holder *holders, size_t count)
+                      struct holder *holders, size_t count)
 {
     struct trend trend = {0};
 
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        ais_id process = holders[first].sample->process;
-
-        if (!first || holders[first - 1].sample->process != process)
-            trend = trend_of_heap(history, process);
-        while (end < count && holders[end].sample->process == process &&
-               holders[end].location == holders[first].location)
+    for (struct holder *first = holders, *end = first; first < holders + count; first = end) {
+        if (first == holders || first[-1].sample->process != first->sample->process)
+            trend = trend_of_heap(history, first->sample->process);
+        while (end < holders + count && compare_lines(first, end) == 0)
             end++;
-        add_line(profile, history, &trend, holders + first, holders + end);
+        choose_callers(first, end);
+        for (struct holder *at = first; at < end; at = end_of_caller(at, end))
+            add_line(profile, history, &trend, at, end_of_caller(at, end),
+                     first->caller != end[-1].caller);
     }
 }
 
@@ -93,12 +161,14 @@ void sum_memory_lines(struct diagnosis *diagnosis, const struct memory_history *
         if (!sample_weight(sample, SAMPLES_OF_MEMORY) && !sample->growth_bytes)
             continue;
         if (array_grow(&holders, count, sizeof(*holders)))
-            holders[count++] = (struct holder){sample, sites[sample->stack].location};
+            holders[count++] = (struct holder){sample, sites[sample->stack].location,
+                                               caller_of(&diagnosis->survey, sample->stack)};
         else
             profile_out_of_memory(profile);
     }
-    if (count)
-        qsort(holders, count, sizeof(*holders), by_process_and_line);
-    add_lines(profile, history, holders, count);
+    if (count) {
+        qsort(holders, count, sizeof(*holders), by_line_and_caller);
+        add_lines(profile, history, holders, count);
+    }
     free(holders);
 }

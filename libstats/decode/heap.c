@@ -26,6 +26,7 @@ struct holding {
 struct heaps {
     struct decoder *decoder;
     struct ais_memory *row;
+    bool has_left;     /* for a program in which no agent has started */
     rprof_ref current; /* 0 if the latest image has none */
     struct rprof_heap now;
     rprof_ref largest; /* 0 if an earlier segment of the process had a larger */
@@ -63,8 +64,9 @@ static void find_heaps(struct heaps *heaps)
 
     heaps->row->peak_bytes = earlier_peak;
     snapshot_next(snapshot, RPROF_PROCESS, &(struct cursor){0}, &process, sizeof(process));
+    heaps->has_left = process.state == RPROF_EXECUTING;
     for (struct cursor at = {0}; snapshot_next(snapshot, RPROF_HEAPS, &at, &heap, sizeof(heap));) {
-        if (heap.image && heap.image == process.image && process.state != RPROF_EXECUTING) {
+        if (heap.image && heap.image == process.image && !heaps->has_left) {
             heaps->current = at.ref;
             heaps->now = heap;
         }
@@ -96,6 +98,8 @@ static void add_holding(struct heaps *heaps, const struct rprof_holding *record)
     }
     if (record->source == RPROF_MEMORY_SHARED)
         count_add(&heaps->row->shared_bytes, live_bytes);
+    if (record->source == RPROF_MEMORY_SHARED && record->heap == heaps->largest)
+        count_add(&heaps->row->peak_shared_bytes, rprof_held_at_peak(&heaps->at_peak, record));
     count_add(&heaps->row->allocated_bytes, record->allocated_bytes);
     if (!decoder->symbolizer)
         return;
@@ -231,5 +235,7 @@ void decode_heap(struct decoder *decoder)
             add_holding(&heaps, &holding);
     if (heaps.count)
         add_histories(&heaps);
+    if (heaps.has_left)
+        heaps.row->live_bytes = AIS_UNKNOWN;
     free(heaps.holdings);
 }

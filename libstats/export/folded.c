@@ -1,6 +1,9 @@
-/* Folded stacks, as flamegraph.pl and speedscope read them: "program;caller;callee MICROSECONDS".
+/*
+ * Folded stacks, as flamegraph.pl and speedscope read them: "program;caller;callee WEIGHT", in
+ * microseconds or bytes.
  */
 #include "export/export.h"
+#include "profile/memory.h"
 #include "view/call_tree.h"
 #include "view/stack_size.h"
 
@@ -36,15 +39,15 @@ static int check_size(const struct call_tree *tree)
 }
 
 static void write_stacks(struct output *output, struct buffer *scratch,
-                         const struct call_tree *tree)
+                         const struct call_tree *tree, uint64_t unit)
 {
     struct buffer path = {0};
 
     for (uint32_t leaf = 1; leaf <= tree->count && !output->error; leaf++) {
-        uint64_t ns = call_tree_node(tree, leaf)->self_ns;
-        uint64_t microseconds = ns / 1000 + (ns % 1000 >= 500);
+        uint64_t own = call_tree_node(tree, leaf)->self_ns;
+        uint64_t weight = own / unit + (own % unit * 2 >= unit);
 
-        if (!microseconds)
+        if (!weight)
             continue;
         buffer_clear(&path);
         for (uint32_t node = leaf; node; node = call_tree_node(tree, node)->parent)
@@ -53,7 +56,7 @@ static void write_stacks(struct output *output, struct buffer *scratch,
             write_name(output, scratch, pool_string(&tree->names, ((uint32_t *)path.bytes)[depth]));
             output_char(output, depth ? ';' : ' ');
         }
-        output_unsigned(output, microseconds);
+        output_unsigned(output, weight);
         output_char(output, '\n');
     }
     if (!buffer_free(&path))
@@ -74,7 +77,10 @@ static unsigned kinds_of(uint64_t stacks)
 {
     return (stacks & AIS_STACKS_CPU ? 1U << SAMPLE_CPU : 0) |
            (stacks & AIS_STACKS_IO ? 1U << SAMPLE_IO : 0) |
-           (stacks & AIS_STACKS_WAIT ? 1U << SAMPLE_WAIT : 0);
+           (stacks & AIS_STACKS_WAIT ? 1U << SAMPLE_WAIT : 0) |
+           (stacks & AIS_STACKS_MEMORY ? 1U << SAMPLE_LIVE : 0) |
+           (stacks & AIS_STACKS_PEAK ? 1U << SAMPLE_PEAK : 0) |
+           (stacks & AIS_STACKS_ALLOCATED ? 1U << SAMPLE_ALLOCATED : 0);
 }
 
 void folded_write(struct output *output, const struct view *view)
@@ -88,12 +94,15 @@ void folded_write(struct output *output, const struct view *view)
     bool is_built = call_tree_build(&tree, view, options);
 
     output_fail(output, is_built ? check_size(&tree) : ENOMEM);
-    write_stacks(output, &scratch, &tree);
+    write_stacks(output, &scratch, &tree, options.kinds & SAMPLES_OF_MEMORY ? 1 : 1000);
     for (ais_id i = 0; i < view_count(view, AIS_GAPS); i++)
         write_gap(output, &scratch, view_row(view, AIS_GAPS, i));
     if (stacks & AIS_STACKS_WAIT && !profile_has_waits(view->profile))
         write_gap(output, &scratch,
                   &(struct ais_gap){"no-waits", "This profile has no record of waits."});
+    if (options.kinds & SAMPLES_OF_MEMORY && !profile_has_heap(view->profile))
+        write_gap(output, &scratch,
+                  &(struct ais_gap){"no-heap", "This profile has no record of the heap."});
     if (!buffer_free(&scratch))
         output_fail(output, ENOMEM);
     call_tree_free(&tree);

@@ -31,15 +31,41 @@ struct plotter {
     struct buffer title;
 };
 
+/* For each stack that allocated: its node, and its bytes of each kind. */
+static void write_heap(struct json *json, const struct view *view, const uint32_t *leaves)
+{
+    json_open(json_key(json, "heap"), '[');
+    for (ais_id id = 1; leaves && id <= ais_profile_count(view->profile, AIS_SAMPLES); id++) {
+        const struct ais_sample *sample = ais_profile_row(view->profile, AIS_SAMPLES, id);
+
+        if (!leaves[id] || !sample_weight(sample, SAMPLES_OF_MEMORY))
+            continue;
+        json_open(json, '[');
+        json_count(json, leaves[id]);
+        for (enum sample_kind kind = SAMPLE_LIVE; kind <= SAMPLE_ALLOCATED; kind++)
+            json_count(json, sample_weight(sample, 1U << kind));
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+}
+
 void html_write_flame(struct json *json, const struct view *view, uint32_t *leaves)
 {
+    uint32_t *own_leaves =
+        leaves ? NULL
+               : calloc((size_t)ais_profile_count(view->profile, AIS_SAMPLES) + 1, sizeof *leaves);
     struct call_tree tree = {0};
     struct survey survey;
-    struct call_tree_options options = {
-        SAMPLES_OF_TIME,   .with_gpus = true, .by_line = true,
-        .survey = &survey, .leaves = leaves,  .by_rank = view->ranks <= MOST_RANKS_APART};
+    struct call_tree_options options = {SAMPLES_OF_TIME,
+                                        .with_gpus = true,
+                                        .with_heap = true,
+                                        .by_line = true,
+                                        .survey = &survey,
+                                        .leaves = leaves ?: own_leaves,
+                                        .by_rank = view->ranks <= MOST_RANKS_APART};
 
-    if (!survey_open(&survey, view->profile) || !call_tree_build(&tree, view, options))
+    if (!survey_open(&survey, view->profile) || !options.leaves ||
+        !call_tree_build(&tree, view, options))
         output_fail(json->output, ENOMEM);
     survey_close(&survey);
     json_open(json, '{');
@@ -63,6 +89,8 @@ void html_write_flame(struct json *json, const struct view *view, uint32_t *leav
         json_close(json, ']');
     }
     json_close(json, ']');
+    write_heap(json, view, options.leaves);
+    free(own_leaves);
     json_open(json_key(json, "names"), '[');
     json_string(json, "");
     for (uint32_t number = 1; number <= tree.names.count; number++)

@@ -6,6 +6,10 @@
 #include "base/counts.h"
 #include "profile/store.h"
 
+enum {
+    NEAR_PEAK_PARTS = 20,
+};
+
 struct ais_memory *memory_edit(struct ais_profile *profile, ais_id process)
 {
     struct ais_memory row;
@@ -27,6 +31,50 @@ static void raise_to(uint64_t *most, uint64_t count)
         *most = count;
 }
 
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static struct ais_balance balance_of(const struct ais_memory *row,
+                                     const struct ais_process *process)
+{
+    bool at_peak = process->state == AIS_EXITED ||
+                   (process->state != AIS_RUNNING &&
+                    row->live_bytes >= row->peak_bytes - row->peak_bytes / NEAR_PEAK_PARTS);
+    struct ais_resident seen = at_peak ? row->largest : row->latest;
+    uint64_t heap = at_peak ? row->peak_bytes : row->live_bytes;
+    uint64_t mapped = count_or_zero(count_sum(seen.file_bytes, seen.shared_bytes));
+    uint64_t resident = count_sum(seen.anonymous_bytes, mapped);
+    uint64_t peak = count_or_zero(process->usage.peak_resident_bytes);
+
+    if (heap == AIS_UNKNOWN || row->live_bytes == AIS_UNKNOWN ||
+        seen.anonymous_bytes == AIS_UNKNOWN || (at_peak && resident < peak / 2))
+        return (struct ais_balance){0};
+    /* The kernel keeps the exact peak, but not its parts. It is the anonymous one that moves. */
+    if (at_peak && peak > resident)
+        resident = peak;
+
+    uint64_t anonymous = count_sum(resident - mapped, seen.swapped_bytes);
+    uint64_t shared_heap =
+        smaller(count_or_zero(at_peak ? row->peak_shared_bytes : row->shared_bytes), heap);
+    uint64_t beyond_heap = count_difference(anonymous, heap - shared_heap);
+    uint64_t freed = smaller(beyond_heap, count_or_zero(count_difference(row->peak_bytes, heap)));
+
+    return (struct ais_balance){
+        at_peak,
+        resident,
+        heap,
+        count_sum(count_difference(heap - shared_heap, anonymous),
+                  count_difference(shared_heap, seen.shared_bytes)),
+        count_or_zero(seen.swapped_bytes),
+        count_or_zero(seen.file_bytes),
+        count_or_zero(count_difference(seen.shared_bytes, shared_heap)),
+        freed,
+        beyond_heap - freed,
+    };
+}
+
 void memory_seal(struct ais_profile *profile)
 {
     struct ais_totals *totals = &profile->totals;
@@ -35,8 +83,9 @@ void memory_seal(struct ais_profile *profile)
     totals->live_bytes = totals->peak_bytes = AIS_UNKNOWN;
     totals->allocated_bytes = totals->tree_peak_bytes = AIS_UNKNOWN;
     for (ais_id id = ais_profile_count(profile, AIS_MEMORY); id; id--) {
-        const struct ais_memory *row = ais_profile_row(profile, AIS_MEMORY, id);
+        struct ais_memory *row = profile_edit(profile, AIS_MEMORY, id);
 
+        row->balance = balance_of(row, ais_profile_row(profile, AIS_PROCESSES, row->process));
         count_add(&totals->live_bytes,
                   count_difference(row->live_bytes, count_or_zero(row->inherited_bytes)));
         count_add(&totals->allocated_bytes, row->allocated_bytes);

@@ -15,7 +15,7 @@ struct ais_memory *memory_edit(struct ais_profile *profile, ais_id process);
 /* NULL if it has none. */
 const struct ais_memory *memory_of(const struct ais_profile *profile, ais_id process);
 
-/* Sums the rows into the totals. */
+/* Sets the rows' balances, and sums them into the totals. */
 void memory_seal(struct ais_profile *profile);
 
 /* False if no heap was sampled: then what functions hold is unknown, not zero. */

@@ -195,5 +195,7 @@ ais_id target_describe(struct ais_target *target, struct member *member,
     if (member->outside)
         outside_describe(member->outside, profile, process, shares_a_row(target, member));
     node_memory_describe(&member->memory, profile, process);
+    if (!shares_a_row(target, member))
+        memory_watch_describe(target, member, profile, process);
     return process;
 }

@@ -154,6 +154,7 @@ enum ais_status ais_launch_prepare(const char *program, char *const arguments[],
         return fail(AIS_NO_MEMORY, "out of memory");
     }
     start_collecting(target);
+    memory_watch_find_cgroup(&target->memory, &root->watch, getpid());
     target->announced_ns = target->attached_ns;
     root->start_ns = now_on(CLOCK_REALTIME);
     return AIS_OK;

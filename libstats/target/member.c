@@ -302,6 +302,7 @@ void member_free(struct ais_target *target, struct member *member)
     }
     close_outside(member);
     namespace_release(&target->mount_ns, member->mount_ns);
+    memory_watch_free(&target->memory, &member->watch);
     usage_history_free(&member->history);
     jit_names_hang_up(&member->jit);
     lookout_free(&member->lookout);

@@ -7,6 +7,7 @@
 #include "outside/lookout.h"
 #include "outside/node_memory.h"
 #include "target/jit_names.h"
+#include "target/memory_watch.h"
 #include "target/mount_namespace.h"
 
 struct ais_target;
@@ -45,6 +46,7 @@ struct member {
     struct ais_usage usage;
     struct usage_history history;
     struct node_memory memory;
+    struct memory_watch watch;
     struct lookout lookout;
     struct jit_schedule jit;
     uint64_t threads;

@@ -201,6 +201,7 @@ static bool take_in_and_fold(struct ais_target *target)
             target_meet_orphans(target, member);
         }
     }
+    tree_memory_poll(target);
     fold_ended(target);
     return target->deferred && target->folds != folds;
 }

@@ -149,6 +149,7 @@ static enum ais_status take(struct ais_target *target, bool with_ended, struct a
     bool every_row = with_ended && target->root && !target_is_summing(target);
     children_apply(&children, profile, every_row ? &span : NULL);
     children_free(&children);
+    oom_mark_victims(&target->memory, profile);
     use_our_pids(target, profile);
 
     if (target->run_id)
@@ -183,6 +184,8 @@ enum ais_status ais_target_drain(struct ais_target *target, struct ais_profile *
     }
     children_apply(&target->children, target->ended, NULL);
     children_free(&target->children);
+    oom_mark_victims(&target->memory, target->ended);
+    oom_forget_ended(target);
     status = seal(target->ended, ended);
     target->ended = fresh;
     target->ended_count = 0;

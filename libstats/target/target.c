@@ -33,6 +33,7 @@ enum ais_status target_new(const struct ais_target_options *options, struct ais_
     target->run.rank = -1;
     target->attached_ns = now_on(CLOCK_REALTIME);
     gethostname(target->host, sizeof(target->host) - 1);
+    tree_memory_init(&target->memory);
     namespace_init_own(&target->mount_ns);
     target->ended = profile_new();
     if (!target->options.no_stacks)
@@ -64,6 +65,7 @@ void ais_target_close(struct ais_target *target)
     if (target->symbolizer)
         symbolizer_free(target->symbolizer);
     children_free(&target->children);
+    free(target->memory.suspects);
     mounts_free(target->mount_ns.mounts);
     ais_profile_free(target->ended);
     free((char *)target->options.directory);

@@ -44,6 +44,7 @@ struct ais_target {
     struct folder *folders;
     struct mount_namespace mount_ns;
     struct symbolizer *symbolizer;
+    struct tree_memory memory;
 
     struct ais_profile *ended;
     uint64_t ended_count;

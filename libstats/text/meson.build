@@ -9,6 +9,7 @@ stats_sources += files(
   'gpu.c',
   'gpu_storage.c',
   'io.c',
+  'memory.c',
   'nodes.c',
   'page.c',
   'processes.c',

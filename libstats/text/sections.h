@@ -11,6 +11,7 @@ void write_threads(struct page *page);
 void write_slowest_calls(struct page *page);
 void write_bursts(struct page *page);
 void write_lines(struct page *page);
+void write_memory(struct page *page);
 void write_locks(struct page *page);
 void write_peers(struct page *page);
 void write_gpus(struct page *page);

@@ -104,7 +104,7 @@ static uint32_t add_sample(struct builder *builder, const struct ais_sample *sam
 
     if (options->critical && ns < sample->critical_ns)
         ns = sample->critical_ns;
-    if (!ns)
+    if (!ns && !(options->with_heap && sample_weight(sample, SAMPLES_OF_MEMORY)))
         return 0;
 
     uint32_t node = named_child(builder, 0, program_of(process), NODE_PROGRAM);

@@ -30,6 +30,7 @@ struct call_node {
 struct call_tree_options {
     unsigned kinds; /* a set of enum sample_kind */
     bool with_gpus;
+    bool with_heap;              /* a stack that only allocated has a node too, with no time */
     bool by_line;                /* each line of a function is a node of its own */
     const struct survey *survey; /* may be NULL */
     uint32_t *leaves;            /* by sample: is given the node that has its time; may be NULL */

@@ -1,6 +1,8 @@
 #include "view/timeline.h"
 
 #include "profile/column.h"
+#include "rprof/names.h"
+#include "view/naming.h"
 
 static bool is_same_series(const struct schema *schema, const struct column *instant, const void *a,
                            const void *b)
@@ -81,10 +83,22 @@ static void add_word(struct buffer *title, const char *word)
     buffer_add_text(title, word);
 }
 
+static void add_line(struct buffer *title, const struct view *view, ais_id id)
+{
+    const struct ais_location *location = ais_profile_row(view->profile, AIS_LOCATIONS, id);
+
+    if (location)
+        add_word(title, function_at(view->profile, id)->name);
+    if (location && location->line)
+        buffer_format(title, " (%s:%u)", base_name(location->source), location->line);
+}
+
 void timeline_add_title(struct buffer *title, const struct view *view, const struct schema *schema,
                         const void *row, const struct column *left_out)
 {
     for (const struct column *column = schema->columns; column->name; column++) {
+        if (column->type == COLUMN_ID && column->refers_to == AIS_LOCATIONS)
+            add_line(title, view, column_get(column, row));
         if (column->rule != RULE_KEY || column == left_out)
             continue;
         if (column->type == COLUMN_TEXT)

@@ -118,9 +118,12 @@ static enum ais_status take_options(struct view *view, const struct ais_report_o
         return fail(AIS_INVALID_ARGUMENT, "there is no format number %u", view->options.format);
     if ((unsigned)view->options.sort > AIS_SORT_NAME)
         return fail(AIS_INVALID_ARGUMENT, "there is no sort order number %u", view->options.sort);
-    if (view->options.stacks >= AIS_STACKS_CRITICAL << 1)
+    if (view->options.stacks >= AIS_STACKS_ALLOCATED << 1)
         return fail(AIS_INVALID_ARGUMENT, "there are no stacks of the kinds %#" PRIx64,
                     view->options.stacks);
+    if (view->options.stacks >= AIS_STACKS_MEMORY && __builtin_popcountll(view->options.stacks) > 1)
+        return fail(AIS_INVALID_ARGUMENT,
+                    "stacks of memory weigh bytes, and cannot be added to those of another kind");
     return AIS_OK;
 }
 

@@ -31,3 +31,13 @@ foreach name : ['heap_forwarder', 'heap_early']
     override_options: heap_options,
   )
 endforeach
+
+executable('grower', 'grower.c', override_options: ['b_sanitize=none'])
+
+foreach name : ['growth', 'limits']
+  test(
+    'memory-' + name,
+    executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [libstats_internals, cmocka]),
+    suite: 'unit',
+  )
+endforeach

@@ -55,7 +55,8 @@ function showDiff() {
   const [before, after] = data.sides;
   showDiffOverview();
   showVerdictChanges('findings');
-  showFlame([before.flame, after.flame], before.waits === after.waits ? FLAME_MODES : FLAME_MODES.filter(([label]) => ['CPU', 'I/O', 'GPU'].includes(label)));
+  showFlame([before.flame, after.flame], FLAME_MODES.filter(([label, { inBytes }]) =>
+    (inBytes ? data.diff.memory_lines : before.waits === after.waits || ['CPU', 'I/O', 'GPU'].includes(label))));
   for (const name of Object.keys(data.diff)) if (!['schema', 'totals', 'findings', 'gaps'].includes(name)) showChanges(name);
   showVerdictChanges('gaps');
 }

@@ -49,14 +49,14 @@ function describeLines({ lines, total }) {
   return sorted.map(([place, time]) => `${percent(time / total)} ${place}`);
 }
 
-function describeFrame({ node, folded }, whole) {
+function describeFrame({ node, folded }, whole, write) {
   if (folded) return [`${folded.length} frames; click to unfold`, ...folded.slice(0, 20).map(({ name }) => name.slice(0, 100))];
   const parts = ['computing', 'in I/O calls', 'waiting'].flatMap((words, part) => (node.parts[part] ? `${duration(node.parts[part])} ${words}` : []));
   return [
     node.name,
-    `${duration(node.total)}, ${percent(node.total / whole)} of all`,
+    `${write(node.total)}, ${percent(node.total / whole)} of all`,
     parts.length > 1 && parts.join(', '),
-    node.self && node.self < node.total && `${duration(node.self)} in itself`,
+    node.self && node.self < node.total && `${write(node.self)} in itself`,
     ...describeLines(node),
   ];
 }
@@ -77,12 +77,13 @@ function showFlame(flames, allModes = FLAME_MODES) {
   const modes = allModes.filter(([, weigh, needs = weigh]) => sides.some((records) => records.some(needs)));
   if (!modes.length) return;
 
+  const [whole] = sides;
   const isDiff = sides.length > 1;
   const state = settings('flame', { mode: '', side: 'After', search: '', inverted: false, unfolded: false, zoom: [] });
   const canvas = withProperties(element('canvas'), { tabIndex: 0 });
   const status = withProperties(element('span.dim'), { ariaLive: 'polite' });
   const described = withProperties(element('p.dim'), { ariaLive: 'polite' });
-  let nodes, focus, frames, matches, selected;
+  let nodes, focus, frames, matches, selected, write;
 
   const beforeAndAfter = ({ total, other }) => (state.side === 'After' ? [other, total] : [total, other]);
 
@@ -93,9 +94,9 @@ function showFlame(flames, allModes = FLAME_MODES) {
   }
 
   function describe(frame) {
-    const lines = describeFrame(frame, nodes[0].total);
+    const lines = describeFrame(frame, nodes[0].total, write);
     const [before, after] = beforeAndAfter(frame.node);
-    if (isDiff && !frame.folded) lines[1] = `${duration(before)} before, ${duration(after)} after: ${signed(duration)(after - before)}`;
+    if (isDiff && !frame.folded) lines[1] = `${write(before)} before, ${write(after)} after: ${signed(write)(after - before)}`;
     return lines;
   }
 
@@ -110,9 +111,9 @@ function showFlame(flames, allModes = FLAME_MODES) {
     enable(next, matches.length > 0);
     described.textContent = marked ? visible(describe(marked).filter(Boolean).join(' \u00b7 ')) : '';
     status.textContent = [
-      focus === root ? `${duration(root.total)} in all`
+      focus === root ? `${write(root.total)} in all${write === bytes && sides[0] !== whole ? ', of the whole run' : ''}`
         : `${visible(focus.name.slice(0, 60))}: ${percent(focus.total / root.total)} of all`,
-      needleOf(state) && (matched ? `matches: ${duration(matched)}, ${percent(matched / root.total)}${place}` : 'nothing matches'),
+      needleOf(state) && (matched ? `matches: ${write(matched)}, ${percent(matched / root.total)}${place}` : 'nothing matches'),
     ].filter(Boolean).join(' \u00b7 ');
   }
 
@@ -122,8 +123,11 @@ function showFlame(flames, allModes = FLAME_MODES) {
   }
 
   function build() {
-    const [shown, others = []] = state.side === 'After' ? [...sides].reverse() : sides;
-    nodes = frameTree(shown, others, modes.find(([label]) => label === state.mode)[1], state.inverted);
+    const [, weigh] = modes.find(([label]) => label === state.mode);
+    const both = weigh.inBytes ? [whole, ...sides.slice(1)] : [...sides];
+    const [shown, others = []] = state.side === 'After' ? both.reverse() : both;
+    write = weigh.inBytes ? bytes : duration;
+    nodes = frameTree(shown, others, weigh, state.inverted);
     focus = nodeAlong(nodes[0], state.zoom);
     find();
   }
@@ -175,16 +179,15 @@ function showFlame(flames, allModes = FLAME_MODES) {
 
   const lightness = 'calc(var(--frame-lightness) * 1%)';
   const kinds = new Set(sides[0].map(({ kind }) => kind));
-  const looks = isDiff ? [['less time', changeColour(-1, lightness)], ['the same', changeColour(0, lightness)], ['more time', changeColour(1, lightness)]]
+  const looks = isDiff ? [['less', changeColour(-1, lightness)], ['the same', changeColour(0, lightness)], ['more', changeColour(1, lightness)]]
     : [NATIVE, INTERPRETER, CALL, FILE, STREAM, WAIT, GPU, MARKER].filter((kind) => kinds.has(kind))
       .map((kind) => [FRAME_LOOKS[kind][0], frameColour(kind, 0.5, lightness)]);
-  section('Flame graph', 'sampled time, summed over threads; click a frame to zoom',
+  section('Flame graph', 'sampled time, summed over threads, or sampled bytes; click a frame to zoom',
     element('div.controls', modes.length > 1 && modeButtons, element('span.dim'),
       isDiff && choices(['After', 'Before'], state, 'side', build), invert, unfold),
     element('div.controls', search, next, status, up, reset),
     element('div.drawing', canvas), described,
     element('div.controls', legend(looks)));
-  const [whole] = sides;
   narrowers.push((records) => ((sides[0] = records ?? whole), build()));
   painters.push(paint);
   build();

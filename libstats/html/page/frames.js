@@ -16,14 +16,16 @@ const FLAME_MODES = [
   ['I/O', only(IN_CALLS)],
   ['Waits', only(WAITING)],
   ['GPU', (record) => (isHosts(record) ? 0 : record.own)],
+  ...['Memory held', 'Memory at the peak', 'Allocated'].map((label, kind) => [label, Object.assign((record) => record.heap?.[kind] ?? 0, { inBytes: true })]),
 ];
 
-function recordsOf({ names, nodes }) {
+function recordsOf({ names, nodes, heap }) {
   const records = [];
   for (const [parent, name, kind, own, source, line, rank, idle = 0] of nodes) {
     records.push({ parent: records[parent - 1], name: names[name], key: `${kind} ${names[name]}`, kind, own, idle, rank,
       source: names[source], place: sourceLine(names[source], line) });
   }
+  for (const [node, ...sizes] of heap) records[node - 1].heap = sizes.map((size, kind) => size + (records[node - 1].heap?.[kind] ?? 0));
   return records;
 }
 

@@ -61,6 +61,29 @@ function showFunctions() {
   ], rows));
 }
 
+function showMemory() {
+  const lines = rowsOf('memory_lines');
+  const processes = rowsOf('memory').filter((row) => row['largest.anonymous_bytes'] >= 2 ** 24 || row.oom_killed);
+  const part = (title, key, help) => numberColumn(title, `balance.${key}_bytes`, bytes, { help });
+  if (!lines.length && !processes.length) return;
+  section('Memory', processesById.size > 1 && totals.tree_peak_bytes ? `together ${bytes(totals.tree_peak_bytes)} at the peak, with shared pages counted once` : '',
+    subsection('By line', 'memory_lines', [
+      nameColumn('Function', 'function'), wordColumn('Line', (row) => baseName(sourceLine(row.source, row.line)), { tip: (row) => row.source ?? '' }),
+      numberColumn('PID', 'pid', String), numberColumn('At the peak', 'peak_bytes', bytes, { bar: 'memory' }),
+      numberColumn('Held', 'live_bytes', bytes), numberColumn('Allocated', 'allocated_bytes', bytes),
+      numberColumn('Lately', 'bytes_per_second', perSecond(signed(bytes))),
+    ], 'the sampled heap'),
+    processes.length > 0 && [heading('h3', 'By process', 'the heap, less what is untouched or swapped, plus the rest, is what is resident'), table('memory', [
+      numberColumn('PID', 'pid', String), wordColumn('When', (row) => (row['balance.at_peak'] ? 'at its peak' : 'at the end')),
+      part('Resident', 'resident'), part('Heap', 'heap'), part('Untouched', 'untouched', 'Reserved, but never touched'),
+      part('Swapped', 'swapped'), part('Files', 'file', 'File mappings'), part('Shared', 'shared', 'Shared memory'),
+      part('Free lists', 'freed', 'Freed, but kept by the allocator'),
+      part('Other', 'other', 'Stacks, static data, overhead, and allocators that cannot be seen'),
+      numberColumn('Copied', 'copied_bytes', bytes, { help: 'Inherited pages that were copied on write' }),
+      numberColumn('Limit', 'limit_bytes', bytes), wordColumn('Of', 'limit'),
+    ], processes)]);
+}
+
 function showRuns() {
   const runs = [...rowsOf('runs').filter((run) => !run.launcher), ...rowsOf('ranks')];
   if (runs.length < 2) return;
@@ -124,7 +147,7 @@ function describedColumns(name) {
 }
 
 const OTHER_SECTIONS = [['GPU', /^gpu/], ['Queues', /^queue/],
-  ['Waits', /^(verdict|waits|blocked|thread_causes|slowest_calls|holds|peers)$/], ['Counters', /^(counters|gauges|histograms|phases)$/], ['More', /./]];
+  ['Waits', /^(verdict|waits|blocked|thread_causes|slowest_calls|holds|peers)$/], ['Memory', /^memory/], ['Counters', /^(counters|gauges|histograms|phases)$/], ['More', /./]];
 
 function showOtherTables(wanted) {
   const sectionOf = (name) => OTHER_SECTIONS.find(([, pattern]) => pattern.test(name))[0];

@@ -38,6 +38,7 @@ function showProfile() {
   showSlowestCalls();
   showFiles();
   showFunctions();
+  showMemory();
   showHistograms();
   showOtherTables('Queues');
   showOtherTables('GPU');

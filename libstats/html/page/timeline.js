@@ -40,11 +40,26 @@ function processCharts() {
   });
 }
 
+const HEAP_COLOURS = ['memory', 'cpu', 'read', 'write', 'system'];
+
+// The lines that held most are stacked on all the rest.
+function heapCharts() {
+  const sources = data.series.filter(({ table, column }) => table === 'memory_timeline' && column === 'live_bytes');
+  const size = ({ title, thousandths }) => (title.startsWith('[') ? 0 : largest(thousandths));
+  const parts = sources.sort((a, b) => size(b) - size(a)).splice(0, HEAP_COLOURS.length - 1)
+    .map((source) => ({ source, label: source.title }));
+  if (sources.length) {
+    const thousandths = sources[0].thousandths.map((_, bin) => sum(sources.map((source) => source.thousandths[bin])));
+    parts.push({ source: { ...sources[0], thousandths }, label: 'other lines' });
+  }
+  return parts.length ? [timelineChart('Heap by line', parts.map((part, i) => ({ ...part, colour: HEAP_COLOURS[i] })))] : [];
+}
+
 function otherCharts() {
-  return data.series.filter(({ table }) => table !== 'timeline').map((source) => {
+  return data.series.filter(({ table, column }) => table !== 'timeline' && (table !== 'memory_timeline' || column === 'copied_bytes')).map((source) => {
     const label = titleOf(source.column);
     const colour = source.level ? 'memory' : source.column.endsWith('bytes') ? 'read' : 'write';
-    return timelineChart(`${source.title}: ${label}`, [{ source, label, colour }]);
+    return timelineChart(source.title ? `${source.title}: ${label}` : label, [{ source, label, colour }]);
   });
 }
 
@@ -58,6 +73,6 @@ function spanCharts() {
 }
 
 function showTimeline() {
-  const charts = data.span ? [...processCharts(), ...otherCharts(), ...spanCharts()] : [];
+  const charts = data.span ? [...processCharts(), ...heapCharts(), ...otherCharts(), ...spanCharts()] : [];
   if (charts.length || (data.span && tracks.length)) section('Timeline', 'each value is the mean between two readings', charts);
 }

@@ -18,6 +18,22 @@ struct ais_resident {
     uint64_t swapped_bytes; /* anonymous, and not resident */
 };
 
+/*
+ * Why the heap is not the resident size: that is the heap, less the untouched and the swapped, plus
+ * the rest. All are 0 if either side is unknown.
+ */
+struct ais_balance {
+    bool at_peak; /* else at the snapshot, or at the end */
+    uint64_t resident_bytes;
+    uint64_t heap_bytes;
+    uint64_t untouched_bytes;
+    uint64_t swapped_bytes;
+    uint64_t file_bytes;
+    uint64_t shared_bytes; /* other than the heap's own */
+    uint64_t freed_bytes;  /* and kept by the allocator */
+    uint64_t other_bytes;  /* stacks, static data, overhead, and allocators that cannot be seen */
+};
+
 /* One process. Any number may be AIS_UNKNOWN. */
 struct ais_memory {
     ais_id process;
@@ -29,7 +45,8 @@ struct ais_memory {
     uint64_t allocated_bytes; /* by the process itself */
     uint64_t inherited_bytes; /* of live_bytes: allocated before the fork, and on no stack here */
     uint64_t shared_bytes;    /* of live_bytes: in anonymous shared mappings */
-    bool own_allocator;       /* it has one whose blocks cannot be seen */
+    uint64_t peak_shared_bytes;
+    bool own_allocator; /* it has one whose blocks cannot be seen */
 
     /* Seen in /proc. */
     struct ais_resident latest;
@@ -43,6 +60,8 @@ struct ais_memory {
     uint64_t limit_bytes;
     uint64_t room_bytes; /* left under it at the last look, if the page cache gives way */
     bool oom_killed;
+
+    struct ais_balance balance; /* set when the profile is sealed */
 };
 
 /* With a stack, what that stack held at an instant. Without one, what the kernel counted. */
@@ -60,7 +79,9 @@ struct ais_memory_point {
 struct ais_memory_line {
     ais_id process;
     ais_id location;
-    ais_id stack; /* the one through it that holds most */
+    ais_id stack;  /* the one through it that holds most */
+    ais_id caller; /* the user's line that led to nearly all of it, or 0 */
+    bool is_part;  /* the line has a row for each of its main callers, as xmalloc() would */
     uint64_t live_bytes;
     uint64_t peak_bytes; /* when the process's heap was largest */
     uint64_t allocated_bytes;

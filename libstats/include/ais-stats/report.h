@@ -32,8 +32,12 @@ enum ais_sort {
 enum ais_stacks {
     AIS_STACKS_CPU = 1 << 0,
     AIS_STACKS_IO = 1 << 1,
-    AIS_STACKS_WAIT = 1 << 2,    /* waits other than I/O calls */
-    AIS_STACKS_CRITICAL = 1 << 3 /* elapsed time, on the critical path */
+    AIS_STACKS_WAIT = 1 << 2,     /* waits other than I/O calls */
+    AIS_STACKS_CRITICAL = 1 << 3, /* elapsed time, on the critical path */
+    /* Bytes of the heap. Each stands alone. */
+    AIS_STACKS_MEMORY = 1 << 4, /* held at the snapshot, or at the end */
+    AIS_STACKS_PEAK = 1 << 5,
+    AIS_STACKS_ALLOCATED = 1 << 6
 };
 
 /* Zero is the default for every field but `size`. */

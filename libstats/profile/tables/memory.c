@@ -9,6 +9,9 @@
         COLUMN(ais_memory, look.shared_bytes, U64, LATEST, "Pages of shared memory " when), \
         COLUMN(ais_memory, look.swapped_bytes, U64, LATEST, "Swapped memory " when)
 
+#define BALANCE_COLUMN(member, help) \
+    COLUMN(ais_memory, balance.member, U64, DERIVED, help, .measured = "balance.resident_bytes")
+
 static const struct column memory[] = {
     COLUMN(ais_memory, process, ID, KEY, "Process", AIS_PROCESSES, .required = true),
     COLUMN(ais_memory, live_bytes, U64, LATEST, "Heap held"),
@@ -17,6 +20,7 @@ static const struct column memory[] = {
     COLUMN(ais_memory, allocated_bytes, U64, SUM, "Heap allocated"),
     COLUMN(ais_memory, inherited_bytes, U64, LATEST, "Heap held since before the fork"),
     COLUMN(ais_memory, shared_bytes, U64, LATEST, "Heap held in shared mappings"),
+    COLUMN(ais_memory, peak_shared_bytes, U64, LATEST, "The same at its peak", .hidden = true),
     COLUMN(ais_memory, own_allocator, BOOL, FLAGS, "It has an allocator that cannot be seen"),
     RESIDENT_COLUMNS(latest, "at the last look"),
     RESIDENT_COLUMNS(largest, "at its largest"),
@@ -27,6 +31,15 @@ static const struct column memory[] = {
     COLUMN(ais_memory, limit_bytes, U64, LATEST, "That limit"),
     COLUMN(ais_memory, room_bytes, U64, LATEST, "Room left under it"),
     COLUMN(ais_memory, oom_killed, BOOL, FLAGS, "The kernel killed it for memory"),
+    BALANCE_COLUMN(resident_bytes, "Resident memory that the heap is set beside"),
+    COLUMN(ais_memory, balance.at_peak, BOOL, DERIVED, "Both are of the peak"),
+    BALANCE_COLUMN(heap_bytes, "The heap then"),
+    BALANCE_COLUMN(untouched_bytes, "Heap that is reserved but untouched"),
+    BALANCE_COLUMN(swapped_bytes, "Swapped out"),
+    BALANCE_COLUMN(file_bytes, "Resident in file mappings"),
+    BALANCE_COLUMN(shared_bytes, "Resident in shared memory other than the heap"),
+    BALANCE_COLUMN(freed_bytes, "Resident in the allocator's free lists"),
+    BALANCE_COLUMN(other_bytes, "Resident in stacks, static data and unseen allocators"),
     {0},
 };
 
@@ -44,7 +57,9 @@ static const struct column points[] = {
 static const struct column lines[] = {
     COLUMN(ais_memory_line, process, ID, KEY, "Process", AIS_PROCESSES, .required = true),
     COLUMN(ais_memory_line, location, ID, KEY, "The line that allocated", AIS_LOCATIONS),
-    COLUMN(ais_memory_line, stack, ID, LATEST, "Call stack", AIS_FRAMES, .as_places = true),
+    COLUMN(ais_memory_line, stack, ID, KEY, "Call stack", AIS_FRAMES, .as_places = true),
+    COLUMN(ais_memory_line, caller, ID, LATEST, "The caller's line", AIS_LOCATIONS, .hidden = true),
+    COLUMN(ais_memory_line, is_part, BOOL, FLAGS, "Only what one of its callers holds"),
     COLUMN(ais_memory_line, live_bytes, U64, LATEST, "Heap held"),
     COLUMN(ais_memory_line, peak_bytes, U64, LATEST, "Heap held at the process's peak"),
     COLUMN(ais_memory_line, allocated_bytes, U64, SUM, "Heap allocated"),
