@@ -51,7 +51,7 @@ static const struct cut {
     {write_findings, 3}, {write_io, 3}, {write_gaps, 1}, {write_queues, 2}, {write_open_files, 5},
     {write_locks, 2}, {write_peers, 2}, {write_gpus, 4}, {write_gpu_storage, 4}, {write_counters, 6},
 
-    {write_memory, 2}, {write_slowest_calls, 2}, {write_bursts, 1}, {write_elapsed_time, 3},
+    {write_memory, 2}, {write_slowest_calls, 2}, {write_bursts, 1}, {write_elapsed_time, 4},
     {write_mappings, 1}, {write_calls, 3}, {write_ranks, 4}, {write_io, 2}, {write_findings, 2},
     {write_lines, 2}, {write_files, 2}, {write_functions, 2}, {write_processes, 2},
     {write_locks, 1}, {write_peers, 1}, {write_memory, 1}, {write_findings, 1},

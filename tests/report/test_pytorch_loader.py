@@ -32,7 +32,7 @@ def lines_of_getitem():
 
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
-def test_the_first_screen_names_the_dataset_the_line_and_the_bound(dataset, tmp_path, start):
+def test_the_first_screen_names_the_line_that_waited_and_the_workers_line(dataset, tmp_path, start):
     result = run("unshare", *IN_SMALL_SHM, AIS_STATS, "-o", tmp_path / "report.json", "-o",
                  tmp_path / "report.txt", PYTHON, TRAIN, "--start", start, dataset, text=True,
                  timeout=600)
@@ -44,6 +44,8 @@ def test_the_first_screen_names_the_dataset_the_line_and_the_bound(dataset, tmp_
     assert sum(row["read"]["bytes"] for row in images) == int(result.stdout.split()[0])
     assert "segment-full" not in report.ids("gaps")
     assert_accounted_for(report)
-    assert f"{dataset}/images/" in screen
-    line = re.search(r"computing, most of all in Images\.__getitem__ \(train\.py:(\d+)\)", screen)
+    assert f"{dataset}/images/" in (tmp_path / "report.txt").read_text()
+    # Decoding costs more than a cached read, but the machine may have dropped the cache.
+    line = re.search(r"main \(train\.py:\d+\) waits for a worker process, which is .* in "
+                     r"Images\.__getitem__ \(train\.py:(\d+)\)", screen)
     assert line and int(line[1]) in lines_of_getitem(), screen

@@ -79,6 +79,9 @@ static bool find_samples(const struct ais_profile *profile, struct hold *holds)
         struct placed_sample key = {&(struct ais_sample){hold->process, hold->stack}, hold->cause};
         const struct placed_sample *found = bsearch(&key, samples, kept, sizeof(key), by_place);
 
+        /* A thread that is taken for the holder while it waits for the lock has just lost it. */
+        if (found && found->row->object == hold->object)
+            found = NULL;
         holds[id].sample = found ? found->id : 0;
         holds[id].time_ns = found ? count_or_zero(hold->time_ns) : 0;
     }
@@ -162,10 +165,23 @@ static void charge_holder(struct path *path, ais_id id, uint64_t time_ns, struct
     charge_add(&path->charges[id], time_ns - queued_ns, lead);
 }
 
+/* Where no line of the user's takes the lock, the line that waited for that thread tells more. */
+static struct lead lead_through(const struct path *path, ais_id wait)
+{
+    const struct ais_sample *sample = ais_profile_row(path->profile, AIS_SAMPLES, wait);
+    struct lead outer = path->charges[wait].lead;
+    const struct ais_sample *waiter = ais_profile_row(path->profile, AIS_SAMPLES, outer.waiter);
+
+    return waiter && path->survey->sites[waiter->stack].is_own &&
+                   !path->survey->sites[sample->stack].is_own
+               ? outer
+               : (struct lead){wait, AIS_LINK_HELD};
+}
+
 static void follow_lock(struct path *path, const struct use *first, const struct use *end,
                         const struct hold *holds)
 {
-    struct lead lead = {longest_wait(path, first, end), AIS_LINK_HELD};
+    struct lead lead = lead_through(path, longest_wait(path, first, end));
     uint64_t critical_ns = 0, held_ns = 0;
 
     for (const struct use *use = first; use < end; use++) {

@@ -36,6 +36,7 @@ struct group {
     const struct ais_path_part *lead; /* the largest part, the run queue aside if possible */
     uint64_t time_ns;
     uint64_t queued_ns;
+    uint64_t direct_ns; /* outside the run queue, and with no wait that led here */
 };
 
 struct writer {
@@ -291,6 +292,7 @@ static const char *sentence_of(const struct writer *writer, const struct group *
 
     /* That a shell or make waits for its commands goes without saying. */
     if (part->waiter && part->process && !part->idle &&
+        group->direct_ns <= (group->time_ns - group->queued_ns) / 2 &&
         (part->link == AIS_LINK_HELD || site_of(writer, part->waiter).is_own))
         return sentence_of_wait(writer, group, activity);
     return *who && !part->idle ? profile_format(writer->profile, "%s is %s", who, activity)
@@ -320,10 +322,10 @@ static struct member member_of(const struct writer *writer, const struct ais_pat
 
     if (part->idle)
         return (struct member){part, "", .idle = true};
+    if (is_importing(writer, part))
+        return (struct member){part, part->command, .cause = AIS_TIME_NONE};
     return (struct member){part, part->command, has_line ? part->location : 0,
-                           part->cause == AIS_TIME_RUN_QUEUE || is_importing(writer, part)
-                               ? AIS_TIME_CPU
-                               : part->cause};
+                           part->cause == AIS_TIME_RUN_QUEUE ? AIS_TIME_CPU : part->cause};
 }
 
 static void count_brief_commands_by_program(const struct writer *writer, struct member *members,
@@ -365,6 +367,9 @@ static size_t make_groups(struct member *members, size_t count, struct group *gr
         group->end = member + 1;
         group->time_ns += member->part->time_ns;
         group->queued_ns += member->part->cause == AIS_TIME_RUN_QUEUE ? member->part->time_ns : 0;
+        group->direct_ns += member->part->link || member->part->cause == AIS_TIME_RUN_QUEUE
+                                ? 0
+                                : member->part->time_ns;
         if (claim_to_lead(member->part) > claim_to_lead(group->lead))
             group->lead = member->part;
     }

@@ -373,9 +373,23 @@ static void try_team(struct search *search)
     }
 }
 
+/* Whether the parent lives for the child's sake: it is a rank, or the parent ends when it does. */
+static bool is_launched_by(const struct wakers *wakers, const struct history *child,
+                           const struct history *parent)
+{
+    const struct ais_process *process = process_of(wakers, child);
+
+    if (process->rank >= 0 && process->rank != process_of(wakers, parent)->rank)
+        return true;
+    return !process_is_worker(wakers->profile, process) &&
+           !wakers->channels.has_served[parent->process] &&
+           count_difference(parent->end_ns, child->end_ns) <=
+               (parent->end_ns - parent->start_ns) / 8;
+}
+
 /*
- * A program that does little but start another, as mpirun does, waits for that one, through
- * whatever threads and sockets of its own the news may come.
+ * A program that does little but start another, as mpirun and timeout do, waits for that one,
+ * through whatever threads and sockets of its own the news may come.
  */
 static void try_launched(struct search *search)
 {
@@ -389,12 +403,8 @@ static void try_launched(struct search *search)
     for (size_t i = end;
          i && i + NEIGHBOURS > end && wakers->by_end[i - 1].group == waiter->process; i--) {
         const struct history *child = wakers->by_end[i - 1].history;
-        const struct ais_process *process = process_of(wakers, child);
 
-        if (is_eligible(search, child) && !process_is_worker(wakers->profile, process) &&
-            (process->state == AIS_EXITED || process->rank >= 0) &&
-            (process_of(wakers, waiter)->rank < 0 ||
-             process_of(wakers, waiter)->rank != process->rank)) {
+        if (is_eligible(search, child) && is_launched_by(wakers, child, waiter)) {
             search->best = (struct waker){child, WAKER_FINISHED};
             return;
         }
