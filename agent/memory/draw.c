@@ -10,13 +10,15 @@ enum {
 
 __thread struct byte_draw this_draw;
 
+static __thread struct byte_draw second_draw;
+static __thread uint64_t random_state; /* 0 until the thread first allocates */
 static uint32_t threads_seen;
 
 /* Not from the cycle counter, which a sandbox may have forbidden. */
 static uint64_t random_up_to(uint64_t limit)
 {
-    this_draw.random += 0x9e3779b97f4a7c15;
-    return (uint64_t)((unsigned __int128)hash_word(this_draw.random) * limit >> 32);
+    random_state += 0x9e3779b97f4a7c15;
+    return (uint64_t)((unsigned __int128)hash_word(random_state) * limit >> 32);
 }
 
 static uint64_t interval_for(uint64_t heap_bytes)
@@ -29,12 +31,12 @@ static uint64_t interval_for(uint64_t heap_bytes)
 }
 
 /* The first point is as far as it would be from any byte of a draw that had always run. */
-static void restart(uint64_t interval)
+static void restart(struct byte_draw *draw, uint64_t interval)
 {
     uint64_t sum = random_up_to(interval) + random_up_to(interval);
 
-    this_draw.interval = interval;
-    this_draw.countdown = 1 + (sum > interval / 2 ? sum - interval / 2 : interval / 2 - sum);
+    draw->interval = interval;
+    draw->countdown = 1 + (sum > interval / 2 ? sum - interval / 2 : interval / 2 - sum);
 }
 
 /* The first walk of a stack costs more than the agent's start, and most processes never need it. */
@@ -42,31 +44,30 @@ static void start_thread(void)
 {
     uint32_t earlier = __atomic_fetch_add(&threads_seen, 1, __ATOMIC_RELAXED);
 
-    this_draw.random = (uintptr_t)&this_draw ^ (uint64_t)hash_word(earlier) << 32;
+    random_state = (uintptr_t)&this_draw ^ (uint64_t)hash_word(earlier) << 32;
     this_draw.countdown = earlier ? 0 : RPROF_HEAP_UNSAMPLED_BYTES;
 }
 
 void draw_process_forked(uint32_t pid)
 {
-    this_draw = (struct byte_draw){
-        .countdown = RPROF_HEAP_UNSAMPLED_BYTES,
-        .random = this_draw.random ^ (uint64_t)hash_word(pid) << 32,
-    };
+    this_draw = (struct byte_draw){.countdown = RPROF_HEAP_UNSAMPLED_BYTES};
+    second_draw.interval = 0;
+    random_state ^= (uint64_t)hash_word(pid) << 32;
 }
 
-static uint64_t points_within(size_t bytes, uint64_t interval)
+static uint64_t weigh_points(struct byte_draw *draw, size_t bytes)
 {
-    uint64_t next = this_draw.countdown, points = 0;
+    uint64_t next = draw->countdown, interval = draw->interval, weight = 0;
 
-    for (; next <= bytes; points++)
+    for (; next <= bytes; weight += interval)
         next += interval / 2 + random_up_to(interval);
-    this_draw.countdown = next - bytes;
-    return points;
+    draw->countdown = next - bytes;
+    return weight;
 }
 
 uint64_t draw_weight(size_t bytes, uint64_t heap_bytes)
 {
-    if (!this_draw.random)
+    if (!random_state)
         start_thread();
     if (bytes < this_draw.countdown) {
         this_draw.countdown -= bytes;
@@ -76,20 +77,21 @@ uint64_t draw_weight(size_t bytes, uint64_t heap_bytes)
     uint64_t wanted = interval_for(heap_bytes);
 
     if (!this_draw.interval)
-        restart(wanted);
+        restart(&this_draw, wanted);
 
     uint64_t interval = this_draw.interval;
-    uint64_t weight =
-        bytes >= interval + interval / 2 ? bytes : points_within(bytes, interval) * interval;
+    uint64_t weight = bytes >= interval + interval / 2 ? bytes : weigh_points(&this_draw, bytes);
 
     if (interval != wanted)
-        restart(wanted);
+        restart(&this_draw, wanted);
     return weight;
 }
 
-uint64_t draw_again(uint64_t weight, uint64_t least)
+uint64_t draw_again(uint64_t weight, uint64_t interval)
 {
-    if (weight >= least)
+    if (weight >= interval)
         return weight;
-    return random_up_to(least) < weight ? least : 0;
+    if (second_draw.interval != interval)
+        restart(&second_draw, interval);
+    return weigh_points(&second_draw, weight);
 }

@@ -15,7 +15,6 @@
 struct byte_draw {
     uint64_t countdown; /* a smaller block only needs taking off this */
     uint64_t interval;  /* between points, on average; 0 until the first is drawn */
-    uint64_t random;    /* 0 until the thread first allocates */
 };
 
 extern INTERNAL __thread struct byte_draw this_draw;
@@ -23,7 +22,7 @@ extern INTERNAL __thread struct byte_draw this_draw;
 /* What the block stands for; 0 if it is not sampled. The larger the heap, the fewer are. */
 uint64_t draw_weight(size_t bytes, uint64_t heap_bytes);
 
-/* Raises a weight to `least` or drops it to 0, with the odds that keep its mean. */
-uint64_t draw_again(uint64_t weight, uint64_t least);
+/* Puts a weight below `interval` through a second draw, which keeps its mean. */
+uint64_t draw_again(uint64_t weight, uint64_t interval);
 
 void draw_process_forked(uint32_t pid);

@@ -18,13 +18,13 @@
 
 enum {
     /* A sample on a stack that is not known yet weighs this much when walks come too often. */
-    HURRIED_WEIGHT = 16 * RPROF_HEAP_INTERVAL_BYTES,
+    HURRIED_WEIGHT = 8 * RPROF_HEAP_INTERVAL_BYTES,
     /* Or more, so that a great variety of stacks leaves room for those of the other samples. */
     HOLDINGS_PER_DOUBLING = 4096,
     MOST_DOUBLINGS = 5,
 };
 
-static const struct token_bucket walk_bucket = {.interval_ns = 500 * 1000, .burst = 256};
+static const struct token_bucket walk_bucket = {.interval_ns = 2 * 1000 * 1000, .burst = 64};
 
 static struct gap turned_off = {
     "memory-off",

@@ -78,6 +78,38 @@ static void family(char **arguments)
     say("by_alignment", fill(by_alignment));
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static LINE void branch_out(size_t bytes)
+{
+    if (bytes <= LARGEST) {
+        by_malloc(bytes);
+    } else {
+        branch_out(bytes / 2);
+        branch_out(bytes / 2);
+    }
+}
+
+/* No two blocks have the same stack. */
+static void many_stacks(char **arguments)
+{
+    (void)arguments;
+    branch_out(AMOUNT);
+    say("by_malloc", AMOUNT);
+}
+
+/* Past 2 GiB and again past 4 GiB, samples become fewer. */
+static void gigabytes(char **arguments)
+{
+    size_t held = 0;
+
+    (void)arguments;
+    for (; held < 10 * (size_t)AMOUNT; held += 3 * LARGEST)
+        by_malloc(3 * LARGEST);
+    say("by_malloc", held);
+    while (count)
+        free(blocks[--count]);
+}
+
 static void *free_all(void *unused)
 {
     while (count)
@@ -275,6 +307,23 @@ static void forks(char **arguments)
     }
 }
 
+static void wait_for_byte(void)
+{
+    say("waiting", 0);
+    getchar();
+}
+
+/* Holds 100 MiB, then 50 MiB, each until it reads a byte. */
+static void steps(char **arguments)
+{
+    (void)arguments;
+    in_parent();
+    wait_for_byte();
+    while (count > 50)
+        free(blocks[--count]);
+    wait_for_byte();
+}
+
 static void before_exec(char **arguments)
 {
     in_parent();
@@ -284,15 +333,10 @@ static void before_exec(char **arguments)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"family", family},
-        {"free-elsewhere", free_elsewhere},
-        {"short-threads", short_threads},
-        {"reallocate", reallocate},
-        {"mappings", mappings},
-        {"rise-and-fall", rise_and_fall},
-        {"forks", forks},
-        {"before-exec", before_exec},
-        {0},
+        {"family", family},       {"free-elsewhere", free_elsewhere}, {"many-stacks", many_stacks},
+        {"gigabytes", gigabytes}, {"short-threads", short_threads},   {"reallocate", reallocate},
+        {"mappings", mappings},   {"rise-and-fall", rise_and_fall},   {"forks", forks},
+        {"steps", steps},         {"before-exec", before_exec},       {0},
     };
 
     (void)argc;

@@ -4,11 +4,14 @@ A sample stands for 128 KiB, so 512 MiB of small blocks take 4,096 samples. Thei
 at most 1.6%, and the 10% that is allowed is over six of those. Large blocks are counted exactly.
 """
 import signal
+import subprocess
+import time
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
 
-from harness import PYTHON, SOURCE, built, need, report, run
+from harness import PYTHON, SOURCE, built, need, preloaded, report, run
 from heaps import ALLOCATORS, MIB, held, library, under
 
 AMOUNTS = built("memory/heap_amounts")
@@ -158,9 +161,16 @@ def test_blocks_that_another_thread_frees():
     assert held(profile, "by_malloc", "peak") == about(amounts["by_malloc"])
 
 
-def test_threads_that_allocate_too_little_for_a_sample_each():
-    profile, amounts = killed(AMOUNTS, "short-threads")
+@pytest.mark.parametrize("mode", ["short-threads", "many-stacks"])
+def test_blocks_that_are_spread_thinly_over(mode):
+    profile, amounts = killed(AMOUNTS, mode)
     assert held(profile, "by_malloc") == about(amounts["by_malloc"])
+
+
+def test_a_heap_of_gigabytes():
+    profile, amounts = killed(AMOUNTS, "gigabytes")
+    assert held(profile, "by_malloc", "peak") == about(amounts["by_malloc"])
+    assert held(profile, "by_malloc") == 0 and "memory-full" not in profile.ids("gaps")
 
 
 @pytest.mark.parametrize("allocator", ["glibc", "jemalloc"])
@@ -184,6 +194,18 @@ def test_the_peak_is_of_one_instant():
     profile, _ = killed(AMOUNTS, "rise-and-fall")
     assert [[held(profile, f"{name}_the_peak", when) / MIB for name in ("before", "at", "after")]
             for when in ("live", "peak", "allocated")] == [[0, 0, 50], [0, 100, 0], [30, 100, 50]]
+
+
+def test_a_late_reader_learns_what_a_line_held_earlier(start):
+    program = start(AMOUNTS, "steps", env=preloaded(), stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE, bufsize=0)
+    program.stdout.readline()
+    time.sleep(1)  # the history then has this stretch for another 15 s
+    program.stdin.write(b"x")
+    program.stdout.readline()
+    points = sorted(report("-p", program.pid, "-i")["memory_timeline"], key=itemgetter("time_ns"))
+    history = [point["live_bytes"] // MIB for point in points if point["function"] == "by_malloc"]
+    assert 100 in history and history[-1] == 50
 
 
 def test_a_tree_counts_inherited_blocks_once():
