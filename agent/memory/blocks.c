@@ -60,7 +60,7 @@ void blocks_add(const void *address, uint64_t weight, uintptr_t caller)
     struct block block = {(uintptr_t)address, (uintptr_t)address + 1, .weight = weight,
                           .source = RPROF_MEMORY_ALLOCATED};
 
-    if (!agent_active() || rprof_load(&heap.state) != HEAP_ON)
+    if (!agent_active() || rprof_load(&heap_state) != HEAP_ON)
         return;
     /* One that was freed out of sight. */
     blocks_remove(address, UINT64_MAX);

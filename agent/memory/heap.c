@@ -47,6 +47,7 @@ static struct gap full = {
     "`ulimit -v`, or give the segment more room",
 };
 
+enum heap_state heap_state;
 struct heap heap;
 
 static uint64_t births_at_fork;
@@ -56,7 +57,7 @@ void heap_process_starts(bool forked, bool wanted)
 {
     allocators_survey();
     if (!wanted || allocators.sanitized) {
-        rprof_store(&heap.state, HEAP_OFF);
+        rprof_store(&heap_state, HEAP_OFF);
         gap_note(wanted ? &sanitized : &turned_off);
         return;
     }
@@ -67,7 +68,7 @@ void heap_process_starts(bool forked, bool wanted)
         draw_process_forked(this_thread.tid);
         holdings_process_forked(heap.live_bytes);
     }
-    rprof_store(&heap.state, HEAP_ON);
+    rprof_store(&heap_state, HEAP_ON);
 }
 
 struct walk {
@@ -166,7 +167,6 @@ void heap_subtract(const struct block *block, uint64_t weight)
 
 void heap_lose(const struct block *block)
 {
-    if (block->weight)
-        gap_note(&full);
+    gap_note(&full);
     heap_subtract(block, block->weight);
 }

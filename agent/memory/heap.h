@@ -17,13 +17,13 @@ enum heap_state {
     HEAP_OFF,
 };
 
+/* On a cache line of its own, as every sample changes it. */
 struct heap {
-    enum heap_state state;
-    /* On a line of their own, as every sample changes them. */
     _Alignas(64) uint64_t births;
     uint64_t live_bytes;
 };
 
+extern INTERNAL enum heap_state heap_state;
 extern INTERNAL struct heap heap;
 
 struct block {

@@ -9,7 +9,7 @@
 #include "thread/thread.h"
 
 enum {
-    /* Those that weigh nothing are kept for when they grow or become writable. */
+    /* Writable ones that weigh nothing are kept in case mremap makes them grow. */
     MOST_WEIGHTLESS = 8192,
 };
 
@@ -20,10 +20,10 @@ enum {
 struct regions {
     struct block_table table;
     uint64_t orders; /* a bit for each that there has been */
+    uint32_t weightless;
 };
 
 static struct regions writable, reserved;
-static uint32_t weightless;
 
 static uintptr_t key_of(uintptr_t cell, unsigned order)
 {
@@ -34,13 +34,14 @@ static void keep(struct regions *regions, const struct block *region)
 {
     unsigned order = 63 - (unsigned)__builtin_clzl(region->end - region->start);
 
-    if (!region->weight && rprof_load(&weightless) >= MOST_WEIGHTLESS)
+    if (regions == &writable && !region->weight &&
+        rprof_load(&writable.weightless) >= MOST_WEIGHTLESS)
         return;
     __atomic_fetch_or(&regions->orders, 1ULL << order, __ATOMIC_RELAXED);
     if (!block_table_insert(&regions->table, key_of(region->start >> order, order), region))
         heap_lose(region);
     else if (!region->weight)
-        rprof_add_shared(&weightless, 1);
+        rprof_add_shared(&regions->weightless, 1);
 }
 
 /* Returns its weight, which is 0 if it is empty. */
@@ -109,7 +110,7 @@ static bool cut_next(struct search *search, struct block *piece)
     if (!take_next(search, piece))
         return false;
     if (!piece->weight)
-        rprof_add_shared(&weightless, -1);
+        rprof_add_shared(&search->regions->weightless, -1);
     heap_subtract(piece, piece->weight -
                              keep_part(search->regions, piece, piece->start, range->start) -
                              keep_part(search->regions, piece, range->end, piece->end));
@@ -132,7 +133,7 @@ static enum rprof_memory_source cut(struct regions *regions, struct region_call 
 /* What an allocator maps is counted when it hands it out. */
 static bool is_counted(uintptr_t caller)
 {
-    return rprof_load(&heap.state) == HEAP_ON && !allocators_hold(caller) && agent_active();
+    return rprof_load(&heap_state) == HEAP_ON && !allocators_hold(caller) && agent_active();
 }
 
 static void add(struct regions *regions, struct region_call call, enum rprof_memory_source source)

@@ -28,7 +28,7 @@ static COLD allocator_function *find_function(struct wrapped *wrapped)
     /* A sanitizer takes its stacks by frame pointers, so its functions are only ever jumped to. */
     allocators_survey();
     if (allocators.sanitized)
-        rprof_store(&heap.state, HEAP_OFF);
+        rprof_store(&heap_state, HEAP_OFF);
     wrapped->usable_size = loaded_symbol(object, "malloc_usable_size");
     rprof_release(&wrapped->function, function);
     return function;
@@ -42,7 +42,7 @@ static allocator_function *function_of(struct wrapped *wrapped)
 /* Not when an allocator calls itself: that block has been in the draw already. */
 static bool is_drawn(const struct wrapped *wrapped, uintptr_t caller)
 {
-    return rprof_load(&heap.state) != HEAP_OFF && rprof_load(&wrapped->function) &&
+    return rprof_load(&heap_state) != HEAP_OFF && rprof_load(&wrapped->function) &&
            !allocators_hold(caller);
 }
 
@@ -95,7 +95,7 @@ __attribute__((noinline)) void *reallocate_slowly(uintptr_t old, uintptr_t secon
 {
     allocator_function *function = function_of(wrapped);
 
-    if (rprof_load(&heap.state) == HEAP_OFF || !rprof_load(&wrapped->function))
+    if (rprof_load(&heap_state) == HEAP_OFF || !rprof_load(&wrapped->function))
         return function(old, second, third);
 
     bool is_large = old && bytes >= LARGE_REALLOCATION && wrapped->usable_size;

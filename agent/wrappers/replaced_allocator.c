@@ -172,7 +172,7 @@ __attribute__((constructor)) static void wrap_allocator(void)
     bool wrapped = true;
 
     /* A program that has malloc linked in may free blocks with no reference that could be bound. */
-    if (!agent_active() || heap.state != HEAP_ON || !allocators.libraries[0] ||
+    if (!agent_active() || heap_state != HEAP_ON || !allocators.libraries[0] ||
         allocators.linked_in)
         return;
     wrapped_posix_memalign.returns_status = true;
