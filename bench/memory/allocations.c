@@ -47,9 +47,9 @@ static void churn(bool measured, size_t round, void *context)
         release(slots[i]);
 }
 
-static void *hold(size_t count, size_t bytes)
+static void hold(size_t count, size_t bytes)
 {
-    void **latest = NULL;
+    static void **latest;
 
     while (count--) {
         void **block = malloc(bytes);
@@ -57,7 +57,6 @@ static void *hold(size_t count, size_t bytes)
         *block = latest;
         latest = block;
     }
-    return latest;
 }
 
 static void time_pairs(struct sizes sizes, const char *target)

@@ -20,7 +20,8 @@ for _ in range(60):
     rows = json.loads(json.dumps(rows))
     words = {row["name"] + str(row["id"]): row["name"].encode() for row in rows}
 """
-SQL = """create table t as with recursive n(i) as (values(1) union all select i + 1 from n
+SQL = """pragma temp_store = memory;
+    create table t as with recursive n(i) as (values(1) union all select i + 1 from n
     where i < 200000) select i, printf('%0200d', i * 7919 % 200003) as text from n;
     create index by_text on t(text); select count(distinct upper(text) || i) from t;"""
 SOURCE = """#include <map>
@@ -68,8 +69,8 @@ def show_growth(build: Path, agent: str, blocks: int) -> None:
     command = [str(build / "bench/memory/allocations"), str(blocks)]
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         settings = {"LD_PRELOAD": agent, "AIS_STATS_DIR": folder, "AIS_STATS_KEEP": "1"}
-        bare, measured = (int(subprocess.check_output(command, env={**os.environ, **extra}))
-                          for extra in ({}, settings))
+        bare = int(subprocess.check_output(command))
+        measured = int(subprocess.check_output(command, env={**os.environ, **settings}))
         segment = sum(path.stat().st_blocks // 2 for path in Path(folder).iterdir())
     print(f"{blocks:,} live blocks: {measured - bare:,} KiB more than the bare {bare:,} KiB; "
           f"the segment has {segment} KiB")
@@ -79,11 +80,11 @@ def main() -> None:
     # memray's own interpreter, so that all ways run the same one.
     memray = shutil.which("memray")
     python = shutil.which("python3", path=os.path.dirname(memray or "")) or sys.executable
+    compiler = subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip()
     commands = {
         "python": [python, "work.py"],
         "sqlite": ["sqlite3", ":memory:", SQL],
-        "compiler": [subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip(),
-                     "-quiet", "-O2", "-fpreprocessed", "work.ii", "-o", "work.s"],
+        "compiler": [compiler, "-quiet", "-O2", "-fpreprocessed", "work.ii", "-o", "work.s"],
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)

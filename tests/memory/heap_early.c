@@ -7,7 +7,7 @@ static void nothing(void)
 {
 }
 
-static void (*choose(void))(void)
+static __attribute__((used)) void (*choose(void))(void)
 {
     free(realloc(calloc(1, 1 << 20), 100));
     free(malloc(100));

@@ -15,6 +15,8 @@
 
 #include "../lifecycle/workload.h"
 
+/* NOLINTBEGIN(clang-analyzer-*,bugprone-signal-handler,cert-sig30-c): programs do all this */
+
 enum {
     SAMPLED = 1 << 20, /* every block of this size is */
     TINY_STACK_BYTES = 2048,
@@ -108,10 +110,10 @@ static void forks(char **arguments)
         pthread_create(&threads[i], NULL, keep_allocating, NULL);
     for (int i = 0; i < 40; i++) {
         void *block = malloc(SAMPLED);
-        pid_t child = i % 2 ? fork() : vfork(); /* NOLINT(*vfork) */
+        pid_t child = i % 2 ? fork() : vfork();
 
         if (child == 0) {
-            use_heap(); /* NOLINT(*Vfork) */
+            use_heap();
             _exit(7);
         }
         printf("%d\n", status_of(child));
@@ -173,6 +175,8 @@ static __attribute__((noinline)) void by_lookup(char **arguments)
     give(malloc(3 * SAMPLED));
     get(5 * SAMPLED);
 }
+
+/* NOLINTEND(clang-analyzer-*,bugprone-signal-handler,cert-sig30-c) */
 
 int main(int argc, char **argv)
 {

@@ -11,6 +11,7 @@ namespace
 constexpr std::size_t amount = 512 << 20, largest = 64 << 10;
 constexpr std::align_val_t alignment{64};
 unsigned handled;
+void *volatile kept;
 
 void *any_new(unsigned form, std::size_t bytes)
 {
@@ -57,7 +58,7 @@ void give_up()
 
 extern "C" [[gnu::noinline]] void hold(unsigned form, std::size_t bytes)
 {
-    any_new(form, bytes);
+    kept = any_new(form, bytes);
 }
 
 extern "C" [[gnu::noinline]] void churn(unsigned form, std::size_t bytes)

@@ -1,6 +1,5 @@
 heap_args = cc.get_supported_arguments(
   '-fno-builtin',
-  '-fno-ipa-icf',
   '-fno-optimize-sibling-calls',
   '-Wno-unused-result',
 )
