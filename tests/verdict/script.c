@@ -71,8 +71,8 @@ struct actor process(struct actor parent, const char *command, unsigned from, un
 static ais_id stack_of(const char *name)
 {
     ais_id function = profile_intern(script, AIS_FUNCTIONS, &(struct ais_function){name, "/app"});
-    ais_id location =
-        profile_intern(script, AIS_LOCATIONS, &(struct ais_location){function, 1, "app.c"});
+    ais_id location = profile_intern(script, AIS_LOCATIONS,
+                                     &(struct ais_location){function, *name != '[', "app.c"});
 
     return profile_intern(script, AIS_FRAMES, &(struct ais_frame){0, location});
 }

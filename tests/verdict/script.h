@@ -13,7 +13,7 @@ struct actor {
     int32_t tid;
 };
 
-/* What a thread does. The function is also its whole stack, and is the user's own. */
+/* What a thread does. The function is also its whole stack, and the user's unless in brackets. */
 struct deed {
     const char *function;
     enum ais_time_cause cause;

@@ -238,6 +238,49 @@ CASE(a_build_is_as_long_as_its_chain_of_commands)
     assert_int_equal(on_path(script, "link"), 395);
 }
 
+/* The launcher's wait ends by a timer, and the thread in its command still waits then. */
+CASE(a_launcher_leads_to_the_command_that_it_kills)
+{
+    struct actor launcher = process(nobody, "timeout", 0, 1010);
+    struct actor command = process(launcher, "app", 0, 1010), worker = thread(command, 0, 1010);
+    struct deed join = joins("collect", worker);
+
+    process_row(command)->state = AIS_KILLED;
+    join.unfinished = true;
+    waits(launcher, (struct deed){"[stripped]", AIS_TIME_EVENT, "a signal"}, 0, 1000);
+    waits(command, join, 0, 1010);
+    computes(worker, "solve", 0, 1010);
+    script_seal();
+    assert_int_equal(on_path(script, "solve"), 1010);
+}
+
+CASE(a_shell_that_polls_with_a_command_leads_to_the_other)
+{
+    struct actor shell = process(nobody, "sh", 0, 1000), build = process(shell, "build", 0, 970);
+
+    computes(build, "link", 0, 970);
+    for (unsigned at = 0; at < 1000; at += 50) {
+        struct actor sleeper = process(shell, "sleep 0.05", at, at + 50);
+
+        waits(sleeper, nap, at, at + 50);
+        waits(shell, reaps(sleeper), at, at + 50);
+    }
+    script_seal();
+    assert_int_equal(on_path(script, "link"), 970);
+}
+
+CASE(many_small_lines_are_told_together)
+{
+    struct actor first = process(nobody, "app", 0, 1000);
+
+    for (unsigned at = 0; at < 800; at += 20)
+        computes(first, profile_format(script, "step%u", at ? at : 20), at, at + 20);
+    waits(first, nap, 800, 1000);
+    script_seal();
+    assert_string_equal(verdict(script),
+                        "computing in several places, most of all in step20 (app.c:1)");
+}
+
 CASE(a_lock_leads_to_what_its_other_holders_did)
 {
     struct actor first = crowded_job(1000), holder = thread(first, 0, 1000);
@@ -434,6 +477,9 @@ int main(void)
         JOB(sleeps_after_which_a_thread_is_stopped_were_not),
         JOB(sleeps_that_outlast_a_thread_were_not),
         JOB(a_build_is_as_long_as_its_chain_of_commands),
+        JOB(a_launcher_leads_to_the_command_that_it_kills),
+        JOB(a_shell_that_polls_with_a_command_leads_to_the_other),
+        JOB(many_small_lines_are_told_together),
         JOB(a_lock_leads_to_what_its_other_holders_did),
         JOB(a_client_leads_to_its_server_only_on_that_port),
         JOB(a_server_is_ranked_by_the_threads_that_worked),

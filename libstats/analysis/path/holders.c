@@ -150,17 +150,22 @@ static void drop_own_holds(const struct path *path, const struct use *uses, cons
 
 /* A holder is sampled only while it has a CPU, but it also holds the lock while it waits for one.
  */
+static uint64_t queued_part(const struct path *path, ais_id id, uint64_t time_ns)
+{
+    const struct ais_process *process = ais_profile_row(path->profile, AIS_PROCESSES, id);
+    uint64_t queued_ns = process ? count_or_zero(process->cause_ns[AIS_TIME_RUN_QUEUE]) : 0;
+
+    return queued_ns ? count_scaled(time_ns, queued_ns,
+                                    count_sum(queued_ns, process->cause_ns[AIS_TIME_CPU]))
+                     : 0;
+}
+
 static void charge_holder(struct path *path, ais_id id, uint64_t time_ns, struct lead lead)
 {
     const struct ais_sample *sample = ais_profile_row(path->profile, AIS_SAMPLES, id);
-    const struct ais_process *process =
-        ais_profile_row(path->profile, AIS_PROCESSES, sample->process);
-    uint64_t queued_ns = count_or_zero(process->cause_ns[AIS_TIME_RUN_QUEUE]);
+    uint64_t queued_ns =
+        sample->op || sample->cause ? 0 : queued_part(path, sample->process, time_ns);
 
-    queued_ns = sample->op || sample->cause
-                    ? 0
-                    : count_scaled(time_ns, queued_ns,
-                                   count_sum(queued_ns, process->cause_ns[AIS_TIME_CPU]));
     path->charges[id].queued_ns += queued_ns;
     charge_add(&path->charges[id], time_ns - queued_ns, lead);
 }
@@ -181,15 +186,18 @@ static struct lead lead_through(const struct path *path, ais_id wait)
 static void follow_lock(struct path *path, const struct use *first, const struct use *end,
                         const struct hold *holds)
 {
-    struct lead lead = lead_through(path, longest_wait(path, first, end));
     uint64_t critical_ns = 0, held_ns = 0;
 
     for (const struct use *use = first; use < end; use++) {
         critical_ns += path->charges[use->wait].time_ns;
         count_add(&held_ns, holds[use->hold].time_ns);
     }
-    if (!held_ns || held_ns < critical_ns / LEAST_KNOWN_PART)
+    if (!held_ns || !critical_ns ||
+        held_ns < (critical_ns - queued_part(path, first->process, critical_ns)) / LEAST_KNOWN_PART)
         return;
+
+    struct lead lead = lead_through(path, longest_wait(path, first, end));
+
     for (const struct use *use = first; use < end; use++) {
         struct charge *charge = &path->charges[use->wait];
 

@@ -306,8 +306,8 @@ static void follow_wait(struct walk *walk, const struct span *span, uint64_t fro
     const struct link *link = last_link(walk);
     struct precedent *precedent = &walk->precedents[link->thread - walk->path->histories.all];
     struct waker waker = wakers_find(&walk->path->wakers, link->thread, span, walk->now_ns);
-    bool woke = waker.thread && span->exact && !span->partial && span->role == SPAN_AWAITING &&
-                walk->now_ns == span->end_ns;
+    bool woke = waker.thread && waker.kind != WAKER_FINISHED && span->exact && !span->partial &&
+                span->role == SPAN_AWAITING && walk->now_ns == span->end_ns;
 
     if (!waker.thread)
         waker = waker_by_precedent(walk, precedent, span);
