@@ -10,6 +10,7 @@ enum {
 
 static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER, second = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+static pthread_barrier_t all_done;
 static uint64_t waited_ns;
 
 static __attribute__((noinline)) void compute(uint64_t time_ns)
@@ -102,20 +103,15 @@ static void *queue_for_work(void *unused)
 /* None ends before all have had their turn, so the first thread stays in one join. */
 static void *take_turns(void *unused)
 {
-    static pthread_cond_t done = PTHREAD_COND_INITIALIZER;
-    static int turns;
-
     take_first();
 
     struct timespec until = after_ms(CLOCK_REALTIME, 300);
 
     pthread_mutex_lock(&second);
     pthread_cond_timedwait(&never, &second, &until);
-    pthread_mutex_unlock(&first);
-    for (turns++; turns < THREADS;)
-        pthread_cond_wait(&done, &second);
-    pthread_cond_broadcast(&done);
     pthread_mutex_unlock(&second);
+    pthread_mutex_unlock(&first);
+    pthread_barrier_wait(&all_done);
     return unused;
 }
 
@@ -141,6 +137,7 @@ static void together(void *(*work)(void *))
 {
     pthread_t threads[THREADS];
 
+    pthread_barrier_init(&all_done, NULL, THREADS);
     for (int i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, work, NULL);
     for (int i = 0; i < THREADS; i++)

@@ -54,11 +54,17 @@ def test_a_strided_scan_is_not_random(order, call, is_random):
     assert ("random-access" in findings_of(script)) == is_random
 
 
+SEEKING = """\
+import gzip, time
+file, began = gzip.open("text.gz"), time.thread_time_ns()
+for _ in range(20): file.seek(4 * MIB - 1); file.seek(0)
+open("cpu", "w").write(str(time.thread_time_ns() - began))
+"""
+
+
 def test_a_gzip_stream_is_decoded_again_at_each_backward_seek():
     Path("text.gz").write_bytes(gzip.compress(os.urandom(2 << 20).hex().encode(), 1))
-    found = findings_of("import gzip, time\nfile, began = gzip.open('text.gz'), time.thread_time_ns()\n"
-                        "for _ in range(20): file.seek(4 * MIB - 1); file.seek(0)\n"
-                        "open('cpu', 'w').write(str(time.thread_time_ns() - began))")["repeated-reads"]
+    found = findings_of(SEEKING)["repeated-reads"]
     assert "20 times" in found["message"] and "backward seek" in found["remedy"]
     assert (found["line"], found["callee"]) == (8, "GzipFile.seek")
     assert found["time_ns"] > int(Path("cpu").read_text()) / 2
