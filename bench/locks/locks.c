@@ -25,10 +25,12 @@ struct functions {
     int (*read_lock)(pthread_rwlock_t *);
     int (*wait)(pthread_cond_t *, pthread_mutex_t *);
     int (*timed_wait)(pthread_cond_t *, pthread_mutex_t *, const struct timespec *);
+    int (*signal)(pthread_cond_t *);
 };
 
 static struct functions ways[2] = {
-    [true] = {pthread_mutex_lock, pthread_rwlock_rdlock, pthread_cond_wait, pthread_cond_timedwait},
+    [true] = {pthread_mutex_lock, pthread_rwlock_rdlock, pthread_cond_wait, pthread_cond_timedwait,
+              pthread_cond_signal},
 };
 static const struct functions *way;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -56,6 +58,15 @@ static void lock_rwlock(bool measured, size_t round, void *context)
         ways[measured].read_lock(&own);
         pthread_rwlock_unlock(&own);
     }
+}
+
+static void signal_nobody(bool measured, size_t round, void *context)
+{
+    static pthread_cond_t own = PTHREAD_COND_INITIALIZER;
+
+    (void)round, (void)context;
+    for (int i = 0; i < PAIRS; i++)
+        ways[measured].signal(&own);
 }
 
 /* libc refuses this deadline at once, which leaves what the agent adds to any wait. */
@@ -97,7 +108,7 @@ static void hand_over(unsigned number)
             way->wait(&changed, &mutex);
         turn = !number;
         pthread_mutex_unlock(&mutex);
-        pthread_cond_signal(&changed);
+        way->signal(&changed);
     }
 }
 
@@ -194,7 +205,8 @@ int main(int argc, char **argv)
         team_clock = CLOCK_PROCESS_CPUTIME_ID;
     ways[false] =
         (struct functions){dlsym(libc, "pthread_mutex_lock"), dlsym(libc, "pthread_rwlock_rdlock"),
-                           dlsym(libc, "pthread_cond_wait"), dlsym(libc, "pthread_cond_timedwait")};
+                           dlsym(libc, "pthread_cond_wait"), dlsym(libc, "pthread_cond_timedwait"),
+                           dlsym(libc, "pthread_cond_signal")};
     if (!ways[false].lock || ways[false].lock == ways[true].lock ||
         ways[false].wait == ways[true].wait)
         errx(1, "cannot tell libc's functions from the agent's");
@@ -207,6 +219,8 @@ int main(int argc, char **argv)
     print_added("A free mutex, lock and unlock", &result, "1 ns");
     result = compare(lock_rwlock, NULL, ROUNDS, PAIRS);
     print_added("A free rwlock, lock and unlock", &result, "1 ns");
+    result = compare(signal_nobody, NULL, ROUNDS, PAIRS);
+    print_added("A signal for which nobody waits", &result, "none");
     result = compare(wait_in_vain, NULL, ROUNDS / 4, PAIRS);
     print_added("Any wait", &result, "none");
     park_threads();

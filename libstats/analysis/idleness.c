@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 
+#include <ais-stats/log.h>
 #include <ais-stats/peers.h>
 #include <ais-stats/waits.h>
 
@@ -82,9 +83,11 @@ static enum wait_class class_of(const struct survey *survey, const struct ais_sa
 
 bool sample_is_idle(const struct survey *survey, const struct ais_sample *sample)
 {
-    return class_of(survey, sample) > survey->last_blamed &&
-           count_or_zero(sample->critical_ns) <=
-               ais_profile_totals(survey->profile)->elapsed_ns / 20;
+    const struct ais_profile *profile = survey->profile;
+    bool is_on_path = ais_profile_count(profile, AIS_LOG) &&
+                      sample->critical_ns > ais_profile_totals(profile)->elapsed_ns / 20;
+
+    return !is_on_path && class_of(survey, sample) > survey->last_blamed;
 }
 
 static uint64_t *part_for(struct thread_time *time, enum ais_time_cause cause)
