@@ -165,6 +165,20 @@ CASE(a_chain_through_a_thread_and_a_pipe_ends_in_the_worker)
                                          "waiting for 10.0.0.7:80 in download (app.c:1)");
 }
 
+CASE(a_thread_that_starts_in_the_wait_leads_to_its_process)
+{
+    struct actor first = crowded_job(1100), worker = process(first, "app", 0, 1100);
+    struct actor feeder = thread(worker, 990, 1100);
+
+    uses(feeder, "pipe 7", AIS_OP_WRITE, 1);
+    waits(first, (struct deed){"receive", .object = "pipe 7", AIS_OP_READ}, 0, 1000);
+    computes(worker, "load", 0, 1100);
+    computes(first, "step", 1000, 1100);
+    computes(feeder, "send", 990, 1000);
+    script_seal();
+    assert_int_equal(on_path(script, "load"), 990);
+}
+
 CASE(waits_that_timed_out_are_for_whoever_ended_the_last)
 {
     struct actor first = crowded_job(1000), worker = thread(first, 0, 1000);
@@ -471,6 +485,7 @@ int main(void)
         JOB(threads_that_take_turns_share_the_path),
         JOB(turns_too_brief_to_log_keep_their_shares),
         JOB(a_chain_through_a_thread_and_a_pipe_ends_in_the_worker),
+        JOB(a_thread_that_starts_in_the_wait_leads_to_its_process),
         JOB(waits_that_timed_out_are_for_whoever_ended_the_last),
         JOB(a_wait_that_nobody_ended_keeps_its_time_and_says_so),
         JOB(sleeps_that_end_when_a_thread_does_were_polling_for_it),

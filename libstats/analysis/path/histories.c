@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/paths.h"
 #include "base/array.h"
 #include "profile/log.h"
 
@@ -40,7 +41,8 @@ static enum span_role role_of(const struct survey *survey, const struct ais_samp
         return SPAN_WORK;
     case AIS_TIME_LOCK:
     case AIS_TIME_GIL:
-        return sample->file ? SPAN_AWAITING : SPAN_LOCKED;
+        /* The holders of these are not recorded. */
+        return sample->file || starts_with(sample->object, "OpenMP") ? SPAN_AWAITING : SPAN_LOCKED;
     case AIS_TIME_SLEEP:
         return SPAN_ASLEEP;
     default:

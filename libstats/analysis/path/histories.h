@@ -6,7 +6,7 @@
 enum span_role {
     SPAN_UNTOLD, /* the log has nothing for it */
     SPAN_WORK,   /* on the CPU or storage, or waiting for either */
-    SPAN_LOCKED, /* waiting for a lock within the process */
+    SPAN_LOCKED, /* waiting for a lock whose holders are recorded */
     SPAN_ASLEEP,
     SPAN_AWAITING, /* another thread or process may have ended it */
 };

@@ -303,14 +303,23 @@ static bool may_share(const struct search *search, const struct history *thread,
             (ours->parent && ours->parent == theirs->parent));
 }
 
-/* Of those that spin or wait together, the one that was least in such a wait. */
+/*
+ * Of those that spin or wait together, the one that was least in such a wait. One that had no CPU
+ * may only have been on its way into it.
+ */
 static void propose_latecomer(struct search *search, const struct history *thread)
 {
     uint64_t from_ns = search->wait->start_ns, length_ns = search->until_ns - from_ns;
     uint64_t busy_ns = history_busy_ns(thread, from_ns, search->until_ns);
+    const struct span *span = history_span_at(thread, search->until_ns - length_ns / 2);
+    const struct ais_sample *sample =
+        span ? ais_profile_row(search->wakers->profile, AIS_SAMPLES, span->sample) : NULL;
+    bool is_lock = search->sample && search->sample->cause == AIS_TIME_LOCK;
 
-    if (busy_ns >= length_ns / 2)
-        propose(search, thread, WAKER_SIGNALLED, length_ns - busy_ns);
+    if (busy_ns >= length_ns / (is_lock ? 4 : 2))
+        propose(search, thread, is_lock ? WAKER_SERVED : WAKER_SIGNALLED,
+                length_ns -
+                    (sample && sample->cause == AIS_TIME_RUN_QUEUE ? busy_ns / 4 : busy_ns));
 }
 
 static void try_channel(struct search *search)
@@ -443,7 +452,7 @@ static void try_all(struct search *search)
         return;
     if (!wait->partial)
         try_finishers(search, wait->start_ns);
-    if (cause == AIS_TIME_LOCK && !wait->partial)
+    if (cause == AIS_TIME_LOCK && search->sample->file && !wait->partial)
         try_sibling(search);
     if (cause == AIS_TIME_EVENT &&
         (!search->best.thread || search->best.thread->process == search->waiter->process))

@@ -327,18 +327,18 @@ static void follow_wait(struct walk *walk, const struct span *span, uint64_t fro
     }
 }
 
-/* Before a process began, its parent was on the way to starting it. */
+/* Before a thread began, its process's first thread, or its parent's, is taken to have led to it.
+ */
 static void leave_at_start(struct walk *walk)
 {
     struct link *link = last_link(walk);
     const struct ais_process *process =
         ais_profile_row(walk->path->profile, AIS_PROCESSES, link->thread->process);
     const struct history *parent =
-        link->thread->is_first
-            ? history_of_process(&walk->path->histories, walk->path->profile, process->parent)
-            : NULL;
+        history_of_process(&walk->path->histories, walk->path->profile,
+                           link->thread->is_first ? process->parent : link->thread->process);
 
-    for (unsigned place = 0; parent && place < walk->length; place++) {
+    for (unsigned place = 0; parent && place + 1 < walk->length; place++) {
         if (walk->chain[place].thread->process == parent->process)
             parent = NULL;
     }
