@@ -113,7 +113,7 @@ def test_what_the_agent_would_misread_is_refused(ais_stats):
         ais_stats.Histogram("h").observe(0.5)
 
 
-@pytest.mark.parametrize("has_agent", [True], ids=["preloaded"])
+@pytest.mark.parametrize("has_agent", [True, False], ids=["preloaded", "bare"])
 def test_a_block_is_profiled_and_nothing_else(has_agent):
     result = run(*script(BLOCK), env=preloaded() if has_agent else None, text=True)
     assert result.stderr == ""
@@ -142,7 +142,7 @@ shell = InteractiveShell()
 shell.run_cell("%load_ext ais_stats")
 shell.run_cell("%%ais_stats\\nimport time\\ndef nap(): time.sleep(0.5)\\nnap()\\nkept = 1")
 shell.run_cell("print(kept, len(ais_profile.rows('processes')))")
-"""), env=preloaded(IPYTHONDIR="ipython"), text=True)
+"""), env={**os.environ, "IPYTHONDIR": "ipython"}, text=True)
     assert "nap (" in result.stdout and result.stdout.endswith("\n1 1\n"), result.stdout
 
 
