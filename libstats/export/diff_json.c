@@ -2,6 +2,8 @@
 #include "export/export.h"
 #include "export/json_fields.h"
 
+#include <ais-stats/memory.h>
+
 static const char *const side_names[SIDES] = {"before", "after"};
 
 static void write_object(struct json *json, const struct view *view, const char *name,
@@ -51,6 +53,8 @@ static void write_change(struct json *json, const struct view *view, const struc
     json_exact_string(json, subject->label, change->label);
     if (subject->detail)
         json_exact_string(json, subject->detail, change->detail);
+    if (subject->table == AIS_MEMORY_LINES)
+        json_count(json_key(json, "line"), change->line ? change->line->line : AIS_UNKNOWN);
     json_string(json_key(json, "status"), !change->is_in[BEFORE]  ? "added"
                                           : !change->is_in[AFTER] ? "removed"
                                                                   : "kept");

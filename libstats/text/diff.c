@@ -202,7 +202,9 @@ static void write_change(struct table *table, struct page *page, const struct su
             measures[i] ? difference(page, measures[i], values[BEFORE][i], values[AFTER][i]) : "";
     table_row(table, sides[BEFORE], sides[AFTER], cells[0], cells[1], cells[2], cells[3], cells[4],
               change->label,
-              !change->detail                ? ""
+              change->line
+                  ? page_format(page, "%s:%u", base_name(change->line->source), change->line->line)
+              : !change->detail              ? ""
               : subject_has_modules(subject) ? base_name(change->detail)
                                              : change->detail,
               change->is_noise ? "noise" : "");

@@ -182,7 +182,7 @@ static const char *balance_words(struct page *page, const struct ais_memory *row
                                           base_name(process->executable));
 
     if (balance->resident_bytes)
-        return page_format(page, "Resident%s %s: %s, which is the heap's %s%s.", whose,
+        return page_format(page, "Resident%s %s: %s, which is roughly the heap's %s%s.", whose,
                            balance->at_peak                ? "at its peak"
                            : process->state == AIS_RUNNING ? "now"
                                                            : "at its end",

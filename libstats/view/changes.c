@@ -40,6 +40,10 @@ enum {
     CALL_SAMPLE_NS = 1500000 /* at most, between samples of short calls and waits */
 };
 
+enum {
+    COMPARED_LINES = 32, /* of the heap: of a function, and the functions */
+};
+
 const struct subject diff_subjects[] = {
     {"findings", "id", "message", {"time_ns"}, AIS_FINDINGS},
     {"critical_path", "cause", "function", {"time_ns"}, AIS_CRITICAL_PATH, .is_sampled = true},
@@ -423,6 +427,52 @@ static void mark_unknown(struct changes *changes, const struct view views[SIDES]
             changes->at[i].values[side][FUNCTION_WAITS] = AIS_UNKNOWN;
 }
 
+static bool is_of_change(struct matcher *matcher, const struct view *view, ais_id place,
+                         const struct change *change)
+{
+    matcher->profile = view->profile;
+
+    struct change named = name_row(matcher, view_row(view, AIS_MEMORY_LINES, place));
+
+    return strcmp(named.label, change->label) == 0 &&
+           strcmp(base_name(named.detail), base_name(change->detail)) == 0;
+}
+
+/* Of a function's largest lines, the one whose change is about that of all. Moved lines fail this.
+ */
+static void find_changed_line(struct matcher *matcher, struct change *change,
+                              const struct view views[SIDES])
+{
+    struct {
+        const struct ais_location *location;
+        uint64_t bytes[SIDES];
+    } lines[COMPARED_LINES] = {0};
+    enum side more = change->values[AFTER][0] > change->values[BEFORE][0] ? AFTER : BEFORE;
+    uint64_t whole = distance(change->values[BEFORE][0], change->values[AFTER][0]);
+
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        for (ais_id place = 0; place < view_count(&views[side], AIS_MEMORY_LINES); place++) {
+            const struct ais_memory_line *row = view_row(&views[side], AIS_MEMORY_LINES, place);
+            const struct ais_location *at =
+                ais_profile_row(views[side].profile, AIS_LOCATIONS, row->location);
+            size_t i = 0;
+
+            if (!at || !at->line || !is_of_change(matcher, &views[side], place, change))
+                continue;
+            while (i < COMPARED_LINES && lines[i].location && lines[i].location->line != at->line)
+                i++;
+            if (i < COMPARED_LINES) {
+                lines[i].location = at;
+                count_add(&lines[i].bytes[side], row->peak_bytes);
+            }
+        }
+    }
+    for (size_t i = 0; i < COMPARED_LINES && !change->line; i++)
+        if (distance(count_difference(lines[i].bytes[more], lines[i].bytes[!more]), whole) <
+            whole / 4)
+            change->line = lines[i].location;
+}
+
 void changes_find(struct changes *changes, const struct subject *subject,
                   const struct view views[SIDES], struct output *output)
 {
@@ -446,6 +496,9 @@ void changes_find(struct changes *changes, const struct subject *subject,
         rank(changes, matcher.keys.count, subject, views);
     if (changes->at && subject->table == AIS_FUNCTIONS)
         mark_unknown(changes, views);
+    for (size_t i = 0;
+         subject->table == AIS_MEMORY_LINES && i < changes->count && i < COMPARED_LINES; i++)
+        find_changed_line(&matcher, &changes->at[i], views);
     pool_free(&matcher.keys);
     free(matcher.waiting_ns);
 }

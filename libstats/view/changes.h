@@ -47,6 +47,7 @@ static inline bool subject_has_modules(const struct subject *subject)
 struct change {
     const char *label;
     const char *detail;
+    const struct ais_location *line; /* of the heap: the one that explains it, or NULL */
     bool is_in[SIDES];
     uint64_t values[SIDES][CHANGE_MEASURES];
     uint64_t telling[SIDES]; /* the first measure, without idleness and waits for a CPU */

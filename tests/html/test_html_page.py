@@ -330,6 +330,17 @@ def test_start_up_frames_and_ancestors_are_folded(page):
     assert page.point_at_frame(0.9, 16)[0] == "leaf"
 
 
+def test_the_flame_graph_and_a_table_show_the_heap(page):
+    run(AIS_STATS, "-o", page.path, built("memory/grower"), "leak", 30)
+    page.open()
+    page.press("flame-graph", "Memory held")
+    assert page.flame_status() == "62 MiB in all"
+    page.type("flame-graph", "load_table")
+    assert "matches: 32 MiB" in page.flame_status()
+    assert [row[0] for row in page.rows("memory", 1)[:2]] == ["load_table", "leak_row"]
+    assert len(page.plotted("Heap by line")) == 3
+
+
 def test_matches_are_visited_in_turn_and_the_zoom_outlasts_modes_and_reloads(page):
     page.open(deep())
     page.type("flame-graph", "  leaf " + KEYS.ENTER)

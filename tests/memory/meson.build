@@ -31,7 +31,10 @@ foreach name : ['heap_forwarder', 'heap_early']
   )
 endforeach
 
-executable('grower', 'grower.c', override_options: ['b_sanitize=none'])
+executable('grower', 'grower.c', override_options: heap_options)
+if cc.has_link_argument('-static')
+  executable('grower-static', 'grower.c', link_args: '-static', override_options: heap_options)
+endif
 
 foreach name : ['growth', 'limits']
   test(

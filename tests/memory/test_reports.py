@@ -13,6 +13,7 @@ import pytest
 from harness import AIS_STATS, PYTHON, built, preloaded, report, run, wait_until
 
 GROWER = built("memory/grower")
+SOURCE_LINES = Path(__file__).with_name("grower.c").read_text().splitlines()
 MIB = 1 << 20
 KILLED = -signal.SIGKILL, 128 + signal.SIGKILL
 WORKERS = 3
@@ -133,6 +134,24 @@ def test_only_the_worker_that_the_kernel_killed_is_named(cgroups):
     assert f"process {victim} " in finding["message"] and finding["function"] == "leak_row"
 
 
+def test_a_process_without_the_agent_is_named_too(cgroups):
+    static = built("memory/grower-static")
+
+    profile = report(static, "leak", 1024, status=None, preexec_fn=cgroups[0].limit(96).enter)
+
+    assert profile["totals"]["live_bytes"] is None
+    assert "96.0 MiB limit" in findings(profile, "out-of-memory")[0]["message"]
+
+
+def test_growth_says_when_the_limit_is_met(cgroups):
+    profile = report(GROWER, "leak", 300, status=None, preexec_fn=cgroups[0].limit(1332).enter)
+
+    (row,), (finding,) = profile["memory"], findings(profile, "memory-growth")
+    seconds = re.search(r"limit of cgroup \S+ would have been met ([\d.]+) s", finding["message"])
+    assert row["room_bytes"] == pytest.approx(1000 * MIB, rel=0.2)
+    assert 5 < float(seconds[1]) < 20 and not row["oom_killed"]
+
+
 def test_a_kill_just_after_a_neighbours_is_no_oom_kill(cgroups, tmp_path):
     enter, output = cgroups[0].limit(128).enter, tmp_path / "report.json"
     with subprocess.Popen([AIS_STATS, "-o", output, "sh", "-c", "echo $$; read line"],
@@ -243,6 +262,7 @@ def test_a_diff_has_the_lines_that_changed(leak, tmp_path):
     changes = report("--diff", before, leak)["memory_lines"]
 
     assert (changes[0]["function"], changes[0]["delta"]["live_bytes"]) == ("leak_row", about(280))
+    assert changes[0]["line"] == SOURCE_LINES.index("static APART void leak_row(void)") + 3
     assert all(row["noise"] for row in changes[1:])
 
 

@@ -45,6 +45,7 @@ function showChanges(name) {
   const change = (title, key, more) => numberColumn(title, (row) => measureOf(row.delta, key), signed(unitOf(key)), more);
   section(titleOf(name), DIFF_NOTES[name], table(name, [
     nameColumn(titleOf(label), label), ...(detail ? [wordColumn(titleOf(detail), detail)] : []),
+    ...('line' in rows[0] ? [numberColumn('Line', (row) => row.line ?? undefined, String)] : []),
     ...['before', 'after'].map((side) => numberColumn(titleOf(side), (row) => measureOf(row[side], first), unitOf(first), { always: true })),
     change('Change', first, { bar: 'other' }),
     ...others.filter((key) => MEASURE_TITLES[key] !== '').map((key) => change(MEASURE_TITLES[key] ?? titleOf(key), key)),
