@@ -44,10 +44,11 @@ static unsigned teardown_step(const struct curve *curve)
 
 static bool rises_throughout(const struct curve *curve)
 {
+    const uint64_t *later = curve->levels + STEPS / 2 + 1;
     double sums[PARTS] = {0};
 
     for (unsigned i = 0; i < STEPS / 2; i++)
-        sums[i / PART_STEPS] += (double)curve->levels[STEPS / 2 + 1 + i];
+        sums[i / PART_STEPS] += (double)later[i];
 
     double mean_rise = (sums[PARTS - 1] - sums[0]) / (PARTS - 1);
 

@@ -68,6 +68,12 @@ static const char *label_named_by(const char *group)
     return NULL;
 }
 
+/* A function's sums are counts, but for these, which can fall. */
+static bool is_held(const struct column *column)
+{
+    return strstr(column->name, "_live_bytes") || strstr(column->name, "_peak_bytes");
+}
+
 static struct metric metric_of(const struct schema *schema, const struct column *column)
 {
     struct metric metric = {"ais", .type = "gauge"};
@@ -97,7 +103,7 @@ static struct metric metric_of(const struct schema *schema, const struct column 
     }
     if (column->type == COLUMN_HISTOGRAM) {
         metric.type = "histogram";
-    } else if (column->type == COLUMN_U64 &&
+    } else if (column->type == COLUMN_U64 && !is_held(column) &&
                (column->rule == RULE_SUM || column->rule == RULE_DERIVED)) {
         cut_suffix(metric.name, "_total");
         append(metric.name, sizeof metric.name, "_", "total");
@@ -110,7 +116,8 @@ static bool is_exported(const struct column *column)
 {
     return column->rule != RULE_KEY && !column->hidden && column->type != COLUMN_TEXT &&
            column->type != COLUMN_ID && strcmp(column->name, "pid") != 0 &&
-           strcmp(column->name, "holder_tid") != 0 && strcmp(column->name, "sum") != 0;
+           strcmp(column->name, "holder_tid") != 0 && strcmp(column->name, "sum") != 0 &&
+           !strstr(column->name, "balance.");
 }
 
 void prometheus_describe(struct output *output, const char *name, const char *type,
@@ -325,6 +332,7 @@ static unsigned series_limit(const struct view *view, unsigned table)
     case AIS_PEERS:
         return view->options.top ? view->options.top : NAME_SERIES;
     case AIS_PROCESSES:
+    case AIS_MEMORY:
         return view->options.top ? view->options.top : CORE_SERIES;
     case AIS_MOUNTS:
     case AIS_TRANSFERS:

@@ -62,6 +62,7 @@ static void meet(struct ais_target *target, struct member *member)
     const struct member *parent = parent_of(target, &stat);
 
     own->is_forked = true;
+    own->may_be_vforked = !member->files && proc_age_ns(&stat) < SHARING_PERIOD;
     own->is_late = !parent || (!member->files && proc_age_ns(&stat) > JUST_FORKED);
     if (parent)
         own->first.anonymous_bytes =
@@ -185,7 +186,7 @@ static bool is_counted(const struct member *member)
 {
     const struct memory_watch *own = &member->watch;
 
-    return is_in_sight(member) && own->looks > (own->is_forked && !member->files);
+    return is_in_sight(member) && own->looks > own->may_be_vforked;
 }
 
 /* Returns how many members count. */

@@ -22,12 +22,14 @@ struct memory_watch {
     /* For the look at shared pages. */
     bool is_forked; /* and has run no program of its own */
     bool has_forked;
+    bool may_be_vforked;
     bool is_late; /* first seen too long after its fork to know what it had then */
     bool has_sharing;
     struct proc_sharing first;
     struct proc_sharing sharing;
     uint64_t copied_bytes;
 
+    bool is_suspect;
     bool is_over; /* it had ended before the kills were last counted */
 };
 

@@ -93,11 +93,11 @@ static void add_event(struct ais_target *target, const struct memory_cgroup *cgr
         return;
     target->memory.oom_events++;
     for (const struct member *member = target->members; member; member = member->next)
-        if (!member->watch.is_over && !is_suspect(member) &&
+        if (!member->watch.is_over && !member->watch.is_suspect &&
             (!member->pid || proc_is_ending(member->pid)))
             others_bytes += resident_sum(&member->watch.latest);
     for (const struct member *member = target->members; member; member = member->next)
-        if (counts_in(target, member, cgroup) && is_suspect(member))
+        if (counts_in(target, member, cgroup) && member->watch.is_suspect)
             add_suspect(target, member, kills, cgroup, others_bytes);
 }
 
@@ -108,6 +108,11 @@ void oom_find_suspects(struct ais_target *target)
     if (memory_limits_count_kills(limits)) {
         uint64_t elsewhere = limits->kills.recent;
 
+        /* The kernel counts a kill just before it sends the signal. */
+        nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
+        /* In this order, what was freed before a suspect was killed is sure to show. */
+        for (struct member *member = target->members; member; member = member->next)
+            member->watch.is_suspect = is_suspect(member);
         memory_limits_read(limits);
         for (const struct memory_cgroup *cgroup = limits->cgroups; cgroup; cgroup = cgroup->next) {
             add_event(target, cgroup, cgroup->kills.recent);

@@ -427,21 +427,17 @@ static void mark_unknown(struct changes *changes, const struct view views[SIDES]
             changes->at[i].values[side][FUNCTION_WAITS] = AIS_UNKNOWN;
 }
 
-static bool is_of_change(struct matcher *matcher, const struct view *view, ais_id place,
+static bool is_of_change(const struct ais_profile *profile, ais_id location,
                          const struct change *change)
 {
-    matcher->profile = view->profile;
-
-    struct change named = name_row(matcher, view_row(view, AIS_MEMORY_LINES, place));
-
-    return strcmp(named.label, change->label) == 0 &&
-           strcmp(base_name(named.detail), base_name(change->detail)) == 0;
+    return strcmp(name_at(profile, location), change->label) == 0 &&
+           strcmp(base_name(function_at(profile, location)->module), base_name(change->detail)) ==
+               0;
 }
 
 /* Of a function's largest lines, the one whose change is about that of all. Moved lines fail this.
  */
-static void find_changed_line(struct matcher *matcher, struct change *change,
-                              const struct view views[SIDES])
+static void find_changed_line(struct change *change, const struct view views[SIDES])
 {
     struct {
         const struct ais_location *location;
@@ -457,7 +453,7 @@ static void find_changed_line(struct matcher *matcher, struct change *change,
                 ais_profile_row(views[side].profile, AIS_LOCATIONS, row->location);
             size_t i = 0;
 
-            if (!at || !at->line || !is_of_change(matcher, &views[side], place, change))
+            if (!at || !at->line || !is_of_change(views[side].profile, row->location, change))
                 continue;
             while (i < COMPARED_LINES && lines[i].location && lines[i].location->line != at->line)
                 i++;
@@ -496,9 +492,9 @@ void changes_find(struct changes *changes, const struct subject *subject,
         rank(changes, matcher.keys.count, subject, views);
     if (changes->at && subject->table == AIS_FUNCTIONS)
         mark_unknown(changes, views);
-    for (size_t i = 0;
-         subject->table == AIS_MEMORY_LINES && i < changes->count && i < COMPARED_LINES; i++)
-        find_changed_line(&matcher, &changes->at[i], views);
+    if (changes->at && subject->table == AIS_MEMORY_LINES)
+        for (size_t i = 0; i < changes->count && i < COMPARED_LINES; i++)
+            find_changed_line(&changes->at[i], views);
     pool_free(&matcher.keys);
     free(matcher.waiting_ns);
 }

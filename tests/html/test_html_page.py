@@ -338,7 +338,7 @@ def test_the_flame_graph_and_a_table_show_the_heap(page):
     page.type("flame-graph", "load_table")
     assert "matches: 32 MiB" in page.flame_status()
     assert [row[0] for row in page.rows("memory", 1)[:2]] == ["load_table", "leak_row"]
-    assert len(page.plotted("Heap by line")) == 3
+    assert max(page.plotted("Heap by line")[0]) == pytest.approx(32 << 20, rel=0.1)
 
 
 def test_matches_are_visited_in_turn_and_the_zoom_outlasts_modes_and_reloads(page):

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define APART __attribute__((noinline, noclone))
+#define APART __attribute__((noinline))
 
 enum {
     MIB = 1 << 20,
@@ -143,8 +143,10 @@ static APART void use_wrapper(size_t mib)
 int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "";
-    size_t mib = argc > 2 ? strtoul(argv[2], NULL, 10) : 0;
+    size_t mib = argc > 2 ? strtoul(argv[2], NULL, 10) : 8;
 
+    if (mib < 8 || mib > 4096)
+        return 2;
     if (strcmp(mode, "leak") == 0) {
         load_table(32);
         leak(mib);

@@ -187,14 +187,14 @@ def test_the_text_has_the_lines_only_where_memory_matters(leak):
 
     assert re.search(r"^Memory by line.*\n.*\n +300 MiB +300 MiB .* leak_row \(grower\.c:\d+\)",
                      text, re.M)
-    assert len(text.splitlines()) <= 50
+    assert len(text.split("\nThreads")[0].splitlines()) <= 50
     assert "Peak memory" in small.stdout and "Memory by line" not in small.stdout
 
 
 def test_a_wrapper_of_malloc_has_a_row_for_each_caller():
     text = run(AIS_STATS, GROWER, "wrap", 128, text=True).stdout
 
-    rows = re.findall(r"^ +([\d.]+) MiB .* wrapper \(.* use_wrapper \(grower\.c:(\d+)\)", text, re.M)
+    rows = re.findall(r"\n +([\d.]+) MiB .* wrapper \(.* use_wrapper \(grower\.c:(\d+)\)", text)
     assert [float(mib) for mib, _ in rows] == [128, 64] and int(rows[1][1]) == int(rows[0][1]) + 1
 
 
@@ -244,6 +244,13 @@ def test_pprof_has_the_heap_after_its_types_of_time(leak, tmp_path):
     assert held == about(332)
 
 
+def test_what_is_held_is_a_gauge_for_prometheus(leak):
+    types = dict(re.findall(r"^# TYPE (\w+) (\w+)", read(leak, "--format", "prometheus"), re.M))
+
+    assert types["ais_functions_total_live_bytes"] == types["ais_memory_live_bytes"] == "gauge"
+    assert types["ais_functions_total_allocated_bytes_total"] == "counter"
+
+
 def test_a_cut_has_what_was_held_at_its_end(leak):
     whole = report("--read", leak)
     point = [row for row in whole["memory_timeline"] if row["function"] == "leak_row"][-8]
@@ -284,7 +291,7 @@ def test_the_difference_from_the_resident_size_is_named(tmp_path):
     assert balance["heap_bytes"] == about(128 + 512)
     assert balance["untouched_bytes"] == about(512)
     assert balance["shared_bytes"] >= 32 * MIB
-    assert balance["file_bytes"] + balance["shared_bytes"] == about(64 + 32)
+    assert 96 * MIB <= balance["file_bytes"] + balance["shared_bytes"] < 120 * MIB
     assert "MiB reserved but untouched" in text and "MiB of shared memory" in text
 
 

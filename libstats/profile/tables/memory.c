@@ -3,12 +3,6 @@
 
 #include "profile/tables/columns.h"
 
-#define RESIDENT_COLUMNS(look, when)                                                        \
-    COLUMN(ais_memory, look.anonymous_bytes, U64, LATEST, "Anonymous memory " when),        \
-        COLUMN(ais_memory, look.file_bytes, U64, LATEST, "Pages of mapped files " when),    \
-        COLUMN(ais_memory, look.shared_bytes, U64, LATEST, "Pages of shared memory " when), \
-        COLUMN(ais_memory, look.swapped_bytes, U64, LATEST, "Swapped memory " when)
-
 #define BALANCE_COLUMN(member, help) \
     COLUMN(ais_memory, balance.member, U64, DERIVED, help, .measured = "balance.resident_bytes")
 
@@ -22,8 +16,14 @@ static const struct column memory[] = {
     COLUMN(ais_memory, shared_bytes, U64, LATEST, "Heap held in shared mappings"),
     COLUMN(ais_memory, peak_shared_bytes, U64, LATEST, "The same at its peak", .hidden = true),
     COLUMN(ais_memory, own_allocator, BOOL, FLAGS, "It has an allocator that cannot be seen"),
-    RESIDENT_COLUMNS(latest, "at the last look"),
-    RESIDENT_COLUMNS(largest, "at its largest"),
+    COLUMN(ais_memory, latest.anonymous_bytes, U64, LATEST, "Anonymous memory at the last look"),
+    COLUMN(ais_memory, latest.file_bytes, U64, LATEST, "Pages of mapped files at the last look"),
+    COLUMN(ais_memory, latest.shared_bytes, U64, LATEST, "Pages of shared memory at the last look"),
+    COLUMN(ais_memory, latest.swapped_bytes, U64, LATEST, "Swapped memory at the last look"),
+    COLUMN(ais_memory, largest.anonymous_bytes, U64, LATEST, "Anonymous memory at its largest"),
+    COLUMN(ais_memory, largest.file_bytes, U64, LATEST, "Pages of mapped files at its largest"),
+    COLUMN(ais_memory, largest.shared_bytes, U64, LATEST, "Pages of shared memory at its largest"),
+    COLUMN(ais_memory, largest.swapped_bytes, U64, LATEST, "Swapped memory at its largest"),
     COLUMN(ais_memory, private_bytes, U64, LATEST, "Anonymous memory that no other process shares"),
     COLUMN(ais_memory, copied_bytes, U64, LATEST, "Inherited pages copied on write"),
     COLUMN(ais_memory, tree_peak_bytes, U64, MAX, "Peak of its whole tree", .hidden = true),
