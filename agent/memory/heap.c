@@ -24,7 +24,7 @@ enum {
     MOST_DOUBLINGS = 5,
 };
 
-static const struct token_bucket walk_bucket = {.interval_ns = 2 * 1000 * 1000, .burst = 64};
+static const struct token_bucket walk_bucket = {.interval_ns = 4 * 1000 * 1000, .burst = 32};
 
 static struct gap turned_off = {
     "memory-off",

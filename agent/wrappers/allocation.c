@@ -60,6 +60,8 @@ __attribute__((noinline)) void *allocate_slowly(uintptr_t first, uintptr_t secon
 {
     allocator_function *function = function_of(wrapped);
 
+    if (rprof_load(&heap_state) == HEAP_OFF && !allocators.sanitized)
+        this_draw.countdown = UINT64_MAX;
     if (!is_drawn(wrapped, caller))
         return function(first, second, third);
 

@@ -1,11 +1,11 @@
 #!/usr/bin/python3
 """What sampling the heap costs programs that allocate much, beside memray and heaptrack.
 
-Each way is run between two bare runs, and compared by the CPU time of all its processes.
+Each way shares one CPU with a bare run, so that both meet the same machine, and they are compared
+by the CPU time of all their processes.
 """
 import argparse
 import os
-import resource
 import shutil
 import statistics
 import subprocess
@@ -32,35 +32,36 @@ int main(int argc, char **argv) { return counts[argv[argc - 1]]++; }
 Way = tuple[list[str], dict[str, str]]
 
 
-def cpu_seconds(way: Way) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(way[0], env={**os.environ, **way[1]}, stdout=subprocess.DEVNULL,
-                   stderr=subprocess.DEVNULL, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def cpu_seconds(ways: list[Way]) -> list[float]:
+    """Runs them all at once."""
+    started = [subprocess.Popen(command, env={**os.environ, **settings}, stdout=subprocess.DEVNULL,
+                                stderr=subprocess.DEVNULL) for command, settings in ways]
+    ended = [os.wait4(process.pid, 0) for process in started]
+    if any(status for _, status, _ in ended):
+        sys.exit(f"one of these failed: {ways}")
+    return [usage.ru_utime + usage.ru_stime for _, _, usage in ended]
 
 
-def compare(name: str, command: list[str], tool: str, way: Way, rounds: int) -> None:
-    bare, ratios = [cpu_seconds((command, {}))], []
-    for _ in range(rounds):
-        measured = cpu_seconds(way)
-        bare.append(cpu_seconds((command, {})))
-        ratios.append(measured / statistics.mean(bare[-2:]))
-    print(f"{name}, {tool}: {statistics.median(ratios):.3f} x bare ({min(ratios):.2f} to "
-          f"{max(ratios):.2f} in {rounds} rounds; bare {statistics.median(bare):.2f} s)",
-          flush=True)
+def compare(what: str, ways: list[Way], rounds: int) -> None:
+    """The second way against the first. They take turns to start."""
+    pairs = [cpu_seconds(ways[::order])[::order] for order in ([1, -1] * rounds)[:rounds]]
+    ratios = [second / first for first, second in pairs]
+    print(f"{what}: {statistics.median(ratios):.3f} x ({min(ratios):.3f} to {max(ratios):.3f} in "
+          f"{rounds} rounds, of {pairs[0][0]:.2f} s)", flush=True)
 
 
 def compare_tools(name: str, command: list[str], agent: str, rounds: int) -> None:
-    compare(name, command, "ais-stats (target 1.02 x)", (command, {"LD_PRELOAD": agent}), rounds)
-    compare(name, command, "ais-stats --no-memory",
-            (command, {"LD_PRELOAD": agent, "AIS_STATS_MEMORY": "0"}), rounds)
+    bare: Way = command, {}
+    measured: Way = command, {"LD_PRELOAD": agent, "AIS_STATS_MEMORY": "1"}
+    without_heap: Way = command, {"LD_PRELOAD": agent, "AIS_STATS_MEMORY": "0"}
+    compare(f"{name}, against --no-memory (target 1.02 x)", [without_heap, measured], rounds)
+    compare(f"{name}, against bare", [bare, measured], rounds)
     peers = {"heaptrack": ["heaptrack", "-o", "trace", *command]}
     if name == "python":
         peers["memray"] = ["memray", "run", "-f", "-o", "trace.bin", *command[1:]]
     for peer, traced in peers.items():
         if shutil.which(peer):
-            compare(name, command, peer, (traced, {}), max(1, rounds // 5))
+            compare(f"{name}, {peer} against bare", [bare, (traced, {})], max(1, rounds // 5))
         else:
             print(f"{name}, {peer}: not installed")
 
@@ -84,13 +85,14 @@ def main() -> None:
     commands = {
         "python": [python, "work.py"],
         "sqlite": ["sqlite3", ":memory:", SQL],
-        "compiler": [compiler, "-quiet", "-O2", "-fpreprocessed", "work.ii", "-o", "work.s"],
+        "compiler": [compiler, "-quiet", "-O2", "-fpreprocessed", "work.ii", "-o", os.devnull],
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("--rounds", type=int, default=25)
     parser.add_argument("--only", choices=[*commands, "blocks"])
     options = parser.parse_args()
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     build = options.build.resolve()
     agent = str(build / "agent/libais-agent.so")
     with tempfile.TemporaryDirectory() as folder:
