@@ -30,7 +30,7 @@ static void map_program(struct symbols *symbols)
     long fd = is_lent && record_locks_holder(AT_FDCWD, path) < 0
                   ? kernel(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC)
                   : -1;
-    struct stat status;
+    struct stat status = {0};
 
     if (fd >= 0 && kernel(SYS_fstat, fd, &status) == 0) {
         long file = kernel(SYS_mmap, NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);

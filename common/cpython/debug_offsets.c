@@ -144,7 +144,7 @@ static void parse_frame(struct parser *parser)
 {
     struct cpython_layout *layout = parser->layout;
     const uint64_t *words = require(parser, is_frame);
-    uint16_t bytes = field(parser, words[4], WORD, FRAME_HEADER_BYTES + WORD);
+    uint16_t bytes = field(parser, words[4], WORD, FRAME_HEADER_BYTES);
 
     layout->frame_locals = layout->frame_bytes = bytes;
     layout->frame_previous = field(parser, words[1], WORD, bytes);

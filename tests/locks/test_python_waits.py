@@ -114,6 +114,13 @@ def test_the_gil_has_its_waiters_and_its_holder(python):
     assert found["function"] == "hog" and "computing in hog" in found["message"]
 
 
+def test_a_free_threaded_build_waits_for_the_gil_only_if_that_is_on():
+    python = conda("python-freethreading=3.14") / "bin/python3"
+    for setting, is_on in ("gil=1", True), ("gil=0", False):
+        times, _ = waited_on(report(python, "-X", setting, script(STARVED)), "job.py", 10)
+        assert ("gil" in times) == is_on and times["thread"] > 0
+
+
 def test_no_finding_for_an_idle_pool_or_a_heartbeat(python):
     profile = report(python, script(HEALTHY))
     assert not {"lock-contention", "gil-contention"} & profile.ids("findings")

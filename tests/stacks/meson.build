@@ -32,6 +32,12 @@ test(
   suite: 'unit',
 )
 
+test(
+  'stacks-cpython',
+  executable('test_cpython', 'test_cpython.c', dependencies: [cmocka, libstats_internals]),
+  suite: 'unit',
+)
+
 executable('resolver', 'resolver.c', dependencies: libstats_internals)
 
 workload = ['b_sanitize=none', 'optimization=2', 'debug=true']

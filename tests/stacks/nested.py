@@ -1,4 +1,4 @@
-"""nested.py MS: computes, then reads its input, in a sub-interpreter that a second thread enters."""
+"""nested.py MS: computes, then reads its input, in a sub-interpreter on a second thread."""
 import sys
 import threading
 
@@ -23,6 +23,7 @@ def outer(interpreter):
 
 
 # Where a state has an anchor on the stack, it may be the work of another thread than its creator.
-thread = threading.Thread(target=outer, args=[sys.version_info >= (3, 10) and interpreters.create()])
+made_here = interpreters.create() if sys.version_info >= (3, 10) else None
+thread = threading.Thread(target=outer, args=[made_here])
 thread.start()
 thread.join()

@@ -5,7 +5,7 @@ import pytest
 
 import harness
 from folded import HERE, line_of, printed_json, stacks
-from pythons import SUPPORTED, python
+from pythons import python
 from sampled import assert_accounted_for
 
 AWAITING = HERE / "awaiting.py"
@@ -24,7 +24,7 @@ def waited(report):
     for stack, us in report.weights.items():
         for way in ways.keys() & stack:
             inside = stack[stack.index(way) + 1:]
-            if {"[sleep]", "[peer]", "[event]", "[thread]"} & set(inside):
+            if {"[sleep]", "[peer]", "[event]"} & set(inside):
                 ways[way][inside] = us * 1000
     return ways
 
@@ -35,7 +35,7 @@ def check_way(stacks_inside, *names):
     assert right > 0.8 * sum(stacks_inside.values()) > 0, stacks_inside
 
 
-@pytest.mark.parametrize("version", SUPPORTED)
+@pytest.mark.parametrize("version", ["3.8", "3.10", "3.11", "3.12", "3.13", "3.14t", "3.15"])
 def test_each_way_to_await_leads_to_the_slow_line(version):
     report = stacks("--stacks", "wait", python(version), AWAITING)
     ways = waited(report)
@@ -50,10 +50,10 @@ def test_each_way_to_await_leads_to_the_slow_line(version):
     assert "heartbeat" not in {row["function"] for row in rows}
 
 
-@pytest.mark.parametrize("way", ["among_many", "behind_a_semaphore"])
-def test_the_slow_task_is_found_among_thousands(way):
+@pytest.mark.parametrize("way, seconds", [("among_many", 2), ("behind_a_semaphore", 0.5)])
+def test_the_slow_task_is_found_among_thousands(way, seconds):
     """The search has a share of the time that the loop waits, and so needs a while."""
-    report = stacks("--stacks", "wait", harness.PYTHON, AWAITING, "1", way)
+    report = stacks("--stacks", "wait", harness.PYTHON, AWAITING, seconds, way)
     inside = waited(report)[way]
     assert sum(ns for stack, ns in inside.items() if "slow" in stack) > 0.5 * sum(inside.values())
 

@@ -1,16 +1,20 @@
 """Python's functions and lines, for each version, against the program's own clocks."""
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
 import harness
-from folded import HERE, environment, line_of, printed_json, stacks
+from folded import HERE, environment, line_of, printed_json, stacks, succeed
 from pythons import SUPPORTED, config, link_embedder, python
 from sampled import cpu_samples, statistical
 
 SPLIT = HERE / "split.py"
 EACH_VERSION = pytest.mark.parametrize("version", SUPPORTED)
+# The others are read much as one of these is.
+EACH_LAYOUT = pytest.mark.parametrize(
+    "version", ["3.8", "3.10", "3.11", "3.12", "3.13", "3.14t", "3.15"])
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +49,7 @@ def test_a_known_split(version):
 
 
 @statistical
-@EACH_VERSION
+@EACH_LAYOUT
 def test_an_interpreter_that_is_a_library(version):
     library = config(python(version), "LIBDIR") / f"libpython{version}.so.1.0"
     if not library.exists():
@@ -58,10 +62,10 @@ def test_an_interpreter_that_is_a_library(version):
 @EACH_VERSION
 def test_native_frames_keep_their_place_between_python_s(version):
     script = """
-import ctypes
-from stretch import stretch
+import ctypes, time
 def inner(a, b):
-    for _ in stretch(400): sum(range(100000))
+    end = time.thread_time() + 0.4
+    while time.thread_time() < end: sum(range(100000))
     return 0
 def numbers():
     compare = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(inner)
@@ -75,7 +79,7 @@ outer()
     assert in_order == report.share("inner") > 0.5
 
 
-@EACH_VERSION
+@EACH_LAYOUT
 def test_a_hung_call_has_its_line_before_and_after_sigkill(version, start):
     process = start(python(version), SPLIT, "hang", stdout=subprocess.PIPE, env=harness.preloaded())
     process.stdout.readline()
@@ -97,7 +101,7 @@ def test_a_hung_call_has_its_line_before_and_after_sigkill(version, start):
 
 
 @statistical
-@EACH_VERSION
+@EACH_LAYOUT
 def test_code_that_is_compiled_and_freed_keeps_its_own_name(version):
     script = """
 import os
@@ -137,6 +141,20 @@ def test_a_stripped_program_with_an_interpreter_gets_a_gap():
     assert "-rdynamic" in report.gap("python-symbols")
 
 
+def test_published_offsets_that_are_wrong_get_a_gap():
+    interpreter = python("3.14")
+    program = bytearray(interpreter.read_bytes())
+    # Of the offsets, only that of the instructions equals the size of a code object's header.
+    size = int(succeed(interpreter, "-c", "import types; print(types.CodeType.__basicsize__)"))
+    place = program.index(size.to_bytes(8, "little"), program.index(b"xdebugpy\xf0"))
+    program[place] -= 8
+    Path("python3").write_bytes(program)
+    Path("python3").chmod(0o755)
+    report = stacks("./python3", "-c", "def heavy():\n  for i in range(5000000): i * i\nheavy()",
+                    env=environment(PYTHONHOME=interpreter.parent.parent))
+    assert "python-version" in report.ids("gaps") and "heavy" not in report.names()
+
+
 def test_another_version_gets_native_frames_and_a_gap():
     report = stacks(python("3.7"), "-c", "def heavy():\n  for i in range(9000000): i * i\nheavy()")
     assert "python-version" in report.ids("gaps")
@@ -144,7 +162,7 @@ def test_another_version_gets_native_frames_and_a_gap():
     assert report.share("_PyEval_EvalFrameDefault") > 0.9
 
 
-@EACH_VERSION
+@EACH_LAYOUT
 def test_frames_that_come_and_go_under_fast_sampling(version):
     """Signals land in half-made frames, on chunks of the frame stack that are being unmapped."""
     script = """

@@ -1,4 +1,4 @@
-"""The walker's offsets, fixed or published, against what a compiler makes of each version's headers."""
+"""The walker's offsets, fixed or published, against each version's own headers."""
 import pytest
 
 import harness
