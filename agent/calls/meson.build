@@ -1,4 +1,5 @@
 agent_sources += files(
+  'awaits.c',
   'call.c',
   'claim.c',
   'descriptors.c',

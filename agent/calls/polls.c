@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "calls/awaits.h"
 #include "calls/epoll_sets.h"
 #include "calls/peers.h"
 #include "calls/readable.h"
 #include "python/python.h"
-#include "sampling/awaits.h"
 
 enum {
     NO_DESCRIPTOR = -1,
@@ -53,7 +53,7 @@ static void begin(struct io_call *call, int fd, enum patience patience, uintptr_
 
     wait_begin(call, sleeps ? RPROF_TIME_SLEEP : cause_of(entry), entry ? entry->file : 0, caller);
     if (!python_absent && call->generation)
-        awaits_show(call->stack, call->start_ns);
+        awaits_show(call);
 }
 
 static void ended_by(struct io_call *call, int fd)
@@ -71,15 +71,15 @@ static rprof_ref loop_timer(void)
 /* What wakes an asyncio loop may be a heartbeat. The coroutine that it waits for knows better. */
 static void ask_coroutines(struct io_call *call)
 {
-    struct loop_wait wait = awaits_explain(call->stack, call->start_ns);
+    struct loop_wait wait = awaits_explain(call);
 
     if (!wait.stack)
         return;
     call->stack = wait.stack;
     if (wait.is_asleep)
         wait_was_for(call, RPROF_TIME_SLEEP, loop_timer());
-    else if (wait.socket >= 0)
-        ended_by(call, wait.socket);
+    else if (wait.file)
+        wait_was_for(call, RPROF_TIME_PEER, wait.file);
     else if (call->interface == RPROF_TIME_SLEEP)
         wait_was_for(call, RPROF_TIME_EVENT, 0);
 }

@@ -1,5 +1,4 @@
 agent_sources += files(
-  'awaits.c',
   'budget.c',
   'device.c',
   'events.c',

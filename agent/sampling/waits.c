@@ -10,7 +10,6 @@
 #include "platform/token_bucket.h"
 #include "python/python.h"
 #include "registers.h"
-#include "sampling/awaits.h"
 #include "sampling/holders.h"
 #include "sampling/known_stacks.h"
 #include "sampling/part.h"
@@ -23,6 +22,8 @@
 #include "signals/tick_signal.h"
 
 enum {
+    SHORTEST_STRIDE_NS = 500 * 1000,
+    LONGEST_STRIDE_NS = 1500 * 1000,
     /* As a thread's time in short calls adds up, a sample waits for more strides, up to a limit. */
     SAMPLE_SHARE = 256,
     HEAVIEST_SAMPLE_NS = 16 * 1000 * 1000,
@@ -88,8 +89,6 @@ static void publish(void *argument)
     if (sampler_is_on() && !sample->stack)
         sample->stack =
             stack_intern(pending->writer, unwind_from(pending->writer, pending->registers));
-    if (sample->kind == RPROF_SAMPLE_WAIT && !sample->estimated && !python_absent)
-        sample->stack = awaits_stack(pending->writer, sample->stack, sample->length_ns);
     if (!sample->count) {
         rprof_release(&this_thread.writer->slot->call_stack, sample->stack);
     } else if (sampler_is_on()) {

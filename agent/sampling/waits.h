@@ -7,8 +7,6 @@
 enum {
     /* The first walk costs more than the agent's start, and most processes are over by now. */
     INFANCY_NS = 20 * 1000 * 1000,
-    SHORTEST_STRIDE_NS = 500 * 1000,
-    LONGEST_STRIDE_NS = 1500 * 1000,
 };
 
 struct draw {

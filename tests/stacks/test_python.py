@@ -49,7 +49,7 @@ def test_a_known_split(version):
 
 
 @statistical
-@EACH_LAYOUT
+@pytest.mark.parametrize("version", ["3.8", "3.10", "3.11", "3.12", "3.13", "3.14t"])
 def test_an_interpreter_that_is_a_library(version):
     library = config(python(version), "LIBDIR") / f"libpython{version}.so.1.0"
     if not library.exists():
@@ -109,7 +109,7 @@ from stretch import stretch
 def deep(n): return deep(n - 1) if n else sum(range(100))
 for name, ms in [("first", 100), ("again", 200), ("third", 100)]:
     for _ in stretch(ms):
-        exec(f"def {name}():\\n  for i in range(30000): pass\\n{name}()", {})
+        exec(f"def {name}():\\n  for i in range(150000): pass\\n{name}()", {})
 if os.fork() == 0:
     for _ in stretch(100): deep(500)
     os._exit(0)
