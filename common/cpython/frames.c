@@ -7,15 +7,16 @@ enum {
     MOST_FRAMES_IN_A_CALL = 1024,
 };
 
-static inline bool read_held(struct cpython_reader *reader, void *to, uintptr_t address,
-                             size_t bytes)
+static inline __attribute__((always_inline)) bool read_held(struct cpython_reader *reader, void *to,
+                                                            uintptr_t address, size_t bytes)
 {
     if (__builtin_expect(reader->is_foreign, false))
         return cpython_copy(reader, to, address, bytes);
     return cpython_memory_peek(reader->memory, to, address, bytes);
 }
 
-static inline uint64_t held_word(struct cpython_reader *reader, uintptr_t address)
+static inline __attribute__((always_inline)) uint64_t held_word(struct cpython_reader *reader,
+                                                                uintptr_t address)
 {
     uint64_t word;
 
@@ -128,17 +129,23 @@ uint64_t cpython_chain_hash(struct cpython_reader *reader, struct cpython_chain 
                             unsigned frames)
 {
     const struct cpython_layout *layout = &reader->python->layout;
-    uint8_t frame[FRAME_HEADER_BYTES];
     uint64_t hash = 0;
 
     reader->is_foreign = chain.is_foreign;
-    while (chain.frame && frames-- && read_held(reader, frame, chain.frame, layout->frame_bytes)) {
-        uintptr_t code = untagged(word_at(frame, layout->frame_code));
+    /* Single fields cost less than a copy of the frame. */
+    for (uintptr_t frame = chain.frame; frame && frames--;
+         frame = held_word(reader, frame + layout->frame_previous)) {
+        uintptr_t code = untagged(held_word(reader, frame + layout->frame_code));
+        uint64_t instruction = held_word(reader, frame + layout->frame_instruction);
+        uint8_t owner = 0;
 
-        chain.frame = word_at(frame, layout->frame_previous);
-        if (is_on_c_stack(layout, frame))
+        if (layout->frame_owner != ABSENT)
+            read_held(reader, &owner, frame + layout->frame_owner, sizeof(owner));
+        if (owner >= OWNED_BY_C_STACK)
             continue;
-        hash = cpython_mix(hash, code << 16 ^ instruction_of(layout, frame));
+        hash = cpython_mix(hash,
+                           code << 16 ^ (layout->code_instructions == ABSENT ? (uint32_t)instruction
+                                                                             : instruction));
         /* Other code may have taken the place of some that was freed. */
         hash = cpython_mix(hash, held_word(reader, code + layout->code_file) +
                                      3 * held_word(reader, code + layout->code_name));
