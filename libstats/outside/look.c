@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "cpython/library.h"
 #include "outside/permissions.h"
 #include "outside/python.h"
 #include "outside/subject.h"
@@ -60,6 +61,27 @@ static bool is_good_stack(const struct ais_profile *profile, ais_id stack)
     return function && function->kind != AIS_FRAME_MARKER;
 }
 
+/* In a busy event loop the agent does not look for the coroutines of every poll. */
+static bool lacks_coroutines(const struct ais_profile *profile, ais_id stack)
+{
+    bool in_selector = false;
+
+    for (const struct ais_frame *frame; (frame = ais_profile_row(profile, AIS_FRAMES, stack));
+         stack = frame->caller) {
+        const struct ais_function *function = location_function(profile, frame->location);
+
+        if (!function || function->kind != AIS_FRAME_INTERPRETER)
+            continue;
+
+        enum cpython_role role = cpython_role_of(function->module, function->name);
+
+        if (role != ROLE_SELECTOR)
+            return in_selector && role == ROLE_EVENT_LOOP;
+        in_selector = true;
+    }
+    return false;
+}
+
 static bool may_have_holder(unsigned cause)
 {
     return cause == AIS_TIME_LOCK || cause == AIS_TIME_THREAD || cause == AIS_TIME_CHILD;
@@ -79,7 +101,8 @@ static void take_stack(struct subject *subject, struct ais_blocked *row,
 static int confirm_wait(struct subject *subject, const struct task *task, struct ais_blocked *row,
                         struct sighting *sighting)
 {
-    bool needs_stack = !is_good_stack(subject->profile, row->stack);
+    bool needs_stack = !is_good_stack(subject->profile, row->stack) ||
+                       lacks_coroutines(subject->profile, row->stack);
 
     if (!needs_stack && !may_have_holder(row->cause))
         return 0;

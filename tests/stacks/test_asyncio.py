@@ -81,3 +81,19 @@ def test_a_loop_that_hangs_shows_its_await(start):
     harness.wait_until(lambda: any(
         (place["function"], place["line"]) == ("slow", SLOW)
         for row in harness.report("-p", process.pid, "-i")["blocked"] for place in row["stack"]))
+
+
+def test_a_busy_loop_that_then_hangs_shows_its_await(start):
+    script = """
+import asyncio
+async def job():
+    for _ in range(100): await asyncio.sleep(0.0001)
+    print(flush=True)
+    await asyncio.Event().wait()
+asyncio.run(job())
+"""
+    process = start(harness.PYTHON, "-c", script, stdout=subprocess.PIPE, env=harness.preloaded())
+    process.stdout.readline()
+    harness.wait_until(lambda: any(
+        (place["function"], place["line"]) == ("job", 6)
+        for row in harness.report("-p", process.pid, "-i")["blocked"] for place in row["stack"]))
