@@ -127,19 +127,25 @@ static void free_elsewhere(char **arguments)
     pthread_join(thread, NULL);
 }
 
-static void *keep_one(void *unused)
+static LINE void *in_thread(void *unused)
 {
-    by_malloc(LARGEST);
-    return unused;
+    (void)unused;
+    return malloc(LARGEST);
 }
 
-/* Each allocates less than lies between two samples. */
+/* Each allocates half of what lies between two samples, so 4,096 of them err by 1.6%. */
 static void short_threads(char **arguments)
 {
+    pthread_t threads[64];
+
     (void)arguments;
-    for (pthread_t thread; count < AMOUNT / LARGEST; pthread_join(thread, NULL))
-        pthread_create(&thread, NULL, keep_one, NULL);
-    say("by_malloc", AMOUNT);
+    for (size_t round = 0; round < 64; round++) {
+        for (size_t i = 0; i < 64; i++)
+            must(-pthread_create(&threads[i], NULL, in_thread, NULL), "pthread_create");
+        for (size_t i = 0; i < 64; i++)
+            pthread_join(threads[i], NULL);
+    }
+    say("in_thread", 4096 * LARGEST);
 }
 
 static LINE void resize(size_t index, size_t bytes)

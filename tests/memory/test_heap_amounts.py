@@ -164,7 +164,8 @@ def test_blocks_that_another_thread_frees():
 @pytest.mark.parametrize("mode", ["short-threads", "many-stacks"])
 def test_blocks_that_are_spread_thinly_over(mode):
     profile, amounts = killed(AMOUNTS, mode)
-    assert held(profile, "by_malloc") == about(amounts["by_malloc"])
+    [(function, amount)] = amounts.items()
+    assert held(profile, function) == about(amount)
 
 
 def test_a_heap_of_gigabytes():
