@@ -1,5 +1,4 @@
 /* What changed, for a person: the totals, the findings, and the largest changes of each list. */
-#include "analysis/critical_path.h"
 #include "profile/samples.h"
 #include "text/table.h"
 #include "text/text.h"
@@ -7,7 +6,6 @@
 #include "view/naming.h"
 #include "view/outcome.h"
 
-#include <ais-stats/log.h>
 #include <ais-stats/memory.h>
 #include <ais-stats/waits.h>
 
@@ -267,28 +265,6 @@ static void write_commands(struct page *page, const struct view views[SIDES])
                        "Waits are not compared: one of the two has no record of them.");
 }
 
-/* A side whose path is unknown has no line. */
-static void write_causes(struct page *page, const struct view views[SIDES])
-{
-    bool has_heading = false;
-
-    for (const struct view *view = views; view < views + SIDES; view++) {
-        const struct ais_verdict_line *line = NULL;
-
-        for (ais_id place = 0; place < view_count(view, AIS_VERDICT) && (!line || line->idle);
-             place++)
-            line = view_row(view, AIS_VERDICT, place);
-        if (!line || !ais_profile_count(view->profile, AIS_LOG) ||
-            !critical_path_is_known(view->profile))
-            continue;
-        if (!has_heading)
-            page_heading(page, "Where most of the time went", NULL);
-        has_heading = true;
-        page_paragraph(page, PLAIN, 10, "  %-7s %s, %s", view == views ? "before" : "after",
-                       ais_duration(line->time_ns).text, line->text);
-    }
-}
-
 void diff_write_text(struct output *output, const struct view views[SIDES])
 {
     struct page page = {output, &views[AFTER], views[AFTER].profile, views[AFTER].totals};
@@ -297,8 +273,6 @@ void diff_write_text(struct output *output, const struct view views[SIDES])
 
     bool has_changed = write_totals(&page, views);
     size_t telling = 0, noisy = 0;
-
-    write_causes(&page, views);
     for (const struct subject *subject = diff_subjects; subject->name; subject++) {
         bool is_verdict = subject_is_verdict(subject);
         struct changes changes;

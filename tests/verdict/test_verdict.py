@@ -56,11 +56,6 @@ def test_critical_stacks_add_up_to_the_elapsed_time(saved):
     assert not any("dawdle" in stack for stack in stacks)
 
 
-def test_a_diff_gives_the_cause_of_each_side(saved):
-    text = run(AIS_STATS, "--diff", saved, saved, text=True, check=True).stdout
-    assert re.search(r"Where most of the time went\n  before  (.+)\n  after   \1\n", text)
-
-
 def test_a_window_follows_a_join_that_has_not_ended(start):
     script = """import threading, time
 def work():
