@@ -164,7 +164,6 @@ static void draw_sentence(int *y, const char *label, char *text)
  */
 static void draw_verdict(int *y, const struct ais_profile *profile)
 {
-    uint64_t elapsed_ns = ais_profile_totals(profile)->elapsed_ns;
     int left = LINES / LINES_FOR_EACH_CAUSE, top = *y;
     size_t room = COLS - 1 > LABEL_WIDTH ? (size_t)(COLS - 1 - LABEL_WIDTH) : 0;
     char text[MOST_COLUMNS];
@@ -176,14 +175,14 @@ static void draw_verdict(int *y, const struct ais_profile *profile)
             continue;
         if (*y == top) {
             move((*y)++, 0);
-            put_format(A_BOLD, "Where the %s went", ais_duration(elapsed_ns).text);
+            put_format(A_BOLD, "Where the %s went", ais_duration(line->whole_ns).text);
         }
 
         const char *rest = strlen(line->text) > room ? memrchr(line->text, ' ', room) : NULL;
 
         snprintf(text, sizeof(text), "%.*s", rest ? (int)(rest - line->text) : MOST_COLUMNS - 1,
                  line->text);
-        draw_sentence(y, ais_percent(line->time_ns, elapsed_ns).text, text);
+        draw_sentence(y, ais_percent(line->time_ns, line->whole_ns).text, text);
         snprintf(text, sizeof(text), "%s", rest ? rest + 1 : "");
         draw_sentence(y, "", text);
         left--;

@@ -10,7 +10,7 @@ enum {
 static void write_line(struct page *page, const struct ais_verdict_line *line)
 {
     page_paragraph(page, line->idle ? DIM : PLAIN, 8, "  %4s  %s",
-                   ais_percent(line->time_ns, page->totals->elapsed_ns).text, line->text);
+                   ais_percent(line->time_ns, line->whole_ns).text, line->text);
 }
 
 /* Idleness is no cost, so it comes last however long it was. */
@@ -22,9 +22,12 @@ void write_elapsed_time(struct page *page)
 
     if (!count)
         return;
-    page_heading(
-        page, page_format(page, "Where the %s went", ais_duration(page->totals->elapsed_ns).text),
-        NULL);
+
+    uint64_t whole_ns =
+        ((const struct ais_verdict_line *)view_row(page->view, AIS_VERDICT, 0))->whole_ns;
+
+    page_heading(page, page_format(page, "Where the %s went", ais_duration(whole_ns).text),
+                 whole_ns < page->totals->elapsed_ns ? "the time that was watched" : NULL);
     for (ais_id place = 0; place < count; place++) {
         const struct ais_verdict_line *line = view_row(page->view, AIS_VERDICT, place);
 

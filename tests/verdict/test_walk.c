@@ -389,6 +389,23 @@ CASE(a_cut_has_the_path_of_its_stretch)
     ais_profile_free(cut);
 }
 
+CASE(an_outside_view_is_told_in_shares_of_the_time_that_was_watched)
+{
+    struct actor first = process(nobody, "app", 0, 60000);
+
+    process_row(first)->outside = true;
+    ((struct ais_run *)profile_edit(script, AIS_RUNS, 1))->process = first.process;
+    ((struct ais_thread *)profile_edit(script, AIS_THREADS, first.thread))->thread_ns = 1000 * MS;
+    waits(first, nap, 59000, 60000);
+    script_seal();
+
+    const struct ais_verdict_line *line = ais_profile_row(script, AIS_VERDICT, 1);
+
+    assert_string_equal(line->text, "sleeping in nap (app.c:1)");
+    assert_int_equal(line->whole_ns, 1000 * MS);
+    assert_int_equal(on_path(script, NULL), 59000);
+}
+
 static void sample_without_logging(struct actor actor, unsigned ms)
 {
     ais_id function = profile_intern(script, AIS_FUNCTIONS, &(struct ais_function){"step", "/app"});
@@ -501,6 +518,7 @@ int main(void)
         JOB(ranks_of_merged_runs_lead_to_the_one_that_came_last),
         JOB(the_time_between_merged_runs_is_unknown),
         JOB(a_cut_has_the_path_of_its_stretch),
+        JOB(an_outside_view_is_told_in_shares_of_the_time_that_was_watched),
         JOB(without_a_log_one_thread_still_has_its_samples),
         JOB(without_a_log_several_threads_have_no_verdict),
         JOB(a_log_that_contradicts_itself_still_adds_up),

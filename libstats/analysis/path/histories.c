@@ -217,18 +217,18 @@ static void link_to_previous(struct layout *layout, struct span *span)
 static void append(struct layout *layout, struct span span, uint64_t length_ns)
 {
     struct history *history = layout->history;
-    struct span *last = history->count ? &history->spans[history->count - 1] : NULL;
+    struct span *last = &history->spans[history->count ? history->count - 1 : 0];
 
     if (!length_ns)
         return;
-    if (last && !last->exact && !span.exact && last->sample == span.sample &&
+    if (history->count && !last->exact && !span.exact && last->sample == span.sample &&
         last->waker == span.waker) {
         last->end_ns += length_ns;
         return;
     }
-    span.start_ns = last ? last->end_ns : history->start_ns;
+    span.start_ns = history->count ? last->end_ns : history->start_ns;
     span.end_ns = span.start_ns + length_ns;
-    if (last)
+    if (history->count)
         span.awaited_ns = last->awaited_ns + (span_is_busy(last) ? 0 : span_length_ns(last));
     history->spans[history->count++] = span;
     if (span.role == SPAN_AWAITING || span.role == SPAN_ASLEEP)

@@ -42,6 +42,7 @@ struct group {
 struct writer {
     struct ais_profile *profile;
     const struct survey *survey;
+    uint64_t whole_ns;
 };
 
 static const struct ais_sample *sample_of(const struct writer *writer, ais_id id)
@@ -331,7 +332,7 @@ static struct member member_of(const struct writer *writer, const struct ais_pat
 static void count_brief_commands_by_program(const struct writer *writer, struct member *members,
                                             size_t count)
 {
-    uint64_t least_ns = ais_profile_totals(writer->profile)->elapsed_ns / 100 * NOTABLE_PERCENT;
+    uint64_t least_ns = writer->whole_ns / 100 * NOTABLE_PERCENT;
 
     qsort(members, count, sizeof(*members), by_group);
     for (struct member *first = members, *end; first < members + count; first = end) {
@@ -411,22 +412,54 @@ static void write_groups(const struct writer *writer, struct group *groups, size
         if (group->time_ns > active_ns / 100 * LEAST_PERCENT || group == groups)
             profile_add(writer->profile, AIS_VERDICT,
                         &(struct ais_verdict_line){sentence_of(writer, group), group->time_ns,
-                                                   group->lead->idle});
+                                                   writer->whole_ns, group->lead->idle});
     }
+}
+
+/* A process that is attached to from outside may have lived for long before. */
+static uint64_t watched_time(const struct survey *survey)
+{
+    const struct ais_profile *profile = survey->profile;
+    const struct ais_totals *totals = ais_profile_totals(profile);
+    const struct ais_run *run = ais_profile_row(profile, AIS_RUNS, 1);
+    const struct ais_thread *first =
+        ais_profile_row(profile, AIS_THREADS, run ? survey->first_threads[run->process] : 0);
+    uint64_t watched_ns = first ? count_or_zero(first->thread_ns) : 0;
+
+    return totals->outside && ais_profile_count(profile, AIS_RUNS) == 1 && watched_ns &&
+                   watched_ns < totals->elapsed_ns - totals->elapsed_ns / 10
+               ? watched_ns
+               : totals->elapsed_ns;
+}
+
+static size_t list_members(const struct writer *writer, struct member *members)
+{
+    const struct ais_profile *profile = writer->profile;
+    bool is_all_watched = writer->whole_ns == ais_profile_totals(profile)->elapsed_ns;
+    size_t count = 0;
+
+    for (ais_id id = 1; id <= ais_profile_count(profile, AIS_CRITICAL_PATH); id++) {
+        const struct ais_path_part *part = ais_profile_row(profile, AIS_CRITICAL_PATH, id);
+        const struct ais_function *function = location_function(profile, part->location);
+
+        if (is_all_watched ||
+            (part->sample && !(function && strcmp(function->name, MARKER_UNSAMPLED) == 0)))
+            members[count++] = member_of(writer, part);
+    }
+    return count;
 }
 
 bool path_write_verdict(struct ais_profile *profile, const struct survey *survey)
 {
-    const struct writer writer = {profile, survey};
-    size_t count = ais_profile_count(profile, AIS_CRITICAL_PATH);
-    struct member *members = calloc(count + 1, sizeof(*members));
-    struct group *groups = calloc(count + 1, sizeof(*groups));
+    const struct writer writer = {profile, survey, watched_time(survey)};
+    size_t most = (size_t)ais_profile_count(profile, AIS_CRITICAL_PATH) + 1;
+    struct member *members = calloc(most, sizeof(*members));
+    struct group *groups = calloc(most, sizeof(*groups));
     bool has_room = members && groups;
 
-    if (has_room && ais_profile_totals(profile)->elapsed_ns >= SHORTEST_RUN_NS) {
-        for (size_t i = 0; i < count; i++)
-            members[i] =
-                member_of(&writer, ais_profile_row(profile, AIS_CRITICAL_PATH, (ais_id)i + 1));
+    if (has_room && writer.whole_ns >= SHORTEST_RUN_NS) {
+        size_t count = list_members(&writer, members);
+
         count_brief_commands_by_program(&writer, members, count);
         write_groups(&writer, groups, make_groups_of_lesser_lines(members, count, groups));
     }

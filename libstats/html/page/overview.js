@@ -57,10 +57,10 @@ function verdict() {
   const lines = [false, true].flatMap((idle) => rowsOf('verdict').filter((line) => line.idle === idle));
   if (!lines.length) return null;
   return element('div.card.verdict',
-    element('b', `Where the ${duration(totals.elapsed_ns)} went`),
-    lines.map(({ text, time_ns: ns, idle }) =>
+    element('b', `Where the ${duration(lines[0].whole_ns)} went`),
+    lines.map(({ text, time_ns: ns, whole_ns: whole, idle }) =>
       element(idle ? 'p.dim' : 'p',
-        styled(element('span', percent(ns / totals.elapsed_ns)), { 'background-size': `${(100 * ns) / totals.elapsed_ns}% 3px` }),
+        styled(element('span', percent(ns / whole)), { 'background-size': `${(100 * ns) / whole}% 3px` }),
         element('span', text))));
 }
 

@@ -93,6 +93,7 @@ struct ais_path_part {
 struct ais_verdict_line {
     const char *text;
     uint64_t time_ns;
+    uint64_t whole_ns; /* the elapsed time, or as much of it as an outside view watched */
     bool idle;
 };
 

@@ -82,6 +82,7 @@ static const struct column critical_path[] = {
 static const struct column verdict[] = {
     COLUMN(ais_verdict_line, text, TEXT, KEY, "Where the time went"),
     COLUMN(ais_verdict_line, time_ns, U64, SUM, "Elapsed time"),
+    COLUMN(ais_verdict_line, whole_ns, U64, MAX, "The elapsed time that was watched"),
     COLUMN(ais_verdict_line, idle, BOOL, FLAGS, "A wait for more work"),
     {0},
 };
