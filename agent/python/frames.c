@@ -114,8 +114,12 @@ static void find_chains(struct python_reader *reader, struct chains *chains, boo
     reader->memory.peek.wary = in_signal;
     if (state)
         python_note_thread(state);
-    if (unlikely(!interpreter_is_alone(reader->interpreter)))
-        (search ? search_other_states : recall_other_states)(reader, chains, state);
+    if (search && !interpreter_is_alone(reader->interpreter, state))
+        search_other_states(reader, chains, state);
+    else if (search)
+        reader->other_state_count = 0;
+    else if (unlikely(reader->other_state_count))
+        recall_other_states(reader, chains, state);
     if (own.frame && chains->count < MOST_CHAINS)
         chains->of[chains->count++] = own;
     if (unlikely(chains->count > 1))
@@ -203,7 +207,7 @@ rprof_ref python_event_loop(rprof_ref stack)
 const struct awaited *python_awaited(struct writer *writer, uint64_t waited_ns)
 {
     struct python_reader *reader = reader_of(writer);
-    uintptr_t state = reader ? own_state(reader, false) : 0;
+    uintptr_t state = reader && !python_is_finalizing() ? own_state(reader, false) : 0;
 
     if (!state)
         return NULL;

@@ -83,14 +83,16 @@ bool python_is_evaluator(uintptr_t pc, uintptr_t caller_pc)
 }
 
 /* The newest interpreter heads their list, and the main one ends it. */
-bool interpreter_is_alone(const struct interpreter *interpreter)
+bool interpreter_is_alone(const struct interpreter *interpreter, bool is_in_use)
 {
     static uintptr_t main_interpreter;
     const struct cpython *python = &interpreter->python;
-    uintptr_t newest =
-        rprof_load((uintptr_t *)(python->runtime + python->layout.runtime_interpreters));
-    uintptr_t next = 0;
+    uintptr_t head = python->runtime + python->layout.runtime_interpreters, newest = 0, next = 0;
 
+    if (is_in_use)
+        newest = rprof_load((uintptr_t *)head);
+    else
+        memory_read(&newest, head, sizeof(newest));
     if (likely(newest == rprof_load(&main_interpreter)))
         return true;
     if (memory_read(&next, newest + python->layout.interpreter_next, sizeof(next)) && !next)

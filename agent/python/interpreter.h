@@ -19,8 +19,8 @@ bool python_is_evaluator(uintptr_t pc, uintptr_t caller_pc);
 /* The latest that python_recognize() found, or NULL. */
 const struct interpreter *interpreter_found(void);
 
-/* Whether the process has no sub-interpreter. */
-bool interpreter_is_alone(const struct interpreter *interpreter);
+/* Whether the process has no sub-interpreter. Unless `is_in_use`, it may have been unloaded. */
+bool interpreter_is_alone(const struct interpreter *interpreter, bool is_in_use);
 
 /* The address of the PyThreadState, or 0. `search` looks beyond where it was last found. */
 uintptr_t interpreter_thread(const struct interpreter *interpreter, struct peek *peek, bool search);

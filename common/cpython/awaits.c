@@ -493,12 +493,13 @@ static bool go_on(struct search *search)
 
 /*
  * run_until_complete() and Runner.run() have it as their second argument, and asyncio.run() as its
- * first. Notes the loop on the way. There is none after run_forever().
+ * first. Notes the loop on the way. There is none after run_forever(). While a daemon thread polls,
+ * the end of the program may free its frames.
  */
 static struct object main_task(struct search *search)
 {
     struct cpython_reader *reader = search->reader;
-    struct cpython_chain chain = cpython_chain_of(reader, search->thread_state, false);
+    struct cpython_chain chain = cpython_chain_of(reader, search->thread_state, true);
     struct cpython_link link;
 
     for (unsigned depth = 0, steps = 0; depth < LOOP_FRAMES && steps < 4 * LOOP_FRAMES; steps++) {

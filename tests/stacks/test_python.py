@@ -187,3 +187,9 @@ for thread in threads: thread.start()
     # A walk also ends early in an extension module that an import is still relocating.
     loading = report.share("_call_with_frames_removed", "[incomplete]")
     assert report.share("[incomplete]") - loading < 0.01
+
+
+def test_a_program_goes_on_after_it_has_unloaded_its_interpreter():
+    library = config(harness.PYTHON, "LIBDIR") / config(harness.PYTHON, "INSTSONAME")
+    script = "def heavy():\n  for i in range(3000000): i * i\nheavy()"
+    assert "heavy" in stacks(harness.built("stacks/embedder"), library, "-S", "-c", script).names()
