@@ -1,84 +1,91 @@
 /*
- * A slow data loader. Two workers read records from their shards and decode them. One mistake costs
- * most of the run: see what `ais-stats loader DIRECTORY` says, then try `loader DIRECTORY --fixed`.
+ * A slow data loader. Four workers fetch batches for a training loop. One mistake costs most of the
+ * run: see what `ais-stats loader` says, then try `loader --fixed`.
  */
-#include <fcntl.h>
-#include <limits.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    WORKERS = 2,
-    RECORD_BYTES = 64,
-    BATCH_BYTES = 256 * 1024,
-    SHARD_BYTES = 32 * 1024 * 1024,
+    WORKERS = 4,
+    BATCHES_EACH = 30,
+    ROUND_TRIP_US = 8000,
+    OPERATIONS_IN_A_STEP = 1000000,
 };
 
-static unsigned char batch[BATCH_BYTES];
+static pthread_mutex_t cache_lock = PTHREAD_MUTEX_INITIALIZER;
+static unsigned cached_batches;
+static sem_t ready_batches;
+static bool is_fixed;
 
-static int open_shard(const char *directory, int number, int flags)
+/* The sleep stands for a request to a remote store. */
+static void download(void)
 {
-    char path[PATH_MAX];
+    usleep(ROUND_TRIP_US);
+}
 
-    snprintf(path, sizeof(path), "%s/shard-%d.bin", directory, number);
+static void fetch_batch(void)
+{
+    if (is_fixed)
+        download();
+    pthread_mutex_lock(&cache_lock);
+    if (!is_fixed)
+        download();
+    cached_batches++;
+    pthread_mutex_unlock(&cache_lock);
+}
 
-    int fd = open(path, flags, 0644);
-
-    if (fd < 0) {
-        perror(path);
-        exit(1);
+static void *work(void *unused)
+{
+    for (int batch = 0; batch < BATCHES_EACH; batch++) {
+        fetch_batch();
+        sem_post(&ready_batches);
     }
-    return fd;
+    return unused;
 }
 
-__attribute__((noinline)) static size_t load_batch(int shard, size_t step)
+static uint64_t step(uint64_t weights)
 {
-    size_t loaded = 0;
-
-    for (ssize_t got = 1; got > 0 && loaded<sizeof(batch); loaded += got> 0 ? got : 0)
-        got = read(shard, batch + loaded, step);
-    return loaded;
+    for (int i = 0; i < OPERATIONS_IN_A_STEP; i++)
+        weights = (weights ^ weights >> 29) * 0x9e3779b97f4a7c15 + 1;
+    return weights;
 }
 
-__attribute__((noinline)) static uint64_t decode(size_t bytes, uint64_t state)
+static uint64_t train(void)
 {
-    for (size_t i = 0; i < bytes; i++)
-        state = ((state ^ batch[i]) * 0x100000001b3 ^ state >> 29) * 0x9e3779b97f4a7c15 + 1;
-    return state;
-}
+    uint64_t weights = 0;
 
-static int work(const char *directory, int number, bool fixed)
-{
-    int shard = open_shard(directory, number, O_RDONLY);
-    uint64_t state = 0;
-
-    for (size_t bytes; (bytes = load_batch(shard, fixed ? BATCH_BYTES : RECORD_BYTES));)
-        state = decode(bytes, state);
-    return state == 0;
+    for (int batch = 0; batch < WORKERS * BATCHES_EACH; batch++) {
+        sem_wait(&ready_batches);
+        weights = step(weights);
+    }
+    return weights;
 }
 
 int main(int argc, char **argv)
 {
-    int status, failed = 0;
+    pthread_t workers[WORKERS];
 
-    if (argc < 2) {
-        fprintf(stderr, "usage: loader DIRECTORY [--fixed]\n");
+    is_fixed = argc == 2 && strcmp(argv[1], "--fixed") == 0;
+    if (argc > 1 && !is_fixed) {
+        fprintf(stderr, "usage: loader [--fixed]\n");
         return 2;
     }
-    for (int number = 0; number < WORKERS; number++) {
-        int shard = open_shard(argv[1], number, O_WRONLY | O_CREAT);
-
-        failed |= ftruncate(shard, SHARD_BYTES) != 0;
-        close(shard);
-        if (fork() == 0)
-            _exit(work(argv[1], number, argc > 2 && strcmp(argv[2], "--fixed") == 0));
+    sem_init(&ready_batches, 0, 0);
+    for (int i = 0; i < WORKERS; i++) {
+        if (pthread_create(&workers[i], NULL, work, NULL) != 0) {
+            fprintf(stderr, "loader: cannot start a worker\n");
+            return 1;
+        }
     }
-    while (wait(&status) > 0)
-        failed |= status != 0;
-    return failed;
+
+    uint64_t weights = train();
+
+    for (int i = 0; i < WORKERS; i++)
+        pthread_join(workers[i], NULL);
+    return !weights || cached_batches != WORKERS * BATCHES_EACH;
 }

@@ -1,1 +1,1 @@
-executable('loader', 'loader.c')
+executable('loader', 'loader.c', dependencies: threads)
