@@ -10,7 +10,7 @@ BATCHES = 16
 
 
 def download():
-    time.sleep(0.09)  # CAUSE
+    time.sleep(0.12)  # CAUSE
 
 
 def decode():

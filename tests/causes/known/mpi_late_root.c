@@ -5,7 +5,7 @@
 
 STEP void await_input(void)
 {
-    usleep(400000); /* CAUSE */
+    usleep(600000); /* CAUSE */
 }
 
 int main(int argc, char **argv)

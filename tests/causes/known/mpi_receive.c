@@ -18,7 +18,7 @@ int main(int argc, char **argv)
         COMPUTE(30);
         gather(&result);
     } else {
-        usleep(1600000);
+        usleep(2000000);
         MPI_Send(&result, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
     }
     MPI_Finalize();
