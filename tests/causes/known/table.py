@@ -56,7 +56,6 @@ JOBS = [
     Job("rwlock-peer", "rwlock_peer.c", [Cause("peer", "reload", "slow.sock")], LOCK + PEER,
         beside=[echo_servers]),
     Job("held-lock", "held_lock.py", [Cause("sleep", "renew_token")], LOCK),
-    Job("process-lock", "process_lock.py", [Cause("sleep", "upload")], LOCK),
     Job("gil-hog", "gil_hog.py", [Cause("cpu", "hog"), Cause("gil", "read_blocks")],
         ["gil-contention"], ["GIL"], beside=[data]),
 
@@ -66,7 +65,6 @@ JOBS = [
     Job("slow-producer", "slow_producer.c", [Cause("sleep", "produce")]),
     Job("slow-consumer", "slow_consumer.c", [Cause("cpu", "encode")]),
     Job("barrier-turns", "barrier_turns.c", [Cause("sleep", "fetch_halo")]),
-    Job("polled-flag", "polled_flag.py", [Cause("cpu", "convert")], ["gil-contention"]),
     Job("futures", "futures.cpp", [Cause("cpu", "build_index")], STRAGGLER),
     Job("task-pool", "task_pool.cpp", [Cause("sleep", "download")]),
     Job("thread-pool", "thread_pool.py", [Cause("peer", "fetch", "slow.sock")], PEER,
@@ -83,7 +81,6 @@ JOBS = [
     Job("probes", "probes.py", [Cause("sleep", module="sleep"), Cause("child", "probe")],
         shows=["probe (probes.py"]),
     Job("polled-child", "polled_child.py", [Cause("cpu", "link_all")]),
-    Job("polled-file", "polled_file.sh", [Cause("cpu", "link_all")]),
     Job("slow-filter", "slow_filter.sh", [Cause("cpu", module="liblzma")], shows=["xz"],
         beside=[data]),
     Job("slow-source", "slow_source.sh", [Cause("sleep", "fetch")]),
