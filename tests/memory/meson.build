@@ -31,8 +31,7 @@ foreach name : ['heap_forwarder', 'heap_early']
   )
 endforeach
 
-grower_args = heap_args + cc.get_supported_arguments('-fno-ipa-cp', '-fno-ipa-sra')
-executable('grower', 'grower.c', c_args: grower_args, override_options: heap_options)
+executable('grower', 'grower.c', c_args: heap_args, override_options: heap_options)
 if cc.has_link_argument('-static')
   executable('grower-static', 'grower.c', link_args: '-static', override_options: heap_options)
 endif
