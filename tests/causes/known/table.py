@@ -107,7 +107,7 @@ JOBS = [
     Job("web-server-window", "web_server.py", [Cause("cpu", "render")], serves=True, window=WINDOW,
         beside=[client("web.sock", PAGE, 10_000)]),
     Job("redis-server", "", [Cause("sleep")], shows=["sleep"], serves=True, command=REDIS,
-        beside=[client("redis.sock", b"DEBUG SLEEP 0.04\r\n", 8, b"SHUTDOWN\r\n")]),
+        beside=[client("redis.sock", b"DEBUG SLEEP 0.1\r\n", 8, b"SHUTDOWN\r\n")]),
     Job("redis-script", "redis_script.sh", [Cause("cpu"), Cause("peer", object="redis.sock")],
         PEER, ["redis"]),
     Job("postgresql-query", "postgresql_query.sh", [Cause("cpu", module="postgres")], PEER,
