@@ -174,7 +174,7 @@ static uint64_t contended_ns(const struct ais_profile *profile, const struct con
     const uint64_t *cause_ns = process && !lock->waiter.file ? process->cause_ns : totals->cause_ns;
     uint64_t queued_ns = count_or_zero(cause_ns[AIS_TIME_RUN_QUEUE]);
     uint64_t cpu_ns = count_or_zero(cause_ns[AIS_TIME_CPU]);
-    double waiters = 1 + (double)lock->waited_ns / ((double)count_or_zero(totals->elapsed_ns) + 1);
+    double waiters = 1 + (double)lock->waited_ns / ((double)count_or_zero(totals->watched_ns) + 1);
     double unseen_ns =
         (double)count_difference(lock->waited_ns, lock->held_ns) - waiters * (double)queued_ns;
     /* A holder that computes gets its share of the run queue. */
@@ -197,7 +197,7 @@ static bool is_serious(const struct diagnosis *diagnosis, const struct contentio
     const struct ais_profile *profile = diagnosis->profile;
     const struct ais_process *process =
         ais_profile_row(profile, AIS_PROCESSES, lock->waiter.process);
-    uint64_t elapsed_ns = count_or_zero(ais_profile_totals(profile)->elapsed_ns);
+    uint64_t elapsed_ns = count_or_zero(ais_profile_totals(profile)->watched_ns);
     uint64_t busy_ns = process ? process_busy_ns(process) : 0;
     unsigned parts = lock->waiter.cause == AIS_TIME_GIL ? 2 : 4;
 

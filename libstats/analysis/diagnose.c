@@ -46,7 +46,7 @@ struct candidate {
 void diagnosis_add_sited(struct diagnosis *diagnosis, struct ais_finding finding,
                          sample_filter *wanted, struct suspect suspect)
 {
-    uint64_t most_ns = count_or_zero(ais_profile_totals(diagnosis->profile)->elapsed_ns);
+    uint64_t most_ns = count_or_zero(ais_profile_totals(diagnosis->profile)->watched_ns);
 
     if (!finding.elapsed_ns)
         finding.elapsed_ns = finding.time_ns;

@@ -85,7 +85,7 @@ bool sample_is_idle(const struct survey *survey, const struct ais_sample *sample
 {
     const struct ais_profile *profile = survey->profile;
     bool is_on_path = ais_profile_count(profile, AIS_LOG) &&
-                      sample->critical_ns > ais_profile_totals(profile)->elapsed_ns / 20;
+                      sample->critical_ns > ais_profile_totals(profile)->watched_ns / 20;
 
     return !is_on_path && class_of(survey, sample) > survey->last_blamed;
 }
@@ -160,7 +160,7 @@ static void set_clients_aside(struct survey *survey)
 static enum wait_class last_to_blame(const struct survey *survey, uint64_t longest_work_ns)
 {
     const struct ais_profile *profile = survey->profile;
-    uint64_t elapsed_ns = ais_profile_totals(profile)->elapsed_ns, sums[CLASSES] = {0};
+    uint64_t elapsed_ns = ais_profile_totals(profile)->watched_ns, sums[CLASSES] = {0};
     enum wait_class last = OTHER_EXTERNAL;
 
     for (ais_id id = ais_profile_count(profile, AIS_SAMPLES); id; id--) {
@@ -189,7 +189,7 @@ static void mark_holders_and_parents(struct survey *survey)
 
         survey->holds_lock[hold->stack] |=
             hold->stack && is_external(hold->cause) &&
-            hold->time_ns >= ais_profile_totals(profile)->elapsed_ns / 20;
+            hold->time_ns >= ais_profile_totals(profile)->watched_ns / 20;
     }
     for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
         const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);

@@ -137,7 +137,7 @@ void diagnose_peers(struct diagnosis *diagnosis)
     struct ais_profile *profile = diagnosis->profile;
     size_t processes = ais_profile_count(profile, AIS_PROCESSES) + 1, count = 0;
     uint64_t least_ns =
-        count_or_zero(ais_profile_totals(profile)->elapsed_ns) / 100 * LEAST_PERCENT;
+        count_or_zero(ais_profile_totals(profile)->watched_ns) / 100 * LEAST_PERCENT;
     const struct ais_peer **suspects =
         calloc(ais_profile_count(profile, AIS_PEERS) + 1, sizeof(const struct ais_peer *));
     uint64_t *slack_ns = calloc(2 * processes, sizeof(*slack_ns));

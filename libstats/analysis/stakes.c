@@ -24,7 +24,7 @@ void stakes_measure(struct diagnosis *diagnosis)
     const struct ais_profile *profile = diagnosis->profile;
     struct stakes *stakes = &diagnosis->stakes;
     uint64_t by_cause_ns[AIS_TIME_CAUSE_LIMIT] = {0}, idle_ns = 0, known_ns = 0;
-    uint64_t elapsed_ns = count_or_zero(ais_profile_totals(profile)->elapsed_ns);
+    uint64_t elapsed_ns = count_or_zero(ais_profile_totals(profile)->watched_ns);
 
     for (ais_id id = ais_profile_count(profile, AIS_CRITICAL_PATH); id; id--) {
         const struct ais_path_part *part = ais_profile_row(profile, AIS_CRITICAL_PATH, id);
@@ -57,7 +57,7 @@ uint64_t diagnosis_elapsed(const struct diagnosis *diagnosis, uint64_t time_ns,
 {
     const struct ais_profile *profile = diagnosis->profile;
     const struct stakes *stakes = &diagnosis->stakes;
-    uint64_t elapsed_ns = count_or_zero(ais_profile_totals(profile)->elapsed_ns);
+    uint64_t elapsed_ns = count_or_zero(ais_profile_totals(profile)->watched_ns);
     uint64_t sampled_ns = 0, on_path_ns = 0;
 
     for (ais_id id = wanted ? ais_profile_count(profile, AIS_SAMPLES) : 0; id; id--) {

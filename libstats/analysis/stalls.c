@@ -32,7 +32,9 @@ static uint64_t runnable_ns(const struct ais_process *process)
 
 static void add_process(struct demand *demand, const struct ais_process *process)
 {
-    count_add(&demand->cpu_ns, process_cpu_ns(process));
+    /* From outside, the kernel's count may go back further than the causes do. */
+    count_add(&demand->cpu_ns,
+              process->outside ? process->cause_ns[AIS_TIME_CPU] : process_cpu_ns(process));
     count_add(&demand->queued_ns, process->cause_ns[AIS_TIME_RUN_QUEUE]);
     if (process->cpus > 0 &&
         (!demand->limited || runnable_ns(process) > runnable_ns(demand->limited)))
@@ -133,13 +135,16 @@ static void diagnose_run(struct diagnosis *diagnosis, ais_id id, const struct de
 {
     struct ais_profile *profile = diagnosis->profile;
     const struct ais_run *run = ais_profile_row(profile, AIS_RUNS, id);
+    const struct ais_totals *totals = ais_profile_totals(profile);
+    uint64_t watched_ns =
+        count_difference(run->elapsed_ns, totals->elapsed_ns - totals->watched_ns);
 
-    if (!demand->limited || !run->elapsed_ns || demand->cpu_ns < LEAST_CPU_NS ||
+    if (!demand->limited || !watched_ns || demand->cpu_ns < LEAST_CPU_NS ||
         demand->queued_ns < LEAST_QUEUED_NS || demand->queued_ns < demand->cpu_ns / 3 * 2 ||
-        count_sum(demand->cpu_ns, demand->queued_ns) < run->elapsed_ns / 4)
+        count_sum(demand->cpu_ns, demand->queued_ns) < watched_ns / 4)
         return;
 
-    struct reason reason = reason_for(profile, demand, run->elapsed_ns);
+    struct reason reason = reason_for(profile, demand, watched_ns);
 
     if (reason.evidence)
         diagnosis_add_cost(

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "outside/descriptors.h"
+#include "outside/python.h"
 #include "outside/subject.h"
 #include "proc/proc.h"
 #include "profile/samples.h"
@@ -305,8 +306,9 @@ int subject_sight(struct subject *subject, const struct task *task, struct raw_s
         sighting->cause = AIS_TIME_FAULT;
     }
     sighting->footprint = footprint_of(stack);
-    if (stack->count)
-        subject_add_scripts(subject, task, false, stack);
+    if (stack->count && subject_add_scripts(subject, task, false, stack) && known &&
+        (known->sort == POLL || known->sort == SELECT || known->sort == EPOLL))
+        python_sight_poll(subject, task->tid, sighting);
     return 0;
 }
 

@@ -211,5 +211,11 @@ void computing_look(struct wall_clock *clock, struct watched_thread *thread, boo
 void computing_settle(struct wall_clock *clock, struct watched_thread *thread)
 {
     computing_drain(clock, thread);
+    if (thread->script.confidence && thread->script.latest && thread->ran_ns < PERF_BUFFER_NS) {
+        add_cpu(clock, thread,
+                ledger_row(&clock->ledger, thread->account, thread->script.latest, NULL),
+                thread->ran_ns, thread->counted_ns);
+        thread->ran_ns = 0;
+    }
     place_preemptions(clock, thread, 0);
 }

@@ -158,27 +158,29 @@ void ledger_add_cpu(struct ledger *ledger, ais_id row, uint64_t cpu_ns, uint64_t
 void ledger_add_waiting(struct ledger *ledger, ais_id row, uint64_t time_ns, uint64_t end_ns)
 {
     enum sample_kind kind = kind_of_wait(ledger, row);
-    struct ais_log_entry entry = add(ledger, row, kind, kind == SAMPLE_WAIT, time_ns, end_ns);
 
-    entry.length_ns = kind == SAMPLE_WAIT ? time_ns : 0;
-    add_to_log(ledger, entry);
+    add_to_log(ledger, add(ledger, row, kind, kind == SAMPLE_WAIT, time_ns, end_ns));
 }
 
 void ledger_begin_wait(struct ledger *ledger, ais_id row, uint64_t time_ns, uint64_t end_ns)
 {
     struct ais_log_entry entry = add(ledger, row, kind_of_wait(ledger, row), 1, time_ns, end_ns);
 
-    entry.length_ns = time_ns;
     if (row)
         ledger_account(ledger, entry.thread)->wait = entry;
 }
 
-void ledger_extend_wait(struct ledger *ledger, uint32_t account, uint64_t time_ns, uint64_t end_ns)
+void ledger_extend_wait(struct ledger *ledger, uint32_t account, uint64_t time_ns, uint64_t end_ns,
+                        bool is_seen)
 {
     struct ais_log_entry *wait = &ledger_account(ledger, account)->wait;
 
+    if (!wait->sample)
+        return;
     add(ledger, wait->sample, wait->kind, 0, time_ns, end_ns);
-    wait->length_ns = wait->weight += wait->sample ? time_ns : 0;
+    ledger_account(ledger, account)->sightings += is_seen;
+    wait->weight += time_ns;
+    wait->length_ns = is_seen || wait->length_ns ? wait->weight : 0;
     wait->end_ns = end_ns;
 }
 

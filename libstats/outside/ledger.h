@@ -22,7 +22,8 @@ struct account {
     uint64_t cpu_ns;
     uint64_t ruler;            /* for the levels of its entries */
     struct ais_log_entry wait; /* that it was last seen in, and which is not logged yet */
-    uint64_t ended_ns;         /* since the epoch; 0 while a thread has it */
+    uint64_t began_ns; /* when its latest thread's time began to be counted, since the epoch */
+    uint64_t ended_ns; /* since the epoch; 0 while a thread has it */
 };
 
 /* Starts zeroed. */
@@ -58,9 +59,13 @@ void ledger_add_cpu(struct ledger *ledger, ais_id row, uint64_t cpu_ns, uint64_t
 /* For time that is spread over many short waits. */
 void ledger_add_waiting(struct ledger *ledger, ais_id row, uint64_t time_ns, uint64_t end_ns);
 
-/* For one wait, which is logged when it is ended. */
+/*
+ * For a wait, which is logged when it is ended. Seen once it may stand for many short ones; seen
+ * again it is one, and has a length.
+ */
 void ledger_begin_wait(struct ledger *ledger, ais_id row, uint64_t time_ns, uint64_t end_ns);
-void ledger_extend_wait(struct ledger *ledger, uint32_t account, uint64_t time_ns, uint64_t end_ns);
+void ledger_extend_wait(struct ledger *ledger, uint32_t account, uint64_t time_ns, uint64_t end_ns,
+                        bool is_seen);
 void ledger_end_wait(struct ledger *ledger, uint32_t account);
 
 /* Others waited for `lock` while its holder spent time as in that row. */

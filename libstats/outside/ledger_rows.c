@@ -69,6 +69,8 @@ static ais_id add_own_thread(const struct transfer *transfer, uint32_t number, b
         .thread_ns = account->thread_ns,
         .cpu_ns = account->cpu_ns,
         .io_wait_ns = AIS_UNKNOWN,
+        .start_ns = is_shared ? 0 : account->began_ns,
+        .end_ns = is_shared ? 0 : account->ended_ns ?: process->end_ns,
     };
 
     memset(&row.read, 0xff, sizeof(row.read));

@@ -67,6 +67,7 @@ static void count_earlier_life(struct wall_clock *clock, struct watched_thread *
 
     if (thread->account == 1 && clock->born_ns && clock->born_ns + life_ns < thread->counted_ns)
         life_ns = thread->counted_ns - clock->born_ns;
+    account->began_ns -= life_ns;
     account->thread_ns += life_ns;
     account->cpu_ns += thread->times.cpu_ns;
     thread->preempted_ns = thread->times.queued_ns;
@@ -97,6 +98,7 @@ static void meet_thread(struct wall_clock *clock, int tid)
         return;
     thread.counted_ns = now_on(CLOCK_MONOTONIC);
     account_of(clock, &thread)->tid = task.inner_tid;
+    account_of(clock, &thread)->began_ns = thread.counted_ns + clock->epoch_ns;
     account_of(clock, &thread)->is_measured = thread.wrapped.writer && !clock->bypasses_agent;
     if (clock->looked_ns || clock->born_ns)
         count_earlier_life(clock, &thread);

@@ -8,6 +8,9 @@
 #include "outside/computing.h"
 #include "proc/proc.h"
 
+/* A look that took this long was held up, and that a thread moved on meanwhile says nothing. */
+#define SLOW_LOOK MILLISECOND
+
 static uint64_t take_positive(int64_t *time_ns)
 {
     int64_t taken_ns = *time_ns > 0 ? *time_ns : 0;
@@ -22,9 +25,8 @@ static void sleep_until(struct wall_clock *clock, struct watched_thread *thread,
     if (!thread->is_asleep || until_ns <= thread->counted_ns)
         return;
     account_of(clock, thread)->thread_ns += until_ns - thread->counted_ns;
-    account_of(clock, thread)->sightings += account_of(clock, thread)->wait.sample != 0;
     ledger_extend_wait(&clock->ledger, thread->account, until_ns - thread->counted_ns,
-                       until_ns + clock->epoch_ns);
+                       until_ns + clock->epoch_ns, true);
     thread->counted_ns = until_ns;
 }
 
@@ -72,7 +74,7 @@ static void divide_time(struct wall_clock *clock, struct watched_thread *thread,
         uint64_t last_part_ns = take_positive(&thread->waited_ns);
 
         ledger_extend_wait(&clock->ledger, thread->account, last_part_ns,
-                           thread->counted_ns + last_part_ns + clock->epoch_ns);
+                           thread->counted_ns + last_part_ns + clock->epoch_ns, false);
     }
 }
 
@@ -241,6 +243,9 @@ bool thread_look(struct wall_clock *clock, struct watched_thread *thread)
     if (thread->is_idle)
         return true;
     sleep_until(clock, thread, clock->looked_ns);
+
+    uint64_t start_ns = now_on(CLOCK_MONOTONIC);
+
     if (!read_thread(clock, thread, &now, &wait))
         return false;
     divide_time(clock, thread, &now);
@@ -252,7 +257,9 @@ bool thread_look(struct wall_clock *clock, struct watched_thread *thread)
     note_turn(thread, task, &now, has_blocked);
     if (!is_blocked || wait.is_agents)
         thread->holder_tid = 0;
-    if (is_blocked)
+    if (is_blocked && wait.has_moved && now.now_ns - start_ns > SLOW_LOOK)
+        ledger_end_wait(&clock->ledger, thread->account);
+    else if (is_blocked)
         found_blocked(clock, thread, &now, &wait);
     else if (!account_of(clock, thread)->is_measured)
         computing_look(clock, thread, has_blocked, now.now_ns);

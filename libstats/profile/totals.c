@@ -139,6 +139,21 @@ static void measure_spans(struct ais_profile *profile, unsigned table)
     free(spans);
 }
 
+/* A process that has no agent has samples only from when the reader came. */
+static void measure_watch(struct ais_profile *profile)
+{
+    struct ais_totals *totals = &profile->totals;
+    const struct ais_process *first = ais_profile_row(profile, AIS_PROCESSES, 1);
+    const struct ais_thread *thread = ais_profile_row(profile, AIS_THREADS, 1);
+    bool is_late = first && first->outside && thread && thread->process == 1 &&
+                   ais_profile_count(profile, AIS_RUNS) == 1;
+    uint64_t unwatched_ns =
+        is_late ? count_or_zero(count_difference(thread->start_ns, totals->start_ns)) : 0;
+
+    totals->watched_ns =
+        totals->elapsed_ns - (unwatched_ns < totals->elapsed_ns ? unwatched_ns : 0);
+}
+
 static void sum_files(struct ais_profile *profile)
 {
     struct ais_totals *totals = &profile->totals;
@@ -191,6 +206,7 @@ void profile_derive(struct ais_profile *profile)
         sum_processes(profile);
         measure_spans(profile, AIS_RANKS);
         measure_spans(profile, AIS_RUNS);
+        measure_watch(profile);
         sum_files(profile);
         sum_distributions(profile);
         attribute_samples(profile);

@@ -9,7 +9,8 @@
 #include "target/target.h"
 
 enum {
-    WALK_SHARE = 100, /* walking takes at most one part in this many of the reader's time */
+    WALK_SHARE = 100,       /* walking takes at most one part in this many of the reader's time */
+    QUICK_WALK_SHARE = 300, /* beside the looks, which have their own */
 };
 
 #define NEWBORN_TIME (2 * SECOND)
@@ -100,7 +101,8 @@ void target_walk(struct ais_target *target)
     for (struct member *member = target->members; member; member = member->next)
         if (member->state == AIS_RUNNING && member->pid)
             proc_children(member->pid, meet_child, &(struct walk){target, member});
-    uint64_t rest = (now_on(CLOCK_THREAD_CPUTIME_ID) - cpu) * WALK_SHARE;
+    uint64_t rest = (now_on(CLOCK_THREAD_CPUTIME_ID) - cpu) *
+                    (target->looks.next_ns ? QUICK_WALK_SHARE : WALK_SHARE);
     /* A child that has no agent is counted only from when it is found. */
     uint64_t least = target->looks.next_ns ? QUICK_WALK_TIME : AGENT_START_TIME;
     target->next_walk_ns = start + (rest > least ? rest : least);

@@ -48,9 +48,8 @@ static const char *outcome_words(struct page *page, const struct ais_process *fi
 /* A process that was there before the reader has its whole life's counts, but not its samples. */
 static void write_outside_note(struct page *page)
 {
-    const struct ais_thread *first = ais_profile_row(page->profile, AIS_THREADS, 1);
-    uint64_t watched_ns = first ? count_or_zero(first->thread_ns) : 0;
-    bool is_partial = first && watched_ns < page->totals->elapsed_ns / 4 * 3;
+    uint64_t watched_ns = page->totals->watched_ns;
+    bool is_partial = watched_ns < page->totals->elapsed_ns / 100 * 99;
 
     page_paragraph(page, WARNING, 2,
                    "This is an outside view, taken without the agent: times are estimates%s, and "

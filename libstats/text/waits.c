@@ -39,7 +39,7 @@ const char *cause_words(unsigned cause)
 static bool matters(const struct page *page, uint64_t time_ns)
 {
     return page->view->options.top ||
-           (time_ns >= SHORTEST_WAIT_NS && time_ns >= page->totals->elapsed_ns / 20);
+           (time_ns >= SHORTEST_WAIT_NS && time_ns >= page->totals->watched_ns / 20);
 }
 
 /* Time that was waited for a lock: by one line, or while one line held it. */

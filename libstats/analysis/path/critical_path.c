@@ -227,5 +227,5 @@ bool critical_path_is_known(const struct ais_profile *profile)
 
         known_ns += part->cause == AIS_TIME_UNKNOWN ? 0 : part->time_ns;
     }
-    return known_ns > ais_profile_totals(profile)->elapsed_ns / 2;
+    return known_ns > ais_profile_totals(profile)->watched_ns / 2;
 }

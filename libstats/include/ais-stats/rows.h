@@ -438,6 +438,7 @@ struct ais_totals {
     uint64_t peak_bytes; /* of the largest heap */
     uint64_t allocated_bytes;
     uint64_t tree_peak_bytes; /* resident in one run's processes at once, shared pages once */
+    uint64_t watched_ns;      /* elapsed_ns, less the time before an outside view began */
 };
 
 #endif

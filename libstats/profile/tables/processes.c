@@ -159,6 +159,7 @@ static const struct column totals[] = {
     COLUMN(ais_totals, peak_bytes, U64, MAX, "The most heap that one process held"),
     COLUMN(ais_totals, allocated_bytes, U64, SUM, "Heap allocated"),
     COLUMN(ais_totals, tree_peak_bytes, U64, MAX, "Peak resident memory, shared pages once"),
+    COLUMN(ais_totals, watched_ns, U64, MAX, "The part of the elapsed time that was watched"),
     {0},
 };
 
