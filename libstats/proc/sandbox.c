@@ -111,11 +111,11 @@ static uint8_t known_fates[CALL_LIMIT];
 static void learn_fates(void)
 {
     enum {
-        OWN_CALLS = 4,
+        OWN_CALLS = 6,
     };
     /* The first two are pidfd_open and openat2, which the oldest headers lack. */
     uint16_t calls[OWN_CALLS + RPROF_NEEDED_CALLS + RPROF_OPTIONAL_CALLS] = {
-        434, 437, SYS_sched_setaffinity, SYS_get_robust_list};
+        434, 437, SYS_sched_setaffinity, SYS_get_robust_list, SYS_sched_getattr, SYS_sched_setattr};
 
     memcpy(calls + OWN_CALLS, rprof_needed_calls, sizeof(rprof_needed_calls));
     memcpy(calls + OWN_CALLS + RPROF_NEEDED_CALLS, rprof_optional_calls,

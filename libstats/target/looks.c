@@ -1,16 +1,24 @@
 /* When to look at the threads that are sampled from outside. */
+#include <sched.h>
+#include <sys/syscall.h>
+
+#include "base/counts.h"
 #include "base/index.h"
 #include "outside/outside.h"
 #include "outside/wall_clock.h"
+#include "proc/sandbox.h"
 #include "target/target.h"
 
 enum {
-    LOOK_SHARE = 40,   /* looking takes at most one part in this many of a CPU, once under way */
-    FIRST_LOOKS = 100, /* a short watch has about this many, however short */
+    LOOK_SHARE = 50, /* looking takes one part in this many of a CPU */
+    EARLY_SHARE = 3,
 };
 
-#define SHORTEST_PERIOD MILLISECOND
+/* A watch may be over by then, so it starts with many looks. */
+#define EARLY_TIME (200 * MILLISECOND)
+#define EARLY_PERIOD MILLISECOND
 #define USUAL_PERIOD (4 * MILLISECOND)
+#define SHORT_SLICE (MILLISECOND / 2)
 
 /* The earlier life of a process that was there before the reader is not the reader's to count. */
 static uint64_t birth_of(const struct ais_target *target, const struct member *member)
@@ -49,11 +57,11 @@ static void learn_cost(struct looks *looks, uint64_t cost_ns)
 /* At random, since work that is periodic would else always be met at the same place. */
 static uint64_t pause_ns(const struct looks *looks, uint64_t now_ns)
 {
-    uint64_t period_ns = looks->cost_ns * LOOK_SHARE;
-    uint64_t early_ns = SHORTEST_PERIOD + looks->cost_ns + (now_ns - looks->first_ns) / FIRST_LOOKS;
+    bool is_early = now_ns - looks->first_ns < EARLY_TIME;
+    uint64_t period_ns = looks->cost_ns * (is_early ? EARLY_SHARE : LOOK_SHARE);
+    uint64_t least_ns = is_early ? EARLY_PERIOD : USUAL_PERIOD;
 
-    period_ns = period_ns > USUAL_PERIOD ? period_ns : USUAL_PERIOD;
-    period_ns = period_ns < early_ns ? period_ns : early_ns;
+    period_ns = period_ns > least_ns ? period_ns : least_ns;
     return hash_mix(looks->cost_ns, now_ns) % (2 * period_ns);
 }
 
@@ -78,4 +86,52 @@ void target_look(struct ais_target *target)
     looks->first_ns = looks->first_ns ?: now_ns;
     learn_cost(looks, now_on(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
     looks->next_ns = now_ns + pause_ns(looks, now_ns);
+}
+
+/* The first version of the kernel's struct sched_attr. */
+struct scheduling {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t slice_ns, deadline_ns, period_ns;
+};
+
+/*
+ * On a busy CPU a reader would wake only when the target blocks. Since Linux 6.12 a thread that
+ * asks for a short time slice is served at once. Returns the slice that it had, or 0.
+ */
+static uint64_t ask_for_slice(uint64_t slice_ns)
+{
+    struct scheduling own = {0};
+
+    sandbox_syscall(SYS_sched_getattr, 0, (long)&own, sizeof(own), 0, 0);
+
+    uint64_t before_ns = own.policy == SCHED_OTHER ? own.slice_ns : 0;
+
+    own.slice_ns = slice_ns;
+    if (before_ns)
+        sandbox_syscall(SYS_sched_setattr, 0, (long)&own, 0, 0, 0);
+    return before_ns;
+}
+
+int target_pause(struct ais_target *target, struct pollfd *events, nfds_t count, uint64_t end_ns)
+{
+    uint64_t slice_ns = target->looks.next_ns ? ask_for_slice(SHORT_SLICE) : 0;
+    int ready = 0;
+
+    for (uint64_t now_ns; !ready && (now_ns = now_on(CLOCK_MONOTONIC)) < end_ns;) {
+        uint64_t look_ns = target->looks.next_ns;
+        uint64_t left_ns = count_difference(look_ns && look_ns < end_ns ? look_ns : end_ns, now_ns);
+        struct timespec left = {(time_t)(left_ns / SECOND), (long)(left_ns % SECOND)};
+
+        ready = ppoll(events, count, &left, NULL);
+        if (!ready && look_ns) {
+            target_look(target);
+            target_walk(target);
+        }
+    }
+    if (slice_ns)
+        ask_for_slice(slice_ns);
+    return ready;
 }

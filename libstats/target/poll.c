@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/counts.h"
 #include "base/failure.h"
 #include "proc/proc.h"
 #include "proc/sandbox.h"
@@ -271,26 +270,6 @@ bool ais_target_poll(struct ais_target *target)
     return has_ended;
 }
 
-/* As poll(), until an instant on CLOCK_MONOTONIC, but with the looks that fall due meanwhile. */
-static int pause_and_look(struct ais_target *target, struct pollfd events[static 2],
-                          uint64_t end_ns)
-{
-    for (uint64_t now; (now = now_on(CLOCK_MONOTONIC)) < end_ns;) {
-        uint64_t look_ns = target->looks.next_ns;
-        uint64_t left_ns = count_difference(look_ns && look_ns < end_ns ? look_ns : end_ns, now);
-        struct timespec left = {(time_t)(left_ns / SECOND), (long)(left_ns % SECOND)};
-        int ready = ppoll(events, 2, &left, NULL);
-
-        if (ready)
-            return ready;
-        if (look_ns) {
-            target_look(target);
-            target_walk(target);
-        }
-    }
-    return 0;
-}
-
 enum ais_status ais_target_wait_or(struct ais_target *target, int fd, int timeout_ms)
 {
     uint64_t deadline = now_on(CLOCK_MONOTONIC) + (uint64_t)timeout_ms * MILLISECOND;
@@ -309,7 +288,7 @@ enum ais_status ais_target_wait_or(struct ais_target *target, int fd, int timeou
             return fail(AIS_TIMED_OUT, "the target is still running");
         if (timeout_ms >= 0 && deadline - now < pause * MILLISECOND)
             pause = (deadline - now + MILLISECOND - 1) / MILLISECOND;
-        if (pause_and_look(target, events, now + pause * MILLISECOND) > 0 && events[0].revents)
+        if (target_pause(target, events, 2, now + pause * MILLISECOND) > 0 && events[0].revents)
             return fail(AIS_TIMED_OUT, "the target is still running");
         /* Without /proc, only the pidfd tells a zombie from a running process. */
         if (root_runs && events[1].revents && !proc_is_usable() && !target->run_id)

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <poll.h>
+
 #include <ais-stats/target.h>
 
 #include "base/clocks.h"
@@ -91,6 +93,9 @@ void target_open_pidfd(struct ais_target *target);
 
 /* If it is time to, looks at the threads of the members that are sampled from outside. */
 void target_look(struct ais_target *target);
+
+/* As poll(), until an instant on CLOCK_MONOTONIC, but with the looks that fall due meanwhile. */
+int target_pause(struct ais_target *target, struct pollfd *events, nfds_t count, uint64_t end_ns);
 
 /* Makes members of the new segments in its folders. */
 void target_scan(struct ais_target *target);

@@ -1,0 +1,1 @@
+benchmark('outside', find_program('outside.py'), args: command, timeout: 900)
