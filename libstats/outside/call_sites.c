@@ -11,31 +11,36 @@ static uint64_t key_of(int tid, const struct task_call *call)
     return hash_mix(hash_mix(hash_mix(key, call->pc), call->sp), call->arguments[0]);
 }
 
-void call_sites_note(struct call_sites *sites, int tid, const struct task_call *call,
-                     uint32_t stack, ais_id row)
+struct call_site *call_site_of(struct call_sites *sites, struct ledger *ledger, int tid,
+                               const struct task_call *call, uint64_t now_ns)
 {
     uint64_t key = key_of(tid, call);
+    struct call_site *site = &sites->sites[key % KEPT_CALL_SITES];
 
-    if (sites->rows[key % KEPT_CALL_SITES].key == key && call_sites_row(sites, tid, call) != row)
-        row = 0;
-    sites->rows[key % KEPT_CALL_SITES].key = key;
-    sites->rows[key % KEPT_CALL_SITES].row = row;
+    if (site->key != key) {
+        call_site_settle(site, ledger, now_ns);
+        *site = (struct call_site){key};
+    }
+    return site;
+}
+
+void call_site_settle(struct call_site *site, struct ledger *ledger, uint64_t now_ns)
+{
+    if (site->owed_ns)
+        ledger_add_waiting(ledger, site->row, site->owed_ns, now_ns);
+    site->owed_ns = 0;
+}
+
+void call_sites_note(struct call_sites *sites, uint32_t stack, long number)
+{
     sites->numbers[stack % KEPT_CALL_SITES].stack = stack;
-    sites->numbers[stack % KEPT_CALL_SITES].number = call->number;
+    sites->numbers[stack % KEPT_CALL_SITES].number = number;
 }
 
 bool call_sites_know(const struct call_sites *sites, uint32_t stack, long number)
 {
     return stack && sites->numbers[stack % KEPT_CALL_SITES].stack == stack &&
            sites->numbers[stack % KEPT_CALL_SITES].number == number;
-}
-
-ais_id call_sites_row(const struct call_sites *sites, int tid, const struct task_call *call)
-{
-    uint64_t key = key_of(tid, call);
-
-    return sites->rows[key % KEPT_CALL_SITES].key == key ? sites->rows[key % KEPT_CALL_SITES].row
-                                                         : 0;
 }
 
 /* glibc sets the number just before the instruction. */

@@ -170,18 +170,29 @@ void ledger_begin_wait(struct ledger *ledger, ais_id row, uint64_t time_ns, uint
         ledger_account(ledger, entry.thread)->wait = entry;
 }
 
-void ledger_extend_wait(struct ledger *ledger, uint32_t account, uint64_t time_ns, uint64_t end_ns,
-                        bool is_seen)
+void ledger_extend_wait(struct ledger *ledger, uint32_t account, uint64_t time_ns, uint64_t end_ns)
 {
     struct ais_log_entry *wait = &ledger_account(ledger, account)->wait;
 
     if (!wait->sample)
         return;
     add(ledger, wait->sample, wait->kind, 0, time_ns, end_ns);
-    ledger_account(ledger, account)->sightings += is_seen;
+    ledger_account(ledger, account)->sightings++;
     wait->weight += time_ns;
-    wait->length_ns = is_seen || wait->length_ns ? wait->weight : 0;
+    wait->length_ns = wait->weight;
     wait->end_ns = end_ns;
+}
+
+void ledger_add_to_wait(struct ledger *ledger, uint32_t account, uint64_t time_ns)
+{
+    struct ais_log_entry *wait = &ledger_account(ledger, account)->wait;
+
+    if (!wait->sample)
+        return;
+    add(ledger, wait->sample, wait->kind, 0, time_ns, wait->end_ns);
+    wait->weight += time_ns;
+    wait->length_ns += wait->length_ns ? time_ns : 0;
+    wait->end_ns += time_ns;
 }
 
 void ledger_add_hold(struct ledger *ledger, const char *lock, ais_id row, uint64_t time_ns,

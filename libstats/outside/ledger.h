@@ -64,8 +64,8 @@ void ledger_add_waiting(struct ledger *ledger, ais_id row, uint64_t time_ns, uin
  * again it is one, and has a length.
  */
 void ledger_begin_wait(struct ledger *ledger, ais_id row, uint64_t time_ns, uint64_t end_ns);
-void ledger_extend_wait(struct ledger *ledger, uint32_t account, uint64_t time_ns, uint64_t end_ns,
-                        bool is_seen);
+void ledger_extend_wait(struct ledger *ledger, uint32_t account, uint64_t time_ns, uint64_t end_ns);
+void ledger_add_to_wait(struct ledger *ledger, uint32_t account, uint64_t time_ns); /* unseen */
 void ledger_end_wait(struct ledger *ledger, uint32_t account);
 
 /* Others waited for `lock` while its holder spent time as in that row. */

@@ -197,6 +197,9 @@ void wall_clock_describe(struct wall_clock *clock, struct ais_profile *profile, 
 
     for (size_t i = 0; i < clock->subject.count; i++)
         thread_settle(clock, &clock->threads[i]);
+    for (size_t i = 0; i < KEPT_CALL_SITES; i++)
+        call_site_settle(&clock->sites.sites[i], &clock->ledger,
+                         clock->looked_ns + clock->epoch_ns);
 
     ais_id *stacks = stacks_name(&clock->ledger.stacks, &clock->subject, profile);
 

@@ -2,8 +2,8 @@
  * Dividing the time of a process's threads among causes and stacks, by looks from outside.
  *
  * The scheduler counts each thread's time on a CPU and in the run queue, so the rest is known to be
- * time in waits. Looks only say where it was: one that finds a thread blocked gets all of that time
- * since the last that did. A reader that is late, or that runs only when the thread does not, thus
+ * time in waits. Looks only say where it was: two that find a thread blocked share all of that time
+ * between them. A reader that is late, or that runs only when the thread does not, thus
  * gets the sums right all the same.
  */
 #pragma once

@@ -8,9 +8,6 @@
 #include "outside/computing.h"
 #include "proc/proc.h"
 
-/* A look that took this long was held up, and that a thread moved on meanwhile says nothing. */
-#define SLOW_LOOK MILLISECOND
-
 static uint64_t take_positive(int64_t *time_ns)
 {
     int64_t taken_ns = *time_ns > 0 ? *time_ns : 0;
@@ -26,7 +23,7 @@ static void sleep_until(struct wall_clock *clock, struct watched_thread *thread,
         return;
     account_of(clock, thread)->thread_ns += until_ns - thread->counted_ns;
     ledger_extend_wait(&clock->ledger, thread->account, until_ns - thread->counted_ns,
-                       until_ns + clock->epoch_ns, true);
+                       until_ns + clock->epoch_ns);
     thread->counted_ns = until_ns;
 }
 
@@ -70,47 +67,47 @@ static void divide_time(struct wall_clock *clock, struct watched_thread *thread,
     thread->waited_ns +=
         rest_ns + (thread->missing_ns < most_lag_ns ? thread->missing_ns : most_lag_ns);
     thread->missing_ns = 0;
-    if (!blocks && thread->is_asleep) {
-        uint64_t last_part_ns = take_positive(&thread->waited_ns);
-
-        ledger_extend_wait(&clock->ledger, thread->account, last_part_ns,
-                           thread->counted_ns + last_part_ns + clock->epoch_ns, false);
-    }
 }
 
 /*
  * The kernel gives a call and its registers at once, but the stack comes later. If the thread has
- * moved on by then, only a stack is used that has been seen in the same call while it stood still.
+ * moved on by then, only a stack is used that was read in such a call while it stood still. Until
+ * there is one the time is kept back, and this returns 0.
  */
 static ais_id row_of_past_wait(struct wall_clock *clock, const struct watched_thread *thread,
-                               const struct sighting *sighting, struct raw_stack *raw)
+                               struct call_site *site, const struct sighting *sighting,
+                               struct raw_stack *raw)
 {
-    ais_id row = call_sites_row(&clock->sites, task_of(clock, thread)->tid, &sighting->call);
+    struct ledger *ledger = &clock->ledger;
+    uint32_t stack = stacks_find(&ledger->stacks, &clock->subject, raw);
 
-    if (row || thread->wrapped.writer)
-        return row;
-
-    uint32_t stack = stacks_find(&clock->ledger.stacks, &clock->subject, raw);
-
-    if (raw->count && !call_sites_know(&clock->sites, stack, sighting->call.number)) {
-        raw->count = !raw->frames[0].script;
-        raw->marker = MARKER_INCOMPLETE;
-        stack = stacks_add(&clock->ledger.stacks, &clock->subject, raw);
-    }
-    return ledger_row(&clock->ledger, thread->account, stack, sighting);
+    if (!raw->count || call_sites_know(&clock->sites, stack, sighting->call.number))
+        return ledger_row(ledger, thread->account, stack, sighting);
+    if (site->has_stack)
+        return site->row;
+    raw->count = !raw->frames[0].script;
+    raw->marker = MARKER_INCOMPLETE;
+    /* Beside an agent, it may have been a wrapper's call. */
+    if (!account_of(clock, thread)->is_measured)
+        site->row = ledger_row(ledger, thread->account,
+                               stacks_add(&ledger->stacks, &clock->subject, raw), sighting);
+    return 0;
 }
 
 static ais_id row_of_wait(struct wall_clock *clock, struct watched_thread *thread,
-                          const struct sighting *sighting, const struct raw_stack *raw)
+                          struct call_site *site, const struct sighting *sighting,
+                          const struct raw_stack *raw)
 {
     uint32_t stack = stacks_add(&clock->ledger.stacks, &clock->subject, raw);
-    ais_id row = ledger_row(&clock->ledger, thread->account, stack, sighting);
 
+    site->row = ledger_row(&clock->ledger, thread->account, stack, sighting);
+    site->has_stack = stack;
+    call_site_settle(site, &clock->ledger, thread->counted_ns + clock->epoch_ns);
     if (stack) {
-        call_sites_note(&clock->sites, task_of(clock, thread)->tid, &sighting->call, stack, row);
-        computing_note_wait(clock, thread, sighting, stack, row);
+        call_sites_note(&clock->sites, stack, sighting->call.number);
+        computing_note_wait(clock, thread, sighting, stack, site->row);
     }
-    return row;
+    return site->row;
 }
 
 /* Whether the thread's agent accounts for the time in which it is blocked as it was just seen. */
@@ -200,18 +197,29 @@ static void found_blocked(struct wall_clock *clock, struct watched_thread *threa
 {
     uint64_t waited_ns = take_positive(&thread->waited_ns);
     bool is_stopped = now->task.state == AIS_THREAD_STOPPED && !wait->has_moved;
-    ais_id row = 0;
 
     if (is_stopped)
         wait->sighting = (struct sighting){AIS_TIME_UNKNOWN, "stopped"};
     if (account_of(clock, thread)->is_measured)
         leave_out_file(&wait->sighting);
-    if (!wait->is_agents && !(is_stopped && thread->wrapped.writer))
-        row = wait->has_moved ? row_of_past_wait(clock, thread, &wait->sighting, &wait->stack)
-                              : row_of_wait(clock, thread, &wait->sighting, &wait->stack);
+    if (account_of(clock, thread)->wait.sample || account_of(clock, thread)->is_measured) {
+        ledger_add_to_wait(&clock->ledger, thread->account, waited_ns / 2);
+        waited_ns -= waited_ns / 2;
+    }
     ledger_end_wait(&clock->ledger, thread->account);
-    if (!row)
+    if (wait->is_agents || (is_stopped && thread->wrapped.writer))
         return;
+
+    struct call_site *site = call_site_of(&clock->sites, &clock->ledger, now->task.tid,
+                                          &wait->sighting.call, now->now_ns + clock->epoch_ns);
+    ais_id row = wait->has_moved
+                     ? row_of_past_wait(clock, thread, site, &wait->sighting, &wait->stack)
+                     : row_of_wait(clock, thread, site, &wait->sighting, &wait->stack);
+
+    if (!row) {
+        site->owed_ns += waited_ns;
+        return;
+    }
     ledger_begin_wait(&clock->ledger, row, waited_ns, now->now_ns + clock->epoch_ns);
     account_of(clock, thread)->sightings++;
     clock->sighted_ns = now->now_ns;
@@ -243,9 +251,6 @@ bool thread_look(struct wall_clock *clock, struct watched_thread *thread)
     if (thread->is_idle)
         return true;
     sleep_until(clock, thread, clock->looked_ns);
-
-    uint64_t start_ns = now_on(CLOCK_MONOTONIC);
-
     if (!read_thread(clock, thread, &now, &wait))
         return false;
     divide_time(clock, thread, &now);
@@ -257,9 +262,7 @@ bool thread_look(struct wall_clock *clock, struct watched_thread *thread)
     note_turn(thread, task, &now, has_blocked);
     if (!is_blocked || wait.is_agents)
         thread->holder_tid = 0;
-    if (is_blocked && wait.has_moved && now.now_ns - start_ns > SLOW_LOOK)
-        ledger_end_wait(&clock->ledger, thread->account);
-    else if (is_blocked)
+    if (is_blocked)
         found_blocked(clock, thread, &now, &wait);
     else if (!account_of(clock, thread)->is_measured)
         computing_look(clock, thread, has_blocked, now.now_ns);
@@ -278,6 +281,8 @@ void thread_settle(struct wall_clock *clock, struct watched_thread *thread)
 {
     computing_settle(clock, thread);
     sleep_until(clock, thread, clock->looked_ns);
+    if (account_of(clock, thread)->wait.sample && !account_of(clock, thread)->is_measured)
+        ledger_add_to_wait(&clock->ledger, thread->account, take_positive(&thread->waited_ns));
 }
 
 /* A lock changes hands while its waiters sleep. */

@@ -1,4 +1,5 @@
 /* When to look at the threads that are sampled from outside. */
+#include <math.h>
 #include <sched.h>
 #include <sys/syscall.h>
 
@@ -12,6 +13,7 @@
 enum {
     LOOK_SHARE = 50, /* looking takes one part in this many of a CPU */
     EARLY_SHARE = 3,
+    CHANCES = 256, /* so that no pause is over six periods */
 };
 
 /* A watch may be over by then, so it starts with many looks. */
@@ -54,7 +56,10 @@ static void learn_cost(struct looks *looks, uint64_t cost_ns)
     looks->cost_ns = (7 * looks->cost_ns + (cost_ns < most_ns ? cost_ns : most_ns)) / 8;
 }
 
-/* At random, since work that is periodic would else always be met at the same place. */
+/*
+ * A Poisson process. Periodic work is then not always met at the same place, and the time since the
+ * last look does not depend on what this one finds, so it is a fair weight.
+ */
 static uint64_t pause_ns(const struct looks *looks, uint64_t now_ns)
 {
     bool is_early = now_ns - looks->first_ns < EARLY_TIME;
@@ -62,7 +67,10 @@ static uint64_t pause_ns(const struct looks *looks, uint64_t now_ns)
     uint64_t least_ns = is_early ? EARLY_PERIOD : USUAL_PERIOD;
 
     period_ns = period_ns > least_ns ? period_ns : least_ns;
-    return hash_mix(looks->cost_ns, now_ns) % (2 * period_ns);
+
+    double chance = (double)(hash_mix(looks->cost_ns, now_ns) % CHANCES + 1) / CHANCES;
+
+    return (uint64_t)(-log(chance) * (double)period_ns);
 }
 
 void target_look(struct ais_target *target)

@@ -20,7 +20,7 @@
 #define SLEEP(time) nanosleep(time, NULL)
 #endif
 
-static const struct timespec nap_time = {0, 800000000};
+static const struct timespec nap_time = {1};
 static unsigned interruptions;
 
 static uint64_t now(clockid_t clock)

@@ -22,13 +22,13 @@ def digest():
 
 def rest():
     start = time.monotonic_ns()
-    time.sleep(0.8)  # rest
+    time.sleep(1)  # rest
     return time.monotonic_ns() - start
 
 
 def nap():
     start = time.monotonic_ns()
-    time.sleep(0.8)  # nap
+    time.sleep(1)  # nap
     return time.monotonic_ns() - start
 
 

@@ -42,8 +42,8 @@ def assert_computing(seen, truth):
     assert seen.function("main")["total_cpu_ns"] >= seen.function("digest")["total_cpu_ns"]
 
 
-def launch(*command):
-    seen = report(*command, input=b"\n")
+def launch(*command, **options):
+    seen = report(*command, input=b"\n", **options)
     return seen, json.loads(seen.result.stdout.splitlines()[-1])
 
 
@@ -75,7 +75,8 @@ def test_a_go_program_that_syncs_each_record(journal, tmp_path_factory, flags):
     cache = tmp_path_factory.getbasetemp() / "go-cache"
     run(need("go"), "build", *flags, "-o", program, HERE / "journal.go", check=True,
         env={**os.environ, "CGO_ENABLED": "0", "GOCACHE": str(cache)})
-    seen, truth = launch(program, journal)
+    # With no processor to spare, the goroutine would also wait for Go's scheduler inside Sync.
+    seen, truth = launch(program, journal, env={**os.environ, "GOMAXPROCS": "16"})
     assert waited(seen, "io", object=str(journal), function="main.commit",
                   line=line_of("journal.go", "commit")) == close_to(truth["commit"])
     assert_accounted_for(seen, unknown=0.2)
