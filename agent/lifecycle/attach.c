@@ -10,6 +10,7 @@
 #include "counters/names.h"
 #include "gpu/events.h"
 #include "lifecycle/children.h"
+#include "lifecycle/exit.h"
 #include "lifecycle/identity.h"
 #include "lifecycle/image.h"
 #include "lifecycle/ownership.h"
@@ -157,6 +158,8 @@ static bool start_image(void)
     threads_prepare();
     if (received.traced)
         sampler_becomes_traced();
+    if (go_runtime_replaces_tls())
+        sampler_stays_off();
     return start_segment(&received, false);
 }
 

@@ -1,6 +1,5 @@
 #include "lifecycle/exit.h"
 
-#include <stdbool.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -40,7 +39,7 @@ static bool is_loaded(const struct dl_phdr_info *program, uintptr_t start, uintp
     return part && part->p_flags & PF_R && part == loaded_part(program, PT_LOAD, end - 1);
 }
 
-void go_runtime_notice(void)
+static bool is_go(void)
 {
     struct dl_phdr_info program = {
         .dlpi_addr = loaded_first()->l_addr,
@@ -54,6 +53,18 @@ void go_runtime_notice(void)
 
         if (part->p_type == PT_NOTE && is_loaded(&program, start, end) &&
             has_go_note((const char *)start, (const char *)end))
-            gap_note(&bypassed);
+            return true;
     }
+    return false;
+}
+
+void go_runtime_notice(void)
+{
+    if (is_go())
+        gap_note(&bypassed);
+}
+
+bool go_runtime_replaces_tls(void)
+{
+    return !loaded_value(loaded_first(), DT_NEEDED) && is_go();
 }

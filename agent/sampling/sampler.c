@@ -65,6 +65,7 @@ static struct gap no_counter = {
 };
 
 static bool traced;
+static bool stays_off;
 struct sampler sampler;
 __thread struct ticker this_ticker;
 
@@ -96,6 +97,8 @@ void sampler_process_starts(bool forked)
     timers.taken = 0;
     perf_process_starts();
     sampler = (struct sampler){.device = {.ring_slots = RING_SLOTS, .standing = standing}};
+    if (stays_off)
+        return;
     if (traced || standing.method == RPROF_METHOD_NONE) {
         gap_note(traced ? &under_tracer : &turned_off);
         return;
@@ -103,6 +106,11 @@ void sampler_process_starts(bool forked)
     for (unsigned unit = 0; unit < RPROF_MAX_OFFERS; unit++)
         sampler.device.offers[unit] = *rprof_cpu_offer(unit);
     sampler.on = device_publish(&sampler.device, RPROF_DEVICE_CPU, 0);
+}
+
+void sampler_stays_off(void)
+{
+    stays_off = true;
 }
 
 void sampler_becomes_traced(void)

@@ -59,6 +59,9 @@ void sampler_process_starts(bool forked);
 void sampler_becomes_traced(void);
 bool sampler_is_traced(void);
 
+/* Before it starts, in an image that a tick would crash. The reader samples that from outside. */
+void sampler_stays_off(void);
+
 void sampler_start(int signal);
 void sampler_stop(void);
 /* The timer goes on alone, until the next review opens another event. */

@@ -1,5 +1,6 @@
 """What the agent saw, against the kernel's counts."""
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -30,7 +31,7 @@ def test_a_short_process_however_it_was_started(tmp_path, script, how, size, gap
     assert unseen(report) == {gap: pytest.approx(size, rel=0.2)}
 
 
-def test_a_dynamic_go_program_is_not_said_to_do_no_io(tmp_path):
+def test_a_dynamic_go_program_gets_no_tick_and_is_not_said_to_do_no_io(start, tmp_path):
     program = tmp_path / "reader"
     harness.run(harness.need("go"), "build", "-buildmode=pie", "-o", program,
                 Path(__file__).with_name("reader.go"), check=True,
@@ -40,6 +41,11 @@ def test_a_dynamic_go_program_is_not_said_to_do_no_io(tmp_path):
     text = " ".join((tmp_path / "report.txt").read_text().split())
     assert "A Go program" in text
     assert " 0% in file I/O" not in text
+    assert "main.churn" in text or "outside-sampling-refused" in text
+    # A tick would reach the agent's handler after Go has taken the thread pointer.
+    process = start(program, "/dev/stdin", env=harness.preloaded(), stdin=subprocess.PIPE)
+    harness.wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/task")) > 1)
+    assert Path(f"/proc/{process.pid}/timers").read_text() == ""
 
 
 def test_a_childs_bytes_are_not_its_parents(tmp_path):
