@@ -1,6 +1,5 @@
 """A real DataLoader, in a container's 64 MiB of shared memory."""
 import json
-import re
 
 import pytest
 
@@ -32,7 +31,7 @@ def lines_of_getitem():
 
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
-def test_the_first_screen_names_the_line_that_waited_and_the_workers_line(dataset, tmp_path, start):
+def test_the_path_has_the_line_that_waited_and_the_workers_line(dataset, tmp_path, start):
     result = run("unshare", *IN_SMALL_SHM, AIS_STATS, "-o", tmp_path / "report.json", "-o",
                  tmp_path / "report.txt", PYTHON, TRAIN, "--start", start, dataset, text=True,
                  timeout=600)
@@ -45,7 +44,9 @@ def test_the_first_screen_names_the_line_that_waited_and_the_workers_line(datase
     assert "segment-full" not in report.ids("gaps")
     assert_accounted_for(report)
     assert f"{dataset}/images/" in (tmp_path / "report.txt").read_text()
+    assert "\nWhere the " in screen
     # Decoding costs more than a cached read, but the machine may have dropped the cache.
-    line = re.search(r"main \(train\.py:\d+\) waits for a worker process, which is .* in "
-                     r"Images\.__getitem__ \(train\.py:(\d+)\)", screen)
-    assert line and int(line[1]) in lines_of_getitem(), screen
+    part = next(row for row in report["critical_path"]
+                if row["function"] == "Images.__getitem__" and row["cause"] != "run-queue")
+    assert part["line"] in lines_of_getitem() and part["link"] == "waited"
+    assert "main" in [place["function"] for place in part["waiter_stack"]]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from harness import AIS_STATS, PYTHON, need, run
-from saved_profile import CAUSES, MS, START_NS, io, loader, sleeper, timed
+from saved_profile import CAUSES, MS, io, loader, sleeper, timed
 
 
 @pytest.fixture

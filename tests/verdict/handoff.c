@@ -14,10 +14,10 @@
 #include <threads.h>
 #include <unistd.h>
 
-#define STEP __attribute__((noipa)) static
+#define STEP __attribute__((noinline)) static
 
 static const char *way;
-static uint32_t ready;
+static uint32_t ready, handed_over;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static mtx_t c11_mutex;
@@ -38,7 +38,7 @@ STEP int produce(void)
 
 STEP int dawdle(void)
 {
-    return usleep(300000) + 1;
+    return usleep(299900) + 1;
 }
 
 static void hand_over(void)
@@ -93,8 +93,19 @@ static void *run(void *is_producer)
 {
     if (is_producer ? produce() : !dawdle())
         hand_over();
+    if (is_producer)
+        __atomic_store_n(&handed_over, 1, __ATOMIC_SEQ_CST);
     sleep(1000);
     return NULL;
+}
+
+static void *produce_forever(void *unused)
+{
+    if (write(STDOUT_FILENO, "\n", 1) == 1) {
+        while (produce())
+            continue;
+    }
+    return unused;
 }
 
 int main(int count, char **arguments)
@@ -102,6 +113,8 @@ int main(int count, char **arguments)
     pthread_t thread;
 
     way = arguments[count - 1];
+    if (is("endless join"))
+        return pthread_create(&thread, NULL, produce_forever, NULL) || pthread_join(thread, NULL);
     mtx_init(&c11_mutex, mtx_plain);
     cnd_init(&c11_condition);
     sem_init(&semaphore, 0, 0);
@@ -112,5 +125,11 @@ int main(int count, char **arguments)
         return 1;
     pthread_create(&thread, NULL, run, NULL);
     pthread_create(&thread, NULL, run, &way);
-    return consume();
+
+    int status = consume();
+
+    /* A write that is still in flight at the exit is not counted. */
+    while (!__atomic_load_n(&handed_over, __ATOMIC_SEQ_CST))
+        sched_yield();
+    return status;
 }

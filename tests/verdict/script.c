@@ -40,9 +40,9 @@ struct ais_process *process_row(struct actor actor)
 
 struct actor thread(struct actor sibling, unsigned from, unsigned to)
 {
+    int32_t tid = ++latest_tid;
     struct ais_thread row = {
-        sibling.process,           ++latest_tid,         latest_tid, .threads = 1,
-        .start_ns = instant(from), .end_ns = instant(to)};
+        sibling.process, tid, tid, .threads = 1, .start_ns = instant(from), .end_ns = instant(to)};
 
     process_row(sibling)->threads++;
     return (struct actor){sibling.process, profile_add(script, AIS_THREADS, &row), row.tid};

@@ -14,6 +14,7 @@ struct actor {
 };
 
 /* What a thread does. The function is also its whole stack, and the user's unless in brackets. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a deed is told in
 struct deed {
     const char *function;
     enum ais_time_cause cause;

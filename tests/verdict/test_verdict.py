@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from harness import AIS_STATS, PYTHON, SOURCE, built, preloaded, report, run
+from harness import AIS_STATS, SOURCE, built, preloaded, report, run
 
 HANDOFF = built("verdict/handoff")
 MS = 1_000_000
@@ -41,7 +41,7 @@ def test_a_wait_leads_to_the_thread_that_ended_it(way):
 
 
 def test_the_text_opens_with_both_lines(saved):
-    assert re.search(r"\n\nWhere the \S+ m?s went\n(.*\n)? +\d+%  consume \(handoff\.c:\d+\) waits "
+    assert re.search(r"\n\nWhere the \S+ m?s went\n(.+\n)* +\d+%  consume \(handoff\.c:\d+\) waits "
                      r"for another thread, which is sleeping in produce \(handoff\.c:\d+\)\n",
                      read(saved))
 
@@ -57,17 +57,10 @@ def test_critical_stacks_add_up_to_the_elapsed_time(saved):
 
 
 def test_a_window_follows_a_join_that_has_not_ended(start):
-    script = """import threading, time
-def work():
-    print(flush=True)
-    while True: time.sleep(0.01)
-thread = threading.Thread(target=work)
-thread.start()
-thread.join()"""
-    target = start(PYTHON, "-c", script, env=preloaded(), stdout=subprocess.PIPE)
+    target = start(HANDOFF, "endless join", env=preloaded(), stdout=subprocess.PIPE)
     target.stdout.readline()
     window = report("-p", target.pid, "--duration", "500ms")
-    assert time_in(window, "work") > window["totals"]["elapsed_ns"] / 2
+    assert time_in(window, "produce") > window["totals"]["elapsed_ns"] / 2
 
 
 @pytest.mark.parametrize("version", ["1.0", "1.1"])

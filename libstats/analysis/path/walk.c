@@ -399,6 +399,7 @@ static void walk_from_each(struct walk *walk, const struct history **firsts, siz
 {
     const struct ais_profile *profile = walk->path->profile;
     const struct ais_totals *totals = ais_profile_totals(profile);
+    static const struct span no_wait;
 
     walk->now_ns = count_sum(totals->start_ns, totals_span_ns(totals));
     qsort(firsts, count, sizeof(const struct history *), last_to_end_first);
@@ -409,7 +410,7 @@ static void walk_from_each(struct walk *walk, const struct history **firsts, siz
         if (floor_ns >= earlier_of(walk->now_ns, firsts[i]->end_ns))
             continue;
         walk->now_ns = earlier_of(walk->now_ns, firsts[i]->end_ns);
-        walk->chain[0] = (struct link){firsts[i], floor_ns};
+        walk->chain[0] = (struct link){firsts[i], floor_ns, &no_wait};
         for (walk->length = 1; walk->length;)
             step(walk);
     }
