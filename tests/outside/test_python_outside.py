@@ -1,10 +1,11 @@
 """Python's functions, lines and locks in a process that has no agent."""
 import json
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from harness import need, report, run, wait_until
+from harness import PYTHON, need, report, run, wait_until
 from watching import PIPES, close_to, line_of, need_tracing, ready, report_of, waited, watch
 
 HERE = Path(__file__).resolve().parent
@@ -129,3 +130,29 @@ def test_a_sub_interpreter_has_its_frames_and_its_callers(start, version):
         return [stack[:3] for stack in stacks if "inner" in stack]
 
     assert inside(look_until(program.pid, inside)) == [["inner", "<module>", "outer"]]
+
+
+@pytest.mark.parametrize("version, way, cause", [
+    *[(version, "gathered", "sleep") for version in SUPPORTED],
+    ("3.11", "among_many", "sleep"), ("3.14", "through_a_queue", "sleep")])
+def test_an_event_loop_waits_in_the_coroutine_that_the_program_awaits(start, version, way, cause):
+    program = start(python(version), STACKS / "awaiting.py", "1000", way, stdout=subprocess.PIPE)
+    program.stdout.readline()
+
+    def waits_in_slow(threads):
+        (row,) = threads.values()
+        return row["cause"] == cause and [name for name, _ in script_lines(row)[:2]] == [
+            "sleep", "slow"]
+
+    (row,) = look_until(program.pid, waits_in_slow).values()
+    assert way in [name for name, _ in script_lines(row)]
+
+
+def test_a_heartbeat_takes_no_time_from_the_awaited_peer(start):
+    program = start(PYTHON, STACKS / "awaiting.py", "1000", "from_a_peer", stdout=subprocess.PIPE)
+    program.stdout.readline()
+    look_until(program.pid, lambda threads: any(row["cause"] == "peer" for row in threads.values()))
+    seen = report("-p", program.pid, "--duration", "0.5s")
+    others_ns = waited(seen, "sleep") + waited(seen, "event")
+    assert waited(seen, "peer", function="from_a_peer") > 4 * others_ns
+    assert not waited(seen, "sleep", function="heartbeat")
