@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""One epoch of a PyTorch DataLoader over many small images. docs/pytorch.md profiles it.
+"""One epoch of a PyTorch DataLoader over many small images. See docs/guides/slow.md.
 
     train.py --make DIRECTORY     write the images, and the same pixels packed into one file
     train.py DIRECTORY            load them one by one
