@@ -283,6 +283,25 @@ CASE(a_shell_that_polls_with_a_command_leads_to_the_other)
     assert_int_equal(on_path(script, "link"), 970);
 }
 
+CASE(a_command_that_sleeps_once_is_no_polling_loop)
+{
+    struct actor make = process(nobody, "make", 0, 1000), build = process(make, "build", 0, 750);
+    struct actor first = process(make, "a", 0, 350), second = process(make, "b", 350, 700);
+    struct actor sleeper = process(make, "fetch", 700, 1000);
+
+    computes(build, "decoy", 0, 750);
+    computes(first, "step", 0, 350);
+    computes(second, "step", 350, 700);
+    waits(sleeper, nap, 700, 1000);
+    waits(make, reaps(first), 0, 350);
+    waits(make, reaps(second), 350, 700);
+    waits(make, reaps(build), 700, 750);
+    waits(make, reaps(sleeper), 750, 1000);
+    script_seal();
+    assert_int_equal(on_path(script, "nap"), 300);
+    assert_int_equal(on_path(script, "step"), 700);
+}
+
 CASE(many_small_lines_are_told_together)
 {
     struct actor first = process(nobody, "app", 0, 1000);
@@ -511,6 +530,7 @@ int main(void)
         JOB(a_build_is_as_long_as_its_chain_of_commands),
         JOB(a_launcher_leads_to_the_command_that_it_kills),
         JOB(a_shell_that_polls_with_a_command_leads_to_the_other),
+        JOB(a_command_that_sleeps_once_is_no_polling_loop),
         JOB(many_small_lines_are_told_together),
         JOB(a_lock_leads_to_what_its_other_holders_did),
         JOB(a_client_leads_to_its_server_only_on_that_port),

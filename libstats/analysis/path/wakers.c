@@ -194,6 +194,20 @@ static bool mostly_sleeps(const struct history *thread)
     return asleep_ns > (thread->end_ns - thread->start_ns) / 2;
 }
 
+/* Whether the same command had ended just before it began, as in a loop. */
+static bool is_run_again(const struct wakers *wakers, const struct history *child)
+{
+    const struct ais_process *process = process_of(wakers, child);
+    size_t end = count_up_to(wakers->by_end, wakers->processes, process->parent, child->start_ns);
+
+    for (size_t i = end;
+         i && i + NEIGHBOURS > end && wakers->by_end[i - 1].group == process->parent; i--) {
+        if (process_of(wakers, wakers->by_end[i - 1].history)->command == process->command)
+            return true;
+    }
+    return false;
+}
+
 /* A shell sleeps by running a command, so its polling loop is one of waits for children. */
 static void try_polled_child(struct search *search, const struct history *sleeper)
 {
@@ -205,7 +219,8 @@ static void try_polled_child(struct search *search, const struct history *sleepe
     if (from_ns && other && other->count && other->end_ns > sleeper->start_ns &&
         other->start_ns <
             earlier_of(search->until_ns, from_ns + (search->wait->end_ns - from_ns) / 2) &&
-        mostly_sleeps(sleeper))
+        other->end_ns - other->start_ns >= LEAST_SLEEPS * (sleeper->end_ns - sleeper->start_ns) &&
+        is_run_again(wakers, sleeper) && mostly_sleeps(sleeper))
         search->best = (struct waker){other, WAKER_FINISHED};
 }
 
