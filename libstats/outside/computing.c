@@ -123,20 +123,33 @@ void computing_drain(struct wall_clock *clock, struct watched_thread *thread)
 void computing_note_wait(struct wall_clock *clock, struct watched_thread *thread,
                          const struct sighting *sighting, uint32_t stack, ais_id row)
 {
-    struct storage_call *latest = thread->calls;
+    struct recent_call *latest = thread->calls;
+    bool is_storage = sighting->op && sighting->cause == AIS_TIME_IO;
 
     if (stacks_below_scripts(&clock->ledger.stacks, stack) != stack) {
         thread->ran_ns = thread->script.confidence ? thread->ran_ns : 0;
         thread->script = (struct script_samples){SCRIPT_CONFIDENCE};
         note_base(clock, thread, stack);
     }
-    if (!sighting->op || sighting->cause != AIS_TIME_IO)
-        return;
-    if (!latest->row)
-        thread->spent_system_ns = task_system_ns(clock->subject.pid, task_of(clock, thread)->tid);
-    if (latest->row != row)
-        memmove(latest + 1, latest, (KEPT_CALLS - 1) * sizeof(*latest));
-    *latest = (struct storage_call){row, sighting->footprint};
+    if (is_storage && !thread->spent_system_ns)
+        thread->spent_system_ns =
+            task_system_ns(clock->subject.pid, task_of(clock, thread)->tid) + 1;
+
+    size_t place = 0;
+
+    while (place < KEPT_CALLS - 1 && latest[place].row != row)
+        place++;
+    memmove(latest + 1, latest, place * sizeof(*latest));
+    *latest = (struct recent_call){row, is_storage, sighting->footprint};
+}
+
+const struct recent_call *computing_present_call(const struct wall_clock *clock,
+                                                 const struct watched_thread *thread)
+{
+    for (const struct recent_call *call = thread->calls; call < thread->calls + KEPT_CALLS; call++)
+        if (footprint_is_intact(&call->footprint, &clock->subject))
+            return call;
+    return NULL;
 }
 
 /*
@@ -147,11 +160,9 @@ void computing_note_wait(struct wall_clock *clock, struct watched_thread *thread
 static bool sample_running_call(struct wall_clock *clock, struct watched_thread *thread,
                                 uint64_t now_ns)
 {
-    const struct storage_call *call = thread->calls, *end = call + KEPT_CALLS;
+    const struct recent_call *call = computing_present_call(clock, thread);
 
-    while (call < end && !footprint_is_intact(&call->footprint, &clock->subject))
-        call++;
-    if (call == end)
+    if (!call || !call->is_storage)
         return false;
 
     uint64_t system_ns = task_system_ns(clock->subject.pid, task_of(clock, thread)->tid);

@@ -18,3 +18,7 @@ void computing_note_wait(struct wall_clock *clock, struct watched_thread *thread
                          const struct sighting *sighting, uint32_t stack, ais_id row);
 
 void computing_settle(struct wall_clock *clock, struct watched_thread *thread);
+
+/* The recent wait whose return addresses are still on its stack, or NULL. */
+const struct recent_call *computing_present_call(const struct wall_clock *clock,
+                                                 const struct watched_thread *thread);

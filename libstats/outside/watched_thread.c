@@ -192,21 +192,42 @@ static void leave_out_file(struct sighting *sighting)
         sighting->op = AIS_OP_NONE;
 }
 
+/* Gives it half of the time waited since, and returns the rest. */
+static uint64_t end_last_wait(struct wall_clock *clock, struct watched_thread *thread)
+{
+    const struct account *account = account_of(clock, thread);
+    uint64_t waited_ns = take_positive(&thread->waited_ns);
+    uint64_t its_ns = account->wait.sample || account->is_measured ? waited_ns / 2 : 0;
+
+    ledger_add_to_wait(&clock->ledger, thread->account, its_ns);
+    ledger_end_wait(&clock->ledger, thread->account);
+    return waited_ns - its_ns;
+}
+
+/* A wait includes the run queue at its end, so a look that finds the thread there counts too. */
+static void found_runnable(struct wall_clock *clock, struct watched_thread *thread,
+                           bool has_blocked, uint64_t now_ns)
+{
+    const struct recent_call *call = thread->is_queued && (has_blocked || thread->is_woken)
+                                         ? computing_present_call(clock, thread)
+                                         : NULL;
+
+    if (call)
+        ledger_begin_wait(&clock->ledger, call->row, end_last_wait(clock, thread),
+                          now_ns + clock->epoch_ns);
+    computing_look(clock, thread, has_blocked, now_ns);
+}
+
 static void found_blocked(struct wall_clock *clock, struct watched_thread *thread,
                           const struct reading *now, struct wait_reading *wait)
 {
-    uint64_t waited_ns = take_positive(&thread->waited_ns);
+    uint64_t waited_ns = end_last_wait(clock, thread);
     bool is_stopped = now->task.state == AIS_THREAD_STOPPED && !wait->has_moved;
 
     if (is_stopped)
         wait->sighting = (struct sighting){AIS_TIME_UNKNOWN, "stopped"};
     if (account_of(clock, thread)->is_measured)
         leave_out_file(&wait->sighting);
-    if (account_of(clock, thread)->wait.sample || account_of(clock, thread)->is_measured) {
-        ledger_add_to_wait(&clock->ledger, thread->account, waited_ns / 2);
-        waited_ns -= waited_ns / 2;
-    }
-    ledger_end_wait(&clock->ledger, thread->account);
     if (wait->is_agents || (is_stopped && thread->wrapped.writer))
         return;
 
@@ -234,8 +255,8 @@ static void note_turn(struct watched_thread *thread, const struct task *before,
 
     if (thread->is_asleep)
         thread->spare_slices = (int64_t)(thread->times.slices - before->switches);
-    thread->is_woken = spare_slices <= thread->spare_slices &&
-                       now->task.preemptions == before->preemptions &&
+    thread->is_queued = spare_slices <= thread->spare_slices;
+    thread->is_woken = thread->is_queued && now->task.preemptions == before->preemptions &&
                        (has_blocked || thread->is_woken);
 }
 
@@ -265,7 +286,7 @@ bool thread_look(struct wall_clock *clock, struct watched_thread *thread)
     if (is_blocked)
         found_blocked(clock, thread, &now, &wait);
     else if (!account_of(clock, thread)->is_measured)
-        computing_look(clock, thread, has_blocked, now.now_ns);
+        found_runnable(clock, thread, has_blocked, now.now_ns);
     if (wait.error == EPERM || wait.error == EACCES)
         note_refusal(clock, thread);
     *task = now.task;

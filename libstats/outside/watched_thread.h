@@ -4,7 +4,7 @@
 #include "outside/wall_clock.h"
 
 enum {
-    KEPT_CALLS = 2,
+    KEPT_CALLS = 4,
 };
 
 struct watched_thread {
@@ -21,6 +21,7 @@ struct watched_thread {
     int64_t waited_ns;
     int64_t missing_ns; /* while it never blocked: that lag, or time that a hypervisor stole */
     uint64_t preempted_ns;
+    bool is_queued;
     bool is_woken;   /* and still waits for a CPU */
     uint64_t ran_ns; /* since a look last found it running */
 
@@ -28,12 +29,13 @@ struct watched_thread {
     ais_id computing; /* the row of its latest CPU sample */
     uint64_t computed_ns;
 
-    /* For where the kernel's time is not sampled: its calls on storage, the latest first. */
-    struct storage_call {
+    /* Its latest waits, by which it is known to be in one while it is runnable. */
+    struct recent_call {
         ais_id row;
+        bool is_storage;
         struct footprint footprint;
     } calls[KEPT_CALLS];
-    uint64_t spent_system_ns; /* before the first of them, or given to them since */
+    uint64_t spent_system_ns; /* before its first call on storage, or given to such calls */
 
     /* A script's frames cannot be had from a copy of the stack, so looks sample its CPU time. */
     struct script_samples {

@@ -31,7 +31,7 @@ static uint64_t now(clockid_t clock)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-__attribute__((noipa)) static uint64_t commit(int fd)
+__attribute__((noinline)) static uint64_t commit(int fd)
 {
     static const char record[200];
 
@@ -44,7 +44,7 @@ __attribute__((noipa)) static uint64_t commit(int fd)
     return now(CLOCK_MONOTONIC) - start;
 }
 
-__attribute__((noipa)) static uint64_t digest(void)
+__attribute__((noinline)) static uint64_t digest(void)
 {
     uint64_t start = now(CLOCK_THREAD_CPUTIME_ID);
 
@@ -54,7 +54,7 @@ __attribute__((noipa)) static uint64_t digest(void)
     return now(CLOCK_THREAD_CPUTIME_ID) - start;
 }
 
-__attribute__((noipa)) static uint64_t nap(void)
+__attribute__((noinline)) static uint64_t nap(void)
 {
     uint64_t start = now(CLOCK_MONOTONIC);
 
@@ -62,7 +62,7 @@ __attribute__((noipa)) static uint64_t nap(void)
     return now(CLOCK_MONOTONIC) - start;
 }
 
-__attribute__((noipa)) static uint64_t rest(void)
+__attribute__((noinline)) static uint64_t rest(void)
 {
     uint64_t start = now(CLOCK_MONOTONIC);
 

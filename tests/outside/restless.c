@@ -20,7 +20,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define OWN_FRAME __attribute__((noipa))
+#define OWN_FRAME __attribute__((noinline))
 
 static volatile int sink;
 

@@ -103,7 +103,8 @@ def test_a_short_look_says_how_long_it_watched(start):
     text = " ".join(run(AIS_STATS, "-p", program.pid, "-i", text=True).stdout.split())
     assert re.search(r"estimates for the [\d.]+ m?s in which it was watched", text)
     assert re.search(r"sleep_until \(restless.c:\d+\) sleep", text)
-    assert float(re.search(r"went (\d+)% ", text)[1]) >= 50 and "sleeping in sleep_until" in text
+    assert int(re.search(r"went \(the time that was watched\) (\d+)% ", text)[1]) >= 25
+    assert "sleeping in sleep_until" in text
 
 
 def test_a_window_has_the_time_of_its_own_stretch(start):

@@ -60,8 +60,8 @@ def test_a_static_program_from_its_first_moment(journal):
 
 
 def test_a_musl_program_under_a_shell(journal, tmp_path):
-    run(need("musl-gcc"), "-O2", "-g", "-static", HERE / "journal.c", "-o", tmp_path / "job",
-        check=True)
+    run(need("musl-gcc"), "-O2", "-fno-ipa-icf", "-g", "-static", HERE / "journal.c",
+        "-o", tmp_path / "job", check=True)
     seen, truth = launch("sh", "-c", f"{tmp_path / 'job'} {journal}; true")
     assert waited(seen, "io", object=str(journal), **at("journal.c", "commit")) == close_to(
         truth["commit"])
@@ -141,9 +141,13 @@ def test_a_redis_that_syncs_always(start, journal):
         client.sendall(b"PING\r\n")
         assert client.recv(16) == b"+PONG\r\n"
         reader = watch(start, server.pid)
-        for _ in iter(lambda end=time.monotonic() + 3: time.monotonic() < end, False):
-            client.sendall(b"SET key value\r\n")
-            assert client.recv(16) == b"+OK\r\n"
+        # Redis reads 16 KiB at a time, so it always finds more work, and syncs after each piece.
+        requests = b"SET key value\r\nEXISTS " + b"k" * 16384 + b"\r\n"
+        end = time.monotonic() + 3
+        while time.monotonic() < end:
+            client.sendall(requests)
+        client.sendall(b"PING\r\n")
+        assert b"+PONG\r\n" in client.makefile("rb")
         seen = report_of(reader)
     server.terminate()
     truth_ns = int(server.communicate()[1].split()[-1])

@@ -52,7 +52,8 @@ def watch_journal(start, program, prefix=()):
 
 def line_of(source, name):
     lines = Path(__file__).with_name(source).read_text().splitlines()
-    return next(i for i, line in enumerate(lines, 1) if line.endswith((f"/* {name} */", f"# {name}")))
+    marks = (f"/* {name} */", f"# {name}")
+    return next(i for i, line in enumerate(lines, 1) if line.endswith(marks))
 
 
 def waited(report, cause, **columns):

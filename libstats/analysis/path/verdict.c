@@ -419,17 +419,10 @@ static void write_groups(const struct writer *writer, struct group *groups, size
 /* A process that is attached to from outside may have lived for long before. */
 static uint64_t watched_time(const struct survey *survey)
 {
-    const struct ais_profile *profile = survey->profile;
-    const struct ais_totals *totals = ais_profile_totals(profile);
-    const struct ais_run *run = ais_profile_row(profile, AIS_RUNS, 1);
-    const struct ais_thread *first =
-        ais_profile_row(profile, AIS_THREADS, run ? survey->first_threads[run->process] : 0);
-    uint64_t watched_ns = first ? count_or_zero(first->thread_ns) : 0;
+    const struct ais_totals *totals = ais_profile_totals(survey->profile);
 
-    return totals->outside && ais_profile_count(profile, AIS_RUNS) == 1 && watched_ns &&
-                   watched_ns < totals->elapsed_ns - totals->elapsed_ns / 10
-               ? watched_ns
-               : totals->elapsed_ns;
+    return totals->watched_ns < totals->elapsed_ns / 10 * 9 ? totals->watched_ns
+                                                            : totals->elapsed_ns;
 }
 
 static size_t list_members(const struct writer *writer, struct member *members)
