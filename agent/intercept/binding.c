@@ -52,7 +52,7 @@ static bool answers_to(const struct link_map *object, const char *name)
     return strcmp(file_name(object->l_name), file_name(name)) == 0;
 }
 
-static bool needs(const struct link_map *object, const struct link_map *library)
+bool binding_needs(const struct link_map *object, const struct link_map *library)
 {
     for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag == DT_NEEDED &&
@@ -72,7 +72,7 @@ static void choose_nearest(struct search *search)
 
     for (const struct link_map *object = loaded_agent(); object && (object = object->l_next);) {
         void *function = loaded_symbol(object, search->name);
-        bool needed = function && search->calling && needs(search->calling, object);
+        bool needed = function && search->calling && binding_needs(search->calling, object);
 
         if (function && (!search->function || needed))
             search->function = function;
@@ -98,10 +98,10 @@ const struct link_map *binding_last_at_start(void)
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static bool depends_on(const struct link_map *root, const struct link_map *library, unsigned depth)
 {
-    if (needs(root, library))
+    if (binding_needs(root, library))
         return true;
     for (const struct link_map *user = binding_last_at_start(); depth && (user = user->l_next);) {
-        if (user != library && needs(user, library) && depends_on(root, user, depth - 1))
+        if (user != library && binding_needs(user, library) && depends_on(root, user, depth - 1))
             return true;
     }
     return false;
@@ -113,7 +113,7 @@ static const struct link_map *root_of(const struct link_map *object)
     const struct link_map *root = object;
 
     for (; object && object != binding_last_at_start(); object = object->l_prev) {
-        if (needs(object, root))
+        if (binding_needs(object, root))
             root = object;
     }
     return object && root != object ? root : NULL;

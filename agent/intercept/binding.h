@@ -30,6 +30,9 @@ void *binding_resolve(const char *name, const void *caller);
  */
 bool binding_is_private(const char *name, const void *caller);
 
+/* Whether the object names that library as a dependency, or is that library. */
+bool binding_needs(const struct link_map *object, const struct link_map *library);
+
 const struct link_map *binding_object_at(const void *address);
 
 /* The last of the objects that came with the program, which stay loaded and are all global. */

@@ -1,5 +1,6 @@
 #include "memory/allocators.h"
 
+#include "intercept/binding.h"
 #include "platform/loaded.h"
 #include "rprof/seqlock.h"
 
@@ -36,4 +37,26 @@ bool allocators_hold(uintptr_t address)
             return true;
     }
     return loaded_is_in_agent(address);
+}
+
+void allocators_find_back_ends(void)
+{
+    unsigned count = 0;
+
+    for (unsigned i = 0; i < MOST_ALLOCATORS && allocators.libraries[i]; i++) {
+        for (const struct link_map *object = loaded_first();
+             count < MOST_BACK_ENDS && (object = object->l_next);) {
+            if (object != allocators.libraries[i] && binding_needs(allocators.libraries[i], object))
+                allocators.back_ends[count++] = object;
+        }
+    }
+}
+
+bool allocators_map_at(uintptr_t address)
+{
+    for (unsigned i = 0; i < MOST_BACK_ENDS && allocators.back_ends[i]; i++) {
+        if (loaded_is_in_code(allocators.back_ends[i], address))
+            return true;
+    }
+    return allocators_hold(address);
 }

@@ -39,6 +39,7 @@ static void count(const void *address, int change)
 {
     change_count(&block_filter[block_hash(address)], change);
     change_count(second_count(address), change);
+    rprof_add_shared(&heap.live_samples, change);
 }
 
 /* The counts go up first, so that they are never too low. */

@@ -4,8 +4,9 @@
 #include "rprof/memory.h"
 
 enum {
-    /* With more in the heap than this many intervals, the interval doubles. */
-    MOST_INTERVALS = 16 * 1024,
+    /* From twice as many live samples, the interval doubles with each this many more. */
+    SAMPLES_PER_DOUBLING = 8 * 1024,
+    MOST_DOUBLINGS = 14,
 };
 
 __thread struct byte_draw this_draw;
@@ -21,13 +22,13 @@ static uint64_t random_up_to(uint64_t limit)
     return (uint64_t)((unsigned __int128)hash_word(random_state) * limit >> 32);
 }
 
-static uint64_t interval_for(uint64_t heap_bytes)
+/* Not by the heap's bytes, of which one reservation may have terabytes. */
+static uint64_t interval_for(uint32_t live_samples)
 {
-    uint64_t interval = RPROF_HEAP_INTERVAL_BYTES;
+    uint32_t doublings = (live_samples / SAMPLES_PER_DOUBLING ?: 1) - 1;
 
-    while (heap_bytes / MOST_INTERVALS > interval)
-        interval *= 2;
-    return interval;
+    return (uint64_t)RPROF_HEAP_INTERVAL_BYTES
+           << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
 }
 
 /* The first point is as far as it would be from any byte of a draw that had always run. */
@@ -65,7 +66,7 @@ static uint64_t weigh_points(struct byte_draw *draw, size_t bytes)
     return weight;
 }
 
-uint64_t draw_weight(size_t bytes, uint64_t heap_bytes)
+uint64_t draw_weight(size_t bytes, uint32_t live_samples)
 {
     if (!random_state)
         start_thread();
@@ -74,7 +75,7 @@ uint64_t draw_weight(size_t bytes, uint64_t heap_bytes)
         return 0;
     }
 
-    uint64_t wanted = interval_for(heap_bytes);
+    uint64_t wanted = interval_for(live_samples);
 
     if (!this_draw.interval)
         restart(&this_draw, wanted);

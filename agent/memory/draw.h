@@ -19,8 +19,8 @@ struct byte_draw {
 
 extern INTERNAL __thread struct byte_draw this_draw;
 
-/* What the block stands for; 0 if it is not sampled. The larger the heap, the fewer are. */
-uint64_t draw_weight(size_t bytes, uint64_t heap_bytes);
+/* What the block stands for; 0 if it is not sampled. The more are live, the fewer are. */
+uint64_t draw_weight(size_t bytes, uint32_t live_samples);
 
 /* Puts a weight below `interval` through a second draw, which keeps its mean. */
 uint64_t draw_again(uint64_t weight, uint64_t interval);

@@ -67,6 +67,8 @@ void heap_process_starts(bool forked, bool wanted)
         births_at_fork = heap.births;
         draw_process_forked(this_thread.tid);
         holdings_process_forked(heap.live_bytes);
+    } else {
+        allocators_find_back_ends();
     }
     rprof_store(&heap_state, HEAP_ON);
 }

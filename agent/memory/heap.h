@@ -21,6 +21,7 @@ enum heap_state {
 struct heap {
     _Alignas(64) uint64_t births;
     uint64_t live_bytes;
+    uint32_t live_samples; /* the blocks in the tables that have a weight */
 };
 
 extern INTERNAL enum heap_state heap_state;

@@ -30,6 +30,12 @@ static uintptr_t key_of(uintptr_t cell, unsigned order)
     return cell << 6 | order;
 }
 
+static uint32_t *count_of(struct regions *regions, const struct block *region)
+{
+    return region->weight ? &heap.live_samples : &regions->weightless;
+}
+
+/* The count goes up first, so that it never falls below 0. */
 static void keep(struct regions *regions, const struct block *region)
 {
     unsigned order = 63 - (unsigned)__builtin_clzl(region->end - region->start);
@@ -38,10 +44,11 @@ static void keep(struct regions *regions, const struct block *region)
         rprof_load(&writable.weightless) >= MOST_WEIGHTLESS)
         return;
     __atomic_fetch_or(&regions->orders, 1ULL << order, __ATOMIC_RELAXED);
-    if (!block_table_insert(&regions->table, key_of(region->start >> order, order), region))
-        heap_lose(region);
-    else if (!region->weight)
-        rprof_add_shared(&regions->weightless, 1);
+    rprof_add_shared(count_of(regions, region), 1);
+    if (block_table_insert(&regions->table, key_of(region->start >> order, order), region))
+        return;
+    rprof_add_shared(count_of(regions, region), -1);
+    heap_lose(region);
 }
 
 /* Returns its weight, which is 0 if it is empty. */
@@ -109,8 +116,7 @@ static bool cut_next(struct search *search, struct block *piece)
 
     if (!take_next(search, piece))
         return false;
-    if (!piece->weight)
-        rprof_add_shared(&search->regions->weightless, -1);
+    rprof_add_shared(count_of(search->regions, piece), -1);
     heap_subtract(piece, piece->weight -
                              keep_part(search->regions, piece, piece->start, range->start) -
                              keep_part(search->regions, piece, range->end, piece->end));
@@ -133,7 +139,7 @@ static enum rprof_memory_source cut(struct regions *regions, struct region_call 
 /* What an allocator maps is counted when it hands it out. */
 static bool is_counted(uintptr_t caller)
 {
-    return rprof_load(&heap_state) == HEAP_ON && !allocators_hold(caller) && agent_active();
+    return rprof_load(&heap_state) == HEAP_ON && !allocators_map_at(caller) && agent_active();
 }
 
 static void add(struct regions *regions, struct region_call call, enum rprof_memory_source source)
@@ -141,7 +147,7 @@ static void add(struct regions *regions, struct region_call call, enum rprof_mem
     struct block region = {call.start, selection_of(call).end, .source = source};
 
     if (regions == &writable)
-        region.weight = draw_weight(region.end - region.start, rprof_load(&heap.live_bytes));
+        region.weight = draw_weight(region.end - region.start, rprof_load(&heap.live_samples));
     heap_add(&region, call.caller);
     keep(regions, &region);
 }

@@ -48,7 +48,7 @@ static bool is_drawn(const struct wrapped *wrapped, uintptr_t caller)
 
 static void draw_block(const void *block, size_t bytes, uintptr_t caller)
 {
-    uint64_t weight = block ? draw_weight(bytes, rprof_load(&heap.live_bytes)) : 0;
+    uint64_t weight = block ? draw_weight(bytes, rprof_load(&heap.live_samples)) : 0;
 
     if (weight)
         blocks_add(block, weight, caller);

@@ -177,15 +177,41 @@ static void add_neighbours(struct buffer *text, const struct ais_profile *profil
     buffer_add_text(text, ".");
 }
 
+/*
+ * Which lines' pages are untouched is not known. One that was growing is the best guess; then those
+ * of a possible size, if they explain what is resident; then a block that was being filled.
+ */
+static const struct ais_memory_line *toucher_of(const struct ais_profile *profile,
+                                                const struct ais_memory *memory)
+{
+    const struct ais_memory_line *grower = fastest_grower(profile, memory->process);
+    const struct ais_memory_line *possible = NULL, *oversized = NULL, *line = NULL;
+    uint64_t possible_bytes = 0, oversized_count = 0;
+
+    while ((line = next_holder(profile, memory->process, line))) {
+        if (line->is_mostly_untouched) {
+            oversized = line;
+            oversized_count++;
+        } else {
+            possible = possible ?: line;
+            count_add(&possible_bytes, line->live_bytes);
+        }
+    }
+    if (grower && !grower->is_mostly_untouched)
+        return grower;
+    if (oversized && possible_bytes >= memory->balance.resident_bytes / 2)
+        return possible;
+    return grower ?: oversized_count == 1 ? oversized : NULL;
+}
+
 static void diagnose_kill(struct diagnosis *diagnosis, const struct ais_memory *memory)
 {
     struct ais_profile *profile = diagnosis->profile;
     const struct ais_process *process = process_of(profile, memory->process);
     const struct ais_memory_line *top = next_holder(profile, memory->process, NULL), *line = top;
     bool is_largely_untouched = top && memory->balance.untouched_bytes > top->live_bytes / 2;
-    /* Which line's pages those are is not known, but one that was growing is the better guess. */
-    const struct ais_memory_line *blamed =
-        is_largely_untouched ? fastest_grower(profile, memory->process) : top;
+    const struct ais_memory_line *blamed = is_largely_untouched ? toucher_of(profile, memory) : top;
+    uint64_t least = top ? memory_scale(profile, memory->process, top->live_bytes) / 20 : 0;
     struct buffer text = {0};
 
     buffer_add_text(&text, "The kernel killed ");
@@ -203,7 +229,7 @@ static void diagnose_kill(struct diagnosis *diagnosis, const struct ais_memory *
     else if (process->usage.peak_resident_bytes != AIS_UNKNOWN)
         buffer_format(&text, " It had %s resident",
                       ais_bytes(process->usage.peak_resident_bytes).text);
-    for (unsigned i = 0; line && i < NAMED_LINES && line->live_bytes >= top->live_bytes / 20; i++) {
+    for (unsigned i = 0; line && i < NAMED_LINES && line->live_bytes >= least; i++) {
         buffer_format(&text, "%s %s from ", i ? "," : ":", ais_bytes(line->live_bytes).text);
         add_line(&text, profile, line);
         line = next_holder(profile, memory->process, line);
@@ -237,9 +263,9 @@ struct grower {
     struct trend trend;
 };
 
-static bool is_growing(const struct ais_profile *profile, const struct ais_process *process,
-                       const struct trend *trend)
+static bool is_growing(const struct ais_profile *profile, ais_id id, const struct trend *trend)
 {
+    const struct ais_process *process = process_of(profile, id);
     uint64_t growth = count_difference(trend->to_bytes, trend->from_bytes);
     bool has_exited = process->state == AIS_EXITED;
 
@@ -248,7 +274,7 @@ static bool is_growing(const struct ais_profile *profile, const struct ais_proce
         return false;
     return trend->is_steady && trend->to_ns - trend->from_ns >= SECOND / 2 &&
            growth >= (has_exited ? LEAST_GROWTH_BYTES_IF_EXITED : LEAST_GROWTH_BYTES) &&
-           growth >= trend->from_bytes / GROWTH_PARTS;
+           growth >= memory_scale(profile, id, trend->from_bytes) / GROWTH_PARTS;
 }
 
 static bool find_growth(const struct memory_history *history, struct grower *grower)
@@ -260,13 +286,13 @@ static bool find_growth(const struct memory_history *history, struct grower *gro
     struct trend trend = trend_of_heap(history, id);
 
     /* What is reserved and never touched fills nothing. */
-    if (is_growing(profile, process, &trend) &&
+    if (is_growing(profile, id, &trend) &&
         process->usage.peak_resident_bytes >= (trend.to_bytes - trend.from_bytes) / 2) {
         grower->line = line;
         grower->location = line ? line->location : 0;
     } else {
         trend = trend_of_anonymous(history, id);
-        if (!is_growing(profile, process, &trend))
+        if (!is_growing(profile, id, &trend))
             return false;
     }
     grower->trend = trend;
@@ -345,6 +371,8 @@ static void diagnose_growth(struct diagnosis *diagnosis, const struct grower *fi
     buffer_format(&text, " grew by %s over the last %s, to %s", ais_rate(first->rate, SECOND).text,
                   ais_duration(first->trend.to_ns - first->trend.from_ns).text,
                   ais_bytes(first->trend.to_bytes).text);
+    if (first->location && first->memory->balance.untouched_bytes > first->trend.to_bytes / 2)
+        buffer_add_text(&text, ", mostly reserved but untouched");
     if (first->line) {
         buffer_add_text(&text, "; ");
         add_line(&text, profile, first->line);

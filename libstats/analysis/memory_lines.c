@@ -97,6 +97,16 @@ static void choose_callers(struct holder *first, struct holder *end)
     qsort(first, (size_t)(end - first), sizeof(*first), by_line_and_caller);
 }
 
+/* Which line's pages are resident is not known, but these are too many. */
+static bool is_mostly_untouched(const struct ais_memory_line *line,
+                                const struct ais_balance *balance)
+{
+    uint64_t bytes = balance->at_peak ? line->peak_bytes : line->live_bytes;
+
+    return balance->resident_bytes &&
+           bytes / 2 > count_sum(balance->resident_bytes, balance->swapped_bytes);
+}
+
 static void add_line(struct ais_profile *profile, const struct memory_history *history,
                      const struct trend *trend, const struct holder *first,
                      const struct holder *end, bool is_part)
@@ -116,8 +126,9 @@ static void add_line(struct ais_profile *profile, const struct memory_history *h
     line.growth_bytes = (int64_t)growth;
     if (!memory ||
         larger(larger(line.live_bytes, line.peak_bytes), line.growth_bytes < 0 ? -growth : 0) <
-            larger(LEAST_BYTES, count_or_zero(memory->peak_bytes) / PARTS))
+            larger(LEAST_BYTES, memory_scale(profile, line.process, memory->peak_bytes) / PARTS))
         return;
+    line.is_mostly_untouched = is_mostly_untouched(&line, &memory->balance);
     for (const struct holder *at = first; at < end; at++) {
         count_add(&from_bytes, memory_held_at(history, at->sample, trend->from_ns));
         count_add(&to_bytes, memory_held_at(history, at->sample, trend->to_ns));

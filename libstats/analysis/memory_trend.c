@@ -30,14 +30,15 @@ static void read_curve(struct curve *curve, const struct memory_history *history
 }
 
 /* A program that exits frees its memory first. Returns the step at which that began. */
-static unsigned teardown_step(const struct curve *curve)
+static unsigned teardown_step(const struct curve *curve, const struct ais_profile *profile,
+                              ais_id id)
 {
     uint64_t most = 0;
     unsigned step = STEPS;
 
     for (unsigned i = 0; i <= STEPS; i++)
         most = curve->levels[i] > most ? curve->levels[i] : most;
-    while (curve->levels[step] < most - most / STEPS)
+    while (curve->levels[step] < most - memory_scale(profile, id, most) / STEPS)
         step--;
     return step >= STEPS * 2 / 3 ? step : STEPS;
 }
@@ -70,7 +71,7 @@ static struct trend trend_of(const struct memory_history *history, ais_id id,
 
     read_curve(&curve, history, id, is_kernels ? &series : NULL);
     if (process->state == AIS_EXITED) {
-        curve.end_ns = step_ns(&curve, teardown_step(&curve));
+        curve.end_ns = step_ns(&curve, teardown_step(&curve, history->profile, id));
         read_curve(&curve, history, id, is_kernels ? &series : NULL);
     }
     return (struct trend){step_ns(&curve, STEPS / 2), curve.end_ns, curve.levels[STEPS / 2],

@@ -191,6 +191,8 @@ static int by_stack(const void *left, const void *right)
 static void add_histories(struct heaps *heaps)
 {
     struct instants instants = choose_instants(heaps);
+    uint64_t scale =
+        memory_scale(heaps->decoder->profile, heaps->decoder->process, heaps->now.peak_bytes);
     uint64_t others[MOST_INSTANTS] = {0};
     const struct holding *at = heaps->holdings, *end = at + heaps->count;
 
@@ -205,7 +207,7 @@ static void add_histories(struct heaps *heaps)
         for (; at < end && at->stack == stack; at++)
             add_levels(heaps, &instants, &at->record, levels);
         for (unsigned i = 0; i < instants.count; i++)
-            is_large |= levels[i] >= heaps->now.peak_bytes / CHARTED_PARTS;
+            is_large |= levels[i] >= scale / CHARTED_PARTS;
         if (is_large)
             add_points(heaps, &instants, stack, levels);
         for (unsigned i = 0; !is_large && i < instants.count; i++)

@@ -8,6 +8,7 @@
 
 enum {
     NEAR_PEAK_PARTS = 20,
+    LEAST_CAPPED_SCALE = 32 << 20, /* the resident size may be from early in its life */
 };
 
 struct ais_memory *memory_edit(struct ais_profile *profile, ais_id process)
@@ -34,6 +35,15 @@ static void raise_to(uint64_t *most, uint64_t count)
 static uint64_t smaller(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
+}
+
+uint64_t memory_scale(const struct ais_profile *profile, ais_id process, uint64_t heap_bytes)
+{
+    const struct ais_process *row = ais_profile_row(profile, AIS_PROCESSES, process);
+    uint64_t resident = row->usage.peak_resident_bytes;
+
+    return smaller(count_or_zero(heap_bytes),
+                   resident > LEAST_CAPPED_SCALE ? resident : LEAST_CAPPED_SCALE);
 }
 
 static struct ais_balance balance_of(const struct ais_memory *row,

@@ -15,6 +15,12 @@ struct ais_memory *memory_edit(struct ais_profile *profile, ais_id process);
 /* NULL if it has none. */
 const struct ais_memory *memory_of(const struct ais_profile *profile, ais_id process);
 
+/*
+ * The size beside which a part of a process's heap is large or small: `heap_bytes`, but hardly more
+ * than was ever resident. Else one large reservation would hide all that is really held.
+ */
+uint64_t memory_scale(const struct ais_profile *profile, ais_id process, uint64_t heap_bytes);
+
 /* Sets the rows' balances, and sums them into the totals. */
 void memory_seal(struct ais_profile *profile);
 

@@ -91,7 +91,7 @@ static void add_line(struct table *table, const struct ais_memory_line *line, ai
 
     table_row(table, ais_bytes(line->peak_bytes).text,
               line->live_bytes ? ais_bytes(line->live_bytes).text : "0", change_words(page, line),
-              rate_words(page, line),
+              rate_words(page, line), line->is_mostly_untouched ? "mostly untouched" : "",
               view_count(page->view, AIS_PROCESSES) < 2 ? ""
               : processes > 1 ? page_format(page, "%d and %u more", process->pid, processes - 1)
                               : page_format(page, "%d", process->pid),
@@ -110,6 +110,7 @@ static bool write_holders(struct page *page)
                                               {"held"},
                                               {"change", LABEL},
                                               {"lately", LABEL},
+                                              {"note", LABEL},
                                               {"pid", LABEL},
                                               {"line", NAME},
                                               {"called from", NAME | LABEL},
@@ -130,7 +131,7 @@ static bool write_holders(struct page *page)
         const struct ais_memory_line *line = view_row(page->view, AIS_MEMORY_LINES, place);
 
         if (!place && !page->view->options.top)
-            least = line->peak_bytes / NOTABLE_PARTS;
+            least = memory_scale(page->profile, line->process, line->peak_bytes) / NOTABLE_PARTS;
         if (processes[slot_of(line)] && (line->peak_bytes >= least || line->live_bytes >= least))
             add_line(&table, line, processes[slot_of(line)]);
         processes[slot_of(line)] = 0;

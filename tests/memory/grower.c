@@ -1,4 +1,4 @@
-/* Uses memory in the way that its first argument names. Sizes are in MiB. */
+/* Uses memory in the way that its first argument names. Sizes are in MiB; a second is reserved. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -101,7 +101,8 @@ static void fork_workers(const char *habit, size_t mib)
 
 static APART void reserve(size_t mib)
 {
-    kept = mmap(NULL, mib * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    kept = mmap(NULL, mib * MIB, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 static void touch_mapping(int fd, size_t mib)
@@ -147,6 +148,8 @@ int main(int argc, char **argv)
 
     if (mib < 8 || mib > 4096)
         return 2;
+    if (argc > 3)
+        reserve(strtoul(argv[3], NULL, 10));
     if (strcmp(mode, "leak") == 0) {
         load_table(32);
         leak(mib);

@@ -97,7 +97,7 @@ static void many_stacks(char **arguments)
     say("by_malloc", AMOUNT);
 }
 
-/* Past 2 GiB and again past 4 GiB, samples become fewer. */
+/* Past 16,384 samples, they become fewer. */
 static void gigabytes(char **arguments)
 {
     size_t held = 0;
@@ -313,6 +313,13 @@ static void forks(char **arguments)
     }
 }
 
+static void reserves(char **arguments)
+{
+    (void)arguments;
+    map((size_t)256 << 30, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE);
+    in_parent();
+}
+
 static void wait_for_byte(void)
 {
     say("waiting", 0);
@@ -339,10 +346,19 @@ static void before_exec(char **arguments)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"family", family},       {"free-elsewhere", free_elsewhere}, {"many-stacks", many_stacks},
-        {"gigabytes", gigabytes}, {"short-threads", short_threads},   {"reallocate", reallocate},
-        {"mappings", mappings},   {"rise-and-fall", rise_and_fall},   {"forks", forks},
-        {"steps", steps},         {"before-exec", before_exec},       {0},
+        {"family", family},
+        {"free-elsewhere", free_elsewhere},
+        {"many-stacks", many_stacks},
+        {"gigabytes", gigabytes},
+        {"short-threads", short_threads},
+        {"reallocate", reallocate},
+        {"mappings", mappings},
+        {"rise-and-fall", rise_and_fall},
+        {"forks", forks},
+        {"steps", steps},
+        {"before-exec", before_exec},
+        {"reserves", reserves},
+        {0},
     };
 
     (void)argc;

@@ -22,6 +22,7 @@ EVERYWHERE = [("glibc", None)] + [(allocator, position) for allocator in ALLOCAT
 @pytest.fixture(autouse=True)
 def untouched_blocks(monkeypatch, tmp_path):
     monkeypatch.delenv("MALLOC_PERTURB_", raising=False)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # it reserves memory for each
     monkeypatch.chdir(tmp_path)
 
 
@@ -43,7 +44,8 @@ def check_holder_and_churner(profile, amount, hold="hold", churn="churn"):
 
 
 @pytest.mark.parametrize("allocator, position",
-                         [*EVERYWHERE, ("forwarder", "ahead"), ("forwarder", "behind")])
+                         [*EVERYWHERE, ("forwarder", "ahead"), ("forwarder", "behind"),
+                          ("tbbmalloc_proxy", "ahead")])
 def test_c(allocator, position):
     profile, amounts = killed(*under(allocator, position), AMOUNTS, "family")
     total = sum(amounts.values())
@@ -166,6 +168,11 @@ def test_blocks_that_are_spread_thinly_over(mode):
     profile, amounts = killed(AMOUNTS, mode)
     [(function, amount)] = amounts.items()
     assert held(profile, function) == about(amount)
+
+
+def test_a_reservation_makes_no_sample_coarser():
+    profile, _ = killed(AMOUNTS, "reserves")
+    assert held(profile, "in_parent") == 100 * MIB
 
 
 def test_a_heap_of_gigabytes():

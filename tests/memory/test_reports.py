@@ -114,6 +114,17 @@ def test_an_oom_kill_names_the_limit_and_the_line(cgroups, inner_mib, outer_mib)
     assert (row["oom_killed"], row["limit"], row["limit_bytes"]) == (True, tightest.name, 96 * MIB)
 
 
+@pytest.mark.parametrize("mode, function", [("leak", "leak_row"), ("hold", "load_table")])
+def test_an_oom_kill_is_put_on_what_was_being_filled(cgroups, mode, function):
+    reserved = [64 << 10] if mode == "leak" else []
+
+    profile = report(GROWER, mode, 1024, *reserved, status=None,
+                     preexec_fn=cgroups[0].limit(96).enter)
+
+    (finding,) = findings(profile, "out-of-memory")
+    assert finding["function"] == function and f"from {function} (" in finding["message"]
+
+
 def test_a_program_that_moves_to_a_cgroup_is_followed(cgroups):
     outer, inner = cgroups
     outer.limit(256)
@@ -179,6 +190,17 @@ def test_a_leak_has_its_rate_and_line_and_a_plain_kill_is_no_oom_kill(leak):
     assert lines["load_table"]["bytes_per_second"] == pytest.approx(0, abs=MIB)
     assert profile.function("churn")["total_allocated_bytes"] == about(300)
     assert profile.function("churn")["total_live_bytes"] == 0
+
+
+def test_a_reservation_hides_no_leak(tmp_path):
+    path = saved(tmp_path / "reserved.rprof", GROWER, "leak", 300, 64 << 10)
+
+    profile = report("--read", path)
+
+    assert [row["function"] for row in findings(profile, "memory-growth")] == ["leak_row"]
+    assert [(row["function"], row["is_mostly_untouched"]) for row in profile["memory_lines"]][:3] \
+        == [("reserve", True), ("leak_row", False), ("load_table", False)]
+    assert re.search(r"mostly untouched +reserve .*\n.* leak_row .*\n.* load_table ", read(path))
 
 
 def test_the_text_has_the_lines_only_where_memory_matters(leak):
