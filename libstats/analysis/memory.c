@@ -20,6 +20,10 @@ enum {
     NEAR_LIMIT_FACTOR = 10,
 };
 
+static const char arena_remedy[] = "This line needed more room for Python's small objects, but "
+                                   "another may be what keeps them. Run "
+                                   "it with PYTHONMALLOC=malloc to see which.";
+
 static const struct ais_process *process_of(const struct ais_profile *profile, ais_id id)
 {
     return ais_profile_row(profile, AIS_PROCESSES, id);
@@ -204,6 +208,17 @@ static const struct ais_memory_line *toucher_of(const struct ais_profile *profil
     return grower ?: oversized_count == 1 ? oversized : NULL;
 }
 
+static const char *kill_remedy(const struct ais_memory *memory,
+                               const struct ais_memory_line *blamed)
+{
+    if (memory->live_bytes == AIS_UNKNOWN)
+        return "Run it with the agent and --memory to see which line holds the memory, or ask for "
+               "more.";
+    if (blamed && blamed->is_by_arena)
+        return arena_remedy;
+    return "Hold less at a time, run fewer processes, or ask for more memory.";
+}
+
 static void diagnose_kill(struct diagnosis *diagnosis, const struct ais_memory *memory)
 {
     struct ais_profile *profile = diagnosis->profile;
@@ -243,14 +258,9 @@ static void diagnose_kill(struct diagnosis *diagnosis, const struct ais_memory *
         buffer_add_text(&text, ".");
     add_neighbours(&text, profile, memory);
     finish(diagnosis,
-           (struct ais_finding){
-               "out-of-memory",
-               .remedy = memory->live_bytes == AIS_UNKNOWN
-                             ? "Run it with the agent and --memory to see which line holds the "
-                               "memory, or ask for more."
-                             : "Hold less at a time, run fewer processes, or ask for more memory.",
-               .location = blamed ? blamed->location : 0,
-               .time_ns = ais_profile_totals(profile)->elapsed_ns},
+           (struct ais_finding){"out-of-memory", .remedy = kill_remedy(memory, blamed),
+                                .location = blamed ? blamed->location : 0,
+                                .time_ns = ais_profile_totals(profile)->elapsed_ns},
            &text);
 }
 
@@ -351,6 +361,8 @@ static uint64_t add_forecast(struct buffer *text, const struct ais_profile *prof
 
 static const char *growth_remedy(const struct grower *grower)
 {
+    if (grower->line && grower->line->is_by_arena)
+        return arena_remedy;
     if (grower->location)
         return "Free what this line allocates once it has been used, or bound the cache or list "
                "that keeps it.";

@@ -115,19 +115,22 @@ static void add_line(struct ais_profile *profile, const struct memory_history *h
     struct ais_memory_line line = {first->sample->process,   first->location,
                                    first->sample->stack,     first->caller,
                                    is_part && first->caller, .allocated_bytes = AIS_UNKNOWN};
-    uint64_t growth = 0, from_bytes = AIS_UNKNOWN, to_bytes = 0;
+    uint64_t growth = 0, from_bytes = AIS_UNKNOWN, to_bytes = 0, arena_bytes = 0;
 
     for (const struct holder *at = first; at < end; at++) {
         count_add(&line.live_bytes, at->sample->live_bytes);
         count_add(&line.peak_bytes, at->sample->peak_bytes);
         count_add(&line.allocated_bytes, at->sample->allocated_bytes);
         growth += (uint64_t)at->sample->growth_bytes;
+        if (stack_is_python_arenas(profile, at->sample->stack))
+            count_add(&arena_bytes, size_of(at));
     }
     line.growth_bytes = (int64_t)growth;
     if (!memory ||
         larger(larger(line.live_bytes, line.peak_bytes), line.growth_bytes < 0 ? -growth : 0) <
             larger(LEAST_BYTES, memory_scale(profile, line.process, memory->peak_bytes) / PARTS))
         return;
+    line.is_by_arena = arena_bytes > size_of_all(first, end) / 2;
     line.is_mostly_untouched = is_mostly_untouched(&line, &memory->balance);
     for (const struct holder *at = first; at < end; at++) {
         count_add(&from_bytes, memory_held_at(history, at->sample, trend->from_ns));

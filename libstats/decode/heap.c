@@ -18,6 +18,10 @@ enum {
     MOST_INSTANTS = RPROF_HISTORY_MARKS + 2,
 };
 
+enum {
+    NOTABLE_ARENA_BYTES = 64 << 20,
+};
+
 struct holding {
     ais_id stack;
     struct rprof_holding record;
@@ -33,6 +37,7 @@ struct heaps {
     struct rprof_heap at_peak;
     struct holding *holdings; /* of the current heap */
     size_t count;
+    uint64_t arena_bytes; /* of the largest heap's peak */
 };
 
 static bool has_gap(const struct snapshot *snapshot, const char *id)
@@ -84,6 +89,21 @@ static void find_heaps(struct heaps *heaps)
         forget_earlier_peak(heaps->decoder);
 }
 
+/* The interpreter's own frames are left out, so a mapping that a script made is the interpreter's.
+ */
+static ais_id stack_of(struct decoder *decoder, const struct rprof_holding *record)
+{
+    ais_id stack = sampling_stack(decoder, record->stack);
+    const struct ais_frame *frame = ais_profile_row(decoder->profile, AIS_FRAMES, stack);
+    const struct ais_function *function =
+        frame ? location_function(decoder->profile, frame->location) : NULL;
+
+    if (record->source == RPROF_MEMORY_MAPPED && function &&
+        function->kind == AIS_FRAME_INTERPRETER)
+        return symbolizer_push_marker(decoder->profile, stack, MARKER_PYTHON_ARENAS);
+    return stack ?: symbolizer_push_marker(decoder->profile, 0, "[unknown]");
+}
+
 static void add_holding(struct heaps *heaps, const struct rprof_holding *record)
 {
     struct decoder *decoder = heaps->decoder;
@@ -104,11 +124,7 @@ static void add_holding(struct heaps *heaps, const struct rprof_holding *record)
     if (!decoder->symbolizer)
         return;
 
-    struct ais_sample key = {
-        .process = decoder->process,
-        .stack = sampling_stack(decoder, record->stack)
-                     ?: symbolizer_push_marker(profile, 0, "[unknown]"),
-    };
+    struct ais_sample key = {.process = decoder->process, .stack = stack_of(decoder, record)};
     struct ais_sample *sample =
         profile_edit(profile, AIS_SAMPLES, profile_intern(profile, AIS_SAMPLES, &key));
 
@@ -116,6 +132,8 @@ static void add_holding(struct heaps *heaps, const struct rprof_holding *record)
     weight_add(sample, IN_SAMPLE, SAMPLE_ALLOCATED, record->allocated_bytes);
     if (record->heap == heaps->largest)
         weight_add(sample, IN_SAMPLE, SAMPLE_PEAK, rprof_held_at_peak(&heaps->at_peak, record));
+    if (record->heap == heaps->largest && stack_is_python_arenas(profile, key.stack))
+        count_add(&heaps->arena_bytes, rprof_held_at_peak(&heaps->at_peak, record));
     sample->growth_bytes = (int64_t)sample->live_bytes;
     if (!is_current || heaps->now.peak_bytes < LEAST_CHARTED_BYTES)
         return;
@@ -237,6 +255,14 @@ void decode_heap(struct decoder *decoder)
             add_holding(&heaps, &holding);
     if (heaps.count)
         add_histories(&heaps);
+    if (heaps.arena_bytes >= NOTABLE_ARENA_BYTES &&
+        heaps.arena_bytes >=
+            memory_scale(decoder->profile, decoder->process, heaps.row->peak_bytes) / 2)
+        profile_gap(
+            decoder->profile, "memory-by-arena", 1,
+            "Python's small objects are counted by the arena, on the line that needed a new "
+            "one, which may not be the line that keeps them; set PYTHONMALLOC=malloc to "
+            "have each one counted");
     if (heaps.has_left)
         heaps.row->live_bytes = AIS_UNKNOWN;
     free(heaps.holdings);

@@ -230,14 +230,18 @@ uint64_t memory_held_at(const struct memory_history *history, const struct ais_s
                         history->other_bytes[sample->process]);
 }
 
-static bool is_other_stacks(const struct ais_profile *profile, ais_id stack)
+static bool ends_in_marker(const struct ais_profile *profile, ais_id stack, const char *name)
 {
     const struct ais_frame *frame = ais_profile_row(profile, AIS_FRAMES, stack);
     const struct ais_function *function =
         frame ? location_function(profile, frame->location) : NULL;
 
-    return function && function->kind == AIS_FRAME_MARKER &&
-           strcmp(function->name, MARKER_OTHER_STACKS) == 0;
+    return function && function->kind == AIS_FRAME_MARKER && strcmp(function->name, name) == 0;
+}
+
+bool stack_is_python_arenas(const struct ais_profile *profile, ais_id stack)
+{
+    return ends_in_marker(profile, stack, MARKER_PYTHON_ARENAS);
 }
 
 bool memory_history_open(struct memory_history *history, const struct ais_profile *profile)
@@ -255,7 +259,8 @@ bool memory_history_open(struct memory_history *history, const struct ais_profil
         return false;
     for (size_t i = 0; i < count; i++) {
         history->points[i] = ais_profile_row(profile, AIS_MEMORY_POINTS, (ais_id)i + 1);
-        if (!history->other_stacks && is_other_stacks(profile, history->points[i]->stack))
+        if (!history->other_stacks &&
+            ends_in_marker(profile, history->points[i]->stack, MARKER_OTHER_STACKS))
             history->other_stacks = history->points[i]->stack;
     }
     qsort(history->points, count, sizeof(void *), in_order);

@@ -6,6 +6,9 @@
 /* The stack of the timeline that stands for all that are too small to have points of their own. */
 #define MARKER_OTHER_STACKS "[other stacks]"
 
+/* Ends the stack of a line of Python that needed room for small objects, of any line's. */
+#define MARKER_PYTHON_ARENAS "[Python arenas]"
+
 /* The value of `limit` where no cgroup is the limit. */
 #define LIMIT_OF_MACHINE "machine"
 
@@ -26,6 +29,8 @@ void memory_seal(struct ais_profile *profile);
 
 /* False if no heap was sampled: then what functions hold is unknown, not zero. */
 bool profile_has_heap(const struct ais_profile *profile);
+
+bool stack_is_python_arenas(const struct ais_profile *profile, ais_id stack);
 
 /* The timeline, indexed. */
 struct memory_history {

@@ -83,6 +83,13 @@ static const char *change_words(struct page *page, const struct ais_memory_line 
                        ais_bytes(magnitude(line->growth_bytes)).text);
 }
 
+static const char *note_words(const struct ais_memory_line *line)
+{
+    if (line->is_mostly_untouched)
+        return "mostly untouched";
+    return line->is_by_arena ? "by arena" : "";
+}
+
 static void add_line(struct table *table, const struct ais_memory_line *line, ais_id processes)
 {
     struct page *page = table->page;
@@ -91,7 +98,7 @@ static void add_line(struct table *table, const struct ais_memory_line *line, ai
 
     table_row(table, ais_bytes(line->peak_bytes).text,
               line->live_bytes ? ais_bytes(line->live_bytes).text : "0", change_words(page, line),
-              rate_words(page, line), line->is_mostly_untouched ? "mostly untouched" : "",
+              rate_words(page, line), note_words(line),
               view_count(page->view, AIS_PROCESSES) < 2 ? ""
               : processes > 1 ? page_format(page, "%d and %u more", process->pid, processes - 1)
                               : page_format(page, "%d", process->pid),

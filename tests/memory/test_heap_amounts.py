@@ -157,6 +157,33 @@ def test_pythons_small_objects(allocator):
     assert held(profile, "churn", "allocated") > amounts["hold"] / 2
 
 
+MIXED_OBJECTS = """
+import os, sys
+def hold(start):
+    for i in range(start, start + 100):
+        kept[i] = bytes(447)
+def churn():
+    [bytes(447) for _ in range(100)]
+kept = [None] * 400_000
+for start in range(0, len(kept), 100):
+    churn()
+    hold(start)
+print("hold", sum(map(sys.getsizeof, kept)), flush=True)
+os.kill(os.getpid(), 9)
+"""
+
+
+def test_arenas_are_a_gap_whose_remedy_tells_mixed_lines_apart():
+    by_arena, _ = killed(PYTHON, "-c", MIXED_OBJECTS)
+    by_object, amounts = killed("env", "PYTHONMALLOC=malloc", PYTHON, "-c", MIXED_OBJECTS)
+    assert "memory-by-arena" in by_arena.ids("gaps") - by_object.ids("gaps")
+    assert by_arena["memory_lines"][0]["is_by_arena"]
+    assert not any(row["is_by_arena"] for row in by_object["memory_lines"])
+    # 1,500 samples err by at most 2.6%, and 15% is nearly six of those.
+    assert held(by_object, "hold") == pytest.approx(amounts["hold"], rel=0.15)
+    assert held(by_object, "churn") < amounts["hold"] / 50
+
+
 def test_blocks_that_another_thread_frees():
     profile, amounts = killed(AMOUNTS, "free-elsewhere")
     assert held(profile, "by_malloc") == 0

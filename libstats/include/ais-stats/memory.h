@@ -83,6 +83,7 @@ struct ais_memory_line {
     ais_id caller; /* the user's line that led to nearly all of it, or 0 */
     bool is_part;  /* the line has a row for each of its main callers, as xmalloc() would */
     bool is_mostly_untouched; /* it has over twice what the whole process has resident */
+    bool is_by_arena;         /* it is mostly Python's arenas, which other lines may have filled */
     uint64_t live_bytes;
     uint64_t peak_bytes; /* when the process's heap was largest */
     uint64_t allocated_bytes;

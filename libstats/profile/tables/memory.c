@@ -61,6 +61,7 @@ static const struct column lines[] = {
     COLUMN(ais_memory_line, caller, ID, LATEST, "The caller's line", AIS_LOCATIONS, .hidden = true),
     COLUMN(ais_memory_line, is_part, BOOL, FLAGS, "Only what one of its callers holds"),
     COLUMN(ais_memory_line, is_mostly_untouched, BOOL, FLAGS, "Far more than is resident"),
+    COLUMN(ais_memory_line, is_by_arena, BOOL, FLAGS, "Mostly arenas that other lines may fill"),
     COLUMN(ais_memory_line, live_bytes, U64, LATEST, "Heap held"),
     COLUMN(ais_memory_line, peak_bytes, U64, LATEST, "Heap held at the process's peak"),
     COLUMN(ais_memory_line, allocated_bytes, U64, SUM, "Heap allocated"),
