@@ -5,14 +5,16 @@ import contextlib
 import ctypes
 import os
 import select
+import shlex
 import signal
 import subprocess
 from typing import Any, Iterator
 
-from .profiles import Error, Profile, command, unmeasured_environment
+from .profiles import Error, Option, Profile, command, unmeasured_environment
 
 PR_SET_PTRACER = 0x59616D61
 A_YEAR = "8760h"
+OUTPUT_OPTIONS = ("-o", "--output", "--fd", "--format")
 # The reader is an orphan, so that the program neither waits for it nor has it among its children.
 # It prints its pid, and starts once it is sent a line.
 START_ORPHAN = 'exec 3<&0; (read go <&3 && exec "$@" 3<&-) & echo $!'
@@ -36,15 +38,18 @@ def _finish(reader: int, shell: subprocess.Popen[bytes]) -> bytes:
 
 
 @contextlib.contextmanager
-def profile(*options: str) -> Iterator[Profile]:
+def profile(*options: Option) -> Iterator[Profile]:
     """Profiles this process and its descendants while the block runs, with or without the agent.
 
     `options` are the command's, such as "--interval", "1ms".
     """
+    words = [str(option) for option in options]
+    if any(word.startswith(OUTPUT_OPTIONS) for word in words):
+        raise ValueError("profile() takes no outputs; call save() once the block has ended")
     result = Profile()
     with subprocess.Popen(
             ["/bin/sh", "-c", START_ORPHAN, "sh", command(), "-p", str(os.getpid()),
-             "--duration", A_YEAR, "--ready-fd", "1", "--format", "rprof", *options],
+             "--duration", A_YEAR, "--ready-fd", "1", "--format", "rprof", *words],
             env=unmeasured_environment(), start_new_session=True, bufsize=0,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as shell:
         assert shell.stdin and shell.stdout and shell.stderr
@@ -66,7 +71,7 @@ def profile(*options: str) -> Iterator[Profile]:
 def load_ipython_extension(shell: Any) -> None:
     """After `%load_ext ais_stats`, a cell that begins with `%%ais_stats` prints its report."""
     def profile_cell(line: str, cell: str) -> None:
-        with profile(*line.split()) as result:
+        with profile(*shlex.split(line)) as result:
             shell.run_cell(cell)
         shell.user_ns["ais_profile"] = result
         print(result, end="")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Row = Dict[str, Any]
 FileName = Union[str, "os.PathLike[str]"]
+Option = Union[str, float, Path]
 
 
 class Error(RuntimeError):
@@ -33,8 +34,8 @@ def unmeasured_environment() -> dict[str, str]:
     return {**os.environ, "AIS_STATS_LEVEL": "0"}
 
 
-def _run(*arguments: FileName) -> bytes:
-    result = subprocess.run([command(), *arguments], stdin=subprocess.DEVNULL,
+def _run(*arguments: Option) -> bytes:
+    result = subprocess.run([command(), *map(str, arguments)], stdin=subprocess.DEVNULL,
                             capture_output=True, env=unmeasured_environment())
     if result.returncode:
         raise Error(os.fsdecode(result.stderr).strip() or f"status {result.returncode}")
@@ -67,7 +68,7 @@ class Profile:
     def __init__(self) -> None:
         self._saved = b""
 
-    def _read(self, *options: FileName) -> bytes:
+    def _read(self, *options: Option) -> bytes:
         if not self._saved:
             raise Error("there is no profile until its block has ended")
         with tempfile.NamedTemporaryFile(suffix=".rprof") as file:
@@ -101,16 +102,20 @@ class Profile:
         return pandas.DataFrame({key: _column([row[key] for row in rows])
                                  for key in (rows[0] if rows else ())})
 
-    def report(self, *options: str) -> str:
-        """The text report, shaped by the command's options: report("--top", "20")."""
+    def report(self, *options: Option) -> str:
+        """The text report, shaped by the command's options: report("--top", 20)."""
         return self._read("--color", "never", *options).decode()
 
-    def save(self, path: FileName, *options: str) -> None:
+    def save(self, path: FileName, *options: Option) -> None:
         """Writes the format that the extension names, such as .html or .rprof."""
         self._read("-o", os.fspath(path).replace("%", "%%"), *options)
 
     def __str__(self) -> str:
         return self.report()
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        """A notebook shows the report of a cell's last value."""
+        printer.text(self.report() if self._saved else repr(self))
 
 
 def load(path: FileName, *others: FileName) -> Profile:

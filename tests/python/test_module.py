@@ -146,6 +146,24 @@ shell.run_cell("print(kept, len(ais_profile.rows('processes')))")
     assert "nap (" in result.stdout and result.stdout.endswith("\n1 1\n"), result.stdout
 
 
+def test_a_notebook_shows_a_profile_as_its_report(ais_stats):
+    pretty = pytest.importorskip("IPython.lib.pretty").pretty
+    saved = loader().save(Path("loader.rprof"))
+    assert pretty(ais_stats.load(saved)) == run(AIS_STATS, "--read", saved, text=True).stdout
+
+
+def test_an_option_may_be_a_number(ais_stats):
+    saved = loader().save(Path("loader.rprof"))
+    expected = run(AIS_STATS, "--top", "1", "--read", saved, text=True).stdout
+    assert ais_stats.load(saved).report("--top", 1) == expected
+
+
+@pytest.mark.parametrize("options", [("-o", "block.html"), ("--format=json",)])
+def test_a_block_refuses_outputs_before_it_runs(ais_stats, options):
+    with pytest.raises(ValueError, match="save"), ais_stats.profile(*options):
+        pytest.fail("the block ran")
+
+
 def test_the_commands_complaints_are_raised(ais_stats, monkeypatch):
     with pytest.raises(ais_stats.Error, match="absent.rprof.*No such file"):
         ais_stats.load("absent.rprof")
