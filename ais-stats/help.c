@@ -8,7 +8,7 @@ enum {
 };
 
 static const char usage[] =
-    "Shows where a program's time went: which file, which line, which GPU kernel.\n"
+    "Shows where a program's time went: which line, and what it waited for.\n"
     "\n"
     "Usage:\n"
     "  ais-stats [options] [--] PROGRAM [ARGS...]   launch, wait, report\n"
