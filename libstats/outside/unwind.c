@@ -164,7 +164,8 @@ static enum step follow(struct walk *walk)
 
 enum call {
     NO_CALL,
-    MAY_CALL_IT, /* through a pointer, or through a function that jumps to it */
+    MAY_CALL_IT,   /* through a pointer */
+    CALLS_ANOTHER, /* which may jump to it */
     CALLS_IT,
 };
 
@@ -215,7 +216,7 @@ static enum call call_before(const struct subject *subject, uint64_t address, ui
     else if (end[-6] == 0xff && end[-5] == 0x15)
         callee = subject_word(subject, relative(address, end - 4));
     if (callee)
-        return callee == function ? CALLS_IT : MAY_CALL_IT;
+        return callee == function ? CALLS_IT : CALLS_ANOTHER;
     for (size_t bytes = 2; bytes <= 7; bytes++) {
         if (indirect_call_bytes(end - bytes) == bytes)
             return MAY_CALL_IT;
@@ -286,6 +287,10 @@ static bool lead_back_to_libc(struct walk *walk, size_t first)
     uint64_t pc = stack->frames[first].address;
 
     if (!frame_rules_at(walk->subject, code_map_find(&walk->subject->code, pc), pc))
+        return false;
+    /* Then it is left over from an earlier call that the same caller made. */
+    if (call_before(walk->subject, stack->frames[first + 1].address + 1,
+                    function_at(walk->subject, pc)) == CALLS_ANOTHER)
         return false;
     for (size_t i = first + 1; i < stack->count; i++) {
         if (call_before(walk->subject, stack->frames[i].address + 1, 0) == NO_CALL)
