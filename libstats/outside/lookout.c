@@ -173,8 +173,12 @@ void lookout_poll(struct lookout *lookout, int pid, struct segment *segment,
     if (is_young)
         return;
     if (lookout->clock && now_ns >= lookout->threads_due_ns && !needs_many_looks(lookout)) {
+        uint64_t cpu_ns = now_on(CLOCK_THREAD_CPUTIME_ID);
+
+        /* By CPU time, lest a reader that was preempted stay away for long. */
         look_at_threads(lookout, segment);
-        lookout->threads_due_ns = pace_next_ns(now_ns);
+        lookout->threads_due_ns =
+            now_ns + (now_on(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * PACE_REST_FACTOR;
     }
     if ((now_ns = now_on(CLOCK_MONOTONIC)) >= lookout->files_due_ns) {
         if (may_have_mappings(segment))
