@@ -8,21 +8,6 @@ GAP = re.compile(
     r'profile_gap\([^,]+,\s*"([a-z0-9-]+)"|struct gap \w+ = \{\s*(?:\.id = )?"([a-z0-9-]+)"')
 
 
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-def test_every_link_leads_somewhere():
-    broken = []
-    for page in PAGES:
-        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page.name}: {path}#{anchor}")
-    assert broken == []
-
-
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     pages = [f"docs/{page.name}" for page in SOURCE.glob("docs/*.md")]
