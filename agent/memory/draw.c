@@ -52,7 +52,6 @@ static void start_thread(void)
 void draw_process_forked(uint32_t pid)
 {
     this_draw = (struct byte_draw){.countdown = RPROF_HEAP_UNSAMPLED_BYTES};
-    second_draw.interval = 0;
     random_state ^= (uint64_t)hash_word(pid) << 32;
 }
 

@@ -85,7 +85,8 @@ static bool is_runtime(const struct ais_location *location, const struct ais_fun
         "/usr/include/",    "/lib/gcc/",         "/include/c++/",      "/rustc/", "/rust/deps/",
         "library/std/src/", "library/core/src/", "library/alloc/src/", NULL};
     static const char *const namespaces[] = {
-        "std::", "core::", "alloc::", "<std::", "<core::", "<alloc::", "runtime.", NULL};
+        "std::",    "core::",   "alloc::",      "<std::", "<core::",
+        "<alloc::", "runtime.", "operator new", NULL};
 
     return starts_with_any(base_name(function->module), modules) ||
            strcmp(base_name(function->module), "node") == 0 ||

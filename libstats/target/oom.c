@@ -14,8 +14,10 @@
 #include "target/target.h"
 
 enum {
-    SETTLED_LOOKS =
-        2,           /* before which a process may have been moved to a cgroup that is not known */
+    /* Until it has had so many, a process may have been moved to a cgroup that is not known. */
+    SETTLED_LOOKS = 2,
+    /* The machine counts every job's kills, and jobs often kill small processes of their own. */
+    LEAST_BYTES_BY_MACHINES_COUNT = 32 << 20,
     FREED_PARTS = 4, /* the suspects must have had one such part of what the kill set free */
 };
 
@@ -23,6 +25,7 @@ struct oom_suspect {
     uint64_t key;
     uint64_t event; /* those of one event stand together, and share the rest */
     uint64_t kills;
+    uint64_t least_bytes; /* that a victim has */
     uint64_t freed_bytes; /* under the limit, and not by other members */
     uint64_t limit_bytes;
     char limit[512];
@@ -75,6 +78,7 @@ static void add_suspect(struct ais_target *target, const struct member *member, 
     const struct memory_limit *limit =
         memory_limit_enforced(&all->limits, cgroup || !has_own_count(own) ? own : NULL);
     struct oom_suspect suspect = {identity_key(&member->identity), all->oom_events, kills,
+                                  .least_bytes = cgroup ? 0 : LEAST_BYTES_BY_MACHINES_COUNT,
                                   .limit_bytes = limit ? limit->bytes : AIS_UNKNOWN};
 
     if (limit) {
@@ -179,7 +183,8 @@ static bool mark_largest(struct ais_profile *profile, const struct oom_suspect *
     for (const struct oom_suspect *suspect = first; suspect < end; suspect++) {
         ais_id id = row_of(profile, suspect);
 
-        if (id && (!largest || size_of(profile, id) > size_of(profile, largest))) {
+        if (id && size_of(profile, id) >= suspect->least_bytes &&
+            (!largest || size_of(profile, id) > size_of(profile, largest))) {
             largest = id;
             victim = suspect;
         }

@@ -75,6 +75,14 @@ def test_cpp_linked_to_an_allocator_and_bound_at_once():
     check_holder_and_churner(profile, amounts["hold"])
 
 
+def test_a_new_that_is_linked_in_is_no_line_of_the_program():
+    run(need("g++"), "-std=c++17", "-static-libstdc++", SOURCE / "tests/memory/heap_new.cpp",
+        "-o", "linked", check=True)
+    profile, _ = killed("./linked")
+    assert {row["function"] for row in profile["memory_lines"] if row["live_bytes"] > 64 * MIB} \
+        == {"(anonymous namespace)::any_new"}
+
+
 RUST = """
 extern "C" { fn raise(signal: i32) -> i32; }
 

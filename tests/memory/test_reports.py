@@ -177,6 +177,25 @@ def test_a_kill_just_after_a_neighbours_is_no_oom_kill(cgroups, tmp_path):
     assert not findings(profile, "out-of-memory")
 
 
+def test_a_kill_in_another_cgroup_is_not_put_on_a_small_new_process(cgroups, tmp_path):
+    script, output = "echo; read line; sh -c 'kill -9 $$'; echo", tmp_path / "report.json"
+    with subprocess.Popen([AIS_STATS, "-o", output, "sh", "-c", script], bufsize=0,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as tool:
+        tool.stdout.readline()
+        tool.send_signal(signal.SIGSTOP)  # so that one poll has both kills
+        try:
+            victim = run(GROWER, "hold", 512, preexec_fn=cgroups[0].limit(64).enter)
+            tool.stdin.write(b"\n")
+            tool.stdout.readline()
+        finally:
+            tool.send_signal(signal.SIGCONT)
+
+    profile = json.loads(output.read_text())
+    assert victim.returncode == -signal.SIGKILL
+    assert signal.SIGKILL in [row["signal"] for row in profile["processes"]]
+    assert not findings(profile, "out-of-memory")
+
+
 def test_a_leak_has_its_rate_and_line_and_a_plain_kill_is_no_oom_kill(leak):
     profile = report("--read", leak)
 
