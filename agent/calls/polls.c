@@ -97,6 +97,14 @@ void descriptor_wait_end(struct io_call *call)
         rprof_add_shared(&peer->wait_ns, call->time_ns);
 }
 
+static int finish(struct io_call *call, int result)
+{
+    if (!result && was_measured(call))
+        call->waker = (uint32_t)this_thread.tid;
+    descriptor_wait_end(call);
+    return result;
+}
+
 /* Takes one more descriptor into account. */
 static int sole(int so_far, int fd)
 {
@@ -130,8 +138,7 @@ int poll_end(struct io_call *call, const struct pollfd *fds, nfds_t count, int r
 {
     if (result > 0 && count > 1 && was_measured(call))
         ended_by(call, sole_in_list(fds, count, true));
-    descriptor_wait_end(call);
-    return result;
+    return finish(call, result);
 }
 
 /* The kernel may read less of a set than the count says, so this checks even after the call. */
@@ -168,8 +175,7 @@ int select_end(struct io_call *call, const struct selection *selection, int resu
 {
     if (result > 0 && was_measured(call) && !call->file)
         ended_by(call, sole_in_sets(selection));
-    descriptor_wait_end(call);
-    return result;
+    return finish(call, result);
 }
 
 /* An event loop that watches only the socket pair that wakes it is waiting for no peer. */
@@ -205,6 +211,5 @@ int epoll_end(struct io_call *call, int set_fd, const struct epoll_event *events
     } else if (!result && was_measured(call) && only_wakes_loop(epoll_set_sole_member(set_fd))) {
         wait_was_for(call, RPROF_TIME_SLEEP, loop_timer());
     }
-    descriptor_wait_end(call);
-    return result;
+    return finish(call, result);
 }

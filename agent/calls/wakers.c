@@ -10,10 +10,12 @@ void wakers_expect(const void *address)
         rprof_store(waker_slot(mark), mark);
 }
 
-void wakers_find(struct io_call *call, const void *address)
+void wakers_find(struct io_call *call, const void *address, bool was_woken)
 {
     uint64_t mark = waker_mark(address), noted = rprof_load(waker_slot(mark));
 
-    if (noted >> 32 << 32 == mark && (uint32_t)noted != (uint32_t)this_thread.tid)
+    if (!was_woken)
+        call->waker = (uint32_t)this_thread.tid;
+    else if (noted >> 32 << 32 == mark && (uint32_t)noted != (uint32_t)this_thread.tid)
         call->waker = (uint32_t)noted;
 }

@@ -37,5 +37,5 @@ ALWAYS_INLINE void wakers_signal(const void *address)
 /* Before the wait. */
 void wakers_expect(const void *address);
 
-/* After a wait that was signalled, rather than timed out or interrupted, and before its end. */
-void wakers_find(struct io_call *call, const void *address);
+/* Before the end of a wait. One that timed out or was interrupted is its own waker. */
+void wakers_find(struct io_call *call, const void *address, bool was_woken);

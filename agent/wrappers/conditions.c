@@ -51,8 +51,7 @@ static int finish(struct io_call *call, const void *lock, int result)
 /* C11's functions also return 0 for success. */
 static int finish_on(struct io_call *call, const void *condition, const void *mutex, int result)
 {
-    if (result == 0)
-        wakers_find(call, condition);
+    wakers_find(call, condition, result == 0);
     return finish(call, mutex, result);
 }
 

@@ -1,5 +1,6 @@
 #include "wrappers/futex.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 
 #include "calls/wait.h"
@@ -39,8 +40,8 @@ long futex_syscall(const struct system_call *call)
 
     long result = next(SYS_futex, a[0], a[1], a[2], a[3], a[4], a[5]);
 
-    if (result == 0)
-        wakers_find(&wait, (const void *)a[0]);
+    if (result == 0 || errno == ETIMEDOUT)
+        wakers_find(&wait, (const void *)a[0], result == 0);
     /* Any other wait returns before the program takes its lock. */
     if (cause == RPROF_TIME_LOCK || ((int)a[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_REQUEUE_PI)
         wait_end_holding(&wait, (const void *)a[0]);

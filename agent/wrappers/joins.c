@@ -100,6 +100,6 @@ EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier)
 
     int result = NEXT(pthread_barrier_wait)(barrier);
 
-    wakers_find(&call, barrier);
+    wakers_find(&call, barrier, true);
     return finish(&call, result);
 }

@@ -77,8 +77,8 @@ static int finish(struct io_call *call, const sem_t *semaphore, int result)
 
     if (result == 0 && is_lock && is_python_lock(semaphore, call->caller))
         python_note_owner((uintptr_t)semaphore);
-    if (result == 0 && !is_lock)
-        wakers_find(call, semaphore);
+    if (!is_lock)
+        wakers_find(call, semaphore, result == 0);
     wait_end_holding(call, semaphore);
     return result;
 }

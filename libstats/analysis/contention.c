@@ -161,6 +161,26 @@ static uint64_t active_ns(const struct ais_totals *totals, unsigned idle)
     return sum_ns;
 }
 
+/* Of the process, or of the job if the lock is a file's. */
+static uint64_t time_of_cause(const struct ais_profile *profile, const struct contention *lock,
+                              enum ais_time_cause cause)
+{
+    const struct ais_process *process =
+        ais_profile_row(profile, AIS_PROCESSES, lock->waiter.process);
+
+    return count_or_zero(process && !lock->waiter.file
+                             ? process->cause_ns[cause]
+                             : ais_profile_totals(profile)->cause_ns[cause]);
+}
+
+/* A holder that computes is sampled only while it has a CPU, so it gets its share of the run queue.
+ */
+static double holder_queued_ns(const struct ais_profile *profile, const struct contention *lock)
+{
+    return (double)lock->computing_ns * (double)time_of_cause(profile, lock, AIS_TIME_RUN_QUEUE) /
+           ((double)time_of_cause(profile, lock, AIS_TIME_CPU) + 1);
+}
+
 /*
  * The part of the waits that is the lock's fault. Where its holder was not seen, it may have had no
  * CPU or no work, so that time counts only as far as neither can explain it.
@@ -169,20 +189,14 @@ static uint64_t contended_ns(const struct ais_profile *profile, const struct con
                              unsigned idle)
 {
     const struct ais_totals *totals = ais_profile_totals(profile);
-    const struct ais_process *process =
-        ais_profile_row(profile, AIS_PROCESSES, lock->waiter.process);
-    const uint64_t *cause_ns = process && !lock->waiter.file ? process->cause_ns : totals->cause_ns;
-    uint64_t queued_ns = count_or_zero(cause_ns[AIS_TIME_RUN_QUEUE]);
-    uint64_t cpu_ns = count_or_zero(cause_ns[AIS_TIME_CPU]);
+    uint64_t queued_ns = time_of_cause(profile, lock, AIS_TIME_RUN_QUEUE);
     double waiters = 1 + (double)lock->waited_ns / ((double)count_or_zero(totals->watched_ns) + 1);
     double unseen_ns =
         (double)count_difference(lock->waited_ns, lock->held_ns) - waiters * (double)queued_ns;
-    /* A holder that computes gets its share of the run queue. */
-    double seen_ns = (double)(lock->held_ns - lock->idle_ns) +
-                     (double)lock->computing_ns * (double)queued_ns / ((double)cpu_ns + 1);
+    double seen_ns = (double)(lock->held_ns - lock->idle_ns) + holder_queued_ns(profile, lock);
 
     /* Another job may hold a file's lock. */
-    if (!lock->waiter.file && cpu_ns)
+    if (!lock->waiter.file && time_of_cause(profile, lock, AIS_TIME_CPU))
         unseen_ns = fmin(unseen_ns, waiters * (double)active_ns(totals, idle));
     return (uint64_t)fmin(seen_ns + fmax(unseen_ns, 0), fmin((double)lock->waited_ns, 0x1p63));
 }
@@ -234,7 +248,8 @@ static const char *holder_words(struct ais_profile *profile, const struct conten
     const struct ais_location *line = ais_profile_row(profile, AIS_LOCATIONS, lock->holder.line);
     const struct ais_function *function = location_function(profile, lock->holder.line);
 
-    if (!function || lock->held_ns < lock->waited_ns / 10)
+    if (!function ||
+        (double)lock->held_ns + holder_queued_ns(profile, lock) < (double)lock->waited_ns / 10)
         return "";
     return profile_format(
         profile, " Meanwhile its holder was %s in %s%s, in %s of the samples.",

@@ -158,8 +158,9 @@ static bool shows_rereading(const struct ais_file *file, enum ais_op op, struct 
     const struct ais_io *io = io_of(file, op);
     uint64_t distinct = distinct_bytes(file, op);
 
-    /* What was written meanwhile is not the same data. */
-    if (!distinct || io->bytes / 2 < distinct || file->write.bytes > distinct)
+    /* What was written over meanwhile is not the same data. */
+    if (!distinct || io->bytes / 2 < distinct ||
+        (file->write.bytes > distinct && file->write.bytes > count_or_zero(file->size)))
         return false;
     *evidence = evidence_of(io, io->bytes - distinct);
     evidence->doubts = count_or_zero(file->read_footprint.least_bytes) < distinct - distinct / 16;

@@ -95,10 +95,19 @@ static bool is_runtime(const struct ais_location *location, const struct ais_fun
            is_standard_go(function->name, location->source);
 }
 
+/* Python names code that has no file in angle brackets. Libraries generate most of it. */
+static bool is_generated(const char *module)
+{
+    static const char *const typed[] = {"<string>",       "<stdin>",         "<console>", "<input>",
+                                        "<python-input-", "<ipython-input-", NULL};
+
+    return *module == '<' && !starts_with_any(module, typed);
+}
+
 static bool is_script_library(const char *module)
 {
-    return is_python_library(module) || starts_with(module, "<frozen") ||
-           starts_with(module, "node:") || strstr(module, "/node_modules/");
+    return is_python_library(module) || is_generated(module) || starts_with(module, "node:") ||
+           strstr(module, "/node_modules/");
 }
 
 /* Java's perf map has a method as "TYPE CLASS.NAME(TYPES)". */
@@ -222,12 +231,16 @@ static bool join_lines(const struct ais_profile *profile, struct site *alone)
     return true;
 }
 
-/* What lies between a line and the function that it calls: an interpreter, or a linker's stub. */
+/*
+ * What lies between a line and the function that it calls: an interpreter, a decorator's wrapper or
+ * a linker's stub.
+ */
 static bool is_glue(const struct ais_function *site, const struct ais_function *function,
                     enum rank rank)
 {
     if (site->kind == AIS_FRAME_INTERPRETER)
-        return rank <= RUNTIME || starts_with(base_name(function->module), "libffi");
+        return rank <= RUNTIME || starts_with(base_name(function->module), "libffi") ||
+               strstr(function->name, ".<locals>.");
     return rank == MARKER || (function_is_nameless(function) && function->module == site->module);
 }
 
@@ -256,6 +269,11 @@ static struct site site_under(const struct ais_profile *profile, struct site cal
 
     if (library && own.rank > NATIVE_LIBRARY)
         own.rank = NATIVE_LIBRARY;
+    /* "<string>" is the text of `python -c`, but under a file it is generated, as a dataclass's. */
+    if (own.is_own && caller.is_own && strcmp(function->module, "<string>") == 0 &&
+        location_function(profile, caller.location)->kind == AIS_FRAME_INTERPRETER &&
+        location_function(profile, caller.location)->module != function->module)
+        own.rank = SCRIPT_LIBRARY;
 
     struct site site = own.rank >= caller.rank ? own : caller;
 

@@ -94,7 +94,9 @@ static bool process_peer(const struct ais_profile *profile, ais_id id, struct pe
         .cpu_ns = process_cpu_ns(process),
         .bytes = count_sum(process->read.bytes, process->write.bytes),
     };
-    return process->parent && process->pid > 0 && !(run && run->process == id);
+    /* One that only waits for a command, as a subshell does, could be doing anything. */
+    return process->parent && process->pid > 0 && !(run && run->process == id) &&
+           count_or_zero(process->cause_ns[AIS_TIME_CHILD]) <= peer->lifetime_ns / 2;
 }
 
 static bool thread_peer(const struct ais_profile *profile, ais_id id, struct peer *peer)

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from harness import AIS_STATS, SOURCE, built, preloaded, report, run
+from harness import AIS_STATS, PYTHON, SOURCE, built, preloaded, report, run
 
 HANDOFF = built("verdict/handoff")
 MS = 1_000_000
@@ -71,3 +71,25 @@ def test_a_released_profile_has_a_path_that_adds_up(version):
     assert sum(times) == profile["totals"]["elapsed_ns"] > 0
     if version == "1.0":
         assert {row["link"] for row in profile["critical_path"]} == {"none"}
+
+
+@pytest.mark.parametrize("wait", ["threading.Event().wait(0.4)",
+                                  "select.select([os.pipe()[0], os.pipe()[0]], [], [], 0.4)"])
+def test_a_wait_that_timed_out_says_so(wait):
+    profile = report(PYTHON, "-c", f"import os, select, threading; {wait}")
+    assert any(line["text"].endswith("; the wait timed out") for line in profile["verdict"])
+
+
+def test_generated_code_is_charged_to_the_line_that_called_it(tmp_path):
+    script = tmp_path / "app.py"
+    script.write_text("import time\n"
+                      "for name in '<string>', '<made by a library>':\n"
+                      "    exec(compile('def nap(): time.sleep(0.2)', name, 'exec'))\n"
+                      "    nap()\n")
+    sleeps = [row for row in report(PYTHON, script)["critical_path"] if row["cause"] == "sleep"]
+    assert [(row["source"], row["line"]) for row in sleeps] == [(str(script), 4)]
+
+
+def test_a_shells_unlike_subshells_have_no_straggler():
+    profile = report("sh", "-c", "(sleep 0.1; :) & (sleep 0.1; :) & (sleep 0.9; :) & wait")
+    assert "straggler" not in [finding["id"] for finding in profile["findings"]]

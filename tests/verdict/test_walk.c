@@ -231,6 +231,56 @@ CASE(sleeps_that_outlast_a_thread_were_not)
     assert_int_equal(on_path(script, "nap"), 1000);
 }
 
+CASE(sleeps_that_end_while_a_thread_pauses_once_more_were_not)
+{
+    struct actor first = crowded_job(1000), reporter = thread(first, 0, 1000);
+
+    for (unsigned at = 0; at < 1000; at += 100) {
+        waits(first, nap, at, at + 100);
+        computes(reporter, "report", at, at + 80);
+        waits(reporter, woken("pause", nobody), at + 80, at + 100);
+    }
+    script_seal();
+    assert_int_equal(on_path(script, "nap"), 1000);
+}
+
+CASE(a_timeout_is_not_the_doing_of_a_thread_that_ended_just_then)
+{
+    struct actor first = crowded_job(1000);
+
+    waits(first, woken("result", first), 0, 1000);
+    computes(thread(first, 0, 990), "report", 0, 990);
+    script_seal();
+    assert_string_equal(verdict(script),
+                        "waiting on condition in result (app.c:1); the wait timed out");
+}
+
+CASE(a_thread_that_oversleeps_its_stop_holds_up_the_join)
+{
+    struct actor first = crowded_job(900), spinner = thread(first, 0, 899);
+
+    computes(first, "solve", 0, 700);
+    waits(first, joins("stop", spinner), 700, 900);
+    for (unsigned at = 0; at < 900; at += 300)
+        waits(spinner, nap, at, at + 299);
+    script_seal();
+    assert_int_equal(on_path(script, "solve"), 700);
+    assert_int_equal(on_path(script, "nap"), 199);
+}
+
+CASE(a_moment_of_waiting_is_no_time_to_spare)
+{
+    struct actor first = crowded_job(1000), consumer = thread(first, 0, 1000);
+
+    computes(first, "produce", 0, 800);
+    waits(first, joins("collect", consumer), 800, 1000);
+    computes(consumer, "consume", 0, 700);
+    waits(consumer, woken("take", nobody), 700, 702);
+    computes(consumer, "consume", 702, 1000);
+    script_seal();
+    assert_int_equal(on_path(script, "consume"), 998);
+}
+
 CASE(a_build_is_as_long_as_its_chain_of_commands)
 {
     struct actor make = process(nobody, "make -j2", 0, 1000);
@@ -300,6 +350,42 @@ CASE(a_command_that_sleeps_once_is_no_polling_loop)
     script_seal();
     assert_int_equal(on_path(script, "nap"), 300);
     assert_int_equal(on_path(script, "step"), 700);
+}
+
+static void poll_just_before_a_child_ends(bool times_out)
+{
+    struct actor first = process(nobody, "app", 0, 1000), child = process(first, "tool", 0, 992);
+
+    waits(first, (struct deed){"communicate", AIS_TIME_EVENT, .waker = times_out ? first : nobody},
+          0, 990);
+    computes(child, "convert", 0, 992);
+    computes(first, "finish", 990, 1000);
+    script_seal();
+}
+
+CASE(a_poll_is_ended_by_the_child_that_closed_its_pipes)
+{
+    poll_just_before_a_child_ends(false);
+    assert_int_equal(on_path(script, "convert"), 990);
+}
+
+CASE(a_poll_that_timed_out_is_not)
+{
+    poll_just_before_a_child_ends(true);
+    assert_int_equal(on_path(script, "communicate"), 990);
+}
+
+CASE(a_helper_that_is_killed_at_the_end_was_not_waited_for)
+{
+    struct actor first = crowded_job(1000), helper = process(first, "monitor", 0, 995);
+
+    process_row(first)->threads = 4;
+    process_row(helper)->state = AIS_KILLED;
+    waits(first, (struct deed){"[loop]", AIS_TIME_EVENT, .waker = first}, 0, 990);
+    computes(first, "finish", 990, 1000);
+    computes(helper, "spin", 0, 995);
+    script_seal();
+    assert_int_equal(on_path(script, "spin"), 0);
 }
 
 CASE(many_small_lines_are_told_together)
@@ -527,10 +613,17 @@ int main(void)
         JOB(sleeps_that_end_when_a_thread_does_were_polling_for_it),
         JOB(sleeps_after_which_a_thread_is_stopped_were_not),
         JOB(sleeps_that_outlast_a_thread_were_not),
+        JOB(sleeps_that_end_while_a_thread_pauses_once_more_were_not),
+        JOB(a_timeout_is_not_the_doing_of_a_thread_that_ended_just_then),
+        JOB(a_thread_that_oversleeps_its_stop_holds_up_the_join),
+        JOB(a_moment_of_waiting_is_no_time_to_spare),
         JOB(a_build_is_as_long_as_its_chain_of_commands),
         JOB(a_launcher_leads_to_the_command_that_it_kills),
         JOB(a_shell_that_polls_with_a_command_leads_to_the_other),
         JOB(a_command_that_sleeps_once_is_no_polling_loop),
+        JOB(a_poll_is_ended_by_the_child_that_closed_its_pipes),
+        JOB(a_poll_that_timed_out_is_not),
+        JOB(a_helper_that_is_killed_at_the_end_was_not_waited_for),
         JOB(many_small_lines_are_told_together),
         JOB(a_lock_leads_to_what_its_other_holders_did),
         JOB(a_client_leads_to_its_server_only_on_that_port),

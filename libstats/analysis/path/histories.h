@@ -3,6 +3,10 @@
 
 #include "analysis/survey.h"
 
+enum {
+    BRIEF_PROCESS_NS = 20 * 1000 * 1000, /* it may end before a sample is taken */
+};
+
 enum span_role {
     SPAN_UNTOLD, /* the log has nothing for it */
     SPAN_WORK,   /* on the CPU or storage, or waiting for either */

@@ -11,7 +11,6 @@
 #include "symbols/symbolizer.h"
 
 enum {
-    BRIEF_PROCESS_NS = 20 * 1000 * 1000,
     QUEUED_TO_COMPUTING = 20,
     SHORTEST_RUN_NS = 10 * 1000 * 1000, /* with less, shares are noise */
     MOST_LINES = 8,
@@ -68,6 +67,21 @@ static bool is_importing(const struct writer *writer, const struct ais_path_part
             part->cause == AIS_TIME_FAULT || part->cause == AIS_TIME_RUN_QUEUE);
 }
 
+static bool is_yielding(const struct ais_path_part *part)
+{
+    return part->cause == AIS_TIME_THREAD && strcmp(part->object, "sched_yield") == 0;
+}
+
+/* Its process was over before a sample could be taken. */
+static bool is_too_brief(const struct writer *writer, const struct ais_path_part *part)
+{
+    const struct ais_process *process = process_of(writer, part->process);
+
+    return part->cause == AIS_TIME_UNKNOWN && !part->sample && process &&
+           process->state == AIS_EXITED &&
+           count_difference(process->end_ns, process->start_ns) < BRIEF_PROCESS_NS;
+}
+
 static const char *location_words(const struct writer *writer, ais_id location)
 {
     struct buffer text = {0};
@@ -94,12 +108,9 @@ static const char *shortened(const struct writer *writer, const char *command)
 
 static const char *unknown_words(const struct writer *writer, const struct ais_path_part *part)
 {
-    const struct ais_process *process = process_of(writer, part->process);
-
     if (part->sample)
         return "held up by an unknown cause";
-    if (process && process->state == AIS_EXITED &&
-        count_difference(process->end_ns, process->start_ns) < BRIEF_PROCESS_NS)
+    if (is_too_brief(writer, part))
         return "starting and ending, too briefly to be sampled";
     return ais_profile_count(writer->profile, AIS_LOG)
                ? "doing something that was not recorded"
@@ -151,7 +162,7 @@ static const char *doing_words(const struct writer *writer, const struct ais_pat
     case AIS_TIME_GPU:
         return profile_format(writer->profile, "waiting for the GPU (%s)", object);
     case AIS_TIME_THREAD:
-        verb = "waiting on";
+        verb = is_yielding(part) ? "spinning on" : "waiting on";
         otherwise = "another thread";
         break;
     default:
@@ -271,12 +282,28 @@ static const char *sentence_of_wait(const struct writer *writer, const struct gr
         waker_words(writer, group, wait), activity);
 }
 
+static bool mostly_timed_out(const struct writer *writer, ais_id sample)
+{
+    uint64_t other_ns = 0, timed_out_ns = 0;
+
+    for (ais_id id = ais_profile_count(writer->profile, AIS_LOG); id; id--) {
+        const struct ais_log_entry *entry = ais_profile_row(writer->profile, AIS_LOG, id);
+
+        if (entry->sample == sample && entry->kind == AIS_LOG_WAIT)
+            count_add(entry->waker == entry->tid ? &timed_out_ns : &other_ns, entry->weight);
+    }
+    return timed_out_ns > other_ns;
+}
+
 static const char *remark_words(const struct writer *writer, const struct group *group)
 {
     const struct ais_path_part *part = group->lead;
 
-    if (!part->idle && (part->cause == AIS_TIME_THREAD || part->cause == AIS_TIME_EVENT))
-        return "; the wait timed out, or its waker is unknown";
+    if (!part->idle && !is_yielding(part) &&
+        (part->cause == AIS_TIME_THREAD || part->cause == AIS_TIME_EVENT))
+        return mostly_timed_out(writer, part->sample)
+                   ? "; the wait timed out"
+                   : "; the wait timed out, or its waker is unknown";
     if (part->cause == AIS_TIME_RUN_QUEUE || group->queued_ns < group->time_ns / 5)
         return "";
     return profile_format(writer->profile, "; %s of that is waiting for a CPU",
@@ -325,6 +352,8 @@ static struct member member_of(const struct writer *writer, const struct ais_pat
         return (struct member){part, "", .idle = true};
     if (is_importing(writer, part))
         return (struct member){part, part->command, .cause = AIS_TIME_NONE};
+    if (*part->command && is_too_brief(writer, part))
+        return (struct member){part, part->command, .cause = AIS_TIME_CPU};
     return (struct member){part, part->command, has_line ? part->location : 0,
                            part->cause == AIS_TIME_RUN_QUEUE ? AIS_TIME_CPU : part->cause};
 }

@@ -244,20 +244,30 @@ static void try_child(struct search *search)
         try_living_children(search);
 }
 
+static bool timed_out(const struct search *search)
+{
+    return search->wait->waker == search->waiter->tid;
+}
+
 static bool is_near(const struct search *search, uint64_t time_ns)
 {
     return time_ns > search->wait->start_ns && time_ns <= search->until_ns &&
            search->until_ns - time_ns <= later_of(WAKING_NS, span_length_ns(search->wait) / 8);
 }
 
-/* When it ended, or began the wait that it was in at that time; 0 if it did neither. */
-static uint64_t finish_of(const struct history *thread, uint64_t time_ns)
+/*
+ * When it ended, or began the wait that it was in at that time; 0 if it did neither. A wait that it
+ * had already made since `from_ns` is a pause, and no finish.
+ */
+static uint64_t finish_of(const struct history *thread, uint64_t from_ns, uint64_t time_ns)
 {
     const struct span *span = history_span_at(thread, time_ns);
 
     if (thread->end_ns <= time_ns)
         return thread->ended ? thread->end_ns : 0;
-    return span && span->exact && span->role == SPAN_AWAITING ? span->start_ns : 0;
+    if (!span || !span->exact || span->role != SPAN_AWAITING)
+        return 0;
+    return span->previous && span_previous(span)->start_ns > from_ns ? 0 : span->start_ns;
 }
 
 /* A child or a thread that was busy for most of the time since `from_ns`, and finished just now. */
@@ -267,7 +277,7 @@ static void try_finishers(struct search *search, uint64_t from_ns)
     const struct history *child = last_child_to_end(search);
     ais_id process = search->waiter->process;
     uint64_t until_ns = search->until_ns, least_ns = (until_ns - from_ns) / 2;
-    bool sleeps = search->wait->role == SPAN_ASLEEP;
+    bool sleeps = search->wait->role == SPAN_ASLEEP || timed_out(search);
 
     if (child && child->ended &&
         (sleeps ? until_ns - child->start_ns >= least_ns : is_near(search, child->end_ns)))
@@ -275,7 +285,7 @@ static void try_finishers(struct search *search, uint64_t from_ns)
     for (size_t i = histories->by_process[process];
          i < histories->by_process[process + 1] && may_look(search); i++) {
         const struct history *thread = &histories->all[i];
-        uint64_t finish_ns = finish_of(thread, until_ns);
+        uint64_t finish_ns = finish_of(thread, from_ns, until_ns);
 
         if ((sleeps ? finish_ns > search->wait->start_ns : is_near(search, finish_ns)) &&
             history_busy_ns(thread, from_ns, until_ns) >= least_ns)
@@ -405,6 +415,9 @@ static bool is_launched_by(const struct wakers *wakers, const struct history *ch
 
     if (process->rank >= 0 && process->rank != process_of(wakers, parent)->rank)
         return true;
+    /* A program with threads that kills its child at the end only had it as a helper. */
+    if (process->state == AIS_KILLED && count_or_zero(process_of(wakers, parent)->threads) > 1)
+        return false;
     return !process_is_worker(wakers->profile, process) &&
            !wakers->channels.has_served[parent->process] &&
            count_difference(parent->end_ns, child->end_ns) <=
@@ -447,6 +460,49 @@ static void try_sibling(struct search *search)
         propose(search, sibling, WAKER_SERVED, search->until_ns - sibling->end_ns);
 }
 
+/* A child closes its pipes, which ends a poll on them, just before it is seen to end. */
+static void try_ending_child(struct search *search)
+{
+    try_living_children(search);
+
+    const struct history *child = search->best.thread;
+
+    if (child && (process_of(search->wakers, child)->state != AIS_EXITED ||
+                  child->end_ns - search->until_ns > WAKING_NS))
+        search->best.thread = NULL;
+}
+
+/*
+ * A shell makes a pipe for each command whose output it takes. Samples of such brief reads are not
+ * at their true times, so they stand for whichever brief command ran then.
+ */
+static void try_brief_child(struct search *search)
+{
+    try_child(search);
+    if (search->best.thread &&
+        search->best.thread->end_ns - search->best.thread->start_ns >= BRIEF_PROCESS_NS)
+        search->best.thread = NULL;
+}
+
+/* A sleeper sees what has happened only once it has its lock back, as Python's must. */
+static void try_polled(struct search *search)
+{
+    const struct span *end = search->waiter->spans + search->waiter->count, *wait = search->wait;
+    uint64_t from_ns = start_of_loop(wait), until_ns = search->until_ns;
+
+    if (!from_ns)
+        return;
+    for (const struct span *next = wait + 1; next < end && next <= wait + 2; next++) {
+        if (next->role == SPAN_LOCKED && next->exact &&
+            next->start_ns - wait->end_ns < LEAST_UNLOGGED_NS)
+            search->until_ns = next->end_ns;
+    }
+    try_finishers(search, from_ns);
+    search->until_ns = until_ns;
+    if (search->best.thread && search->best.thread->start_ns >= until_ns)
+        search->best.thread = NULL;
+}
+
 static void try_all(struct search *search)
 {
     enum ais_time_cause cause = sample_cause(search->wakers->profile, search->sample);
@@ -465,8 +521,16 @@ static void try_all(struct search *search)
         try_channel(search);
     if (cause == AIS_TIME_MPI || (cause == AIS_TIME_PEER && *search->sample->object != '['))
         return;
-    if (!wait->partial)
+    if (timed_out(search))
+        try_polled(search);
+    else if (!wait->partial)
         try_finishers(search, wait->start_ns);
+    if (!search->best.thread && !timed_out(search) && !wait->partial) {
+        if (wait->exact && (cause == AIS_TIME_EVENT || search->sample->file))
+            try_ending_child(search);
+        else if (search->sample->op == AIS_OP_READ)
+            try_brief_child(search);
+    }
     if (cause == AIS_TIME_LOCK && search->sample->file && !wait->partial)
         try_sibling(search);
     if (cause == AIS_TIME_EVENT &&
@@ -484,24 +548,6 @@ static void try_unlogged(struct search *search)
         propose(search, last_child_to_end(search), WAKER_FINISHED, 0);
     if (!search->best.thread && span_length_ns(search->wait) >= LEAST_UNLOGGED_NS)
         try_team(search);
-}
-
-/* A sleeper sees what has happened only once it has its lock back, as Python's must. */
-static void try_polled(struct search *search)
-{
-    const struct span *end = search->waiter->spans + search->waiter->count, *wait = search->wait;
-    uint64_t from_ns = start_of_loop(wait), until_ns = search->until_ns;
-
-    if (!from_ns)
-        return;
-    for (const struct span *next = wait + 1; next < end && next <= wait + 2; next++) {
-        if (next->role == SPAN_LOCKED && next->exact &&
-            next->start_ns - wait->end_ns < LEAST_UNLOGGED_NS)
-            search->until_ns = next->end_ns;
-    }
-    try_finishers(search, from_ns);
-    if (search->best.thread && search->best.thread->start_ns >= until_ns)
-        search->best.thread = NULL;
 }
 
 struct waker wakers_find(struct wakers *wakers, const struct history *waiter,

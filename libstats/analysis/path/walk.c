@@ -26,6 +26,7 @@ struct link {
     enum waker_kind kind;
     uint64_t woke_ns; /* when it ended that wait; 0 if that is not exactly known */
     uint64_t slept_ns;
+    uint64_t spare_ns; /* in waits that nobody is known to have ended, before that wait began */
 };
 
 /* Who ended a thread's latest wait that had a waker. */
@@ -284,9 +285,12 @@ static void stay_in_wait(struct walk *walk, const struct span *span, uint64_t fr
         is_for_work(walk, link->thread, span) ||
         ((is_passive || span->role == SPAN_ASLEEP) && only_stands_by(walk, link->thread));
     unsigned overreach = first_overreach(walk);
+    struct link *beyond = &walk->chain[overreach];
 
+    beyond->spare_ns += overreach && is_passive ? walk->now_ns - from_ns : 0;
     /* Beyond the wait, a waker that has time to spare is not what holds the waiter up. */
-    if (overreach && (is_passive || is_idle ||
+    if (overreach && (beyond->spare_ns > span_length_ns(beyond->wait) / SUBSTANTIAL_PART ||
+                      is_idle || (is_passive && span->partial) ||
                       (span->role == SPAN_ASLEEP && link->kind == WAKER_SIGNALLED &&
                        link->slept_ns < span_length_ns(link->wait) / 4))) {
         walk->length = overreach;
@@ -311,7 +315,9 @@ static void follow_wait(struct walk *walk, const struct span *span, uint64_t fro
 
     if (!waker.thread)
         waker = waker_by_precedent(walk, precedent, span);
-    if (!waker.thread || walk->length == LONGEST_CHAIN) {
+    /* A sleeper that looks for word from a thread that waits for it has only overslept. */
+    if (!waker.thread || walk->length == LONGEST_CHAIN ||
+        (span->role == SPAN_ASLEEP && is_in_chain(walk, waker.thread))) {
         stay_in_wait(walk, span, from_ns);
         return;
     }

@@ -38,7 +38,8 @@ struct ais_log_entry {
     uint64_t length_ns;
     uint64_t count;
     uint64_t weight;
-    int32_t waker; /* the thread of the same process that ended the wait; 0 or -1 if unknown */
+    /* The thread of the same process that ended the wait: `tid` at a timeout, 0 or -1 if unknown */
+    int32_t waker;
 };
 
 /* A thread's use of a pipe, socket or eventfd, by which it may have ended another's wait. */
