@@ -53,7 +53,7 @@ class Job:
         """The file names and line numbers, anywhere in the set."""
         return {(path.name, number) for path in self.folder.iterdir() if path.is_file()
                 for number, line in enumerate(path.read_text().splitlines(), 1)
-                if re.search(rf"(/\*|#) {mark}( \*/)?$", line)}
+                if re.search(rf"(/\*|//|#) {mark}( \*/)?$", line)}
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,2 @@
 subdir('known')
+subdir('blind')
