@@ -397,7 +397,18 @@ CASE(many_small_lines_are_told_together)
     waits(first, nap, 800, 1000);
     script_seal();
     assert_string_equal(verdict(script),
-                        "computing in several places, most of all in step20 (app.c:1)");
+                        "computing in several places, such as in step20 (app.c:1)");
+}
+
+CASE(a_line_that_waits_for_several_peers_does_not_blame_one_for_all)
+{
+    struct actor first = process(nobody, "app", 0, 1000);
+
+    waits(first, (struct deed){"ask", AIS_TIME_PEER, "10.0.0.1:80", AIS_OP_READ}, 0, 600);
+    waits(first, (struct deed){"ask", AIS_TIME_PEER, "10.0.0.2:80", AIS_OP_READ}, 600, 1000);
+    script_seal();
+    assert_string_equal(verdict(script),
+                        "waiting for 10.0.0.1:80 and other peers in ask (app.c:1)");
 }
 
 CASE(a_lock_leads_to_what_its_other_holders_did)
@@ -625,6 +636,7 @@ int main(void)
         JOB(a_poll_that_timed_out_is_not),
         JOB(a_helper_that_is_killed_at_the_end_was_not_waited_for),
         JOB(many_small_lines_are_told_together),
+        JOB(a_line_that_waits_for_several_peers_does_not_blame_one_for_all),
         JOB(a_lock_leads_to_what_its_other_holders_did),
         JOB(a_client_leads_to_its_server_only_on_that_port),
         JOB(a_server_is_ranked_by_the_threads_that_worked),

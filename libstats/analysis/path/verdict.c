@@ -208,6 +208,21 @@ static uint64_t time_at(const struct group *group, ais_id location)
     return time_ns;
 }
 
+/* One line may use several files or peers, and only the first is named. */
+static const char *others_words(const struct group *group)
+{
+    const struct ais_path_part *lead = group->lead;
+    uint64_t others_ns = 0;
+
+    for (const struct member *member = group->first; member < group->end; member++)
+        others_ns += member->part->object != lead->object ? member->part->time_ns : 0;
+    if (others_ns <= group->time_ns / 5 || !*lead->object || lead->object == lead->command)
+        return "";
+    return group->first->cause == AIS_TIME_IO     ? " and other files"
+           : group->first->cause == AIS_TIME_PEER ? " and other peers"
+                                                  : "";
+}
+
 /* " in step (train.py:61)", or "" if no place is worth naming. */
 static const char *place_words(const struct writer *writer, const struct group *group)
 {
@@ -227,9 +242,12 @@ static const char *place_words(const struct writer *writer, const struct group *
         (function_is_nameless(function) || time_ns < group->time_ns / 2 ||
          part->cause != AIS_TIME_CPU))
         return "";
-    return profile_format(
-        writer->profile, "%s in %s%s", is_alone ? "" : " in several places, most of all",
-        location_words(writer, part->location), is_alone ? callee_words(writer, group) : "");
+    return profile_format(writer->profile, "%s in %s%s",
+                          is_alone                       ? ""
+                          : time_ns > group->time_ns / 2 ? " in several places, most of all"
+                                                         : " in several places, such as",
+                          location_words(writer, part->location),
+                          is_alone ? callee_words(writer, group) : "");
 }
 
 /* Whose time it is: a rank's, a command's or a program's. "" for the launched program's. */
@@ -315,7 +333,7 @@ static const char *sentence_of(const struct writer *writer, const struct group *
     const struct ais_path_part *part = group->lead;
     const char *who = who_words(writer, group);
     const char *activity =
-        profile_format(writer->profile, "%s%s%s", doing_words(writer, part),
+        profile_format(writer->profile, "%s%s%s%s", doing_words(writer, part), others_words(group),
                        part->idle ? "" : place_words(writer, group), remark_words(writer, group));
 
     /* That a shell or make waits for its commands goes without saying. */

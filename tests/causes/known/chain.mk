@@ -7,4 +7,4 @@ second: first
 third: second
 	step fetch 300
 %.o:
-	step compile 30
+	step compile 15
