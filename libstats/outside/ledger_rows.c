@@ -28,6 +28,7 @@ struct destination {
     ais_id thread;
     uint64_t seen_ns;
     uint64_t granted_ns;
+    uint64_t long_ns; /* the part of `seen_ns` in waits that lasted from one look to another */
 };
 
 struct transfer {
@@ -39,6 +40,7 @@ struct transfer {
     struct destination *accounts;
     ais_id *samples;
     ais_id *holds;
+    uint64_t *long_ns; /* by sample */
 };
 
 /* The row that an agent gave it, now or before an exec; or 0. Such rows end at `last`. */
@@ -124,6 +126,14 @@ static uint64_t unexplained_ns(const struct ais_profile *profile, ais_id id)
     return count_difference(thread->thread_ns, explained_ns);
 }
 
+static void note_if_long(struct transfer *transfer, const struct ais_log_entry *entry)
+{
+    if (!entry->length_ns)
+        return;
+    transfer->long_ns[entry->sample] += entry->weight;
+    transfer->accounts[entry->thread].long_ns += entry->weight;
+}
+
 /* Beside an agent, looks share out only the time that it has left unexplained. */
 static void grant_time(struct transfer *transfer)
 {
@@ -134,11 +144,14 @@ static void grant_time(struct transfer *transfer)
 
         transfer->accounts[sample->process].seen_ns += sample->io_ns + sample->wait_ns;
     }
+    for (ais_id id = ais_profile_count(ledger->rows, AIS_LOG); id; id--)
+        note_if_long(transfer, ais_profile_row(ledger->rows, AIS_LOG, id));
     for (uint32_t number = 1; number <= ledger->count; number++) {
         const struct account *account = ledger_account(ledger, number);
         struct destination *to = &transfer->accounts[number];
         uint64_t most_ns = 2 * to->seen_ns + UNWATCHED_TIME;
 
+        note_if_long(transfer, &account->wait);
         to->granted_ns = to->seen_ns;
         if (!account->is_measured || !to->seen_ns)
             continue;
@@ -149,9 +162,16 @@ static void grant_time(struct transfer *transfer)
     }
 }
 
-static uint64_t granted(const struct destination *to, uint64_t time_ns)
+/* Long waits are nearly exact, so where there is too little time the brief ones give way first. */
+static uint64_t granted(const struct destination *to, uint64_t time_ns, uint64_t long_ns)
 {
-    return count_scaled(time_ns, to->granted_ns, to->seen_ns);
+    if (to->granted_ns >= to->seen_ns || to->long_ns >= to->seen_ns)
+        return count_scaled(time_ns, to->granted_ns, to->seen_ns);
+    long_ns = long_ns < time_ns ? long_ns : time_ns;
+    if (to->granted_ns <= to->long_ns)
+        return count_scaled(long_ns, to->granted_ns, to->long_ns);
+    return long_ns +
+           count_scaled(time_ns - long_ns, to->granted_ns - to->long_ns, to->seen_ns - to->long_ns);
 }
 
 /* Only the time of the calls is known. */
@@ -198,8 +218,8 @@ static void add_sample(struct transfer *transfer, ais_id id)
     const struct destination *to = &transfer->accounts[number];
     struct ais_thread *thread = profile_edit(profile, AIS_THREADS, to->thread);
 
-    row.io_ns = granted(to, row.io_ns);
-    row.wait_ns = granted(to, row.wait_ns);
+    row.io_ns = granted(to, row.io_ns, transfer->long_ns[id]);
+    row.wait_ns = granted(to, row.wait_ns, transfer->long_ns[id]);
     if (!to->thread || !(row.cpu_ns || row.io_ns || row.wait_ns))
         return;
     row.process = transfer->process;
@@ -240,7 +260,8 @@ static void add_hold(struct transfer *transfer, ais_id id)
 static void add_entry(const struct transfer *transfer, struct ais_log_entry entry)
 {
     if (entry.kind == AIS_LOG_IO || entry.kind == AIS_LOG_WAIT)
-        entry.weight = granted(&transfer->accounts[entry.thread], entry.weight);
+        entry.weight = granted(&transfer->accounts[entry.thread], entry.weight,
+                               entry.length_ns ? entry.weight : 0);
     entry.thread = transfer->accounts[entry.thread].thread;
     entry.sample = transfer->samples[entry.sample];
     entry.hold = transfer->holds[entry.hold];
@@ -288,9 +309,11 @@ void ledger_describe(const struct ledger *ledger, const ais_id *stacks, struct a
         calloc((size_t)ledger->count + 1, sizeof(struct destination)),
         calloc((size_t)samples + 1, sizeof(ais_id)),
         calloc((size_t)holds + 1, sizeof(ais_id)),
+        calloc((size_t)samples + 1, sizeof(uint64_t)),
     };
 
-    if (transfer.accounts && transfer.samples && transfer.holds && profile_is_whole(ledger->rows)) {
+    if (transfer.accounts && transfer.samples && transfer.holds && transfer.long_ns &&
+        profile_is_whole(ledger->rows)) {
         add_threads(&transfer, is_shared);
         grant_time(&transfer);
         for (ais_id id = 1; id <= samples; id++)
@@ -304,4 +327,5 @@ void ledger_describe(const struct ledger *ledger, const ais_id *stacks, struct a
     free(transfer.accounts);
     free(transfer.samples);
     free(transfer.holds);
+    free(transfer.long_ns);
 }
