@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "own_frame.h"
+
 #ifdef INLINE_CALLS
 #include "cpu.h"
 #define fdatasync(fd) cpu_syscall(SYS_fdatasync, fd, 0, 0, 0, 0, 0)
@@ -31,7 +33,7 @@ static uint64_t now(clockid_t clock)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-__attribute__((noinline)) static uint64_t commit(int fd)
+OWN_FRAME static uint64_t commit(int fd)
 {
     static const char record[200];
 
@@ -44,7 +46,7 @@ __attribute__((noinline)) static uint64_t commit(int fd)
     return now(CLOCK_MONOTONIC) - start;
 }
 
-__attribute__((noinline)) static uint64_t digest(void)
+OWN_FRAME static uint64_t digest(void)
 {
     uint64_t start = now(CLOCK_THREAD_CPUTIME_ID);
 
@@ -54,7 +56,7 @@ __attribute__((noinline)) static uint64_t digest(void)
     return now(CLOCK_THREAD_CPUTIME_ID) - start;
 }
 
-__attribute__((noinline)) static uint64_t nap(void)
+OWN_FRAME static uint64_t nap(void)
 {
     uint64_t start = now(CLOCK_MONOTONIC);
 
@@ -62,7 +64,7 @@ __attribute__((noinline)) static uint64_t nap(void)
     return now(CLOCK_MONOTONIC) - start;
 }
 
-__attribute__((noinline)) static uint64_t rest(void)
+OWN_FRAME static uint64_t rest(void)
 {
     uint64_t start = now(CLOCK_MONOTONIC);
 

@@ -1,7 +1,5 @@
 # Workloads run under the agent, which no sanitizer may precede.
 unsanitized = ['b_sanitize=none']
-# Functions that are alike keep their own names.
-unmerged = cc.get_supported_arguments('-fno-ipa-icf', '-fno-ipa-cp', '-fno-ipa-sra')
 
 executable('bypass', 'bypass.c', include_directories: agent_includes, override_options: unsanitized)
 executable(
@@ -14,15 +12,14 @@ shared_library('timed_sync', 'timed_sync.c', override_options: unsanitized)
 executable(
   'restless',
   'restless.c',
-  c_args: unmerged,
   dependencies: threads,
   override_options: unsanitized,
 )
-executable('journal', 'journal.c', c_args: unmerged, override_options: unsanitized)
+executable('journal', 'journal.c', override_options: unsanitized)
 executable(
   'journal_inline',
   'journal.c',
-  c_args: [unmerged, '-DINLINE_CALLS'],
+  c_args: '-DINLINE_CALLS',
   include_directories: agent_includes,
   override_options: unsanitized,
 )
@@ -30,7 +27,6 @@ if cc.has_link_argument('-static')
   executable(
     'journal_static',
     'journal.c',
-    c_args: unmerged,
     link_args: '-static',
     override_options: unsanitized,
   )

@@ -20,7 +20,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define OWN_FRAME __attribute__((noinline))
+#include "own_frame.h"
 
 static volatile int sink;
 

@@ -60,7 +60,7 @@ def test_a_static_program_from_its_first_moment(journal):
 
 
 def test_a_musl_program_under_a_shell(journal, tmp_path):
-    run(need("musl-gcc"), "-O2", "-fno-ipa-icf", "-g", "-static", HERE / "journal.c",
+    run(need("musl-gcc"), "-O2", "-g", "-static", HERE / "journal.c",
         "-o", tmp_path / "job", check=True)
     seen, truth = launch("sh", "-c", f"{tmp_path / 'job'} {journal}; true")
     assert waited(seen, "io", object=str(journal), **at("journal.c", "commit")) == close_to(
