@@ -511,7 +511,8 @@ CASE(an_outside_view_is_told_in_shares_of_the_time_that_was_watched)
 
     process_row(first)->outside = true;
     ((struct ais_run *)profile_edit(script, AIS_RUNS, 1))->process = first.process;
-    ((struct ais_thread *)profile_edit(script, AIS_THREADS, first.thread))->thread_ns = 1000 * MS;
+    ((struct ais_thread *)profile_edit(script, AIS_THREADS, first.thread))->start_ns =
+        process_row(first)->start_ns + 59000 * MS;
     waits(first, nap, 59000, 60000);
     script_seal();
 
