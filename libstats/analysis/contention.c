@@ -282,6 +282,62 @@ static bool is_wait_for(const struct survey *survey, const struct ais_sample *sa
            strcmp(sample_object(survey->profile, sample), lock->object) == 0;
 }
 
+/* The frame of the line that a stack is blamed on. */
+static const struct ais_frame *site_frame(const struct survey *survey, ais_id stack)
+{
+    const struct ais_frame *frame = ais_profile_row(survey->profile, AIS_FRAMES, stack);
+
+    while (frame && frame->caller &&
+           survey->sites[frame->caller].location == survey->sites[stack].location)
+        frame = ais_profile_row(survey->profile, AIS_FRAMES, frame->caller);
+    return frame;
+}
+
+/* Whether the stack passes through the same function as the frame, and by the same callers. */
+static bool passes_through(const struct ais_profile *profile, ais_id stack,
+                           const struct ais_frame *other)
+{
+    const struct ais_frame *frame = ais_profile_row(profile, AIS_FRAMES, stack);
+
+    while (frame && frame->caller != other->caller)
+        frame = ais_profile_row(profile, AIS_FRAMES, frame->caller);
+    return frame && location_function(profile, frame->location) ==
+                        location_function(profile, other->location);
+}
+
+/*
+ * When workers take turns at a lock, the path runs from holder to holder and meets no wait. The
+ * waiters would have done the same work side by side, so that time is at stake all the same.
+ */
+static uint64_t serialised_ns(const struct survey *survey, const struct contention *lock,
+                              const struct suspect *suspect, uint64_t lost_ns)
+{
+    const struct ais_profile *profile = survey->profile;
+    const struct ais_sample *longest = &(struct ais_sample){0};
+    uint64_t on_path_ns = 0;
+
+    for (ais_id id = ais_profile_count(profile, AIS_SAMPLES); id; id--) {
+        const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
+
+        if (count_or_zero(sample->wait_ns) > longest->wait_ns &&
+            is_wait_for(survey, sample, suspect))
+            longest = sample;
+    }
+
+    const struct ais_frame *waiter = site_frame(survey, longest->stack);
+
+    for (ais_id id = waiter ? ais_profile_count(profile, AIS_SAMPLES) : 0; id; id--) {
+        const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
+
+        if (sample->critical_ns && sample->process == longest->process &&
+            survey->sites[sample->stack].location == lock->holder.line &&
+            passes_through(profile, sample->stack, waiter))
+            count_add(&on_path_ns, sample->critical_ns);
+    }
+    on_path_ns = on_path_ns < lock->held_ns ? on_path_ns : lock->held_ns;
+    return count_scaled(on_path_ns, lost_ns, count_sum(lost_ns, on_path_ns));
+}
+
 static void report(struct diagnosis *diagnosis, const struct contention *lock, uint64_t lost_ns)
 {
     struct ais_profile *profile = diagnosis->profile;
@@ -291,10 +347,13 @@ static void report(struct diagnosis *diagnosis, const struct contention *lock, u
         .file = waiter->file, .process = waiter->process, .object = waiter->lock};
     uint64_t elapsed_ns = diagnosis_elapsed(diagnosis, lost_ns, is_wait_for, &suspect);
     uint64_t one_waiter_ns = count_scaled(lock->longest_ns, lost_ns, lock->waited_ns);
+    uint64_t in_turns_ns = gil ? 0 : serialised_ns(&diagnosis->survey, lock, &suspect, lost_ns);
 
     /* The holder of a file's lock is not known, so the path may run through it unnoticed. */
     if (waiter->file && elapsed_ns < one_waiter_ns)
         elapsed_ns = one_waiter_ns;
+    if (elapsed_ns < in_turns_ns)
+        elapsed_ns = in_turns_ns;
     if (!diagnosis_matters(diagnosis, elapsed_ns))
         return;
     diagnosis_add(diagnosis, (struct ais_finding){

@@ -427,6 +427,34 @@ CASE(a_lock_leads_to_what_its_other_holders_did)
                                          "sleeping in refresh (app.c:1)");
 }
 
+/* The path has only the holder's sleep. Two other threads wait for its lock throughout. */
+static const struct ais_finding *finding_of_a_lock_that_is_awaited_in(const char *function)
+{
+    struct actor first = crowded_job(1000), holder = thread(first, 0, 1000);
+    struct deed fetches = {"fetch", AIS_TIME_SLEEP};
+
+    waits(first, joins("collect", holder), 0, 1000);
+    holds(holder, "mutex m", fetches, 0, 1000);
+    for (unsigned i = 0; i < 2; i++)
+        waits(thread(first, 0, 1000), (struct deed){function, AIS_TIME_LOCK, "mutex m"}, 0, 1000);
+    script_seal();
+    return ais_profile_row(script, AIS_FINDINGS, 1);
+}
+
+CASE(a_lock_that_keeps_fellow_workers_out_is_at_stake)
+{
+    const struct ais_finding *finding = finding_of_a_lock_that_is_awaited_in("fetch");
+
+    assert_non_null(finding);
+    assert_string_equal(finding->id, "lock-contention");
+    assert_int_equal(finding->elapsed_ns / MS, 1000 * 2 / 3);
+}
+
+CASE(a_lock_that_keeps_bystanders_out_is_not)
+{
+    assert_null(finding_of_a_lock_that_is_awaited_in("heartbeat"));
+}
+
 CASE(a_client_leads_to_its_server_only_on_that_port)
 {
     struct actor client = crowded_job(1000), server = process(client, "server", 0, 1000);
@@ -639,6 +667,8 @@ int main(void)
         JOB(many_small_lines_are_told_together),
         JOB(a_line_that_waits_for_several_peers_does_not_blame_one_for_all),
         JOB(a_lock_leads_to_what_its_other_holders_did),
+        JOB(a_lock_that_keeps_fellow_workers_out_is_at_stake),
+        JOB(a_lock_that_keeps_bystanders_out_is_not),
         JOB(a_client_leads_to_its_server_only_on_that_port),
         JOB(a_server_is_ranked_by_the_threads_that_worked),
         JOB(ranks_of_merged_runs_lead_to_the_one_that_came_last),
