@@ -174,10 +174,13 @@ static uint64_t believable(uint64_t gap_ns, uint64_t tick_ns)
     kernel(SYS_getrusage, RUSAGE_THREAD, &usage);
 
     uint64_t system_ns = timeval_ns(usage.ru_stime);
-    uint64_t most_ns = LONGEST_GAP * tick_ns + clock_between(account.system_ns, system_ns);
+    uint64_t in_kernel_ns = clock_between(account.system_ns, system_ns);
 
     account.system_ns = system_ns;
-    return gap_ns <= most_ns ? gap_ns : most_ns - (LONGEST_GAP - 1) * tick_ns;
+    if (gap_ns <= LONGEST_GAP * tick_ns + in_kernel_ns)
+        return gap_ns;
+    /* Less than half is no one call, but many along the way. */
+    return tick_ns + (in_kernel_ns > gap_ns / 2 ? in_kernel_ns : 0);
 }
 
 /* A fault leaves no sign in the context, but the tick then adds nothing to the user time. */

@@ -179,11 +179,19 @@ NAMED void after_the_silence(void)
 
 static void blocked_unseen(void)
 {
-    uint64_t all = UINT64_MAX;
+    uint64_t all = UINT64_MAX, spent_ns = 0;
 
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof(all));
-    printf("shared_leaf %lu\n", shared_leaf(600 * MS));
+    for (int round = 0; round < 10; round++) {
+        uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+        /* Brief system calls along the way are no long one at the end. */
+        while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < began_ns + 12 * MS)
+            continue;
+        spent_ns += 12 * MS + shared_leaf(48 * MS);
+    }
     after_the_silence();
+    printf("shared_leaf %lu\n", spent_ns);
 }
 
 static void forever(void)
