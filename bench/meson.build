@@ -1,3 +1,3 @@
-foreach folder : ['io', 'processes', 'command', 'sampling', 'stacks', 'locks', 'async', 'profiles', 'counters', 'memory', 'peers', 'servers', 'outside']
+foreach folder : ['io', 'processes', 'command', 'sampling', 'stacks', 'locks', 'async', 'profiles', 'counters', 'memory', 'peers']
   subdir(folder)
 endforeach

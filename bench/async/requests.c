@@ -116,7 +116,7 @@ int main(void)
     set_up(&sides[true], LM_ID_BASE);
     measure("io_uring read, depth 32", read_with_uring, DEPTH, "at most 60 ns");
     measure("libaio read, depth 32", read_with_libaio, DEPTH, "at most 60 ns");
-    measure("io_uring read, depth 32, a call for each", read_with_uring, 1, "none");
-    measure("libaio read, depth 32, a call for each", read_with_libaio, 1, "none");
+    measure("io_uring read, depth 32, a call for each", read_with_uring, 1, "at most 100 ns");
+    measure("libaio read, depth 32, a call for each", read_with_libaio, 1, "at most 100 ns");
     return 0;
 }

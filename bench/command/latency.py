@@ -25,12 +25,12 @@ def milliseconds(command: list[str]) -> float:
     return (time.perf_counter() - began) * 1000
 
 
-def show(name: str, command: list[str], target_ms: int, rounds: int) -> None:
+def show(name: str, command: list[str], target: str, rounds: int) -> None:
     pairs = [(milliseconds(command), milliseconds(["/bin/true"])) for _ in range(rounds)]
     low, middle, high = statistics.quantiles(measured for measured, _ in pairs)
     bare = statistics.median(bare for _, bare in pairs)
     print(f"{name}: {middle:.1f} ms (quartiles {low:.1f}-{high:.1f}; "
-          f"{middle / bare:.1f} x a bare /bin/true), target {target_ms} ms", flush=True)
+          f"{middle - bare:+.1f} ms on a bare /bin/true), target {target}", flush=True)
 
 
 def main() -> None:
@@ -41,12 +41,13 @@ def main() -> None:
     command = str(options.command.resolve())
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         os.environ["AIS_STATS_DIR"] = folder
-        show("ais-stats /bin/true", [command, "/bin/true"], 10, options.rounds)
+        show("ais-stats /bin/true", [command, "/bin/true"], "+2.5 ms", options.rounds)
         with subprocess.Popen([command, "-o", os.devnull, sys.executable, "-c", TYPICAL],
                               stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as launch:
             assert launch.stdout
             pid = launch.stdout.readline().strip()
-            show("ais-stats -p PID -i on Python", [command, "-p", pid, "-i"], 20, options.rounds)
+            show("ais-stats -p PID -i on Python", [command, "-p", pid, "-i"], "20 ms",
+                 options.rounds)
 
 
 if __name__ == "__main__":

@@ -102,7 +102,7 @@ static void bench_pread(const char *path, unsigned threads)
         pthread_join(other, NULL);
     print_added(threads == 2 ? "cached 4 KiB pread, 2 threads on one descriptor"
                              : "cached 4 KiB pread, 1 thread",
-                &first.result, "at most 35 ns and 1.05 x");
+                &first.result, "at most 1.04 x");
     close(first.fd);
 }
 

@@ -11,5 +11,3 @@ benchmark(
   depends: agent,
   timeout: 600,
 )
-
-benchmark('heap', find_program('heap.py'), args: meson.project_build_root(), depends: agent, timeout: 1800)

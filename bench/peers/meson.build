@@ -6,3 +6,5 @@ benchmark(
   depends: [agent, command, peers_work],
   timeout: 3600,
 )
+benchmark('heap', find_program('heap.py'), args: meson.project_build_root(), depends: agent, timeout: 1800)
+benchmark('outside', find_program('outside.py'), args: command, timeout: 900)

@@ -4,120 +4,120 @@
 Darshan takes part if DARSHAN_LIBRARY names a libdarshan.so that was built without MPI.
 """
 import argparse
-import ctypes.util
+import functools
 import os
 import statistics
 import subprocess
 import tempfile
-import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Callable, NamedTuple
 
-Command = list[str]
+import programs
+from timing import Command, Run, Work, run
+from tools import Tool, installed_tools
+
 LOOP = "i=0; while [ $i -lt 500 ]; do /bin/true; i=$((i + 1)); done"
+TRACERS = "strace -c", "perf trace -s", "gperftools", "Darshan"
+# By name: the target, and what makes the work in a folder of its own.
+Works = dict[str, tuple[str, Callable[[Path], Work]]]
 
 
-class Work(NamedTuple):
-    name: str
-    command: Command
-    times_itself: bool  # it prints its time per call; otherwise the whole command is timed
-    settings: dict[str, str] = {}
+def real_programs() -> Works:
+    makers = [programs.loader, programs.pgbench, programs.redis, programs.sqlite, programs.build,
+              programs.python]
+    return {make.__name__: ("1.02 x", make) for make in makers}
 
 
-def darshan(library: str, folder: Path) -> Command:
-    today = time.localtime()
-    (folder / "logs" / "/".join(map(str, today[:3]))).mkdir(parents=True)
-    return ["env", f"LD_PRELOAD={library}", "DARSHAN_ENABLE_NONMPI=1",
-            f"DARSHAN_LOGPATH={folder}/logs"]
+def loops(program: Path, folder: Path) -> Works:
+    @functools.cache
+    def make_files() -> None:
+        subprocess.run([program, "make", folder], stdout=subprocess.DEVNULL, check=True)
+        os.sync()
 
+    def timed(kind: str, *parent: str) -> Callable[[Path], Work]:
+        def make(_: Path) -> Work:
+            make_files()
+            settings = {"DARSHAN_CONFIG_PATH": str(folder / "darshan.conf")}
+            return Work([*parent, str(program), kind, str(folder)], times_itself=True, also=TRACERS,
+                        settings=settings if kind == "files" else {})
+        return make
 
-def room_for_every_file(folder: Path) -> dict[str, str]:
-    """Darshan keeps 1,024 files unless it is told otherwise."""
-    (folder / "darshan.conf").write_text("MAX_RECORDS 210000 POSIX\nMODMEM 256\nNAMEMEM 64\n")
-    return {"DARSHAN_CONFIG_PATH": str(folder / "darshan.conf")}
+    def whole(*command: str) -> Callable[[Path], Work]:
+        return lambda _: Work(list(command), also=TRACERS)
 
-
-def installed_tools(build: Path, folder: Path) -> dict[str, Command]:
-    output = str(folder / "out")
-    tools = {
-        "ais-stats": [str(build / "ais-stats/ais-stats"), "-o", output],
-        "strace -c": ["strace", "-c", "-f", "-o", output],
-        "perf record -g": ["perf", "record", "-q", "-N", "-g", "-F", "250", "-o", output],
-        "perf trace -s": ["perf", "trace", "-s", "-o", output],
+    return {
+        "pread": ("1.04 x", timed("pread")),
+        "pread-2-threads": ("1.04 x", timed("pread2")),
+        "fgetc": ("+1 ns", timed("fgetc")),
+        "files": ("1.15 x, 120 MiB", timed("files")),
+        "files-in-a-child": ("120 MiB", timed("files", "sh", "-c", '"$@"; sleep 0.2', "sh")),
+        "compute": ("1.01 x", timed("compute")),
+        "processes-sh": ("1.25 x", whole("sh", "-c", LOOP)),
+        "processes-bash": ("1.25 x", whole("bash", "-c", LOOP)),
+        "true": ("+2.5 ms", whole("/bin/true")),
     }
-    if profiler := ctypes.util.find_library("profiler"):
-        tools["gperftools"] = ["env", f"LD_PRELOAD={profiler}", f"CPUPROFILE={output}"]
-    if library := os.environ.get("DARSHAN_LIBRARY"):
-        tools["Darshan"] = darshan(library, folder)
-    for name, prefix in list(tools.items()):
-        if subprocess.run(["env", *prefix, "true"], capture_output=True).returncode != 0:
-            print(f"{name} does not run here, and is left out")
-            del tools[name]
-    return tools
 
 
-def nanoseconds(work: Work, prefix: Command, folder: Path) -> float:
-    for leftover in folder.glob("out*"):
-        leftover.unlink()
-    began = time.perf_counter_ns()
-    result = subprocess.run(prefix + work.command, env={**os.environ, **work.settings},
-                            capture_output=True, check=True)
-    return float(result.stdout) if work.times_itself else time.perf_counter_ns() - began
+def show(name: str, runs: list[tuple[Run, Run, Run]], scale: float, unit: str) -> None:
+    pairs = [(own.work_ns, (before.work_ns + after.work_ns) / 2) for before, own, after in runs]
+    low, middle, high = statistics.quantiles([own / bare for own, bare in pairs],
+                                             method="inclusive")
+    added = statistics.median(own - bare for own, bare in pairs) / scale
+    whole = statistics.median(2 * own.whole_ns / (before.whole_ns + after.whole_ns)
+                              for before, own, after in runs)
+    peak = statistics.median(own.peak_kib for _, own, _ in runs) / 1024
+    print(f"  {name:15} {middle:7.3f} x (quartiles {low:.3f}-{high:.3f} of {len(runs)}) "
+          f"{added:+,.1f} {unit}; {whole:.2f} x with its output; {peak:.0f} MiB", flush=True)
 
 
-def compare(work: Work, tools: dict[str, Command], rounds: int,
-            measure: Callable[[Work, Command], float]) -> None:
+def compare(title: str, work: Work, tools: dict[str, tuple[Tool, int]], folder: Path) -> None:
     """Each tool runs between two bare runs, so that a drifting machine cancels out."""
-    pairs: dict[str, list[tuple[float, float]]] = {name: [] for name in tools}
-    bare = [measure(work, [])]
-    for round_number in range(rounds):
-        for name, prefix in tools.items():
-            # Noise cannot hide a tenfold cost, so that needs few rounds.
-            if round_number < 2 or pairs[name][0][0] < 10 * pairs[name][0][1]:
-                measured = measure(work, prefix)
-                bare.append(measure(work, []))
-                pairs[name].append((measured, statistics.mean(bare[-2:])))
+    def measure(command: Command) -> Run:
+        for leftover in folder.glob("out*"):
+            leftover.unlink()
+        return run(work, command)
+
+    runs: dict[str, list[tuple[Run, Run, Run]]] = {name: [] for name in tools}
+    measure(work.command)  # warms the caches
+    bare = [measure(work.command)]
+    for round_number in range(max(rounds for _, rounds in tools.values())):
+        for name, (tool, rounds) in tools.items():
+            if round_number < rounds:
+                measured = measure(tool(work.command))
+                bare.append(measure(work.command))
+                runs[name].append((bare[-2], measured, bare[-1]))
 
     scale, unit = (1.0, "ns") if work.times_itself else (1e6, "ms")
-    print(f"\n{work.name}: bare {statistics.median(bare) / scale:,.1f} {unit}")
-    for name, runs in pairs.items():
-        ratios = [measured / alone for measured, alone in runs]
-        low, middle, high = statistics.quantiles(ratios, method="inclusive")
-        added = statistics.median(measured - alone for measured, alone in runs) / scale
-        print(f"  {name:15} {middle:7.2f} x (quartiles {low:.2f}-{high:.2f}) {added:+,.1f} {unit}",
-              flush=True)
+    print(f"\n{title}: bare {statistics.median(one.work_ns for one in bare) / scale:,.1f} {unit}")
+    for name in tools:
+        show(name, runs[name], scale, unit)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--only", default="", help="the works whose name holds this text")
+    parser.add_argument("--rounds", type=int, default=25, help="of ais-stats; at least 2")
+    parser.add_argument("--peer-rounds", type=int, default=3, help="of each peer; 0, or at least 2")
+    parser.add_argument("--only", nargs="+", metavar="WORK", help='names, "programs" or "loops"')
     options = parser.parse_args()
     build = options.build.resolve()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-
-        def timed(kind: str) -> Command:
-            return [str(build / "bench/peers/work"), kind, name]
-
-        works = [
-            Work("cached 4 KiB pread, 1 thread", timed("pread"), True),
-            Work("cached 4 KiB pread, 2 threads", timed("pread2"), True),
-            Work("fgetc", timed("fgetc"), True),
-            Work("open + read + close, 200,000 files", timed("files"), True,
-                 room_for_every_file(folder)),
-            Work("CPU-bound", timed("compute"), True),
-            Work("500 short processes, to the end of the output", ["sh", "-c", LOOP], False),
-            Work("/bin/true, to the end of the output", ["/bin/true"], False),
-        ]
-        tools = installed_tools(build, folder)
-        subprocess.run(timed("make"), stdout=subprocess.DEVNULL, check=True)
-        os.sync()
-        for work in works:
-            if options.only in work.name:
-                compare(work, tools, max(options.rounds, 2),
-                        lambda work, prefix: nanoseconds(work, prefix, folder))
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        groups = {"programs": real_programs(), "loops": loops(build / "bench/peers/work", folder)}
+        works = groups["programs"] | groups["loops"]
+        names = [name for word in options.only or works for name in groups.get(word, [word])]
+        if not works.keys() >= set(names):
+            parser.error(f"the works are {', '.join(works)}")
+        installed = installed_tools(build, folder)
+        for name in names:
+            target, make = works[name]
+            (folder / name).mkdir()
+            work = make(folder / name)
+            tools = {"ais-stats": (installed["ais-stats"], options.rounds)}
+            for peer in "perf record -g", *work.also:
+                if peer in installed and options.peer_rounds:
+                    tools[peer] = installed[peer], options.peer_rounds
+            compare(f"{name} (target {target})", work, tools, folder)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def compare(shell: str, ways: dict[str, tuple[list[str], dict[str, str]]], round
     each_us = statistics.median(bare) / PROCESSES * 1e6
     for name, values in ratios.items():
         low, middle, high = statistics.quantiles(values)
-        target = "the floor" if name == "an empty preload" else "target 1.5 x"
+        target = "the floor" if name == "an empty preload" else "target 1.25 x"
         print(f"{PROCESSES} processes from {shell}, {name}: {middle:.2f} x bare "
               f"(quartiles {low:.2f}-{high:.2f}; bare {each_us:.0f} us each), {target}", flush=True)
 

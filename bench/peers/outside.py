@@ -11,6 +11,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from tools import python_tools
+
 # For each line of input it allocates for that many rounds, and prints how long that took.
 TARGET = """if True:
     import sys, threading, time
@@ -59,15 +61,6 @@ def watching(command: list[str], target: Target, rounds: int) -> Iterator[int]:
             reader.send_signal(signal.SIGINT)
 
 
-def py_spy() -> str:
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    program = cache / "ais-stats-bench/py-spy/bin/py-spy"
-    if not program.exists():
-        subprocess.run(["micromamba", "create", "-qy", "-p", str(program.parents[1]), "-c",
-                        "conda-forge", "py-spy"], stdout=subprocess.DEVNULL, check=True)
-    return str(program)
-
-
 def slowdown(name: str, command: list[str], rounds: int, goal: str = "") -> None:
     """Each watched stretch stands between two bare ones, so that a drifting machine cancels out."""
     ratios = []
@@ -110,7 +103,7 @@ def main() -> None:
     parser.add_argument("ais_stats")
     parser.add_argument("--rounds", type=int, default=100)
     options = parser.parse_args()
-    ours, spy = options.ais_stats, py_spy()
+    ours, spy = options.ais_stats, str(python_tools() / "py-spy")
     slowdown("ais-stats -p", [ours, "-p"], options.rounds, ", target 1.01 x")
     slowdown("py-spy record --native --idle at 250 Hz",
              [spy, "record", "--native", "--idle", "-r", "250", "-o", os.devnull, "-p"],

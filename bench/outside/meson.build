@@ -1,1 +1,0 @@
-benchmark('outside', find_program('outside.py'), args: command, timeout: 900)

@@ -1,1 +1,0 @@
-benchmark('servers', find_program('redis.py'), args: meson.project_build_root(), depends: agent, timeout: 600)
