@@ -50,7 +50,8 @@ static struct ais_profile *snapshot(struct following *following, bool last)
 {
     struct ais_profile *whole = NULL, *window = NULL;
 
-    succeeded(ais_target_snapshot(following->target, &whole));
+    succeeded(last ? ais_target_last_snapshot(following->target, &whole)
+                   : ais_target_snapshot(following->target, &whole));
     if (last)
         live_end(following->live, whole);
     if (!whole || !following->baseline)

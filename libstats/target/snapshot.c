@@ -13,6 +13,12 @@ enum {
     SURVIVORS_NAMED = 3,
 };
 
+enum ended_rows {
+    ENDED_LEFT_OUT,
+    ENDED_COPIED,
+    ENDED_MOVED,
+};
+
 static void note_survivors(struct ais_profile *profile)
 {
     char names[512] = "";
@@ -114,8 +120,10 @@ static struct look begin_look(const struct ais_target *target, struct ais_profil
     return look;
 }
 
-static enum ais_status take(struct ais_target *target, bool with_ended, struct ais_profile **result)
+static enum ais_status take(struct ais_target *target, enum ended_rows ended_rows,
+                            struct ais_profile **result)
 {
+    bool with_ended = ended_rows != ENDED_LEFT_OUT;
     struct ais_profile *profile = profile_new();
     struct children children = {0};
     ais_id root = 0;
@@ -131,7 +139,14 @@ static enum ais_status take(struct ais_target *target, bool with_ended, struct a
             gap_for_obstacle(profile, target->root->obstacle, target->program);
     }
     if (with_ended) {
-        profile_merge(profile, target->ended);
+        struct ais_profile *fresh = ended_rows == ENDED_MOVED ? profile_new() : NULL;
+
+        if (fresh) {
+            profile_absorb(profile, target->ended);
+            target->ended = fresh;
+        } else {
+            profile_merge(profile, target->ended);
+        }
         children_include(&children, &target->children);
     }
     for (struct member *member = target->members; member; member = member->next)
@@ -166,7 +181,15 @@ enum ais_status ais_target_snapshot(struct ais_target *target, struct ais_profil
     if (!target || !profile)
         return fail(AIS_INVALID_ARGUMENT, "a snapshot needs a target and a place to go");
     target_refresh(target);
-    return take(target, true, profile);
+    return take(target, ENDED_COPIED, profile);
+}
+
+enum ais_status ais_target_last_snapshot(struct ais_target *target, struct ais_profile **profile)
+{
+    if (!target || !profile)
+        return fail(AIS_INVALID_ARGUMENT, "a snapshot needs a target and a place to go");
+    target_refresh(target);
+    return take(target, ENDED_MOVED, profile);
 }
 
 enum ais_status ais_target_drain(struct ais_target *target, struct ais_profile **running,
@@ -177,7 +200,7 @@ enum ais_status ais_target_drain(struct ais_target *target, struct ais_profile *
     target_refresh(target);
     struct ais_profile *fresh = profile_new();
     enum ais_status status =
-        fresh ? take(target, false, running) : fail(AIS_NO_MEMORY, "out of memory");
+        fresh ? take(target, ENDED_LEFT_OUT, running) : fail(AIS_NO_MEMORY, "out of memory");
     if (status != AIS_OK) {
         ais_profile_free(fresh);
         return status;

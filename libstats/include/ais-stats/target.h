@@ -63,6 +63,13 @@ AIS_API enum ais_status ais_target_snapshot(struct ais_target *target,
                                             struct ais_profile **profile);
 
 /*
+ * The same in half the memory, as the rows of ended processes are moved rather than copied. Later
+ * snapshots lack them.
+ */
+AIS_API enum ais_status ais_target_last_snapshot(struct ais_target *target,
+                                                 struct ais_profile **profile);
+
+/*
  * Like a snapshot, in two parts: the processes that run, and those that have ended since the last
  * such call, which the target then forgets. A reader that never stops thus needs bounded memory.
  */
