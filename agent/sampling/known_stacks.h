@@ -1,7 +1,7 @@
 /*
- * The stacks on which a thread has waited before. Knowing one again takes a comparison for each
- * frame and no system call, so that every wait can have its whole stack, even while the program
- * holds a lock. Safe in a signal handler; the writer is held.
+ * The stacks on which a thread has waited or done I/O before. Knowing one again takes a comparison
+ * for each frame and no system call, so that every wait can have its whole stack, even while the
+ * program holds a lock. Safe in a signal handler; the writer is held.
  */
 #pragma once
 

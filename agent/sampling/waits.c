@@ -40,9 +40,10 @@ __thread struct waits this_waits;
 struct pending_sample {
     struct writer *writer;
     uint64_t now_ns;
-    struct sample sample;  /* with no count, it is for the stack of the call in flight */
-    uint64_t since_ns;     /* its start, if it weighs exactly its own time */
-    uint64_t registers[4]; /* from the thread's own stack, which is far cheaper to read */
+    struct sample sample;         /* with no count, it is for the stack of the call in flight */
+    uint64_t since_ns;            /* its start, if it weighs exactly its own time */
+    uint64_t registers[4];        /* from the thread's own stack, which is far cheaper to read */
+    struct standpoint standpoint; /* of the call in flight */
 };
 
 static void draw_stride(struct draw *draw)
@@ -88,7 +89,9 @@ static void publish(void *argument)
 
     if (sampler_is_on() && !sample->stack)
         sample->stack =
-            stack_intern(pending->writer, unwind_from(pending->writer, pending->registers));
+            sample->count
+                ? stack_intern(pending->writer, unwind_from(pending->writer, pending->registers))
+                : known_stack_learn(pending->writer, pending->standpoint, pending->registers);
     if (!sample->count) {
         rprof_release(&this_thread.writer->slot->call_stack, sample->stack);
     } else if (sampler_is_on()) {
@@ -153,7 +156,13 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
     /* A Python call is slow enough to afford its line every time. */
     this_waits.stack_due_ns[kind] = part && !python ? part->stack_budget_ns[kind] : 0;
     if (paid) {
-        record_on_altstack((struct pending_sample){writer, now_ns});
+        struct pending_sample pending = {writer, now_ns};
+
+        if (sampler_is_on()) {
+            pending.standpoint = standpoint_here(writer, &line, slot->call_pc);
+            pending.sample.stack = known_stack_find(writer, pending.standpoint);
+        }
+        record_on_altstack(pending);
         return clock_now();
     }
     if (python && python_top_frame(writer, &line))
