@@ -160,7 +160,7 @@ static void look_at_files(struct sightings *seen, int pid)
 }
 
 void lookout_poll(struct lookout *lookout, int pid, struct segment *segment,
-                  struct symbolizer *symbolizer)
+                  struct symbolizer *symbolizer, uint64_t *last_turn_ns)
 {
     uint64_t now_ns = now_on(CLOCK_MONOTONIC);
     bool is_young = now_on(CLOCK_REALTIME) < segment_header(segment)->realtime_ns + FIRST_LOOK_NS;
@@ -181,9 +181,13 @@ void lookout_poll(struct lookout *lookout, int pid, struct segment *segment,
             now_ns + (now_on(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * PACE_REST_FACTOR;
     }
     if ((now_ns = now_on(CLOCK_MONOTONIC)) >= lookout->files_due_ns) {
+        uint64_t cpu_ns = now_on(CLOCK_THREAD_CPUTIME_ID);
+
         if (may_have_mappings(segment))
             look_at_files(&lookout->sightings, pid);
-        lookout->files_due_ns = pace_next_ns(now_ns);
+        *last_turn_ns = (*last_turn_ns > now_ns ? *last_turn_ns : now_ns) +
+                        (now_on(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * PACE_REST_FACTOR;
+        lookout->files_due_ns = *last_turn_ns;
     }
     if ((now_ns = now_on(CLOCK_MONOTONIC)) >= lookout->limits_due_ns) {
         struct cpu_limits limits = cpu_limits_of(pid);

@@ -16,9 +16,12 @@ struct lookout {
     uint64_t limits_due_ns;
 };
 
-/* Does what is due. A short process costs next to nothing. `symbolizer` may be NULL. */
+/*
+ * Does what is due. A short process costs next to nothing. `symbolizer` may be NULL. The looks at
+ * the mapped files of all processes take turns, and `last_turn_ns` is the latest that was given.
+ */
 void lookout_poll(struct lookout *lookout, int pid, struct segment *segment,
-                  struct symbolizer *symbolizer);
+                  struct symbolizer *symbolizer, uint64_t *last_turn_ns);
 
 /* Looks at its threads if they bypass the agent just now, and returns whether they do. */
 bool lookout_look(struct lookout *lookout, struct segment *segment);

@@ -247,13 +247,13 @@ static void check_agentless(const struct ais_target *target, struct member *memb
 }
 
 /* An idle agent publishes nothing. */
-static void look_now_and_then(const struct ais_target *target, struct member *member)
+static void look_now_and_then(struct ais_target *target, struct member *member)
 {
     uint64_t now = now_on(CLOCK_REALTIME);
 
     node_memory_poll(&member->memory, member->pid);
     lookout_poll(&member->lookout, member->pid, member_latest_file(member)->segment,
-                 target->symbolizer);
+                 target->symbolizer, &target->last_files_turn_ns);
     if (usage_history_is_due(&member->history, now)) {
         member_observe(member);
         if (member->usage.user_ns != AIS_UNKNOWN)

@@ -47,6 +47,7 @@ struct ais_target {
     struct mount_namespace mount_ns;
     struct symbolizer *symbolizer;
     struct tree_memory memory;
+    uint64_t last_files_turn_ns; /* see lookout_poll() */
 
     struct ais_profile *ended;
     uint64_t ended_count;
