@@ -47,19 +47,28 @@ static void read_numbers(const char *folder, const char *name, long long *first,
         fclose(file);
 }
 
-static int32_t tighter(int32_t quota, const char *folder)
+static int32_t tighter(int32_t quota, const char *folder, bool is_v1)
 {
     long long time = 0, period = 0;
 
-    read_numbers(folder, "cpu.max", &time, &period);
-    read_numbers(folder, "cpu.cfs_quota_us", &time, NULL);
-    read_numbers(folder, "cpu.cfs_period_us", &period, NULL);
+    read_numbers(folder, is_v1 ? "cpu.cfs_quota_us" : "cpu.max", &time, is_v1 ? NULL : &period);
+    if (is_v1 && time > 0)
+        read_numbers(folder, "cpu.cfs_period_us", &period, NULL);
     if (time <= 0 || period <= 0 || time / period >= INT32_MAX / 1000)
         return quota;
 
     int32_t millicpus = (int32_t)(time * 1000 / period);
 
     return quota < 0 || millicpus < quota ? millicpus : quota;
+}
+
+/* Not to be taken for "cpuset" or "cpuacct". */
+static bool has_cpu(const char *controllers)
+{
+    for (const char *at = controllers; (at = strstr(at, "cpu")); at++)
+        if (!at[strlen("cpu")] || at[strlen("cpu")] == ',')
+            return true;
+    return false;
 }
 
 /* A line is "0::/path" under version 2, and such as "4:cpu,cpuacct:/path" under version 1. */
@@ -74,11 +83,11 @@ int32_t cgroup_quota(const char *mounts, char *memberships)
 
         const char *controllers = strsep(&line, ":");
 
-        if (!line || (*controllers && !strstr(controllers, "cpu")))
+        if (!line || (*controllers && !has_cpu(controllers)))
             continue;
         snprintf(folder, sizeof(folder), "%s/%s%s", mounts, controllers, line);
         for (char *end; (end = strrchr(folder + strlen(mounts), '/')); *end = '\0')
-            quota = tighter(quota, folder);
+            quota = tighter(quota, folder, *controllers);
     }
     return quota;
 }

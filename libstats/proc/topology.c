@@ -1,5 +1,6 @@
 #include "proc/topology.h"
 
+#include <dirent.h>
 #include <glob.h>
 #include <limits.h>
 #include <pthread.h>
@@ -42,11 +43,20 @@ static bool read_line(const char *folder, const char *name, char *line, int capa
  */
 static void read_nodes(void)
 {
-    for (int node = 0; node < TOPOLOGY_NODES; node++) {
-        char name[64], list[4096];
+    char folder[PATH_MAX];
 
-        snprintf(name, sizeof(name), "devices/system/node/node%d/cpulist", node);
-        if (!read_line(sysfs(), name, list, sizeof(list)))
+    snprintf(folder, sizeof(folder), "%s/devices/system/node", sysfs());
+
+    DIR *nodes = opendir(folder);
+
+    for (const struct dirent *entry; nodes && (entry = readdir(nodes));) {
+        char name[64], list[4096];
+        unsigned node;
+
+        if (sscanf(entry->d_name, "node%u", &node) != 1 || node >= TOPOLOGY_NODES)
+            continue;
+        snprintf(name, sizeof(name), "node%u/cpulist", node);
+        if (!read_line(folder, name, list, sizeof(list)))
             continue;
         node_count++;
         for (char *at = list; *at >= '0' && *at <= '9'; at += *at == ',') {
@@ -57,6 +67,8 @@ static void read_nodes(void)
                 cpu_nodes[cpu] = (uint8_t)(node + 1);
         }
     }
+    if (nodes)
+        closedir(nodes);
 }
 
 unsigned topology_node_count(void)

@@ -27,26 +27,34 @@ static bool index_by_address(struct symbols *symbols)
             symbols->first_address = entry->st_value;
         if (entry->st_value > last)
             last = entry->st_value;
-        if (entry->st_size > symbols->largest)
-            symbols->largest = entry->st_size;
     }
-    if (!symbols->largest)
+    if (symbols->first_address > last)
         return false;
     while ((last - symbols->first_address) >> symbols->bucket_shift > count / 8 + 1)
         symbols->bucket_shift++;
     symbols->bucket_count = ((last - symbols->first_address) >> symbols->bucket_shift) + 1;
-    symbols->buckets = calloc((size_t)symbols->bucket_count + count, sizeof(uint32_t));
+    symbols->buckets =
+        calloc(1, symbols->bucket_count * sizeof(*symbols->buckets) + count * sizeof(uint32_t));
     if (!symbols->buckets)
         return false;
-    symbols->next = symbols->buckets + symbols->bucket_count;
+    symbols->next = (uint32_t *)(symbols->buckets + symbols->bucket_count);
     for (uint32_t i = 1; i < count; i++) {
-        uint64_t offset = symbols->entries[i].st_value - symbols->first_address;
+        const Elf64_Sym *entry = &symbols->entries[i];
 
-        if (is_wanted(symbols, &symbols->entries[i])) {
-            symbols->next[i] = symbols->buckets[offset >> symbols->bucket_shift];
-            symbols->buckets[offset >> symbols->bucket_shift] = i;
-        }
+        if (!is_wanted(symbols, entry))
+            continue;
+
+        struct symbol_bucket *bucket =
+            &symbols->buckets[(entry->st_value - symbols->first_address) >> symbols->bucket_shift];
+
+        symbols->next[i] = bucket->first;
+        bucket->first = i;
+        if (entry->st_value + entry->st_size > bucket->reach)
+            bucket->reach = entry->st_value + entry->st_size;
     }
+    for (uint32_t i = 1; i < symbols->bucket_count; i++)
+        if (symbols->buckets[i].reach < symbols->buckets[i - 1].reach)
+            symbols->buckets[i].reach = symbols->buckets[i - 1].reach;
     return true;
 }
 
@@ -109,13 +117,11 @@ const char *symbols_name(const struct symbols *symbols, uint64_t address, uint64
     if (!symbols->buckets || address < symbols->first_address)
         return NULL;
 
-    uint64_t offset = address - symbols->first_address;
-    uint64_t earliest = offset > symbols->largest ? offset - symbols->largest : 0;
-    uint64_t end = offset >> symbols->bucket_shift;
+    uint64_t end = (address - symbols->first_address) >> symbols->bucket_shift;
 
     end = end < symbols->bucket_count ? end + 1 : symbols->bucket_count;
-    while (!best && end-- > earliest >> symbols->bucket_shift) {
-        for (uint32_t i = symbols->buckets[end]; i; i = symbols->next[i]) {
+    while (!best && end-- && symbols->buckets[end].reach > address) {
+        for (uint32_t i = symbols->buckets[end].first; i; i = symbols->next[i]) {
             const Elf64_Sym *entry = &symbols->entries[i];
 
             if (address >= entry->st_value && address - entry->st_value < entry->st_size &&

@@ -3,6 +3,12 @@
 
 #include "symbols/elf_file.h"
 
+/* A stretch of addresses. */
+struct symbol_bucket {
+    uint64_t reach; /* the farthest end of the entries that start here or earlier */
+    uint32_t first; /* of those that start here */
+};
+
 /* A zeroed one is empty. It points into the file. */
 struct symbols {
     const Elf64_Sym *entries;
@@ -11,10 +17,9 @@ struct symbols {
     const char *names;
     size_t name_bytes;
     uint64_t first_address;
-    uint64_t largest;
     unsigned bucket_shift;
     uint32_t bucket_count;
-    uint32_t *buckets; /* the first entry that starts in each stretch of addresses */
+    struct symbol_bucket *buckets;
     uint32_t *next;
 };
 
