@@ -1,10 +1,15 @@
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "complain.h"
 #include "modes.h"
 #include "option_table.h"
+
+enum {
+    OWN_MAPPING_BYTES = 1 << 20,
+};
 
 static int run(const struct options *options)
 {
@@ -31,6 +36,8 @@ int main(int argc, char **argv)
     static struct options options;
     int status = EXIT_SUCCESS;
 
+    /* Left to itself, glibc raises this, and then keeps the large tables that have been freed. */
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
     if (!options_parse(argc, argv, &options))
         return EXIT_FAILURE;
     if (options.help)
