@@ -359,11 +359,16 @@ static uint64_t add_forecast(struct buffer *text, const struct ais_profile *prof
     return runs && left_ns / NEAR_LIMIT_FACTOR < age_ns(process) ? age_ns(process) : 0;
 }
 
-static const char *growth_remedy(const struct grower *grower)
+static const char *growth_remedy(const struct ais_profile *profile, const struct grower *grower)
 {
+    const struct ais_location *place = ais_profile_row(profile, AIS_LOCATIONS, grower->location);
+
     if (grower->line && grower->line->is_by_arena)
         return arena_remedy;
-    if (grower->location)
+    if (place && !place->line)
+        return "Free what is allocated there once it has been used. If that is a runtime that maps "
+               "its own heap, as in Go, Java or Node, its heap profiler shows which objects stay.";
+    if (place)
         return "Free what this line allocates once it has been used, or bound the cache or list "
                "that keeps it.";
     if (grower->memory->live_bytes == AIS_UNKNOWN)
@@ -399,7 +404,7 @@ static void diagnose_growth(struct diagnosis *diagnosis, const struct grower *fi
     uint64_t stake_ns = add_forecast(&text, profile, first->memory, limit_rate);
 
     finish(diagnosis,
-           (struct ais_finding){"memory-growth", .remedy = growth_remedy(first),
+           (struct ais_finding){"memory-growth", .remedy = growth_remedy(profile, first),
                                 .location = first->location, .time_ns = stake_ns},
            &text);
 }

@@ -51,11 +51,13 @@ static uint64_t bytes_at(curve *held, double seconds)
     return (uint64_t)(held(seconds) * (double)MIB);
 }
 
+static unsigned source_line = 7;
+
 static ais_id stack_of(struct ais_profile *profile, const char *name)
 {
     ais_id function = profile_intern(profile, AIS_FUNCTIONS, &(struct ais_function){name, "/app"});
-    ais_id line =
-        profile_intern(profile, AIS_LOCATIONS, &(struct ais_location){function, 7, "/app.c"});
+    ais_id line = profile_intern(profile, AIS_LOCATIONS,
+                                 &(struct ais_location){function, source_line, "/app.c"});
 
     return profile_intern(profile, AIS_FRAMES, &(struct ais_frame){0, line});
 }
@@ -127,6 +129,19 @@ static void a_leak_has_its_rate_its_line_and_its_time_left(void **state)
     ais_profile_free(profile);
 }
 
+static void a_place_without_a_line_may_be_a_runtimes(void **state)
+{
+    (void)state;
+    for (unsigned line = 0; line <= 7; line += 7) {
+        source_line = line;
+
+        struct ais_profile *profile = profile_of(leak, 10, AIS_RUNNING, 1);
+
+        assert_int_equal(strstr(growth_in(profile)->remedy, "runtime") != NULL, line == 0);
+        ais_profile_free(profile);
+    }
+}
+
 static void only_what_keeps_rising_is_growth(void **state)
 {
     (void)state;
@@ -195,6 +210,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_leak_has_its_rate_its_line_and_its_time_left),
+        cmocka_unit_test(a_place_without_a_line_may_be_a_runtimes),
         cmocka_unit_test(only_what_keeps_rising_is_growth),
         cmocka_unit_test(a_window_has_all_that_is_held_and_its_own_growth),
         cmocka_unit_test(a_merge_adds_up_what_processes_hold),
