@@ -369,6 +369,20 @@ static void report(struct diagnosis *diagnosis, const struct contention *lock, u
                                  lock->waited_ns, elapsed_ns});
 }
 
+static bool is_deadlocked(const struct diagnosis *diagnosis, const struct contention *lock)
+{
+    const struct ais_profile *profile = diagnosis->profile;
+
+    for (ais_id id = ais_profile_count(profile, AIS_BLOCKED); diagnosis->deadlocked && id; id--) {
+        const struct ais_blocked *thread = ais_profile_row(profile, AIS_BLOCKED, id);
+
+        if (thread->cause == AIS_TIME_LOCK && (thread->stuck || !thread->inspected) &&
+            strcmp(thread->object, lock->waiter.lock) == 0)
+            return true;
+    }
+    return false;
+}
+
 void diagnose_contention(struct diagnosis *diagnosis)
 {
     struct shares shares = collect(diagnosis);
@@ -378,7 +392,7 @@ void diagnose_contention(struct diagnosis *diagnosis)
         struct contention lock = take_lock(&next, shares.items + shares.count, idle);
         uint64_t lost_ns = contended_ns(diagnosis->profile, &lock, idle);
 
-        if (is_serious(diagnosis, &lock, lost_ns))
+        if (is_serious(diagnosis, &lock, lost_ns) && !is_deadlocked(diagnosis, &lock))
             report(diagnosis, &lock, lost_ns);
     }
     free(shares.items);

@@ -1,4 +1,4 @@
-/* Threads that each wait for the next, in a circle. */
+/* Threads that each wait for the next, in a circle, or that all wait for one another. */
 #include <stdlib.h>
 
 #include "analysis/rules.h"
@@ -52,10 +52,23 @@ static void add_thread(struct buffer *text, const struct diagnosis *diagnosis, a
         buffer_format(text, " for process %d to end.", thread->holder_pid);
     else if (thread->cause != AIS_TIME_LOCK)
         buffer_format(text, " for %s to end.", thread->object);
+    else if (thread->holder_tid <= 0)
+        buffer_format(text, " for %s.", thread->object);
     else if (next_in_chain(profile, id) == id)
         buffer_format(text, " for %s, which it holds itself.", thread->object);
     else
         buffer_format(text, " for %s, which thread %d holds.", thread->object, thread->holder_tid);
+}
+
+/* Frees `text`. */
+static void add_finding(struct diagnosis *diagnosis, struct ais_finding finding,
+                        struct buffer *text)
+{
+    finding.message = profile_text(diagnosis->profile, buffer_text(text));
+    if (!buffer_free(text))
+        profile_out_of_memory(diagnosis->profile);
+    diagnosis_add(diagnosis, finding);
+    diagnosis->deadlocked = true;
 }
 
 static void report(struct diagnosis *diagnosis, ais_id first)
@@ -81,15 +94,37 @@ static void report(struct diagnosis *diagnosis, ais_id first)
         buffer_format(&text, " %u more threads close the circle.", threads - THREADS_NAMED);
     if (!inspected)
         buffer_format(&text, " The holders are those that the agent noted as the waits began.");
-    finding.message = profile_text(profile, buffer_text(&text));
     finding.remedy = locks < threads ? "Do not wait for a thread or a child to end while holding "
                                        "what it needs."
                      : threads > 1   ? "Take these locks in the same order everywhere."
                                      : "Release the lock before it is taken again.";
-    if (!buffer_free(&text))
-        profile_out_of_memory(profile);
-    diagnosis_add(diagnosis, finding);
-    diagnosis->deadlocked = true;
+    add_finding(diagnosis, finding, &text);
+}
+
+/* The reader marks the waiters of locks that keep no holder only if their whole process waits. */
+static void report_standstill(struct diagnosis *diagnosis)
+{
+    struct ais_profile *profile = diagnosis->profile;
+    struct ais_finding finding = {"deadlock", .path = ""};
+    struct buffer text = {0};
+    unsigned threads = 0;
+
+    for (ais_id id = 1; id <= ais_profile_count(profile, AIS_BLOCKED); id++) {
+        const struct ais_blocked *thread = blocked_at(profile, id);
+
+        if (!thread->stuck || thread->cause != AIS_TIME_LOCK || thread->holder_tid > 0)
+            continue;
+        if (threads++ < THREADS_NAMED)
+            add_thread(&text, diagnosis, id);
+        finding.location = finding.location ?: diagnosis->survey.sites[thread->stack].location;
+        count_add(&finding.time_ns, diagnosis_stake_of_wait(diagnosis, thread->elapsed_ns));
+    }
+    if (!threads)
+        return;
+    buffer_format(&text, " Such a lock does not record its holder, but every thread of the process "
+                         "waits for another, with no timeout.");
+    finding.remedy = "Take locks in the same order everywhere, and release each on every path.";
+    add_finding(diagnosis, finding, &text);
 }
 
 /* A thread has one holder at most, so a walk that meets its own track has found a circle. */
@@ -109,4 +144,6 @@ void diagnose_deadlocks(struct diagnosis *diagnosis)
             report(diagnosis, id);
     }
     free(walked_from);
+    if (!diagnosis->deadlocked)
+        report_standstill(diagnosis);
 }

@@ -12,13 +12,13 @@
 static void (*const rules[])(struct diagnosis *) = {
     diagnose_files,
     diagnose_streams,
+    diagnose_deadlocks, /* before the rules that it silences */
     diagnose_contention,
     diagnose_lookups,
     diagnose_peers,
     diagnose_queues,
     diagnose_stragglers,
     diagnose_remote_io,
-    diagnose_deadlocks,
     diagnose_stuck_calls,
     diagnose_starvation,
     diagnose_cold_mappings,

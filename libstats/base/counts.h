@@ -60,7 +60,7 @@ static inline struct ais_io file_activity(const struct ais_file *file)
     for (unsigned op = 0; op < AIS_METADATA_OPS; op++) {
         const struct ais_metadata *calls = &file->metadata[op];
 
-        if (calls->ops)
+        if (calls->ops || calls->time_ns)
             io_add(&sum, &(struct ais_io){calls->ops, 0, calls->errors, calls->time_ns});
     }
     return sum;

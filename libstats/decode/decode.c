@@ -60,7 +60,7 @@ static void decode_gaps(struct decoder *decoder)
         const char *id = snapshot_text(snapshot, gap.id);
         const char *message = snapshot_text(snapshot, gap.message);
 
-        if (strcmp(id, "incomplete-stacks") == 0 && decode_runs_java(decoder))
+        if (strcmp(id, "incomplete-stacks") == 0 && decode_jit_runtime(decoder) == JIT_JAVA)
             message = "some stacks end early, at [incomplete], in compiled Java code; "
                       "--jit-names or -XX:+PreserveFramePointer completes them";
         if (gap.count)

@@ -68,9 +68,19 @@ void decoded_remember(const struct decoder *decoder, rprof_ref ref, ais_id id);
  */
 ais_id decode_address(struct decoder *decoder, ais_id caller, rprof_ref origin, uint64_t address);
 
+enum jit_runtime {
+    JIT_OTHER,
+    JIT_JAVA,
+    JIT_NODE,
+};
+
+/* By the path of one binary, or by all that a process has loaded. */
+enum jit_runtime jit_runtime_of(const char *path);
+enum jit_runtime decode_jit_runtime(const struct decoder *decoder);
+
 /* After a process's samples have been added: a gap, if much of its time is in unnamed JIT code. */
-void decode_check_jit(struct decoder *decoder);
-bool decode_runs_java(const struct decoder *decoder);
+void gap_for_unnamed_jit(struct ais_profile *profile, ais_id process, struct symbolizer *symbolizer,
+                         enum jit_runtime runtime);
 
 /* The parts, in the order in which they run, after the process, its threads and its files. */
 void sampling_decode(struct decoder *decoder); /* stacks, samples, the timeline */

@@ -114,47 +114,49 @@ static bool *frames_under(const struct ais_profile *profile, ais_id function, bo
     return is_under;
 }
 
-static bool has_loaded(const struct decoder *decoder, const char *start_of_name)
+enum jit_runtime jit_runtime_of(const char *path)
 {
+    const char *name = base_name(path);
+
+    if (starts_with(name, "libjvm."))
+        return JIT_JAVA;
+    return starts_with(name, "node") || starts_with(name, "libnode.") ? JIT_NODE : JIT_OTHER;
+}
+
+enum jit_runtime decode_jit_runtime(const struct decoder *decoder)
+{
+    enum jit_runtime runtime = JIT_OTHER;
     struct rprof_origin origin;
 
-    for (struct cursor at = {0};
-         snapshot_next(decoder->snapshot, RPROF_ORIGINS, &at, &origin, sizeof(origin));) {
-        if (origin.kind == RPROF_ORIGIN_NATIVE &&
-            starts_with(base_name(snapshot_text(decoder->snapshot, origin.path)), start_of_name))
-            return true;
+    for (struct cursor at = {0}; !runtime && snapshot_next(decoder->snapshot, RPROF_ORIGINS, &at,
+                                                           &origin, sizeof(origin));) {
+        if (origin.kind == RPROF_ORIGIN_NATIVE)
+            runtime = jit_runtime_of(snapshot_text(decoder->snapshot, origin.path));
     }
-    return false;
+    return runtime;
 }
 
-bool decode_runs_java(const struct decoder *decoder)
-{
-    return has_loaded(decoder, "libjvm.");
-}
+static const char *const perf_map_advice[] = {
+    [JIT_OTHER] = ", if its compiler has a setting for that",
+    [JIT_JAVA] = ": launch with --jit-names, or as java -XX:+UnlockDiagnosticVMOptions "
+                 "-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer; if it runs already, use "
+                 "`jcmd PID Compiler.perfmap`",
+    [JIT_NODE] = ": launch with --jit-names, or as node --perf-basic-prof",
+};
 
-static const char *perf_map_advice(const struct decoder *decoder)
+void gap_for_unnamed_jit(struct ais_profile *profile, ais_id process, struct symbolizer *symbolizer,
+                         enum jit_runtime runtime)
 {
-    if (decode_runs_java(decoder))
-        return ": launch with --jit-names, or as java -XX:+UnlockDiagnosticVMOptions "
-               "-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer";
-    if (has_loaded(decoder, "node") || has_loaded(decoder, "libnode."))
-        return ": launch with --jit-names, or as node --perf-basic-prof";
-    return ", if its compiler has a setting for that";
-}
-
-void decode_check_jit(struct decoder *decoder)
-{
-    struct ais_profile *profile = decoder->profile;
     uint64_t cpu_ns = 0, unnamed_ns = 0;
 
-    if (!decoder->symbolizer || !decoder->symbolizer->met_unnamed_jit)
+    if (!symbolizer || !symbolizer->met_unnamed_jit)
         return;
-    decoder->symbolizer->met_unnamed_jit = false;
+    symbolizer->met_unnamed_jit = false;
 
     ais_id unnamed = profile_intern(
         profile, AIS_FUNCTIONS, &(struct ais_function){UNNAMED_JIT, JIT_MODULE, AIS_FRAME_NATIVE});
     /* A map leaves out the stubs through which named code calls its runtime. */
-    bool has_map = decoder->symbolizer->perf_map.count;
+    bool has_map = symbolizer->perf_map.count;
     bool *is_under = frames_under(profile, unnamed, has_map);
 
     if (!is_under)
@@ -162,7 +164,7 @@ void decode_check_jit(struct decoder *decoder)
     for (ais_id id = 1; is_under && id <= ais_profile_count(profile, AIS_SAMPLES); id++) {
         const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
 
-        if (sample->process != decoder->process)
+        if (sample->process != process)
             continue;
         cpu_ns += sample->cpu_ns;
         unnamed_ns +=
@@ -179,5 +181,5 @@ void decode_check_jit(struct decoder *decoder)
         profile_gap(profile, "unnamed-jit", 1,
                     "much CPU time is under code that was compiled at run time and has no names; "
                     "have it write /tmp/perf-PID.map%s",
-                    perf_map_advice(decoder));
+                    perf_map_advice[runtime]);
 }

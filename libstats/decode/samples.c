@@ -230,7 +230,8 @@ void sampling_decode(struct decoder *decoder)
         add_calls_in_flight(decoder, &coverage);
         add_unsampled_cpu(decoder);
         add_unsampled_io(decoder, &coverage);
-        decode_check_jit(decoder);
+        gap_for_unnamed_jit(decoder->profile, decoder->process, decoder->symbolizer,
+                            decode_jit_runtime(decoder));
     }
     if (!decoder->owner->shared_key)
         timeline_decode(decoder);

@@ -1,7 +1,8 @@
 /*
- * What a futex is part of, and who holds that. glibc's locks are known by their contents, since a
- * stripped program has no names; they keep the id of the thread that holds them.
+ * What a futex is part of, and who holds that. libc's locks are known by their contents, since a
+ * stripped program has no names; most keep the id of the thread that holds them.
  */
+#include <errno.h>
 #include <inttypes.h>
 #include <linux/futex.h>
 #include <pthread.h>
@@ -21,6 +22,9 @@ enum {
     MUTEX_KINDS = 0x3ff,
     MUTEX_ROBUST = 16,
     RWLOCK_WRITER_HOLDS = 3, /* in `__readers`; and with waiters, in both futexes */
+
+    MUSL_MUTEX_SHARED = 128,
+    MUSL_JOINABLE = 2,
 };
 
 struct futex {
@@ -96,16 +100,49 @@ static bool sight_rwlock(const struct subject *subject, struct futex futex, size
     return true;
 }
 
-/* A join waits for the kernel to clear the word that holds the thread's id. */
+/* musl's has its kind, then the futex, then a count of waiters. A plain one keeps no holder. */
+static bool sight_musl_mutex(const struct subject *subject, struct futex futex,
+                             struct sighting *sighting)
+{
+    struct {
+        uint32_t kind, lock, waiters;
+    } mutex = {0};
+    uint64_t address = futex.address - sizeof(mutex.kind);
+    int owner = (int)(futex.value & FUTEX_TID_MASK);
+
+    if (futex.command != FUTEX_WAIT || !(futex.value & FUTEX_WAITERS))
+        return false;
+    subject_read(subject, address, &mutex, sizeof(mutex));
+
+    bool is_plain = !(mutex.kind & ~MUSL_MUTEX_SHARED);
+
+    if (mutex.kind > UINT8_MAX || mutex.waiters - 1 >= LARGEST_TID ||
+        (is_plain ? owner != EBUSY : !subject_task(subject, owner)))
+        return false;
+    name_object(subject, sighting, AIS_TIME_LOCK, "mutex", address);
+    sighting->holder_tid = is_plain ? 0 : owner;
+    return true;
+}
+
+/* One that has just begun is not in the list yet. */
+static bool is_a_thread(const struct subject *subject, int tid)
+{
+    struct task task;
+
+    return tid > 0 && (subject_task(subject, tid) || task_read(subject->pid, tid, &task));
+}
+
+/* glibc's join waits on the word that holds the thread's id, and musl's on one just after it. */
 static bool sight_join(const struct subject *subject, struct futex futex, struct sighting *sighting)
 {
     enum {
         SEARCHED_WORDS = 256,
     };
     uint64_t words[SEARCHED_WORDS] = {0}, start = (futex.address & -8) - sizeof(words) / 2;
-    bool in_a_thread = false;
+    bool in_a_thread = false, is_musls = sighting->local && futex.value == MUSL_JOINABLE;
+    int tid = (int)(is_musls ? subject_word(subject, futex.address - 8) : futex.value);
 
-    if (sighting->local || !subject_task(subject, (int)futex.value))
+    if (sighting->local != is_musls || !is_a_thread(subject, tid))
         return false;
     /* Any futex may hold such a number, but a thread's descriptor points into itself. */
     subject_read(subject, start, words, sizeof(words));
@@ -113,8 +150,8 @@ static bool sight_join(const struct subject *subject, struct futex futex, struct
         in_a_thread |= words[i] == start + i * sizeof(*words);
     if (!in_a_thread)
         return false;
-    sighting->object = profile_format(subject->profile, "thread %u", futex.value);
-    sighting->holder_tid = (int)futex.value;
+    sighting->object = profile_format(subject->profile, "thread %d", tid);
+    sighting->holder_tid = tid;
     sighting->local = true;
     return true;
 }
@@ -165,7 +202,8 @@ void sight_futex(struct subject *subject, const struct task *task, const struct 
     sighting->timed = call->arguments[3];
     if (subject->symbolizer && python_sight_futex(subject, task, futex.address, sighting))
         return;
-    if (!sight_mutex(subject, futex, sighting) && !sight_join(subject, futex, sighting) &&
+    if (!sight_mutex(subject, futex, sighting) && !sight_musl_mutex(subject, futex, sighting) &&
+        !sight_join(subject, futex, sighting) &&
         !sight_rwlock(subject, futex, offsetof(struct __pthread_rwlock_arch_t, __writers_futex),
                       sighting) &&
         !sight_rwlock(subject, futex, offsetof(struct __pthread_rwlock_arch_t, __wrphase_futex),

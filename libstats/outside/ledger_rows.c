@@ -187,11 +187,12 @@ static ais_id add_file(const struct transfer *transfer, const struct ais_sample 
                             AIS_UNKNOWN, unknown, unknown};
 
     file.read_pattern = file.write_pattern = (struct ais_pattern){AIS_UNKNOWN, AIS_UNKNOWN};
+    for (unsigned i = 0; i < AIS_METADATA_OPS; i++)
+        file.metadata[i] = (struct ais_metadata){AIS_UNKNOWN, AIS_UNKNOWN};
     if (sample->op == AIS_OP_READ || sample->op == AIS_OP_WRITE)
         (sample->op == AIS_OP_READ ? &file.read : &file.write)->time_ns = sample->io_ns;
     else if (sample->op >= AIS_OP_OPEN && sample->op <= AIS_OP_UNLINK)
-        file.metadata[sample->op - AIS_OP_OPEN] =
-            (struct ais_metadata){AIS_UNKNOWN, AIS_UNKNOWN, sample->io_ns};
+        file.metadata[sample->op - AIS_OP_OPEN].time_ns = sample->io_ns;
     return profile_add(transfer->profile, AIS_FILES, &file);
 }
 

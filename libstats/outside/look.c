@@ -256,14 +256,25 @@ static int process_of_thread(const struct look *look, int own_pid, int inner_tid
     return -1;
 }
 
-static void name_holder(const struct look *look, int pid, const struct seen *seen)
+/* Whether each thread waits without a timeout for something that only another of them can end. */
+static bool stands_still(const struct looked_at *process)
+{
+    for (size_t i = 0; i < process->subject.count; i++) {
+        if (!process->seen[i].is_stuck || !process->seen[i].sighting.local)
+            return false;
+    }
+    return true;
+}
+
+static void name_holder(const struct look *look, int pid, const struct seen *seen, bool all_wait)
 {
     const struct sighting *sighting = &seen->sighting;
     struct ais_blocked *row = seen->row;
     int holder =
         sighting->has_file_lock ? holder_of_file_lock(look, &sighting->file_lock) : sighting->child;
 
-    row->stuck = seen->is_stuck && (holder || sighting->holder_tid);
+    row->stuck = seen->is_stuck &&
+                 (holder || sighting->holder_tid || (all_wait && row->cause == AIS_TIME_LOCK));
     if (holder) {
         held_by_process(look, row, holder);
     } else if (sighting->holder_tid) {
@@ -277,7 +288,7 @@ static void name_holder(const struct look *look, int pid, const struct seen *see
 static bool is_held_up(const struct seen *seen)
 {
     return seen->sighting.holder_tid || seen->sighting.child || seen->sighting.has_file_lock ||
-           (seen->row && seen->row->holder_tid > 0);
+           (seen->row && (seen->row->holder_tid > 0 || seen->row->cause == AIS_TIME_LOCK));
 }
 
 static void check_again(struct looked_at *process)
@@ -304,9 +315,11 @@ void look_finish(struct look *look)
     for (process = look->processes; process < end; process++)
         check_again(process);
     for (process = look->processes; process < end; process++) {
+        bool all_wait = stands_still(process);
+
         for (size_t i = 0; i < process->subject.count; i++)
             if (process->seen[i].row)
-                name_holder(look, process->subject.pid, &process->seen[i]);
+                name_holder(look, process->subject.pid, &process->seen[i], all_wait);
     }
     for (process = look->processes; process < end; process++) {
         free(process->subject.tasks);

@@ -7,6 +7,7 @@ stats_sources += files(
   'footprint.c',
   'frame_rules.c',
   'futexes.c',
+  'holds.c',
   'ledger.c',
   'ledger_rows.c',
   'look.c',

@@ -5,7 +5,10 @@
 
 #include "base/array.h"
 #include "base/clocks.h"
+#include "base/counts.h"
+#include "decode/decode.h"
 #include "outside/computing.h"
+#include "outside/holds.h"
 #include "outside/permissions.h"
 #include "outside/python.h"
 #include "outside/watched_thread.h"
@@ -51,7 +54,8 @@ static void forget_thread(struct wall_clock *clock, size_t place)
     struct watched_thread *thread = &clock->threads[place];
     size_t later = clock->subject.count - place - 1;
 
-    thread_settle(clock, thread);
+    /* It ended at some time since the last look. */
+    thread_settle(clock, thread, (clock->looked_ns + now_on(CLOCK_MONOTONIC)) / 2);
     perf_event_stop(&clock->events, &thread->event);
     account_of(clock, thread)->ended_ns = thread->counted_ns + clock->epoch_ns;
     memmove(thread, thread + 1, later * sizeof(*thread));
@@ -71,6 +75,7 @@ static void count_earlier_life(struct wall_clock *clock, struct watched_thread *
     account->thread_ns += life_ns;
     account->cpu_ns += thread->times.cpu_ns;
     thread->preempted_ns = thread->times.queued_ns;
+    thread->waited_ns = (int64_t)(life_ns - thread->times.cpu_ns - thread->times.queued_ns);
 }
 
 /* Other threads that have no writer are libc's or the kernel's, and work for calls that are
@@ -169,10 +174,9 @@ void wall_clock_look(struct wall_clock *clock)
         clock->other_cpu_ns = other_ns;
     }
     wall_clock_drain(clock);
-    for (size_t i = 0; clock->looked_ns && i < clock->subject.count; i++) {
-        if (clock->threads[i].holder_tid && clock->threads[i].is_asleep)
-            thread_add_hold(clock, &clock->threads[i], now_ns);
-    }
+    /* An agent's holders take samples of their own. */
+    if (clock->looked_ns && !clock->wrappers.segment)
+        holds_look(clock, now_ns);
     clock->looked_ns = now_ns;
     wrappers_end_look(&clock->wrappers);
 }
@@ -190,13 +194,26 @@ static void add_if_running(const struct wall_clock *clock, const struct watched_
         profile_intern(profile, AIS_BLOCKED, &row);
 }
 
+static enum jit_runtime jit_runtime(const struct code_map *code)
+{
+    enum jit_runtime runtime = JIT_OTHER;
+
+    for (uint32_t i = 0; !runtime && i < code->count; i++)
+        runtime = jit_runtime_of(code->regions[i].path);
+    return runtime;
+}
+
 void wall_clock_describe(struct wall_clock *clock, struct ais_profile *profile, ais_id process,
                          bool is_shared)
 {
     const struct ais_process *row = ais_profile_row(profile, AIS_PROCESSES, process);
+    bool has_ended = row && row->state != AIS_RUNNING && !is_shared;
+    uint64_t until_ns =
+        has_ended ? count_or_zero(count_difference(row->end_ns, clock->epoch_ns)) : 0;
 
     for (size_t i = 0; i < clock->subject.count; i++)
-        thread_settle(clock, &clock->threads[i]);
+        thread_settle(clock, &clock->threads[i],
+                      until_ns > clock->looked_ns ? until_ns : clock->looked_ns);
     for (size_t i = 0; i < KEPT_CALL_SITES; i++)
         call_site_settle(&clock->sites.sites[i], &clock->ledger,
                          clock->looked_ns + clock->epoch_ns);
@@ -212,6 +229,9 @@ void wall_clock_describe(struct wall_clock *clock, struct ais_profile *profile, 
     for (size_t i = 0; row && row->state == AIS_RUNNING && i < clock->subject.count; i++)
         add_if_running(clock, &clock->threads[i], stacks, profile, process);
     free(stacks);
+    if (row && row->outside)
+        gap_for_unnamed_jit(profile, process, clock->subject.symbolizer,
+                            jit_runtime(&clock->subject.code));
     python_describe(clock->subject.python, profile);
     /* The look at a running process's threads has its own count. */
     if (clock->refusals)

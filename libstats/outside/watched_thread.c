@@ -6,6 +6,7 @@
 #include "base/clocks.h"
 #include "base/counts.h"
 #include "outside/computing.h"
+#include "outside/holds.h"
 #include "proc/proc.h"
 
 static uint64_t take_positive(int64_t *time_ns)
@@ -16,7 +17,7 @@ static uint64_t take_positive(int64_t *time_ns)
     return (uint64_t)taken_ns;
 }
 
-/* For a thread that is known not to have run until then. */
+/* For a thread that has not run until then. */
 static void sleep_until(struct wall_clock *clock, struct watched_thread *thread, uint64_t until_ns)
 {
     if (!thread->is_asleep || until_ns <= thread->counted_ns)
@@ -134,18 +135,6 @@ static void note_refusal(struct wall_clock *clock, struct watched_thread *thread
     clock->refusals++;
 }
 
-static void note_holder(struct watched_thread *thread, const struct sighting *sighting,
-                        uint64_t now_ns)
-{
-    bool is_lock = sighting->cause == AIS_TIME_LOCK || sighting->cause == AIS_TIME_GIL;
-    int holder_tid = is_lock ? sighting->holder_tid : 0;
-
-    if (holder_tid != thread->holder_tid)
-        thread->held_since_ns = now_ns;
-    thread->holder_tid = holder_tid;
-    thread->lock_call = sighting->call;
-}
-
 static bool has_run(const struct watched_thread *thread, const struct task_times *times)
 {
     return times->slices != thread->times.slices || times->cpu_ns != thread->times.cpu_ns;
@@ -244,7 +233,7 @@ static void found_blocked(struct wall_clock *clock, struct watched_thread *threa
     ledger_begin_wait(&clock->ledger, row, waited_ns, now->now_ns + clock->epoch_ns);
     account_of(clock, thread)->sightings++;
     clock->sighted_ns = now->now_ns;
-    note_holder(thread, &wait->sighting, now->now_ns);
+    holds_note_wait(thread, &wait->sighting, now->now_ns);
 }
 
 /* A runnable thread that has been woken is still in its wait, and not where it computes. */
@@ -281,8 +270,7 @@ bool thread_look(struct wall_clock *clock, struct watched_thread *thread)
                                                 task->switches - task->preemptions;
 
     note_turn(thread, task, &now, has_blocked);
-    if (!is_blocked || wait.is_agents)
-        thread->holder_tid = 0;
+    thread->awaits_lock = false;
     if (is_blocked)
         found_blocked(clock, thread, &now, &wait);
     else if (!account_of(clock, thread)->is_measured)
@@ -298,37 +286,11 @@ bool thread_look(struct wall_clock *clock, struct watched_thread *thread)
     return true;
 }
 
-void thread_settle(struct wall_clock *clock, struct watched_thread *thread)
+void thread_settle(struct wall_clock *clock, struct watched_thread *thread, uint64_t until_ns)
 {
     computing_settle(clock, thread);
-    sleep_until(clock, thread, clock->looked_ns);
+    /* An agent knows the end better. */
+    sleep_until(clock, thread, clock->wrappers.segment ? clock->looked_ns : until_ns);
     if (account_of(clock, thread)->wait.sample && !account_of(clock, thread)->is_measured)
         ledger_add_to_wait(&clock->ledger, thread->account, take_positive(&thread->waited_ns));
-}
-
-/* A lock changes hands while its waiters sleep. */
-void thread_add_hold(struct wall_clock *clock, struct watched_thread *waiter, uint64_t now_ns)
-{
-    static const struct raw_stack no_stack;
-    struct sighting lock = {.call = waiter->lock_call};
-
-    sight_futex(&clock->subject, task_of(clock, waiter), &no_stack, &lock);
-
-    const struct task *task = subject_task(&clock->subject, lock.holder_tid);
-
-    /* An agent's holders take samples of their own. */
-    if (!task || task == task_of(clock, waiter) || clock->wrappers.segment)
-        return;
-    note_holder(waiter, &lock, now_ns);
-
-    const struct watched_thread *holder = &clock->threads[task - clock->subject.tasks];
-    /* A sample of the kernel's may be from before it took the lock. */
-    bool is_sampled =
-        holder->computed_ns > (holder->script.confidence ? now_ns : waiter->held_since_ns);
-    ais_id row = holder->is_asleep ? account_of(clock, holder)->wait.sample
-                 : is_sampled      ? holder->computing
-                                   : ledger_row(&clock->ledger, holder->account, 0, NULL);
-
-    ledger_add_hold(&clock->ledger, lock.object, row, now_ns - clock->looked_ns,
-                    now_ns + clock->epoch_ns);
 }

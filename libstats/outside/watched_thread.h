@@ -48,7 +48,7 @@ struct watched_thread {
     } script;
     int64_t spare_slices; /* its slices less its switches, while it is off the CPU */
 
-    /* While it waits for a lock that has a holder. */
+    bool awaits_lock;
     struct task_call lock_call;
     int holder_tid;
     uint64_t held_since_ns;
@@ -69,8 +69,5 @@ static inline struct account *account_of(const struct wall_clock *clock,
 /* False if it has ended. */
 bool thread_look(struct wall_clock *clock, struct watched_thread *thread);
 
-/* Charges the time since the last look to the holder of the lock that it waits for. */
-void thread_add_hold(struct wall_clock *clock, struct watched_thread *waiter, uint64_t now_ns);
-
-/* Puts in the ledger all that is known up to the last look. */
-void thread_settle(struct wall_clock *clock, struct watched_thread *thread);
+/* Puts in the ledger all that is known. If it was asleep, it is taken to have slept until then. */
+void thread_settle(struct wall_clock *clock, struct watched_thread *thread, uint64_t until_ns);

@@ -173,7 +173,7 @@ static void sum_files(struct ais_profile *profile)
             io_add(&mount->write, &file->write);
         }
         for (unsigned op = 0; op < AIS_METADATA_OPS; op++) {
-            if (file->metadata[op].ops) {
+            if (count_or_zero(file->metadata[op].ops) || file->metadata[op].time_ns) {
                 metadata_add(&totals->metadata[op], &file->metadata[op]);
                 metadata_add(&mount->metadata, &file->metadata[op]);
             }

@@ -172,10 +172,11 @@ void ais_launch_started(struct ais_target *target, int pid)
 
     proc_identify(pid, &root->identity, &user, &root->pid);
     root->ppid = getpid();
-    target->next_walk_ns = now_on(CLOCK_MONOTONIC) + AGENT_START_TIME;
     target_open_pidfd(target);
     if (root->obstacle || target->agent_failed)
         member_look_from_outside(target, root);
+    else
+        target->next_walk_ns = now_on(CLOCK_MONOTONIC) + AGENT_START_TIME;
     namespace_mounts(root->mount_ns, pid); /* now, while we have nothing else to do */
 }
 

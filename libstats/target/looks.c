@@ -13,7 +13,8 @@
 enum {
     LOOK_SHARE = 50, /* looking takes one part in this many of a CPU */
     EARLY_SHARE = 3,
-    CHANCES = 256, /* so that no pause is over six periods */
+    NEWCOMER_DISCOUNT = 8, /* a first look at a process costs most, and says little of the next */
+    CHANCES = 256,         /* so that no pause is over six periods */
 };
 
 /* A watch may be over by then, so it starts with many looks. */
@@ -31,8 +32,16 @@ static uint64_t birth_of(const struct ais_target *target, const struct member *m
     return is_new && !member->files && age_ns < now_ns ? now_ns - age_ns : 0;
 }
 
+/* By the same look as its parent's wait for it, so that the one is seen to end the other. */
+static void date_end(struct ais_target *target, struct member *member, uint64_t last_seen_ns)
+{
+    member_check(target, member);
+    if (member->state != AIS_RUNNING && member->end_ns)
+        member->end_ns = last_seen_ns;
+}
+
 /* Returns whether it needs looks. */
-static bool look_at_member(const struct ais_target *target, struct member *member)
+static bool look_at_member(struct ais_target *target, struct member *member, uint64_t *newcomers_ns)
 {
     if (member->state != AIS_RUNNING)
         return false;
@@ -43,9 +52,17 @@ static bool look_at_member(const struct ais_target *target, struct member *membe
     struct wall_clock *clock =
         outside_sampler(member->outside, &member->usage, birth_of(target, member));
 
-    if (clock)
-        wall_clock_look(clock);
-    return clock;
+    if (!clock)
+        return false;
+
+    uint64_t seen_ns = clock->looked_ns, cpu_ns = seen_ns ? 0 : now_on(CLOCK_THREAD_CPUTIME_ID);
+
+    wall_clock_look(clock);
+    if (cpu_ns)
+        *newcomers_ns += now_on(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+    if (seen_ns && !clock->subject.count && member != target->root)
+        date_end(target, member, seen_ns + clock->epoch_ns);
+    return true;
 }
 
 /* The first look at a library reads its tables, which says nothing of what the next will cost. */
@@ -80,11 +97,11 @@ void target_look(struct ais_target *target)
     if (now_on(CLOCK_MONOTONIC) < looks->next_ns)
         return;
 
-    uint64_t cpu_ns = now_on(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cpu_ns = now_on(CLOCK_THREAD_CPUTIME_ID), newcomers_ns = 0;
     bool any = false;
 
     for (struct member *member = target->members; member; member = member->next)
-        any |= look_at_member(target, member);
+        any |= look_at_member(target, member, &newcomers_ns);
     looks->next_ns = 0;
     if (!any)
         return;
@@ -92,7 +109,8 @@ void target_look(struct ais_target *target)
     uint64_t now_ns = now_on(CLOCK_MONOTONIC);
 
     looks->first_ns = looks->first_ns ?: now_ns;
-    learn_cost(looks, now_on(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
+    cpu_ns = now_on(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+    learn_cost(looks, cpu_ns - newcomers_ns + newcomers_ns / NEWCOMER_DISCOUNT);
     looks->next_ns = now_ns + pause_ns(looks, now_ns);
 }
 

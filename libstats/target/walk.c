@@ -11,6 +11,7 @@
 enum {
     WALK_SHARE = 100,       /* walking takes at most one part in this many of the reader's time */
     QUICK_WALK_SHARE = 300, /* beside the looks, which have their own */
+    MEETING_SHARE = 20,     /* while it finds children there, since more are likely to come */
 };
 
 #define NEWBORN_TIME (2 * SECOND)
@@ -92,6 +93,7 @@ void target_meet_orphans(struct ais_target *target, struct member *parent)
 void target_walk(struct ais_target *target)
 {
     uint64_t start = now_on(CLOCK_MONOTONIC), cpu = now_on(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t arrivals = target->arrivals;
 
     if (!target->root || target->options.no_children || target->files_only ||
         start < target->next_walk_ns)
@@ -101,8 +103,13 @@ void target_walk(struct ais_target *target)
     for (struct member *member = target->members; member; member = member->next)
         if (member->state == AIS_RUNNING && member->pid)
             proc_children(member->pid, meet_child, &(struct walk){target, member});
-    uint64_t rest = (now_on(CLOCK_THREAD_CPUTIME_ID) - cpu) *
-                    (target->looks.next_ns ? QUICK_WALK_SHARE : WALK_SHARE);
+    uint64_t share = !target->looks.next_ns         ? WALK_SHARE
+                     : target->arrivals == arrivals ? QUICK_WALK_SHARE
+                                                    : MEETING_SHARE;
+    uint64_t rest = (now_on(CLOCK_THREAD_CPUTIME_ID) - cpu) * share;
+    /* A short-lived child may be gone by the next look. */
+    if (share == MEETING_SHARE)
+        target->looks.next_ns = start;
     /* A child that has no agent is counted only from when it is found. */
     uint64_t least = target->looks.next_ns ? QUICK_WALK_TIME : AGENT_START_TIME;
     target->next_walk_ns = start + (rest > least ? rest : least);

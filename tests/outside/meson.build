@@ -8,6 +8,7 @@ executable(
   dependencies: threads,
   override_options: unsanitized,
 )
+executable('crowd', 'crowd.c', dependencies: threads, override_options: unsanitized)
 shared_library('timed_sync', 'timed_sync.c', override_options: unsanitized)
 executable(
   'restless',

@@ -155,3 +155,28 @@ def test_a_redis_that_syncs_always(start, journal):
     assert sum(row["io_ns"] for row in syncs if row["path"].endswith(".aof")) == close_to(truth_ns)
     assert seen.function("flushAppendOnlyFile")["total_io_ns"] > 0.85 * truth_ns
     assert seen.function("fdatasync")["total_io_ns"] == close_to(truth_ns)
+
+
+def test_a_file_with_calls_of_several_sorts_has_all_their_time(start, journal):
+    program = ready(start, PYTHON, "-c", """if True:
+        import os, sys
+        print("ready", flush=True)
+        while True:
+            with open(sys.argv[1], "wb", buffering=0) as file:
+                file.write(bytes(1 << 20))
+                os.fsync(file.fileno())""", journal)
+    seen = report("-p", program.pid, "--duration", "1s")
+    file = seen.file(journal)
+    assert file["metadata"]["sync"]["time_ns"] > 0
+    assert {calls["ops"] for calls in file["metadata"].values()} == {None}
+
+
+def test_unnamed_jit_code_has_its_gap(start):
+    program = ready(start, need("node"), "-e", """
+        const fib = n => n < 2 ? n : fib(n - 1) + fib(n - 2);
+        require("fs").writeSync(1, "ready\\n");
+        for (;;) fib(30);""")
+    seen = report("-p", program.pid, "--duration", "1s")
+    need_perf(seen)
+    (gap,) = [row for row in seen["gaps"] if row["id"] == "unnamed-jit"]
+    assert "--jit-names" in gap["message"]
