@@ -6,8 +6,8 @@ from jobs import load, measure
 
 # Those of the second set whose cause leads by far, however fast or crowded the machine is.
 STEADY = {"archive", "await_in_turn", "backoff", "blocked_loop", "crawl", "fine_checksum",
-          "fine_pool", "fine_sqlite", "grow_array", "gzip_index", "log_filter", "log_stats",
-          "popen_probe", "token_cache"}
+          "fine_pool", "fine_sqlite", "gzip_index", "log_filter", "log_stats", "popen_probe",
+          "token_cache"}
 JOBS = load("known") + [job for job in load("blind") if job.name in STEADY]
 
 

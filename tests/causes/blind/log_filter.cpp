@@ -9,7 +9,7 @@ static bool is_error(const std::string &line)
     return std::regex_search(line, pattern);
 }
 
-int main()
+int main() // NOLINT(bugprone-exception-escape)
 {
     int errors = 0;
     for (int i = 0; i < 10000; i++)
