@@ -156,8 +156,9 @@ def hung(start, *command):
     return profile
 
 
-def test_a_hung_call_shows_its_whole_stack(start):
-    profile = hung(start, WAITING, "hang")
+@pytest.mark.parametrize("scenario", ["hang", "hang-beside-sibling"])
+def test_a_hung_call_shows_its_whole_stack(start, scenario):
+    profile = hung(start, WAITING, scenario)
     for name in "one_long_wait", "fetch_batch", "main":
         assert profile.function(name)["total_io_ns"] > 200 * MS
 

@@ -118,6 +118,22 @@ static void hang_after_burst(void)
     hang_after(20000);
 }
 
+NAMED void fetch_header(int fd)
+{
+    one_long_wait(fd);
+}
+
+/* The two reads differ only in one return address. */
+static void hang_beside_sibling(void)
+{
+    int ends[2];
+
+    require(pipe(ends) == 0 && write(ends[1], "x", 1) == 1, "pipe");
+    puts("ready");
+    fetch_header(ends[0]);
+    fetch_batch(ends[0]);
+}
+
 static sigjmp_buf timed_out;
 
 static void leave_the_call(int signal)
@@ -176,6 +192,7 @@ int main(int argc, char **argv)
         {"thread-per-read", thread_per_read},
         {"hang", hang},
         {"hang-after-burst", hang_after_burst},
+        {"hang-beside-sibling", hang_beside_sibling},
         {"jump-out-of-a-call", jump_out_of_a_call},
         {"steps", steps},
         {"steps-twice", steps_twice},
