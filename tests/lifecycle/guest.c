@@ -48,25 +48,11 @@ static void descriptors(char **arguments)
     exit(status_of(child));
 }
 
-static long reads_so_far(void)
-{
-    char text[256] = "";
-    int fd = open("/proc/thread-self/io", O_RDONLY);
-    const char *count = read(fd, text, sizeof(text) - 1) > 0 ? strstr(text, "syscr:") : NULL;
-
-    close(fd);
-    return count ? strtol(count + strlen("syscr:"), NULL, 10) : 0;
-}
-
-/* Whatever the agent opened on this thread, it would read. */
 static void *grow_and_compute(void *unused)
 {
-    long before = reads_so_far();
-
     must((long)mmap(NULL, 64 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
          "mmap");
     burn(900);
-    printf("%ld reads\n", reads_so_far() - before);
     return unused;
 }
 

@@ -3,6 +3,7 @@ import ctypes.util
 import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -56,6 +57,12 @@ def test_beside_another_thread_the_timeline_takes_no_descriptor_and_still_has_me
     profile = same_as_bare(GUEST, "second-thread")
     resident = [point["usage"]["resident_bytes"] or 0 for point in profile["timeline"]]
     assert sum(64 << 20 <= each < 80 << 20 for each in resident) >= 3
+
+    run(need("strace"), "-ff", "-o", "trace", "-e", "trace=openat,exit", "-e", "signal=none",
+        "-E", f"LD_PRELOAD={AGENT}", GUEST, "second-thread", check=True)
+    second, = [text for text in map(Path.read_text, Path().glob("trace.*")) if "exit(0)" in text]
+    # That one is read under a loan, which holds the program's own opens back.
+    assert set(re.findall(r'"(.*?)"', second)) <= {"/proc/thread-self/schedstat"}
 
 
 def test_execs_fail_as_they_would_and_measuring_goes_on():
