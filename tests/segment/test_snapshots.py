@@ -13,7 +13,9 @@ from harness import built, preloaded, report, run, wait_until
 def writers(start, tmp_path):
     data = tmp_path / "data"
     data.write_bytes(bytes(4096))
-    process = start("nice", built("segment/hot_writers"), data, env=preloaded(),
+    # Each snapshot copies the log, which would otherwise grow for as long as the snapshots take.
+    small = preloaded(AIS_STATS_MAX_SIZE="1M")
+    process = start("nice", built("segment/hot_writers"), data, env=small,
                     stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert process.stdout.readline() == b"ready\n"
     return process, data
