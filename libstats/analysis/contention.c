@@ -377,7 +377,7 @@ static bool is_deadlocked(const struct diagnosis *diagnosis, const struct conten
         const struct ais_blocked *thread = ais_profile_row(profile, AIS_BLOCKED, id);
 
         if (thread->cause == AIS_TIME_LOCK && (thread->stuck || !thread->inspected) &&
-            strcmp(thread->object, lock->waiter.lock) == 0)
+            lock->waiter.lock && strcmp(thread->object, lock->waiter.lock) == 0)
             return true;
     }
     return false;

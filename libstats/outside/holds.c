@@ -14,7 +14,7 @@ enum {
 struct hold {
     uint64_t futex;
     const char *lock;
-    struct watched_thread *holder; /* NULL if there is none, or it is not known */
+    const struct task *holder; /* NULL if there is none, or it is not known */
 };
 
 static void note_holder(struct watched_thread *waiter, int holder_tid, uint64_t now_ns)
@@ -33,17 +33,19 @@ void holds_note_wait(struct watched_thread *thread, const struct sighting *sight
     note_holder(thread, thread->awaits_lock ? sighting->holder_tid : 0, now_ns);
 }
 
+static struct watched_thread *thread_of(const struct wall_clock *clock, const struct task *task)
+{
+    return &clock->threads[task - clock->subject.tasks];
+}
+
 static struct hold read_lock(struct wall_clock *clock, const struct watched_thread *waiter)
 {
     static const struct raw_stack no_stack;
     struct sighting lock = {.call = waiter->lock_call};
 
     sight_futex(&clock->subject, task_of(clock, waiter), &no_stack, &lock);
-
-    const struct task *task = subject_task(&clock->subject, lock.holder_tid);
-
     return (struct hold){lock.call.arguments[0], lock.object,
-                         task ? &clock->threads[task - clock->subject.tasks] : NULL};
+                         subject_task(&clock->subject, lock.holder_tid)};
 }
 
 /* A lock changes hands while its waiters sleep, so its holder is seen between two readings of it.
@@ -52,12 +54,12 @@ static struct hold read_hold(struct wall_clock *clock, const struct watched_thre
 {
     struct hold hold = read_lock(clock, waiter);
 
-    for (int i = 0; i < TRIES && hold.holder && hold.holder != waiter; i++) {
-        struct watched_thread *holder = hold.holder;
+    for (int i = 0; i < TRIES && hold.holder && hold.holder != task_of(clock, waiter); i++) {
+        const struct task *holder = hold.holder;
 
-        if (!thread_look(clock, holder))
+        if (!thread_look(clock, thread_of(clock, holder)))
             break;
-        hold = holder->is_idle ? hold : read_lock(clock, waiter);
+        hold = thread_of(clock, holder)->is_idle ? hold : read_lock(clock, waiter);
         if (hold.holder == holder)
             return hold;
     }
@@ -68,7 +70,7 @@ static struct hold read_hold(struct wall_clock *clock, const struct watched_thre
 static ais_id row_of_holder(struct wall_clock *clock, const struct hold *hold,
                             const struct watched_thread *waiter, uint64_t now_ns)
 {
-    const struct watched_thread *holder = hold->holder;
+    const struct watched_thread *holder = thread_of(clock, hold->holder);
 
     if (holder->is_asleep || holder->is_woken) {
         ais_id row = account_of(clock, holder)->wait.sample;
@@ -95,9 +97,9 @@ void holds_look(struct wall_clock *clock, uint64_t now_ns)
             continue;
         if (hold->futex != futex)
             *hold = read_hold(clock, waiter);
-        if (!hold->holder || hold->holder == waiter)
+        if (!hold->holder || hold->holder == task_of(clock, waiter))
             continue;
-        note_holder(waiter, task_of(clock, hold->holder)->inner_tid, now_ns);
+        note_holder(waiter, hold->holder->inner_tid, now_ns);
         ledger_add_hold(&clock->ledger, hold->lock, row_of_holder(clock, hold, waiter, now_ns),
                         now_ns - clock->looked_ns, now_ns + clock->epoch_ns);
     }

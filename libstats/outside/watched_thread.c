@@ -214,7 +214,7 @@ static void found_blocked(struct wall_clock *clock, struct watched_thread *threa
     bool is_stopped = now->task.state == AIS_THREAD_STOPPED && !wait->has_moved;
 
     if (is_stopped)
-        wait->sighting = (struct sighting){AIS_TIME_UNKNOWN, "stopped"};
+        wait->sighting = (struct sighting){AIS_TIME_UNKNOWN, STOPPED_OBJECT};
     if (account_of(clock, thread)->is_measured)
         leave_out_file(&wait->sighting);
     if (wait->is_agents || (is_stopped && thread->wrapped.writer))

@@ -6,6 +6,9 @@
 
 #include <ais-stats/profile.h>
 
+/* The object of the time in which a thread is stopped. */
+#define STOPPED_OBJECT "stopped"
+
 /* Those of time have the numbers that they have in a segment. */
 enum sample_kind {
     SAMPLE_CPU,

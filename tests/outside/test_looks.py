@@ -111,3 +111,10 @@ def test_a_window_has_the_time_of_its_own_stretch(start):
     program = ready(start, RESTLESS, "queue")
     seen = report("-p", program.pid, "--duration", "1s")
     assert seen["totals"]["thread_ns"] == pytest.approx(2 * seen["totals"]["elapsed_ns"], rel=0.3)
+
+
+def test_the_verdict_says_that_a_program_is_stopped(start):
+    program = ready(start, "sh", "-c", "echo ready; kill -STOP $$")
+    wait_until(lambda: ") T " in Path(f"/proc/{program.pid}/stat").read_text())
+    text = " ".join(run(AIS_STATS, "-p", program.pid, "-i", text=True).stdout.split())
+    assert "stopped by a signal or a debugger" in text

@@ -150,11 +150,13 @@ def test_a_redis_that_syncs_always(start, journal):
         assert b"+PONG\r\n" in client.makefile("rb")
         seen = report_of(reader)
     server.terminate()
-    truth_ns = int(server.communicate()[1].split()[-1])
+    truth_ns, queued_ns = map(int, server.communicate()[1].split()[-2:])
+    # On a crowded machine, a part of the calls' time may rightly be shown as waiting for a CPU.
+    least_ns, most_ns = 0.85 * (truth_ns - queued_ns), 1.15 * truth_ns
     syncs = [row for row in seen["samples"] if row["op"] == "sync"]
-    assert sum(row["io_ns"] for row in syncs if row["path"].endswith(".aof")) == close_to(truth_ns)
-    assert seen.function("flushAppendOnlyFile")["total_io_ns"] > 0.85 * truth_ns
-    assert seen.function("fdatasync")["total_io_ns"] == close_to(truth_ns)
+    assert least_ns < sum(row["io_ns"] for row in syncs if row["path"].endswith(".aof")) < most_ns
+    assert least_ns < seen.function("flushAppendOnlyFile")["total_io_ns"]
+    assert least_ns < seen.function("fdatasync")["total_io_ns"] < most_ns
 
 
 def test_a_file_with_calls_of_several_sorts_has_all_their_time(start, journal):

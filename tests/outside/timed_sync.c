@@ -1,11 +1,26 @@
-/* Gives a program a clock of its own for fdatasync, and writes its sum to standard error at exit.
+/*
+ * Gives a program a clock of its own for fdatasync. At exit it writes to standard error the time of
+ * the calls, and how much of that they waited for a CPU.
  */
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-static long long total_ns;
+static long long total_ns, queued_ns;
+
+static long long queued(void)
+{
+    FILE *file = fopen("/proc/thread-self/schedstat", "re");
+    char line[96];
+
+    if (!file || !fgets(line, sizeof(line), file))
+        abort();
+    fclose(file);
+    return strtoll(line + strcspn(line, " "), NULL, 10);
+}
 
 static long long now(void)
 {
@@ -17,14 +32,15 @@ static long long now(void)
 
 __attribute__((visibility("default"))) int fdatasync(int fd)
 {
-    long long start = now();
+    long long queued_before = queued(), start = now();
     int result = (int)syscall(SYS_fdatasync, fd);
 
     total_ns += now() - start;
+    queued_ns += queued() - queued_before;
     return result;
 }
 
 __attribute__((destructor)) static void tell(void)
 {
-    fprintf(stderr, "%lld\n", total_ns);
+    fprintf(stderr, "%lld %lld\n", total_ns, queued_ns);
 }

@@ -108,6 +108,8 @@ static const char *shortened(const struct writer *writer, const char *command)
 
 static const char *unknown_words(const struct writer *writer, const struct ais_path_part *part)
 {
+    if (part->sample && strcmp(part->object, STOPPED_OBJECT) == 0)
+        return "stopped by a signal or a debugger";
     if (part->sample)
         return "held up by an unknown cause";
     if (is_too_brief(writer, part))
