@@ -12,9 +12,5 @@ static inline uint64_t sample_elapsed_ns(const struct ais_sample *sample)
     return count_sum(sample->critical_ns, sample->followed_ns);
 }
 
-/* The same, summed over the samples that `wanted` accepts, up to the whole elapsed time. */
-uint64_t critical_path_time(const struct survey *survey, sample_filter *wanted,
-                            const void *context);
-
 /* False if over half of the elapsed time has no known cause, as in a profile with no log. */
 bool critical_path_is_known(const struct ais_profile *profile);

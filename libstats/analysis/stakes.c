@@ -5,6 +5,7 @@
 
 #include "analysis/critical_path.h"
 #include "analysis/rules.h"
+#include "base/counts.h"
 
 enum {
     LEAST_STAKE_NS = 100 * 1000,
@@ -13,11 +14,6 @@ enum {
     TIME_SLICE_NS = 500 * 1000,
     CACHED_CALL_NS = 20 * 1000,
 };
-
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 void stakes_measure(struct diagnosis *diagnosis)
 {
@@ -43,7 +39,7 @@ void stakes_measure(struct diagnosis *diagnosis)
     stakes->untraced_ns = unknown_ns + by_cause_ns[AIS_TIME_THREAD] + by_cause_ns[AIS_TIME_CHILD] +
                           by_cause_ns[AIS_TIME_EVENT];
     stakes->whole_ns = known_ns - idle_ns - by_cause_ns[AIS_TIME_RUN_QUEUE] +
-                       least(unknown_ns, stakes->work_aside_ns);
+                       count_min(unknown_ns, stakes->work_aside_ns);
 }
 
 bool diagnosis_matters(const struct diagnosis *diagnosis, uint64_t time_ns)
@@ -71,18 +67,18 @@ uint64_t diagnosis_elapsed(const struct diagnosis *diagnosis, uint64_t time_ns,
     time_ns = count_or_zero(time_ns);
     /* With no samples, take it to be as parallel as the rest of the work. */
     if (!sampled_ns)
-        return least(time_ns, time_ns < stakes->work_ns
-                                  ? count_scaled(elapsed_ns, time_ns, stakes->work_ns)
-                                  : elapsed_ns);
+        return count_min(time_ns, time_ns < stakes->work_ns
+                                      ? count_scaled(elapsed_ns, time_ns, stakes->work_ns)
+                                      : elapsed_ns);
 
-    uint64_t sure_ns = count_scaled(time_ns, least(on_path_ns, sampled_ns), sampled_ns);
+    uint64_t sure_ns = count_scaled(time_ns, count_min(on_path_ns, sampled_ns), sampled_ns);
     uint64_t rest_ns = time_ns - sure_ns;
     /* Where the path could not be followed, it may have led to any of the work beside it. */
     uint64_t likely_ns =
         count_scaled(stakes->untraced_ns, rest_ns,
                      rest_ns > stakes->work_aside_ns ? rest_ns : stakes->work_aside_ns);
 
-    return least(sure_ns + least(rest_ns, likely_ns), elapsed_ns);
+    return count_min(sure_ns + count_min(rest_ns, likely_ns), elapsed_ns);
 }
 
 /* The time of a busy, cached file's few calls that took a scheduler's slice or more. */
@@ -113,5 +109,5 @@ uint64_t calls_time_uncrowded(const struct ais_profile *profile, uint64_t time_n
         count_scaled(time_ns, queued_ns, count_sum(queued_ns, count_or_zero(totals->cpu_ns)));
     uint64_t seen_ns = outliers_ns(profile, file, op);
 
-    return count_difference(time_ns, least(seen_ns > usual_ns ? seen_ns : usual_ns, queued_ns));
+    return count_difference(time_ns, count_min(seen_ns > usual_ns ? seen_ns : usual_ns, queued_ns));
 }

@@ -8,6 +8,17 @@ static inline uint64_t count_or_zero(uint64_t count)
     return count == AIS_UNKNOWN ? 0 : count;
 }
 
+/* To these two, AIS_UNKNOWN is the largest count. */
+static inline uint64_t count_min(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t count_max(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
 /* Unknown only if both are. */
 static inline uint64_t count_sum(uint64_t a, uint64_t b)
 {

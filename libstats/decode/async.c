@@ -1,20 +1,12 @@
 /* A process's queues of asynchronous requests. */
 #include "decode/decode.h"
+#include "decode/parts.h"
 
 #include <ais-stats/async.h>
 
 #include "base/counts.h"
 #include "rprof/async.h"
 #include "rprof/io.h"
-
-static void add_buckets(struct ais_profile *profile, struct ais_histogram *histogram,
-                        const uint64_t *counts, unsigned buckets)
-{
-    for (unsigned bucket = 0; bucket < buckets; bucket++) {
-        if (counts[bucket])
-            profile_count(profile, histogram, bucket, counts[bucket]);
-    }
-}
 
 static void add_queue(struct decoder *decoder, const struct rprof_queue *record)
 {
@@ -40,9 +32,9 @@ static void add_queue(struct decoder *decoder, const struct rprof_queue *record)
     struct ais_queue *queue = profile_edit(profile, AIS_QUEUES, id);
     struct ais_process *process = profile_edit(profile, AIS_PROCESSES, decoder->process);
 
-    add_buckets(profile, &queue->batch, record->batch, RPROF_DEPTH_BUCKETS);
-    add_buckets(profile, &queue->depth, record->depth, RPROF_DEPTH_BUCKETS);
-    add_buckets(profile, &queue->latency, record->latency, RPROF_LATENCY_BUCKETS);
+    decode_buckets(profile, &queue->batch, record->batch, RPROF_DEPTH_BUCKETS);
+    decode_buckets(profile, &queue->depth, record->depth, RPROF_DEPTH_BUCKETS);
+    decode_buckets(profile, &queue->latency, record->latency, RPROF_LATENCY_BUCKETS);
     count_add(&process->storage_wait_ns, record->storage_wait_ns);
 }
 

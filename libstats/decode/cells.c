@@ -211,8 +211,8 @@ static void decode_overflow(struct decoder *decoder)
         ensure_gap(decoder);
 }
 
-static void add_buckets(struct ais_profile *profile, struct ais_histogram *histogram,
-                        const uint64_t *counts, unsigned buckets)
+void decode_buckets(struct ais_profile *profile, struct ais_histogram *histogram,
+                    const uint64_t *counts, unsigned buckets)
 {
     for (unsigned bucket = 0; bucket < buckets; bucket++) {
         if (counts[bucket])
@@ -227,8 +227,8 @@ static void add_histogram(struct ais_profile *profile, struct ais_distribution k
         profile_edit(profile, AIS_DISTRIBUTIONS, profile_intern(profile, AIS_DISTRIBUTIONS, &key));
 
     if (key.op != AIS_OP_SYNC)
-        add_buckets(profile, &row->size, histogram->size, RPROF_SIZE_BUCKETS);
-    add_buckets(profile, &row->latency, histogram->latency, RPROF_LATENCY_BUCKETS);
+        decode_buckets(profile, &row->size, histogram->size, RPROF_SIZE_BUCKETS);
+    decode_buckets(profile, &row->latency, histogram->latency, RPROF_LATENCY_BUCKETS);
 }
 
 static void decode_histograms(struct decoder *decoder)

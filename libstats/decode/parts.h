@@ -86,3 +86,7 @@ static inline uint64_t time_between(uint64_t start_ns, uint64_t end_ns)
 {
     return end_ns > start_ns ? end_ns - start_ns : 0;
 }
+
+/* Adds a record's buckets to a row's histogram. */
+void decode_buckets(struct ais_profile *profile, struct ais_histogram *histogram,
+                    const uint64_t *counts, unsigned buckets);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/counts.h"
 #include "base/failure.h"
 #include "decode/parts.h"
 
@@ -90,20 +91,15 @@ static void combine_usage(struct ais_usage *into, const struct ais_usage *other,
         other->resident_bytes != AIS_UNKNOWN ? other->resident_bytes : before.resident_bytes;
 }
 
-static uint64_t later(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
 static uint64_t last_sign_of_life(const struct snapshot *snapshot,
                                   const struct rprof_process *process)
 {
-    uint64_t latest = later(process->start_ns, process->usage.time_ns);
+    uint64_t latest = count_max(process->start_ns, process->usage.time_ns);
     struct rprof_writer writer;
 
     for (struct cursor at = {0};
          snapshot_next(snapshot, RPROF_WRITERS, &at, &writer, sizeof(writer));)
-        latest = later(latest, later(writer.call_start_ns, writer.since_ns));
+        latest = count_max(latest, count_max(writer.call_start_ns, writer.since_ns));
     return latest;
 }
 
@@ -130,7 +126,7 @@ static void find_end(struct decoder *decoder, const struct rprof_process *proces
         end_ns = time_between(time_between(owner->end_ns, snapshot_time(snapshot)),
                               snapshot_monotonic_time(snapshot));
     decoder->end_known = end_ns;
-    decoder->end_ns = later(end_ns, last_sign_of_life(snapshot, process));
+    decoder->end_ns = count_max(end_ns, last_sign_of_life(snapshot, process));
     if (!decoder->end_known)
         profile_gap(decoder->profile, "end-unknown", 1,
                     "A process died with no reader watching. Its calls are all counted, but its "
@@ -186,7 +182,7 @@ static void add_row(struct decoder *decoder, const struct ais_process *row)
     }
     if (row->start_ns < known->start_ns)
         known->start_ns = row->start_ns;
-    known->end_ns = later(known->end_ns, row->end_ns);
+    known->end_ns = count_max(known->end_ns, row->end_ns);
     combine_usage(&known->usage, &row->usage, !shared);
 }
 

@@ -32,18 +32,13 @@ bool cause_is_derived(const void *row)
     return cause == AIS_TIME_CPU || cause == AIS_TIME_UNKNOWN;
 }
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 /* The CPU time inside calls is known from samples, and so only within their error. */
 static uint64_t most_computing_ns(const struct ais_thread *thread)
 {
-    uint64_t inside_ns = least(thread->call_cpu_ns, count_or_zero(thread->cpu_ns));
+    uint64_t inside_ns = count_min(thread->call_cpu_ns, count_or_zero(thread->cpu_ns));
     double error_ns = DEVIATIONS * sqrt((double)inside_ns * RPROF_DEFAULT_INTERVAL_NS);
 
-    return count_or_zero(thread->cpu_ns) - inside_ns + least(inside_ns, (uint64_t)error_ns);
+    return count_or_zero(thread->cpu_ns) - inside_ns + count_min(inside_ns, (uint64_t)error_ns);
 }
 
 /* Calls in signal handlers overlap others, and a window gets a stall that began before it. */
@@ -61,9 +56,9 @@ static void fit_into_lifetimes(struct ais_profile *profile, struct account *acco
         struct account *account = &accounts[id];
         uint64_t lifetime_ns = count_or_zero(thread->thread_ns);
 
-        account->granted_ns[false] = least(account->claimed_ns[false], lifetime_ns);
+        account->granted_ns[false] = count_min(account->claimed_ns[false], lifetime_ns);
         account->granted_ns[true] =
-            least(account->claimed_ns[true], lifetime_ns - account->granted_ns[false]);
+            count_min(account->claimed_ns[true], lifetime_ns - account->granted_ns[false]);
     }
     for (ais_id id = 1; id <= rows; id++) {
         struct ais_thread_cause *row = profile_edit(profile, AIS_THREAD_CAUSES, id);
@@ -92,7 +87,7 @@ static void divide_rest(struct ais_profile *profile, ais_id id, uint64_t used_ns
         return;
 
     uint64_t rest_ns = count_difference(count_or_zero(thread->thread_ns), used_ns);
-    uint64_t computing_ns = least(rest_ns, most_computing_ns(thread));
+    uint64_t computing_ns = count_min(rest_ns, most_computing_ns(thread));
 
     add_cause(profile, id, AIS_TIME_CPU, computing_ns);
     add_cause(profile, id, AIS_TIME_UNKNOWN, rest_ns - computing_ns);

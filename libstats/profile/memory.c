@@ -32,18 +32,13 @@ static void raise_to(uint64_t *most, uint64_t count)
         *most = count;
 }
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 uint64_t memory_scale(const struct ais_profile *profile, ais_id process, uint64_t heap_bytes)
 {
     const struct ais_process *row = ais_profile_row(profile, AIS_PROCESSES, process);
     uint64_t resident = row->usage.peak_resident_bytes;
 
-    return smaller(count_or_zero(heap_bytes),
-                   resident > LEAST_CAPPED_SCALE ? resident : LEAST_CAPPED_SCALE);
+    return count_min(count_or_zero(heap_bytes),
+                     resident > LEAST_CAPPED_SCALE ? resident : LEAST_CAPPED_SCALE);
 }
 
 static struct ais_balance balance_of(const struct ais_memory *row,
@@ -67,9 +62,9 @@ static struct ais_balance balance_of(const struct ais_memory *row,
 
     uint64_t anonymous = count_sum(resident - mapped, seen.swapped_bytes);
     uint64_t shared_heap =
-        smaller(count_or_zero(at_peak ? row->peak_shared_bytes : row->shared_bytes), heap);
+        count_min(count_or_zero(at_peak ? row->peak_shared_bytes : row->shared_bytes), heap);
     uint64_t beyond_heap = count_difference(anonymous, heap - shared_heap);
-    uint64_t freed = smaller(beyond_heap, count_or_zero(count_difference(row->peak_bytes, heap)));
+    uint64_t freed = count_min(beyond_heap, count_or_zero(count_difference(row->peak_bytes, heap)));
 
     return (struct ais_balance){
         at_peak,

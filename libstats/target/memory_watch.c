@@ -33,16 +33,6 @@ static bool is_in_sight(const struct member *member)
     return member->state == AIS_RUNNING && member->pid;
 }
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
 static struct member *parent_of(struct ais_target *target, const struct proc_stat *stat)
 {
     struct member *parent = stat->ppid ? member_with_pid(target, stat->ppid) : NULL;
@@ -66,7 +56,7 @@ static void meet(struct ais_target *target, struct member *member)
     own->is_late = !parent || (!member->files && proc_age_ns(&stat) > JUST_FORKED);
     if (parent)
         own->first.anonymous_bytes =
-            smaller(own->latest.anonymous_bytes, parent->watch.latest.anonymous_bytes);
+            count_min(own->latest.anonymous_bytes, parent->watch.latest.anonymous_bytes);
 }
 
 void memory_watch_find_cgroup(struct tree_memory *tree, struct memory_watch *watch, int pid)
@@ -147,7 +137,7 @@ static void count_copies(struct memory_watch *own, const struct memory_watch *pa
     uint64_t copied =
         count_difference(own->sharing.private_bytes, own->first.private_bytes + added);
 
-    copied = smaller(copied, stat->minor_faults * (uint64_t)sysconf(_SC_PAGESIZE));
+    copied = count_min(copied, stat->minor_faults * (uint64_t)sysconf(_SC_PAGESIZE));
     /* What the parent has freed since, as it does at its end, was not copied. */
     if (copied <= parent->latest.anonymous_bytes)
         own->copied_bytes = copied;
@@ -229,14 +219,14 @@ static uint64_t look_at_tree(struct ais_target *target)
 
         if (is_counted(member))
             bytes += look_at_sharing(target, member);
-        rest_ns = larger(rest_ns, rest_after(cpu_ns, WALKED_REST_FACTOR));
+        rest_ns = count_max(rest_ns, rest_after(cpu_ns, WALKED_REST_FACTOR));
     }
     /* If one has ended meanwhile, its shares have passed to the others and may count twice. */
     for (const struct member *member = target->members; member; member = member->next)
         if (is_counted(member) && proc_is_ending(member->pid))
             bytes = 0;
-    target->memory.tree_peak_bytes = larger(target->memory.tree_peak_bytes, bytes);
-    return larger(rest_ns, rest_after(start_ns, WALKING_REST_FACTOR));
+    target->memory.tree_peak_bytes = count_max(target->memory.tree_peak_bytes, bytes);
+    return count_max(rest_ns, rest_after(start_ns, WALKING_REST_FACTOR));
 }
 
 void tree_memory_poll(struct ais_target *target)
@@ -283,7 +273,7 @@ void memory_watch_describe(const struct ais_target *target, const struct member 
     if (own->has_sharing)
         row->private_bytes = own->sharing.private_bytes;
     if (own->has_sharing && own->is_forked)
-        row->copied_bytes = smaller(own->copied_bytes, most_copied(own, row));
+        row->copied_bytes = count_min(own->copied_bytes, most_copied(own, row));
     if (member == target->root && target->memory.tree_peak_bytes)
         row->tree_peak_bytes = target->memory.tree_peak_bytes;
     if (own->limit.bytes) {
@@ -296,7 +286,7 @@ void memory_watch_describe(const struct ais_target *target, const struct member 
 
         point.process = process;
         if (point.copied_bytes != AIS_UNKNOWN)
-            point.copied_bytes = smaller(point.copied_bytes, most_copied(own, row));
+            point.copied_bytes = count_min(point.copied_bytes, most_copied(own, row));
         profile_add(profile, AIS_MEMORY_POINTS, &point);
     }
 }

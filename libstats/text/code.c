@@ -78,7 +78,8 @@ static const char *library_words(struct page *page, const char *module)
     return page_format(page, "in %.*s", (int)strcspn(name, packages ? "/." : ""), name);
 }
 
-const char *subject_words(struct page *page, const struct activity *activity)
+/* What a line's time went to: "read /data/shard-7.tar", "calls inflate (41%)", "sleep", or "". */
+static const char *subject_words(struct page *page, const struct activity *activity)
 {
     const struct ais_location *site = ais_profile_row(page->profile, AIS_LOCATIONS, activity->site);
     const struct ais_function *function =

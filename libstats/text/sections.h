@@ -41,6 +41,3 @@ const char *gpu_words(struct page *page, ais_id gpu);
 
 /* "sleep", "waiting for a lock". */
 const char *cause_words(unsigned cause);
-
-/* What a line's time went to: "read /data/shard-7.tar", "calls inflate (41%)", "sleep", or "". */
-const char *subject_words(struct page *page, const struct activity *activity);

@@ -205,19 +205,6 @@ void critical_path_find(struct ais_profile *profile, const struct survey *survey
     free(path.lulls);
 }
 
-uint64_t critical_path_time(const struct survey *survey, sample_filter *wanted, const void *context)
-{
-    uint64_t time_ns = 0;
-
-    for (ais_id id = ais_profile_count(survey->profile, AIS_SAMPLES); id; id--) {
-        const struct ais_sample *sample = ais_profile_row(survey->profile, AIS_SAMPLES, id);
-
-        if (sample_elapsed_ns(sample) && wanted(survey, sample, context))
-            count_add(&time_ns, sample_elapsed_ns(sample));
-    }
-    return earlier_of(time_ns, ais_profile_totals(survey->profile)->elapsed_ns);
-}
-
 bool critical_path_is_known(const struct ais_profile *profile)
 {
     uint64_t known_ns = 0;
