@@ -7,8 +7,6 @@
 #include "outside/raw_frame.h"
 #include "outside/subject.h"
 
-bool python_is_present(struct subject *subject);
-
 /*
  * Puts the thread's Python frames, as they are now, in the place of the interpreter's own among
  * `count` native ones, innermost first. Returns how many there are then: `room` if some did not
@@ -31,9 +29,6 @@ bool python_sight_futex(struct subject *subject, const struct task *task, uint64
  * the stack ends in a coroutine, that gives the cause.
  */
 void python_sight_poll(struct subject *subject, int tid, struct sighting *sighting);
-
-/* In the subject's namespace; 0 if the main interpreter's GIL is free, or there is none. */
-int python_gil_holder(struct subject *subject);
 
 /* What follows takes NULL. */
 

@@ -231,11 +231,6 @@ void python_forget_image(struct python *python)
     python->inspected = (struct index){0};
 }
 
-bool python_is_present(struct subject *subject)
-{
-    return python_of(subject);
-}
-
 void python_describe(const struct python *python, struct ais_profile *profile)
 {
     if (python && python->identity == CPYTHON_UNKNOWN_LAYOUT)

@@ -18,20 +18,6 @@ static int holder_of_gil(struct subject *subject, uintptr_t address)
     return python_tid_of(subject, gil.last_holder);
 }
 
-int python_gil_holder(struct subject *subject)
-{
-    struct python *python = python_of(subject);
-
-    if (!python)
-        return 0;
-    python_list_threads(subject);
-    if (!python->thread_count)
-        return 0;
-    return holder_of_gil(
-        subject,
-        cpython_gil_of(&python->reader, python->threads[python->thread_count - 1].interpreter));
-}
-
 /* From 3.12 on each interpreter may have its own. 0 if the futex is part of none. */
 static uintptr_t gil_with(struct python *python, uint64_t futex)
 {
