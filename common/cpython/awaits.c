@@ -8,7 +8,7 @@ enum {
     WORD = sizeof(uint64_t),
 
     /* A search's allowance, in copies of about a microsecond. */
-    FEWEST_COPIES = 128,
+    FEWEST_COPIES = 384, /* enough to try each of a dozen tasks */
     MOST_COPIES = 50000,
 
     LOOP_FRAMES = 5, /* from the selector out to whatever was given the task */
