@@ -8,9 +8,8 @@ import time
 
 
 def compute():
-    end = time.thread_time() + 0.1
-    while time.thread_time() < end:
-        for i in range(20000): i * i % 7  # noqa: E701 # compute
+    """It reads no CPU clock: a crowded kernel preempts a thread there, so looks would find it."""
+    for i in range(3_000_000): i * i % 7  # noqa: E701 # compute
 
 
 def rest():
