@@ -26,6 +26,17 @@ def test_the_report_has_the_programs_own_counts(release, kind, tmp_path):
         assert opened["mounts"] == [], "the reader's own mounts were taken for another machine's"
 
 
+@each_release
+@each_kind
+def test_the_heap_is_unknown_rather_than_empty_before_version_1_2(release, kind, tmp_path):
+    opened = report("--read", golden_file(release, kind, tmp_path))
+    held = {row["total_peak_bytes"] for row in opened["functions"]}
+    if release.name < "segment-1.2":
+        assert held == {None}
+    else:
+        assert None not in held
+
+
 def tables_of(profile):
     """Every value, by table and column, read as docs/saved-profiles.md says."""
     body = io.BytesIO(gzip.decompress(profile[16:]))
