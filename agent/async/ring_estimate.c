@@ -31,8 +31,22 @@ static bool has_length(const struct request *request)
            request->length != REQUEST_ANY_LENGTH;
 }
 
-/* Puts the latest submissions in the ring's table. Returns the shortest transfer on storage. */
-static uint32_t take_sample(struct ring *ring, uint32_t sq_end, uint64_t start_ns)
+static bool has_empty_result(struct ring *ring, uint32_t cq_end, uint32_t window)
+{
+    for (uint32_t back = 1; back <= window; back++) {
+        if (rprof_load(&ring_cqe(ring, cq_end - back)->res) <= 0)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Puts the latest submissions in the ring's table. Returns the shortest transfer on storage. The
+ * program may be in the middle of filling an entry, which then asks for nothing: such entries are
+ * believed only if some request did get nothing.
+ */
+static uint32_t take_sample(struct ring *ring, uint32_t sq_end, bool may_be_empty,
+                            uint64_t start_ns)
 {
     uint32_t shortest = UINT32_MAX;
     uint32_t count = least(least(sq_end, ring->params.sq_entries), SAMPLE_ENTRIES);
@@ -45,6 +59,11 @@ static uint32_t take_sample(struct ring *ring, uint32_t sq_end, uint64_t start_n
         if (!request)
             continue;
         ring_describe(ring, sqe, false, request);
+        if (!may_be_empty &&
+            (sqe->opcode == IORING_OP_NOP || (request_moves_data(request) && !request->length))) {
+            requests_discard(&ring->queue.requests, request);
+            continue;
+        }
         request->flags |= REQUEST_ESTIMATED;
         requests_insert(&ring->queue.requests, request);
         if (has_length(request))
@@ -118,8 +137,9 @@ void ring_estimate(struct ring *ring, uint32_t sq_end, uint32_t cq_end, uint64_t
     uint32_t in_flight = least(sq_end - cq_end, ring->params.cq_entries);
     uint64_t apart_ns = clock_between(ring->seen_ns, now_ns) / completed;
     uint64_t latency_ns = apart_ns * least(in_flight ? in_flight : 1, completed);
-    uint32_t shortest = take_sample(ring, sq_end, now_ns - latency_ns);
     uint32_t window = least(least(completed, ring->params.cq_entries), SAMPLE_ENTRIES);
+    uint32_t shortest =
+        take_sample(ring, sq_end, has_empty_result(ring, cq_end, window), now_ns - latency_ns);
     uint32_t counted =
         count_like_sample(ring, cq_end, window, least(completed, MOST_COUNTED), shortest, now_ns);
 

@@ -32,7 +32,8 @@ def seen_only_at_looks(folder, mode):
     return measure(folder, "--no-deep", "--interval", "off", workload("uring_raw"), mode)
 
 
-@pytest.mark.parametrize("mode", ["completions-wrap", "outlives-its-entry", "entry-rewritten"])
+@pytest.mark.parametrize("mode", ["completions-wrap", "outlives-its-entry", "entry-rewritten",
+                                  "entries-half-written"])
 def test_what_was_overwritten_between_two_looks_is_still_counted(tmp_path, mode):
     report = seen_only_at_looks(tmp_path, mode)
     assert_matches_ledger(report, tmp_path)

@@ -270,6 +270,21 @@ static void entry_rewritten(void)
     answer(channel);
 }
 
+/* A look comes as the program has cleared one entry, and has yet to give another its length. */
+static void entries_half_written(void)
+{
+    struct channel channel = open_channel();
+
+    set_up(0);
+    for (unsigned i = 0; i < 3 * DEPTH; i++) {
+        ask(channel, i % DEPTH, i % DEPTH);
+        answer(channel);
+    }
+    sqes[0] = (struct io_uring_sqe){0};
+    sqes[1] = (struct io_uring_sqe){.opcode = IORING_OP_RECV, .user_data = 1};
+    let_the_agent_look();
+}
+
 /* A write and then a read have the same entry and key, so a look finds two reads. */
 static void entry_and_key_reused(void)
 {
@@ -332,6 +347,7 @@ int main(int count, char **arguments)
         {"completions-wrap", completions_wrap},
         {"outlives-its-entry", outlives_its_entry},
         {"entry-rewritten", entry_rewritten},
+        {"entries-half-written", entries_half_written},
         {"entry-and-key-reused", entry_and_key_reused},
         {"interrupted-inline", interrupted_inline},
         {"interrupted-with-mask", interrupted_with_mask},
