@@ -5,7 +5,9 @@
 #include "unwind/origins.h"
 
 enum {
-    SAMPLES_WITH_WAKERS = 512, /* for each writer */
+    /* For each writer. */
+    SAMPLES_FOR_ANY_WAKER = 64,
+    SAMPLES_WITH_WAKERS = 512,
     /* Sixteenths of the segment's cap, so that a long job's stacks leave room for its files. */
     SHARE_FOR_WHOLE_STACKS = 4,
     SHARE_FOR_ALL_STACKS = 5,
@@ -115,19 +117,28 @@ static bool sample_matches(rprof_ref ref, const void *key)
            record->estimated == sample->estimated && record->waker == sample->waker;
 }
 
+/* Whether an object or a waker was refused before, or weighs much. If not, it is refused now. */
+static bool is_notable(struct sampling_part *part, uint32_t name, uint64_t weight)
+{
+    rprof_ref *refused = &part->refused_objects[hash_word(name) % REFUSED_OBJECTS];
+
+    if (*refused == name || weight >= LONG_CALL_NS)
+        return true;
+    *refused = name;
+    return false;
+}
+
 static bool deserves_record(struct sampling_part *part, const struct sample *sample)
 {
-    rprof_ref *refused = &part->refused_objects[hash_word(sample->object) % REFUSED_OBJECTS];
-
+    if (sample->waker && part->samples_with_wakers >= SAMPLES_FOR_ANY_WAKER &&
+        (part->samples_with_wakers >= SAMPLES_WITH_WAKERS ||
+         !is_notable(part, sample->waker, sample->weight)))
+        return false;
     if (!sample->object)
         return true;
-    if (!within(SHARE_FOR_WHOLE_STACKS))
+    if (!within(SHARE_FOR_WHOLE_STACKS) || (part->samples_with_objects >= SAMPLES_FOR_ANY_OBJECT &&
+                                            !is_notable(part, sample->object, sample->weight)))
         return false;
-    if (part->samples_with_objects >= SAMPLES_FOR_ANY_OBJECT && *refused != sample->object &&
-        sample->weight < LONG_CALL_NS) {
-        *refused = sample->object;
-        return false;
-    }
     part->samples_with_objects++;
     return true;
 }
@@ -150,8 +161,7 @@ static rprof_ref record_for(struct writer *writer, struct sampling_part *part,
 
     if (known)
         return known->ref;
-    if ((key.waker && part->samples_with_wakers >= SAMPLES_WITH_WAKERS) ||
-        !deserves_record(part, sample))
+    if (!deserves_record(part, sample))
         return 0;
     part->samples_with_wakers += key.waker != 0;
     return add_record(writer, index, hash, rprof_sample_type(sample->kind), &key, sizeof(key),

@@ -70,9 +70,11 @@ def test_a_thousand_threads_at_once(crowd, tmp_path):
 
 def test_a_hundred_thousand_short_lived_threads(crowd, segments):
     own, measured, segment_bytes = crowd(8, 12_500)
-    logged = log_bytes(*segments.glob("rprof.*"))
+    (segment,) = segments.glob("rprof.*")
+    logged, (used_bytes,) = log_bytes(segment), struct.unpack_from("Q", segment.read_bytes(), 24)
     assert len(measured["threads"]) == 9
-    assert segment_bytes - logged < MIB
+    # Pages are allocated ahead of use, in proportion to the log too.
+    assert used_bytes - logged < MIB // 2 and segment_bytes < 1.5 * used_bytes
     # Under 12 bytes for each of the last 90,000 threads.
     assert own["late"]["resident"] - own["early"]["resident"] - logged < MIB
     assert own["late"]["mapped"] - own["early"]["mapped"] < 4 * MIB
