@@ -150,9 +150,10 @@ def test_a_redis_that_syncs_always(start, journal):
         assert b"+PONG\r\n" in client.makefile("rb")
         seen = report_of(reader)
     server.terminate()
-    truth_ns, queued_ns = map(int, server.communicate()[1].split()[-2:])
-    # On a crowded machine, a part of the calls' time may rightly be shown as waiting for a CPU.
-    least_ns, most_ns = 0.85 * (truth_ns - queued_ns), 1.15 * truth_ns
+    truth_ns, inside_ns, between_ns = map(int, server.communicate()[1].split()[-3:])
+    # The kernel gives one sum of the waits for a CPU, so on a crowded machine they may be put on
+    # either side of a call's edge.
+    least_ns, most_ns = 0.85 * (truth_ns - inside_ns), 1.15 * truth_ns + between_ns
     syncs = [row for row in seen["samples"] if row["op"] == "sync"]
     assert least_ns < sum(row["io_ns"] for row in syncs if row["path"].endswith(".aof")) < most_ns
     assert least_ns < seen.function("flushAppendOnlyFile")["total_io_ns"]

@@ -1,6 +1,6 @@
 /*
  * Gives a program a clock of its own for fdatasync. At exit it writes to standard error the time of
- * the calls, and how much of that they waited for a CPU.
+ * the calls, how much of that they waited for a CPU, and how long it waited for one between them.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static long long total_ns, queued_ns;
+static long long total_ns, queued_ns, first_queued_ns, last_queued_ns;
 
 static long long queued(void)
 {
@@ -36,11 +36,14 @@ __attribute__((visibility("default"))) int fdatasync(int fd)
     int result = (int)syscall(SYS_fdatasync, fd);
 
     total_ns += now() - start;
-    queued_ns += queued() - queued_before;
+    last_queued_ns = queued();
+    queued_ns += last_queued_ns - queued_before;
+    first_queued_ns = first_queued_ns ?: queued_before;
     return result;
 }
 
 __attribute__((destructor)) static void tell(void)
 {
-    fprintf(stderr, "%lld %lld\n", total_ns, queued_ns);
+    fprintf(stderr, "%lld %lld %lld\n", total_ns, queued_ns,
+            last_queued_ns - first_queued_ns - queued_ns);
 }
