@@ -9,6 +9,8 @@
 #include "outside/holds.h"
 #include "proc/proc.h"
 
+#define MOST_FOR_ENDED_WAIT (30 * MILLISECOND)
+
 static uint64_t take_positive(int64_t *time_ns)
 {
     int64_t taken_ns = *time_ns > 0 ? *time_ns : 0;
@@ -181,13 +183,18 @@ static void leave_out_file(struct sighting *sighting)
         sighting->op = AIS_OP_NONE;
 }
 
-/* Gives it half of the time waited since, and returns the rest. */
+/*
+ * Gives it half of the time waited since, and returns the rest. One that was seen to be over gets
+ * no more than a few looks' worth, since the reader itself may have been held up after that.
+ */
 static uint64_t end_last_wait(struct wall_clock *clock, struct watched_thread *thread)
 {
     const struct account *account = account_of(clock, thread);
     uint64_t waited_ns = take_positive(&thread->waited_ns);
     uint64_t its_ns = account->wait.sample || account->is_measured ? waited_ns / 2 : 0;
 
+    if (!thread->is_asleep && !account->is_measured)
+        its_ns = count_min(its_ns, MOST_FOR_ENDED_WAIT);
     ledger_add_to_wait(&clock->ledger, thread->account, its_ns);
     ledger_end_wait(&clock->ledger, thread->account);
     return waited_ns - its_ns;
