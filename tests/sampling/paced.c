@@ -91,7 +91,10 @@ static void threaded(void)
     pthread_join(thread, NULL);
 }
 
-/* Each frame is over just before a kernel tick of 4 ms could have met it twice. */
+/*
+ * Each frame is over before a kernel tick of 4 ms could have met it twice. Its CPU time is none of
+ * the perf event's periods, from 3.7 to 4.3 ms: docs/sampling.md has that limit.
+ */
 static void sleeping(void)
 {
     while (lasts()) {
@@ -99,7 +102,7 @@ static void sleeping(void)
         struct timespec start = {(time_t)(start_ns / (1000 * MS)), (long)(start_ns % (1000 * MS))};
 
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &start, NULL);
-        run_frame(update, start_ns, 19 * MS / 10);
+        run_frame(update, start_ns, 15 * MS / 10);
     }
 }
 
