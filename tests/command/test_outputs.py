@@ -1,6 +1,7 @@
 """Where reports go, and saved profiles on their way back in."""
 import json
 import os
+import re
 import resource
 import signal
 import socket
@@ -153,5 +154,5 @@ def test_diff():
     for name, size in ("before.rprof", 1024), ("after.rprof", 4096):
         run(AIS_STATS, "-o", name, ACTOR, "write", "data", size, check=True)
     text = subprocess.check_output([AIS_STATS, "--diff", "before.rprof", "after.rprof"], text=True)
-    assert text.index("1.00 KiB") < text.index("4.00 KiB")
+    assert re.search(r"bytes written +1\.00 KiB +4\.00 KiB", text)
     assert_refused(run(AIS_STATS, "--diff", "before.rprof", "missing.rprof"), "missing.rprof")

@@ -7,7 +7,6 @@ import contextlib
 import json
 import socket
 import sys
-import threading
 import time
 
 SECONDS = float(sys.argv[1]) if sys.argv[1:] else 0.1
@@ -83,7 +82,7 @@ async def in_a_generator():
 async def from_a_peer():
     ours, theirs = socket.socketpair()
     reader, writer = await asyncio.open_connection(sock=ours)
-    threading.Timer(SECONDS, theirs.send, [b"x"]).start()
+    asyncio.get_running_loop().call_later(SECONDS, theirs.send, b"x")
     await reader.read(1)  # the peer's line
     writer.close()
 
