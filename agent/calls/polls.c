@@ -91,7 +91,9 @@ void descriptor_wait_end(struct io_call *call)
     call->time_ns = 0;
     wait_end(call);
 
-    struct rprof_peer *peer = call->time_ns ? peer_of_file(call->file) : NULL;
+    /* For any other cause it may name an object, which is no file. */
+    struct rprof_peer *peer =
+        call->time_ns && call->interface == RPROF_TIME_PEER ? peer_of_file(call->file) : NULL;
 
     if (peer)
         rprof_add_shared(&peer->wait_ns, call->time_ns);

@@ -49,5 +49,5 @@ static inline void signal_wait_begin(struct io_call *call, uintptr_t caller)
                caller);
 }
 
-/* wait_end() for a wait whose object is a file or 0, which also counts for the file's peer. */
+/* As wait_end(). A wait for a peer names a file or 0, and also counts for that file's peer. */
 void descriptor_wait_end(struct io_call *call);

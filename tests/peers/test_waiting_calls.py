@@ -219,3 +219,23 @@ def test_a_wait_counts_once_if_a_handler_jumps_and_returns(tmp_path):
     profile = report(tmp_path / "job")
     lifetime_ns = max(row["thread_ns"] for row in profile["processes"])
     assert 0 < waited(profile, cause="child") <= lifetime_ns
+
+
+def test_an_event_loops_timer_is_never_taken_for_a_socket():
+    """Its record looks like a socket's when its name lies at certain places in the segment."""
+    script = """if True:
+        import os, select, socket
+        for shift in range(256):
+            if os.fork():
+                os.wait()
+                continue
+            for number in range(300):
+                os.path.exists(f"/{number:0200}")
+            os.path.exists("/" + "x" * shift)
+            poller, pair = select.epoll(), socket.socketpair()
+            poller.register(pair[0], select.EPOLLIN)
+            poller.poll(0.001)
+            os._exit(0)"""
+    seen = report("--interval", "off", PYTHON, "-c", script)
+    assert "damaged-segment" not in seen.ids("gaps")
+    assert seen["totals"]["causes"]["sleep_ns"] > 256 * 1e6
