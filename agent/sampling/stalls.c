@@ -15,8 +15,9 @@
 enum {
     /* The two clocks are not read at one instant. */
     CLOCK_NOISE_NS = 50 * 1000,
-    /* More time than this for each switch or fault suggests that something else held the thread. */
-    LONGEST_PREEMPTION_NS = 100 * 1000 * 1000,
+    /* So much is put down to preemptions before the kernel is asked whether that was right. */
+    MOST_PRESUMED_NS = 32 * 1000 * 1000,
+    /* More time than this for each fault suggests that something else held the thread. */
     LONGEST_FAULT_NS = 20 * 1000 * 1000,
     /* Reading /proc costs a hundredth of the least of these. */
     WORTH_ASKING_NS = 4 * 1000 * 1000,
@@ -73,6 +74,7 @@ static __thread struct stalls {
     uint64_t
         overdrawn_ns;     /* by which estimates of CPU time have exceeded the time that there was */
     uint64_t doubtful_ns; /* queued or blocked */
+    uint64_t presumed_ns; /* of stalls beside blocking calls, since the kernel bore one out */
     uint64_t queued_ns;   /* the kernel's count at the last asking, and what was counted since */
     struct site sites[STALL_KINDS];
     bool in_fault;                 /* the present tick stands for CPU time spent on major faults */
@@ -182,6 +184,8 @@ static void resolve_doubt(struct writer *writer)
 
     add(writer, QUEUED, share_ns);
     add(writer, BLOCKED, stalls.doubtful_ns - share_ns);
+    if (share_ns == stalls.doubtful_ns)
+        stalls.presumed_ns = 0;
     stalls.queued_ns = queued_ns;
     stalls.doubtful_ns = 0;
 }
@@ -219,6 +223,14 @@ static bool only_faults_blocked(const struct reading *span, uint64_t stall_ns)
                              (span->called_ns || span->blocks <= 2 * span->faults)));
 }
 
+static bool presume_only_calls_blocked(const struct reading *span, uint64_t stall_ns)
+{
+    if (!span->called_ns || !span->preemptions || stalls.sites[BLOCKED].known)
+        return false;
+    stalls.presumed_ns += stall_ns;
+    return stalls.presumed_ns <= MOST_PRESUMED_NS;
+}
+
 static void divide(struct writer *writer, const struct reading *span, uint64_t stall_ns)
 {
     struct mean *length = &stalls.fault_length;
@@ -237,11 +249,9 @@ static void divide(struct writer *writer, const struct reading *span, uint64_t s
 
     uint64_t fault_ns =
         least(stall_ns, scaled(least(span->faults, span->blocks), length->sum_ns, length->per));
-    bool only_calls_blocked = span->called_ns && !stalls.sites[BLOCKED].known &&
-                              stall_ns <= span->preemptions * LONGEST_PREEMPTION_NS;
 
     add(writer, FAULTED, fault_ns);
-    if (!span->blocks || faulted || only_calls_blocked)
+    if (!span->blocks || faulted || presume_only_calls_blocked(span, stall_ns - fault_ns))
         add(writer, QUEUED, stall_ns - fault_ns);
     else
         stalls.doubtful_ns += stall_ns - fault_ns;

@@ -97,6 +97,20 @@ static void wait_inline(long time_ns)
                                           (now_on(CLOCK_THREAD_CPUTIME_ID) - cpu_ns));
 }
 
+/* Each round has a call that is wrapped, a preemption, and a sleep that no wrapper sees. */
+static void doze(long rounds)
+{
+    unsigned long queued = queued_ns();
+
+    for (long i = 0; i < rounds; i++) {
+        if (access("/", F_OK) != 0 || cpu_syscall(SYS_sched_yield, 0, 0, 0, 0, 0, 0) != 0)
+            err(1, "doze");
+        cpu_syscall(SYS_nanosleep, (long)&(struct timespec){0, 20L * MILLISECOND}, 0, 0, 0, 0, 0);
+        compute(500 * 1000);
+    }
+    printf("{\"queued_ns\": %lu, \"earlier_ns\": %lu}\n", queued_ns() - queued, queued);
+}
+
 struct file {
     const volatile char *bytes;
     size_t length;
@@ -163,13 +177,21 @@ static void fault(struct file file, unsigned pages, unsigned rounds)
     fflush(stdout);
 }
 
-/* stalling crowd THREADS | futex NS | fault FILE PAGES ROUNDS [exit | unmap | fork | wait] */
+/*
+ * stalling crowd THREADS | futex NS | doze ROUNDS
+ *        | fault FILE PAGES ROUNDS [exit | unmap | fork | wait]
+ */
 int main(int count, char **words)
 {
     if (count == 3) {
         long number = strtol(words[2], NULL, 10);
 
-        strcmp(words[1], "crowd") == 0 ? crowd((int)number) : wait_inline(number);
+        if (strcmp(words[1], "crowd") == 0)
+            crowd((int)number);
+        else if (strcmp(words[1], "doze") == 0)
+            doze(number);
+        else
+            wait_inline(number);
         return 0;
     }
 

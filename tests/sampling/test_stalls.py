@@ -68,6 +68,16 @@ def test_a_short_job_is_not_starved_by_its_neighbours(start):
     assert "cpu-starved" not in profile.ids("findings")
 
 
+def test_an_unseen_sleep_on_a_crowded_cpu_is_no_wait_for_it(start):
+    cpu = str(min(os.sched_getaffinity(0)))
+    start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
+    profile = report("taskset", "-c", cpu, STALLING, "doze", 50)
+    truth = json.loads(profile.result.stdout)
+    assert truth["queued_ns"] > 0
+    # It slept for a second.
+    assert profile["totals"]["causes"]["run_queue_ns"] < sum(truth.values()) + 0.2e9
+
+
 @pytest.mark.parametrize("wait_ns, functions", [(50_000, ["futex_wait"]), (200_000_000, [])])
 def test_an_inline_futex_is_a_wait_for_a_thread(wait_ns, functions):
     """The long waits leave a thread too little CPU time for a tick, and so for a line."""
