@@ -20,7 +20,7 @@ static rprof_ref find_object_at(struct writer *writer, struct object object)
     if (known)
         return known;
 
-    struct frame variable = unwind_locate_variable(object.number);
+    struct frame variable = unwind_locate_variable(writer, object.number);
 
     object.origin = variable.origin;
     object.origin_address = variable.address;

@@ -209,3 +209,17 @@ struct module *modules_find(struct module_search *search, uintptr_t pc)
     search->scanned_all = !found;
     return found;
 }
+
+struct module *modules_find_variable(struct module_search *search, uintptr_t address)
+{
+    /* No code is there, so this meets every module that is new. */
+    modules_find(search, address);
+    for (unsigned i = module_count(search->modules); i-- > 0;) {
+        struct module *module = rprof_acquire(&search->modules->numbered[i]);
+
+        if (module && address >= module->end && address < module->data_end &&
+            modules_confirm(search, module))
+            return module;
+    }
+    return NULL;
+}

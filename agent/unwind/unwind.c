@@ -225,17 +225,10 @@ struct frame unwind_locate(struct writer *writer, uintptr_t pc)
     return native_frame(walker, walker ? modules_find(&walker->search, pc) : NULL, pc);
 }
 
-struct frame unwind_locate_variable(uintptr_t address)
+struct frame unwind_locate_variable(struct writer *writer, uintptr_t address)
 {
-    const struct unwind_cache *cache = unwind_cache_of_process();
-    uint32_t count = cache ? rprof_load(&cache->modules.count) : 0;
+    struct walker *walker = walker_begin(writer);
+    struct module *module = walker ? modules_find_variable(&walker->search, address) : NULL;
 
-    for (uint32_t i = count < MODULE_LIMIT ? count : MODULE_LIMIT; i-- > 0;) {
-        const struct module *module = rprof_acquire(&cache->modules.numbered[i]);
-
-        if (module && address >= module->end && address < module->data_end &&
-            !rprof_load(&module->unloaded))
-            return (struct frame){address - module->bias, rprof_acquire(&module->origin)};
-    }
-    return (struct frame){0};
+    return module ? native_frame(walker, module, address) : (struct frame){0};
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import AGENT, SOURCE, built, need, preloaded, report, run, wait_until
+from harness import AGENT, PYTHON, SOURCE, built, need, preloaded, report, run, wait_until
 from sampled import Samples, statistical
 from waited import check_clocked, finding
 
@@ -232,3 +232,16 @@ def test_the_page_of_records_matches_the_header():
     result = run(need("cc"), "-fsyntax-only", "-I", SOURCE / "include_internal", "-xc", "-",
                  input=source, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_a_lock_is_named_though_its_library_is_on_no_stack(tmp_path):
+    library = tmp_path / "libgate.so"
+    run(need("gcc"), "-shared", "-xc", "-", "-o", library, input=b"long gate[8];", check=True)
+    script = """if True:
+        import ctypes, sys, threading
+        libc, gate = ctypes.CDLL(None), ctypes.CDLL(sys.argv[1]).gate
+        libc.pthread_mutex_lock(gate)
+        threading.Timer(0.5, libc.pthread_mutex_unlock, [gate]).start()
+        libc.pthread_mutex_lock(gate)"""
+    waits = report(PYTHON, "-c", script, library)["waits"]
+    assert GATE in {(row["cause"], row["object"]) for row in waits}
