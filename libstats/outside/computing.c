@@ -9,6 +9,9 @@
 #define NOTABLE_CPU MILLISECOND
 /* How far the kernel's count of a thread's system time may be behind. */
 #define SYSTEM_TIME_LAG (20 * MILLISECOND)
+#define MOST_UNPLACED_CPU (10 * MILLISECOND)
+/* The most CPU time that it takes to block and to be woken, in a virtual machine. */
+#define LONGEST_SWITCH (MILLISECOND / 10)
 
 enum {
     SCRIPT_CONFIDENCE = 3,
@@ -84,17 +87,19 @@ struct drain {
     struct wall_clock *clock;
     struct watched_thread *thread;
     uint64_t now_ns;
+    ais_id call; /* the row of the latest sample in a call that is known to block */
 };
 
 static void take_sample(const struct perf_sample *sample, void *context)
 {
-    const struct drain *drain = context;
+    struct drain *drain = context;
     struct wall_clock *clock = drain->clock;
     struct watched_thread *thread = drain->thread;
     struct task_call call = {NO_SYSTEM_CALL, {sample->first_argument}};
     struct sighting sighting;
     struct raw_stack raw;
 
+    thread->unsampled_ns -= PERF_INTERVAL_NS;
     if (thread->script.confidence) {
         add_native_frames(clock, thread, sample);
         return;
@@ -111,13 +116,45 @@ static void take_sample(const struct perf_sample *sample, void *context)
     add_cpu(clock, thread,
             ledger_row(&clock->ledger, thread->account, stack, is_io ? &sighting : NULL),
             PERF_INTERVAL_NS, drain->now_ns);
+    if (sample->in_system_call && call_sites_know(&clock->sites, stack, call.number))
+        drain->call = thread->computing;
+}
+
+void computing_note_run(struct watched_thread *thread, uint64_t cpu_ns, uint64_t blocks)
+{
+    if (!thread->event.pages)
+        return;
+    thread->unsampled_ns += (int64_t)cpu_ns;
+    thread->blocks += blocks;
+}
+
+/*
+ * The event stands still while the kernel switches threads, but the scheduler counts that time. It
+ * can be half of what a brief call takes, and belongs to the calls that blocked.
+ */
+static void add_switches(const struct drain *drain)
+{
+    struct watched_thread *thread = drain->thread;
+    int64_t missed_ns = thread->unsampled_ns - PERF_INTERVAL_NS;
+
+    if (missed_ns <= 0 || !thread->blocks)
+        return;
+    add_cpu(drain->clock, thread, drain->call,
+            count_min((uint64_t)missed_ns, thread->blocks * LONGEST_SWITCH), drain->now_ns);
+    thread->unsampled_ns = PERF_INTERVAL_NS;
+    thread->blocks = 0;
 }
 
 void computing_drain(struct wall_clock *clock, struct watched_thread *thread)
 {
-    if (thread->event.pages)
-        perf_event_drain(&clock->events, &thread->event, &clock->subject.code, take_sample,
-                         &(struct drain){clock, thread, now_on(CLOCK_MONOTONIC)});
+    if (!thread->event.pages)
+        return;
+
+    struct drain drain = {clock, thread, now_on(CLOCK_MONOTONIC)};
+
+    perf_event_drain(&clock->events, &thread->event, &clock->subject.code, take_sample, &drain);
+    if (drain.call)
+        add_switches(&drain);
 }
 
 void computing_note_wait(struct wall_clock *clock, struct watched_thread *thread,
@@ -210,7 +247,8 @@ void computing_look(struct wall_clock *clock, struct watched_thread *thread, boo
     bool is_in_call =
         has_blocked && !kernel_is_sampled && sample_running_call(clock, thread, now_ns);
 
-    if (!is_in_call && !thread->is_woken)
+    /* Between brief calls it is seldom met, and what it ran there must not go to later work. */
+    if ((!is_in_call || thread->ran_ns >= MOST_UNPLACED_CPU) && !thread->is_woken)
         sample_script(clock, thread, now_ns);
     if (thread->script.confidence)
         return;

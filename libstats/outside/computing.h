@@ -3,6 +3,9 @@
 
 #include "outside/watched_thread.h"
 
+/* What the scheduler has counted since the last look. */
+void computing_note_run(struct watched_thread *thread, uint64_t cpu_ns, uint64_t blocks);
+
 void computing_start_if_busy(struct wall_clock *clock, struct watched_thread *thread,
                              bool is_running);
 

@@ -134,6 +134,12 @@ static void note_if_long(struct transfer *transfer, const struct ais_log_entry *
     transfer->accounts[entry->thread].long_ns += entry->weight;
 }
 
+/* Looks may have missed half of the brief waits, but long ones are nearly exact. */
+static uint64_t stretched(uint64_t time_ns, uint64_t long_ns)
+{
+    return time_ns + count_difference(time_ns, long_ns);
+}
+
 /* Beside an agent, looks share out only the time that it has left unexplained. */
 static void grant_time(struct transfer *transfer)
 {
@@ -149,25 +155,28 @@ static void grant_time(struct transfer *transfer)
     for (uint32_t number = 1; number <= ledger->count; number++) {
         const struct account *account = ledger_account(ledger, number);
         struct destination *to = &transfer->accounts[number];
-        uint64_t most_ns = 2 * to->seen_ns + UNWATCHED_TIME;
 
         note_if_long(transfer, &account->wait);
         to->granted_ns = to->seen_ns;
         if (!account->is_measured || !to->seen_ns)
             continue;
-        to->granted_ns = unexplained_ns(transfer->profile, to->thread);
-        to->granted_ns = to->granted_ns < most_ns ? to->granted_ns : most_ns;
+        to->granted_ns = count_min(unexplained_ns(transfer->profile, to->thread),
+                                   stretched(to->seen_ns, to->long_ns) + UNWATCHED_TIME);
         if (to->granted_ns < LEAST_BYPASS || account->sightings < LEAST_SIGHTINGS)
             to->thread = 0;
     }
 }
 
-/* Long waits are nearly exact, so where there is too little time the brief ones give way first. */
+/* Where there is more or less time than was seen, the brief waits take up the difference first. */
 static uint64_t granted(const struct destination *to, uint64_t time_ns, uint64_t long_ns)
 {
-    if (to->granted_ns >= to->seen_ns || to->long_ns >= to->seen_ns)
+    uint64_t most_ns = stretched(to->seen_ns, to->long_ns);
+
+    if (to->granted_ns == to->seen_ns || to->long_ns >= to->seen_ns)
         return count_scaled(time_ns, to->granted_ns, to->seen_ns);
-    long_ns = long_ns < time_ns ? long_ns : time_ns;
+    long_ns = count_min(long_ns, time_ns);
+    if (to->granted_ns >= most_ns)
+        return count_scaled(stretched(time_ns, long_ns), to->granted_ns, most_ns);
     if (to->granted_ns <= to->long_ns)
         return count_scaled(long_ns, to->granted_ns, to->long_ns);
     return long_ns +

@@ -141,9 +141,23 @@ static bool is_agent(struct mapped_code code)
     return starts_with(base_name(code.path), "libais-agent.so");
 }
 
+static struct mapped_code code_at(struct subject *subject, uint64_t address)
+{
+    return code_map_code(&subject->code, code_map_find(&subject->code, address));
+}
+
 bool subject_is_agent(struct subject *subject, uint64_t address)
 {
-    return is_agent(code_map_code(&subject->code, code_map_find(&subject->code, address)));
+    return is_agent(code_at(subject, address));
+}
+
+bool subject_is_libc(struct subject *subject, uint64_t address)
+{
+    const char *name = base_name(code_at(subject, address).path);
+
+    /* Before glibc 2.34 its files had the version in their names, and threads had their own. */
+    return starts_with(name, "libc.so") || starts_with(name, "libc-") ||
+           starts_with(name, "libpthread");
 }
 
 ais_id subject_push(const struct subject *subject, struct ais_profile *profile, ais_id caller,

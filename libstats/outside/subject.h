@@ -94,6 +94,7 @@ bool subject_add_scripts(struct subject *subject, const struct task *task, bool 
 
 /* Whether the code at that address is the agent's. */
 bool subject_is_agent(struct subject *subject, uint64_t address);
+bool subject_is_libc(struct subject *subject, uint64_t address);
 
 /* Pushes a frame onto a stack of `profile`. `region` is that of its address when it was read. */
 ais_id subject_push(const struct subject *subject, struct ais_profile *profile, ais_id caller,

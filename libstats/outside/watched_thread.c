@@ -11,6 +11,11 @@
 
 #define MOST_FOR_ENDED_WAIT (30 * MILLISECOND)
 
+enum {
+    MOST_DOUBTS =
+        64, /* a library with wrappers of its own, such as liburing, raises them in vain */
+};
+
 static uint64_t take_positive(int64_t *time_ns)
 {
     int64_t taken_ns = *time_ns > 0 ? *time_ns : 0;
@@ -60,6 +65,7 @@ static void divide_time(struct wall_clock *clock, struct watched_thread *thread,
     account->cpu_ns += cpu_ns;
     thread->preempted_ns += preempted_ns;
     thread->ran_ns += cpu_ns;
+    computing_note_run(thread, cpu_ns, blocks);
     if (!wakes) {
         thread->missing_ns += rest_ns;
         return;
@@ -184,8 +190,8 @@ static void leave_out_file(struct sighting *sighting)
 }
 
 /*
- * Gives it half of the time waited since, and returns the rest. One that was seen to be over gets
- * no more than a few looks' worth, since the reader itself may have been held up after that.
+ * Gives it half of the time waited since, and returns the rest. A long wait that was seen to be
+ * over gets no more than a few looks' worth, since the reader may have been held up after that.
  */
 static uint64_t end_last_wait(struct wall_clock *clock, struct watched_thread *thread)
 {
@@ -193,7 +199,7 @@ static uint64_t end_last_wait(struct wall_clock *clock, struct watched_thread *t
     uint64_t waited_ns = take_positive(&thread->waited_ns);
     uint64_t its_ns = account->wait.sample || account->is_measured ? waited_ns / 2 : 0;
 
-    if (!thread->is_asleep && !account->is_measured)
+    if (!thread->is_asleep && account->wait.length_ns)
         its_ns = count_min(its_ns, MOST_FOR_ENDED_WAIT);
     ledger_add_to_wait(&clock->ledger, thread->account, its_ns);
     ledger_end_wait(&clock->ledger, thread->account);
@@ -212,6 +218,15 @@ static void found_runnable(struct wall_clock *clock, struct watched_thread *thre
         ledger_begin_wait(&clock->ledger, call->row, end_last_wait(clock, thread),
                           now_ns + clock->epoch_ns);
     computing_look(clock, thread, has_blocked, now_ns);
+}
+
+/* Wrapped calls enter the kernel from libc, so one from elsewhere is worth a closer watch. */
+static void note_doubt(struct wall_clock *clock, const struct sighting *sighting, uint64_t now_ns)
+{
+    if (clock->doubts < MOST_DOUBTS && !subject_is_libc(&clock->subject, sighting->call.pc)) {
+        clock->doubts++;
+        clock->sighted_ns = now_ns;
+    }
 }
 
 static void found_blocked(struct wall_clock *clock, struct watched_thread *thread,
@@ -235,6 +250,7 @@ static void found_blocked(struct wall_clock *clock, struct watched_thread *threa
 
     if (!row) {
         site->owed_ns += waited_ns;
+        note_doubt(clock, &wait->sighting, now->now_ns);
         return;
     }
     ledger_begin_wait(&clock->ledger, row, waited_ns, now->now_ns + clock->epoch_ns);

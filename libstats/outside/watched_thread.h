@@ -28,6 +28,8 @@ struct watched_thread {
     struct perf_event event;
     ais_id computing; /* the row of its latest CPU sample */
     uint64_t computed_ns;
+    int64_t unsampled_ns; /* the scheduler's count of its CPU time, less the event's samples */
+    uint64_t blocks;      /* since a blocking call last got that time */
 
     /* Its latest waits, by which it is known to be in one while it is runnable. */
     struct recent_call {

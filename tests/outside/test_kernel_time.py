@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from watching import unprivileged
+from watching import close_to, ready, report_of, unprivileged, watch
 
 
 @pytest.fixture
@@ -37,3 +37,20 @@ def test_a_short_look_leaves_out_the_time_before_it(copier):
     (thread,) = report["threads"]
     assert thread["thread_ns"] > 0.05e9
     assert sum(row["cpu_ns"] for row in report["samples"]) < report["totals"]["cpu_ns"] - 0.4e9
+
+
+def test_the_cpu_time_of_blocking_goes_to_the_call_that_blocked(start, tmp_path):
+    source = """#include <stdio.h>
+        #include <unistd.h>
+        int main(void) { puts("ready"); fflush(stdout); for (;;) usleep(1); }"""
+    harness.run(harness.need("gcc"), "-xc", "-", "-o", tmp_path / "dozer", input=source, text=True,
+                check=True)
+    program = ready(start, tmp_path / "dozer")
+    reader = watch(start, program.pid)
+    schedstat = Path(f"/proc/{program.pid}/schedstat")
+    harness.wait_until(lambda: int(schedstat.read_text().split()[0]) > 0.3e9, seconds=120)
+    report = report_of(reader)
+    if {"outside-sampling-refused", "outside-kernel-unsampled"} & report.ids("gaps"):
+        pytest.skip("perf_event_open is not allowed here")
+    (thread,) = report["threads"]
+    assert report.function("usleep")["total_cpu_ns"] == close_to(thread["cpu_ns"])
