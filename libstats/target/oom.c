@@ -37,8 +37,9 @@ static bool is_suspect(const struct member *member)
 
     if (member->watch.is_over || (file && segment_state(file->segment) == RPROF_EXITED))
         return false;
+    /* Its parent may have reaped it since it was last checked. */
     if (member->state == AIS_RUNNING)
-        return member->pid && proc_is_being_killed(member->pid);
+        return member->pid && (proc_is_being_killed(member->pid) || proc_is_ending(member->pid));
     return member->state == AIS_GONE ? member->seen_running : member->signal == SIGKILL;
 }
 
