@@ -78,11 +78,23 @@ static bool is_among(const char *id, const char *const *ids)
 /* Gaps that count what befell a moment or a child. The others tell of a state, which lasts. */
 static bool counts_events(const struct ais_gap *gap)
 {
-    static const char *const ids[] = {
-        "earlier-children", "vfork-child",           "end-unknown",          "async-unfinished",
-        "gpu-untimed",      "gpu-direct-unfinished", "gpu-samples-lost",     "incomplete-stacks",
-        "descriptor-raced", "directory-moved",       "wordexp-child",        "unseen-reads",
-        "unseen-writes",    "unseen-storage",        "outside-samples-lost", NULL};
+    static const char *const ids[] = {"earlier-children",
+                                      "vfork-child",
+                                      "end-unknown",
+                                      "async-unfinished",
+                                      "gpu-untimed",
+                                      "gpu-direct-unfinished",
+                                      "gpu-samples-lost",
+                                      "incomplete-stacks",
+                                      "descriptor-raced",
+                                      "directory-moved",
+                                      "wordexp-child",
+                                      "unseen-reads",
+                                      "unseen-writes",
+                                      "unseen-storage",
+                                      "outside-samples-lost",
+                                      "outside-looks-late",
+                                      NULL};
 
     return is_among(gap->id, ids);
 }

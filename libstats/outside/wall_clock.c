@@ -239,6 +239,10 @@ void wall_clock_describe(struct wall_clock *clock, struct ais_profile *profile, 
                         row && row->state == AIS_RUNNING ? 0 : clock->refusals);
     if (clock->events.error)
         gap_for_perf(profile, clock->events.error);
+    if (clock->absences)
+        profile_gap(profile, "outside-looks-late", clock->absences,
+                    "over half a second passed between two looks at a process without the agent; "
+                    "the waits of that time went to the lines seen before and after it.");
     if (clock->events.lost)
         profile_gap(profile, "outside-samples-lost", clock->events.lost,
                     "CPU samples of a process without the agent came faster than they were read; "

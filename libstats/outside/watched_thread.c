@@ -10,6 +10,7 @@
 #include "proc/proc.h"
 
 #define MOST_FOR_ENDED_WAIT (30 * MILLISECOND)
+#define LONG_ABSENCE (500 * MILLISECOND)
 
 enum {
     MOST_DOUBTS =
@@ -70,6 +71,9 @@ static void divide_time(struct wall_clock *clock, struct watched_thread *thread,
         thread->missing_ns += rest_ns;
         return;
     }
+
+    if (time_ns > LONG_ABSENCE && blocks > 1 && !account->is_measured)
+        clock->absences++;
 
     int64_t most_lag_ns = (int64_t)(cpu_ns + queued_ns);
 

@@ -1,5 +1,6 @@
 """Looks from outside neither disturb a program nor are misled by it."""
 import re
+import signal
 import socket
 import time
 from pathlib import Path
@@ -59,6 +60,17 @@ def test_work_with_the_period_of_the_looks_gets_its_true_shares(start):
     first, other = (seen.function(name)["total_wait_ns"]
                     for name in ("first_quarter", "other_quarters"))
     assert first / (first + other) == pytest.approx(first_ns / (first_ns + other_ns), abs=0.15)
+
+
+def test_a_reader_that_was_held_up_says_so(start):
+    program = ready(start, RESTLESS, "periodic")
+    reader = watch(start, program.pid)
+    time.sleep(0.3)
+    reader.send_signal(signal.SIGSTOP)
+    time.sleep(0.7)
+    reader.send_signal(signal.SIGCONT)
+    time.sleep(0.3)
+    assert "outside-looks-late" in report_of(reader).ids("gaps")
 
 
 def test_a_lock_has_its_name_and_what_its_holder_did(start):
