@@ -20,13 +20,16 @@ enum {
 /* The number after `label` at the start of a line; AIS_UNKNOWN if there is none, as for "max". */
 static uint64_t number_in(const char *folder, const char *name, const char *label)
 {
-    char path[PATH_MAX + 32], line[128];
+    char path[PATH_MAX + 32], line[128], page[4096];
     uint64_t number = AIS_UNKNOWN;
 
     snprintf(path, sizeof(path), "%s/%s", folder, name);
 
     FILE *file = fopen(path, "re");
 
+    /* The kernel gathers a file's counts anew for each read. */
+    if (file)
+        setvbuf(file, page, _IOFBF, sizeof(page));
     while (file && fgets(line, sizeof(line), file)) {
         if (strncmp(line, label, strlen(label)) != 0)
             continue;
