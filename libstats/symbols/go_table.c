@@ -244,7 +244,7 @@ static struct source_frame place_of(const struct go_table *table, const struct f
     uint32_t path = number_at(&table->units, (function->head.unit + file) * sizeof(uint32_t));
 
     return (struct source_frame){.symbol = elf_bytes_string(&table->names, name),
-                                 .file = elf_bytes_string(&table->files, path),
+                                 .file.name = elf_bytes_string(&table->files, path),
                                  .line = line <= INT32_MAX ? line : 0};
 }
 

@@ -1,8 +1,9 @@
-/* DWARF 2 to 5, section 6.2. The names of the files are left to libdw. */
+/* DWARF 2 to 5, section 6.2. libdw would decode and sort every row even to name the files. */
 #include "symbols/line_table.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
 
@@ -19,6 +20,7 @@ struct machine {
     const uint8_t *end;
     bool damaged;
 
+    unsigned offset_bytes;
     uint8_t instruction_bytes;
     int8_t line_base;
     uint8_t line_range;
@@ -27,7 +29,7 @@ struct machine {
 
     struct line_row row;
     size_t first_row; /* of the present sequence */
-    struct code_span code;
+    const struct line_sections *sections;
     struct line_table *table;
 };
 
@@ -65,13 +67,132 @@ static uint64_t take_leb128(struct machine *machine, bool is_signed)
     return is_signed && byte & 0x40 && shift < 64 ? value | UINT64_MAX << shift : value;
 }
 
+/* "" if it has no end. */
+static const char *take_string(struct machine *machine)
+{
+    size_t length = strnlen((const char *)machine->at, (size_t)(machine->end - machine->at));
+
+    return (const char *)take(machine, length + 1) ?: "";
+}
+
+static const char *take_string_in(struct machine *machine, struct dwarf_section section)
+{
+    uint64_t offset = take_fixed(machine, machine->offset_bytes);
+
+    machine->damaged |=
+        offset >= section.length || !memchr(section.bytes + offset, '\0', section.length - offset);
+    return machine->damaged ? "" : (const char *)section.bytes + offset;
+}
+
+struct value {
+    uint64_t number;
+    const char *string;
+};
+
+static struct value take_value(struct machine *machine, uint64_t form)
+{
+    static const uint8_t fixed_bytes[] = {[DW_FORM_data1] = 1,
+                                          [DW_FORM_data2] = 2,
+                                          [DW_FORM_data4] = 4,
+                                          [DW_FORM_data8] = 8,
+                                          [DW_FORM_data16] = 16};
+
+    switch (form) {
+    case DW_FORM_string:
+        return (struct value){.string = take_string(machine)};
+    case DW_FORM_strp:
+        return (struct value){.string = take_string_in(machine, machine->sections->strings)};
+    case DW_FORM_line_strp:
+        return (struct value){.string = take_string_in(machine, machine->sections->line_strings)};
+    case DW_FORM_udata:
+        return (struct value){take_leb128(machine, false)};
+    case DW_FORM_block:
+        return (struct value){take_fixed(machine, take_leb128(machine, false))};
+    default:
+        machine->damaged |= form >= sizeof(fixed_bytes) || !fixed_bytes[form];
+        return (struct value){machine->damaged ? 0 : take_fixed(machine, fixed_bytes[form])};
+    }
+}
+
+static struct line_file entry_of(const struct buffer *entries, uint64_t number)
+{
+    return number < entries->length / sizeof(struct line_file)
+               ? ((const struct line_file *)entries->bytes)[number]
+               : (struct line_file){0};
+}
+
+static void add_entry(struct buffer *entries, const char *name, const char *folder)
+{
+    buffer_add(entries, &(struct line_file){name, folder}, sizeof(struct line_file));
+}
+
+/* Since version 5, the lists of folders and of files each begin with the layout of an entry. */
+static void read_entries(struct machine *machine, struct buffer *entries,
+                         const struct buffer *folders)
+{
+    struct {
+        uint64_t content;
+        uint64_t form;
+    } fields[UINT8_MAX];
+    unsigned field_count = take_fixed(machine, 1);
+
+    for (unsigned i = 0; i < field_count; i++) {
+        fields[i].content = take_leb128(machine, false);
+        fields[i].form = take_leb128(machine, false);
+    }
+    for (uint64_t left = take_leb128(machine, false); left && !machine->damaged; left--) {
+        const char *name = NULL;
+        uint64_t folder = 0;
+
+        for (unsigned i = 0; i < field_count; i++) {
+            struct value value = take_value(machine, fields[i].form);
+
+            name = fields[i].content == DW_LNCT_path ? value.string : name;
+            folder = fields[i].content == DW_LNCT_directory_index ? value.number : folder;
+        }
+        add_entry(entries, name, entry_of(folders, folder).name);
+        machine->damaged |= !name || !entry_of(folders, folder).name;
+    }
+}
+
+/* Before that, each list ends with an empty name, and counts from 1. */
+static void read_old_entries(struct machine *machine, struct buffer *folders,
+                             const char *unit_folder)
+{
+    add_entry(folders, unit_folder, NULL);
+    for (const char *name; *(name = take_string(machine));)
+        add_entry(folders, name, NULL);
+    add_entry(&machine->table->files, NULL, NULL);
+    for (const char *name; *(name = take_string(machine));) {
+        uint64_t folder = take_leb128(machine, false);
+
+        add_entry(&machine->table->files, name, entry_of(folders, folder).name);
+        machine->damaged |= folder && !entry_of(folders, folder).name;
+        take_leb128(machine, false); /* its time */
+        take_leb128(machine, false); /* and size */
+    }
+}
+
+static void read_files(struct machine *machine, uint64_t version, const char *unit_folder)
+{
+    struct buffer folders = {0};
+
+    if (version >= 5) {
+        read_entries(machine, &folders, &folders);
+        read_entries(machine, &machine->table->files, &folders);
+    } else {
+        read_old_entries(machine, &folders, unit_folder);
+    }
+    machine->damaged |= !buffer_free(&folders) || machine->table->files.out_of_memory;
+}
+
 /* Leaves the machine at the first instruction. */
-static void read_header(struct machine *machine)
+static void read_header(struct machine *machine, const char *unit_folder)
 {
     uint64_t length = take_fixed(machine, 4);
-    unsigned offset_bytes = length == UINT32_MAX ? 8 : 4;
 
-    if (offset_bytes == 8)
+    machine->offset_bytes = length == UINT32_MAX ? 8 : 4;
+    if (machine->offset_bytes == 8)
         length = take_fixed(machine, 8);
 
     const uint8_t *unit = take(machine, length);
@@ -85,7 +206,7 @@ static void read_header(struct machine *machine)
 
     take(machine, version >= 5 ? 2 : 0); /* the sizes of an address and of a segment selector */
 
-    uint64_t header_bytes = take_fixed(machine, offset_bytes);
+    uint64_t header_bytes = take_fixed(machine, machine->offset_bytes);
     const uint8_t *header = machine->at;
 
     machine->instruction_bytes = take_fixed(machine, 1);
@@ -95,6 +216,7 @@ static void read_header(struct machine *machine)
     machine->opcode_base = take_fixed(machine, 1);
     machine->operand_counts = take(machine, machine->opcode_base - UINT64_C(1));
     machine->damaged |= version < 2 || version > 5;
+    read_files(machine, version, unit_folder);
     machine->at = header;
     take(machine, header_bytes);
 }
@@ -112,7 +234,7 @@ static void end_sequence(struct machine *machine)
 
     if (sequence.rows)
         sequence.start = ((const struct line_row *)rows->bytes)[sequence.first_row].address;
-    if (sequence.rows && code_span_holds(machine->code, sequence.start, sequence.end)) {
+    if (sequence.rows && code_span_holds(machine->sections->code, sequence.start, sequence.end)) {
         buffer_add(&machine->table->sequences, &sequence, sizeof(sequence));
         machine->first_row += sequence.rows;
     }
@@ -182,13 +304,14 @@ static int by_start(const void *left, const void *right)
     return compare_numbers(a->start, b->start);
 }
 
-bool line_table_load(struct line_table *table, const uint8_t *bytes, size_t length,
-                     struct code_span code)
+bool line_table_load(struct line_table *table, const struct line_sections *sections,
+                     uint64_t offset, const char *folder)
 {
-    struct machine machine = {bytes, bytes + length, .row = initial_row, .code = code,
-                              .table = table};
+    struct machine machine = {sections->lines.bytes, sections->lines.bytes + sections->lines.length,
+                              .row = initial_row, .sections = sections, .table = table};
 
-    read_header(&machine);
+    take(&machine, offset);
+    read_header(&machine, folder);
     machine.damaged |= !machine.line_range;
     while (machine.line_range && !machine.damaged && machine.at < machine.end)
         run_instruction(&machine);
@@ -233,8 +356,14 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
     return rows + count_up_to(rows + 1, sequence->rows - 1, sizeof(*rows), address);
 }
 
+struct line_file line_table_file(const struct line_table *table, uint64_t number)
+{
+    return entry_of(&table->files, number);
+}
+
 void line_table_free(struct line_table *table)
 {
+    buffer_free(&table->files);
     buffer_free(&table->rows);
     buffer_free(&table->sequences);
     *table = (struct line_table){0};

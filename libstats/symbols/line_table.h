@@ -24,15 +24,38 @@ struct line_row {
     uint32_t line;
 };
 
+/* The strings lie in the sections. */
+struct line_file {
+    const char *name;
+    const char *folder; /* NULL if it is not known */
+};
+
 /* A zeroed one is empty. */
 struct line_table {
+    struct buffer files;
     struct buffer rows;
     struct buffer sequences;
 };
 
-/* Decodes the table that `bytes` begin with. False if it is damaged. */
-bool line_table_load(struct line_table *table, const uint8_t *bytes, size_t length,
-                     struct code_span code);
+struct dwarf_section {
+    const uint8_t *bytes;
+    size_t length;
+};
+
+/* What a binary's tables are decoded from. */
+struct line_sections {
+    struct dwarf_section lines;
+    struct dwarf_section strings;
+    struct dwarf_section line_strings;
+    struct code_span code;
+};
+
+/* Decodes the table at `offset`. `folder` is its unit's, or NULL. False if it is damaged. */
+bool line_table_load(struct line_table *table, const struct line_sections *sections,
+                     uint64_t offset, const char *folder);
+
+/* Its name is NULL if there is none of that number. */
+struct line_file line_table_file(const struct line_table *table, uint64_t number);
 
 /* NULL if no row covers the address. */
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);

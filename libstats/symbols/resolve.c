@@ -34,12 +34,15 @@ static void tidy_path(char *path)
 
 static char *source_path(const struct source_frame *frame)
 {
-    const char *file = frame->file ? frame->file : "";
-    /* Under a relative directory, as reproducible builds have, libdw has joined the two. */
-    bool joins = file[0] && file[0] != '/' && frame->directory && frame->directory[0] == '/';
+    const char *name = frame->file.name ?: "";
+    bool is_relative = *name && *name != '/';
+    const char *folder = is_relative && frame->file.folder ? frame->file.folder : "";
+    /* A relative directory, as reproducible builds have, is the folder of its files already. */
+    bool joins = is_relative && *folder != '/' && frame->directory && *frame->directory == '/';
     char *path;
 
-    if (asprintf(&path, "%s%s%s", joins ? frame->directory : "", joins ? "/" : "", file) < 0)
+    if (asprintf(&path, "%s%s%s%s%s", joins ? frame->directory : "", joins ? "/" : "", folder,
+                 *folder ? "/" : "", name) < 0)
         return NULL;
     tidy_path(path);
     return path;

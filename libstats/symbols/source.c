@@ -22,7 +22,6 @@ struct decoded_unit {
     enum source_fault fault;
     struct range_index functions;
     struct line_table lines;
-    Dwarf_Files *files;
 };
 
 struct indexer {
@@ -63,17 +62,31 @@ static bool is_still_compressed(const struct elf_file *file)
     return false;
 }
 
-void source_open(struct source *source, Dwarf *dwarf, const struct elf_file *file)
+static struct dwarf_section section_of(const struct elf_file *file, const char *name,
+                                       const char *packed_name)
 {
     struct elf_section section;
+    const Elf_Data *data =
+        elf_file_section(file, name, &section) || elf_file_section(file, packed_name, &section)
+            ? elf_getdata(section.section, NULL)
+            : NULL;
 
-    *source = (struct source){dwarf, .code = code_span_of(file->elf)};
-    if (elf_file_section(file, ".debug_line", &section) ||
-        elf_file_section(file, ".zdebug_line", &section))
-        source->lines = elf_getdata(section.section, NULL);
+    return data && data->d_buf ? (struct dwarf_section){data->d_buf, data->d_size}
+                               : (struct dwarf_section){0};
+}
+
+void source_open(struct source *source, Dwarf *dwarf, const struct elf_file *file)
+{
+    *source = (struct source){dwarf};
+    source->sections = (struct line_sections){
+        .lines = section_of(file, ".debug_line", ".zdebug_line"),
+        .strings = section_of(file, ".debug_str", ".zdebug_str"),
+        .line_strings = section_of(file, ".debug_line_str", ".zdebug_line_str"),
+        .code = code_span_of(file->elf),
+    };
     if (is_still_compressed(file))
         source_give_up(source, SOURCE_COMPRESSED);
-    else if (!dwarf || !source->lines || !source->lines->d_buf)
+    else if (!dwarf || !source->sections.lines.bytes)
         source_give_up(source, SOURCE_DAMAGED);
 }
 
@@ -140,7 +153,7 @@ static const struct code_range *next_holder(const struct range_index *index, Dwa
 
 static void index_units(struct source *source)
 {
-    struct indexer indexer = {&source->units, source->code};
+    struct indexer indexer = {&source->units, source->sections.code};
     Dwarf_CU *at = NULL;
     Dwarf_Die unit;
     int end;
@@ -158,22 +171,26 @@ static void index_units(struct source *source)
     source->units_indexed = true;
 }
 
+static const char *directory_of(Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+
+    return dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+}
+
 static bool decode_lines(const struct source *source, Dwarf_Die *unit, struct decoded_unit *decoded)
 {
-    const Elf_Data *lines = source->lines;
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
 
     return dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) == 0 &&
-           offset < lines->d_size && dwarf_getsrcfiles(unit, &decoded->files, NULL) == 0 &&
-           line_table_load(&decoded->lines, (const uint8_t *)lines->d_buf + offset,
-                           lines->d_size - offset, source->code);
+           line_table_load(&decoded->lines, &source->sections, offset, directory_of(unit));
 }
 
 /* The functions are indexed because dwarf_getscopes() walks the whole unit for every address. */
 static void decode_unit(const struct source *source, Dwarf_Die *unit, struct decoded_unit *decoded)
 {
-    struct indexer indexer = {&decoded->functions, source->code};
+    struct indexer indexer = {&decoded->functions, source->sections.code};
 
     if (dwarf_hasattr(unit, DW_AT_dwo_name) || dwarf_hasattr(unit, DW_AT_GNU_dwo_name))
         decoded->fault = SOURCE_SPLIT;
@@ -283,7 +300,8 @@ static bool descend(Dwarf_Die *scope, Dwarf_Addr address)
     return false;
 }
 
-static void set_call_site(struct source_frame *caller, Dwarf_Files *files, Dwarf_Die *call)
+static void set_call_site(struct source_frame *caller, const struct line_table *lines,
+                          Dwarf_Die *call)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word number;
@@ -291,14 +309,13 @@ static void set_call_site(struct source_frame *caller, Dwarf_Files *files, Dwarf
     if (dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &number) == 0)
         caller->line = number;
     if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &number) == 0)
-        caller->file = dwarf_filesrc(files, number, NULL, NULL);
+        caller->file = line_table_file(lines, number);
 }
 
 unsigned source_frames(struct source *source, Dwarf_Addr address, Dwarf_Addr entry,
                        struct source_frame frames[static DEEPEST_INLINING],
                        enum source_fault *fault)
 {
-    Dwarf_Attribute attribute;
     Dwarf_Die scope;
     unsigned last = 0;
 
@@ -309,7 +326,7 @@ unsigned source_frames(struct source *source, Dwarf_Addr address, Dwarf_Addr ent
     if (!unit)
         return 0;
 
-    const char *directory = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+    const char *directory = directory_of(&unit->die);
     bool has_scope = find_function(unit, address, entry, &scope);
 
     frames[0] = (struct source_frame){has_scope ? symbol_of(&scope) : NULL, directory};
@@ -317,7 +334,7 @@ unsigned source_frames(struct source *source, Dwarf_Addr address, Dwarf_Addr ent
          depth++) {
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
             continue;
-        set_call_site(&frames[last], unit->files, &scope);
+        set_call_site(&frames[last], &unit->lines, &scope);
         if (last + 1 == DEEPEST_INLINING)
             return DEEPEST_INLINING;
         frames[++last] = (struct source_frame){symbol_of(&scope), directory};
@@ -325,9 +342,9 @@ unsigned source_frames(struct source *source, Dwarf_Addr address, Dwarf_Addr ent
 
     const struct line_row *row = line_table_find(&unit->lines, address);
 
-    frames[last].file = dwarf_filesrc(unit->files, row->file, NULL, NULL);
-    frames[last].line = frames[last].file ? row->line : 0;
-    if (!frames[last].file)
+    frames[last].file = line_table_file(&unit->lines, row->file);
+    frames[last].line = frames[last].file.name ? row->line : 0;
+    if (!frames[last].file.name)
         *fault = SOURCE_DAMAGED;
     return last + 1;
 }

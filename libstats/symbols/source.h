@@ -30,18 +30,17 @@ struct range_index {
 struct source {
     Dwarf *dwarf;
     enum source_fault fault; /* why an address that is in no unit may yet have had one */
-    Elf_Data *lines;
-    struct code_span code;
+    struct line_sections sections;
     bool units_indexed;
     struct range_index units;
     void *decoded_units; /* a search tree */
 };
 
-/* The strings are libdw's, and each may be NULL. */
+/* The strings lie in the binary, and each may be NULL. */
 struct source_frame {
-    const char *symbol; /* perhaps mangled */
-    const char *directory;
-    const char *file;
+    const char *symbol;    /* perhaps mangled */
+    const char *directory; /* of the compilation */
+    struct line_file file;
     unsigned line;
 };
 

@@ -39,6 +39,27 @@ def test_dropped_functions_lend_no_lines_or_frames(compiler, dwarf, tmp_path):
         assert found == expected, linker
 
 
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-gdwarf-2"), ("gcc", "-gdwarf-4"), ("gcc", "-gdwarf-5"), ("clang", "-gdwarf-4"),
+    ("clang", "-gdwarf-5"), ("clang", "-gdwarf-5 -gdwarf64")])
+def test_a_file_is_named_with_its_folders(compiler, flags, tmp_path):
+    for folder in "build", "near", "far":
+        (tmp_path / folder).mkdir()
+    sources = {"main": tmp_path / "build/main.c", "near": tmp_path / "near/near.h",
+               "far": tmp_path / "far/far.h"}
+    sources["main"].write_text('#include "near.h"\n#include "far.h"\nint main(void) { return 0; }')
+    for name in "near", "far":
+        sources[name].write_text(f"int {name}(void) {{ return 1; }}\n")
+    succeed(harness.need(compiler), *flags.split(), "-I../near", f"-I{tmp_path}/far", "main.c",
+            cwd=tmp_path / "build")
+    program = tmp_path / "build/a.out"
+
+    found = resolve(program, [functions_of(program)[name][0] for name in sources])
+
+    assert [frames[0][:2] for frames in found] == \
+        [(name, str(path)) for name, path in sources.items()]
+
+
 def overwrite(section, byte):
     def spoil(program):
         contents = program.with_name("contents")
