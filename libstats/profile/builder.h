@@ -9,6 +9,9 @@
 /* NULL if memory ran out. */
 struct ais_profile *profile_new(void);
 
+/* Never 0, and never that of another profile, even one that has since been freed. */
+uint64_t profile_serial(const struct ais_profile *profile);
+
 /* The profile's one copy of a string: equal strings have equal addresses. */
 const char *profile_text(struct ais_profile *profile, const char *string);
 const char *profile_format(struct ais_profile *profile, const char *format, ...)

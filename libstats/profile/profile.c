@@ -5,7 +5,17 @@
 
 struct ais_profile *profile_new(void)
 {
-    return calloc(1, sizeof(struct ais_profile));
+    static uint64_t last_serial;
+    struct ais_profile *profile = calloc(1, sizeof(*profile));
+
+    if (profile)
+        profile->serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
+    return profile;
+}
+
+uint64_t profile_serial(const struct ais_profile *profile)
+{
+    return profile->serial;
 }
 
 void table_free_block(struct table *table, unsigned block)

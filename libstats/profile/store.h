@@ -21,6 +21,7 @@ struct table {
 
 struct ais_profile {
     struct table *tables[AIS_TABLE_LIMIT]; /* each made for its first row */
+    uint64_t serial;
     struct pool texts;
     struct ais_totals totals;
     bool out_of_memory;

@@ -41,6 +41,9 @@ struct resolved_frame {
     char *name;
     char *source; /* "" if unknown */
     unsigned line;
+    /* Its row in the profile that it was last pushed in, since many stacks share a frame. */
+    uint32_t location;
+    uint64_t profile_serial;
 };
 
 /* The function, then what was inlined into it. */
@@ -60,7 +63,7 @@ void binary_free(struct binary *binary);
 bool binary_is_intact(const struct binary *binary);
 
 /* Good for as long as the binary is. NULL if nothing is known of the address. */
-const struct resolved *binary_resolve(struct binary *binary, uint64_t address);
+struct resolved *binary_resolve(struct binary *binary, uint64_t address);
 void binary_forget_resolved(struct binary *binary);
 
 /* The symbol of the variable that covers the address, or NULL. */

@@ -63,13 +63,18 @@ const char *naming_variable(struct ais_profile *profile, struct binary *binary, 
                             : profile_format(profile, "%s+0x%" PRIx64, symbol, address - start);
 }
 
+static ais_id location_in(struct ais_profile *profile, struct ais_function function,
+                          struct ais_location location)
+{
+    location.function = profile_intern(profile, AIS_FUNCTIONS, &function);
+    return profile_intern(profile, AIS_LOCATIONS, &location);
+}
+
 ais_id naming_push(struct ais_profile *profile, ais_id caller, struct ais_function function,
                    struct ais_location location)
 {
-    location.function = profile_intern(profile, AIS_FUNCTIONS, &function);
-    return profile_intern(
-        profile, AIS_FRAMES,
-        &(struct ais_frame){caller, profile_intern(profile, AIS_LOCATIONS, &location)});
+    return profile_intern(profile, AIS_FRAMES,
+                          &(struct ais_frame){caller, location_in(profile, function, location)});
 }
 
 ais_id symbolizer_push_marker(struct ais_profile *profile, ais_id caller, const char *name)
@@ -144,7 +149,7 @@ ais_id naming_push_code(struct symbolizer *symbolizer, struct ais_profile *profi
                         struct binary *binary, const char *path, enum ais_frame_kind kind,
                         uint64_t address)
 {
-    const struct resolved *resolved = binary ? binary_resolve(binary, address) : NULL;
+    struct resolved *resolved = binary ? binary_resolve(binary, address) : NULL;
 
     if (binary)
         path = binary->path;
@@ -165,11 +170,14 @@ ais_id naming_push_code(struct symbolizer *symbolizer, struct ais_profile *profi
                              (struct ais_function){symbolizer_demangle(profile, entry), path, kind},
                              (struct ais_location){0});
     for (unsigned i = 0; i < resolved->count; i++) {
-        const struct resolved_frame *frame = &resolved->frames[i];
+        struct resolved_frame *frame = &resolved->frames[i];
+        struct ais_location line = {.source = frame->source, .line = frame->line, .inlined = i > 0};
 
-        caller = naming_push(
-            profile, caller, (struct ais_function){frame->name, path, kind},
-            (struct ais_location){.source = frame->source, .line = frame->line, .inlined = i > 0});
+        if (frame->profile_serial != profile_serial(profile))
+            frame->location =
+                location_in(profile, (struct ais_function){frame->name, path, kind}, line);
+        frame->profile_serial = profile_serial(profile);
+        caller = profile_intern(profile, AIS_FRAMES, &(struct ais_frame){caller, frame->location});
     }
     symbolizer->latest = (typeof(symbolizer->latest)){profile, caller, binary->serial, address};
     return caller;

@@ -117,7 +117,7 @@ static int by_address(const void *a, const void *b)
     return compare_numbers(left->address, right->address);
 }
 
-const struct resolved *binary_resolve(struct binary *binary, uint64_t address)
+struct resolved *binary_resolve(struct binary *binary, uint64_t address)
 {
     struct resolved key = {.address = address};
     struct resolved **known = tfind(&key, &binary->resolved, by_address);
