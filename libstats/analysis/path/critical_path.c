@@ -119,9 +119,9 @@ static void add_unknown(struct rows *rows)
     for (ais_id id = ais_profile_count(path->profile, AIS_PROCESSES); id; id--)
         add_part(rows,
                  (struct ais_path_part){AIS_TIME_UNKNOWN, "", .process = id,
-                                        .time_ns = count_scaled(path->untold[id].time_ns,
-                                                                earlier_of(left_ns, untold_ns),
-                                                                untold_ns)},
+                                        .time_ns =
+                                            count_scaled(path->untold[id].time_ns,
+                                                         count_min(left_ns, untold_ns), untold_ns)},
                  path->untold[id].lead);
     add_part(rows,
              (struct ais_path_part){AIS_TIME_UNKNOWN, "",

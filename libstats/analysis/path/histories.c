@@ -125,7 +125,7 @@ static void measure_life(const struct ais_profile *profile, struct history *hist
     for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
         history->thread = history->thread ? history->thread : piece->thread;
         if (piece->span.sample) {
-            start_ns = earlier_of(start_ns, piece->span.start_ns);
+            start_ns = count_min(start_ns, piece->span.start_ns);
             end_ns = piece->span.end_ns;
         }
     }
@@ -140,10 +140,10 @@ static void measure_life(const struct ais_profile *profile, struct history *hist
     } else if (thread && thread->tid == history->tid && count_or_zero(thread->start_ns)) {
         start_ns = thread->start_ns;
         history->ended = count_or_zero(thread->end_ns) > start_ns && thread->end_ns < last_ns;
-        end_ns = later_of(end_ns, count_or_zero(thread->end_ns));
+        end_ns = count_max(end_ns, count_or_zero(thread->end_ns));
     }
-    history->end_ns = earlier_of(end_ns, last_ns);
-    history->start_ns = earlier_of(later_of(start_ns, first_ns), history->end_ns);
+    history->end_ns = count_min(end_ns, last_ns);
+    history->start_ns = count_min(count_max(start_ns, first_ns), history->end_ns);
 }
 
 /*
@@ -156,10 +156,10 @@ static void pack(const struct history *history, struct piece *pieces, size_t cou
 
     for (struct piece *piece = pieces; piece < pieces + count; piece++) {
         struct span *span = &piece->span;
-        uint64_t end_ns = earlier_of(later_of(span->end_ns, at_ns), history->end_ns);
+        uint64_t end_ns = count_min(count_max(span->end_ns, at_ns), history->end_ns);
 
         if (span->exact) {
-            span->start_ns = earlier_of(later_of(span->start_ns, at_ns), end_ns);
+            span->start_ns = count_min(count_max(span->start_ns, at_ns), end_ns);
             free_ns += span->start_ns - at_ns;
             span->end_ns = at_ns = end_ns;
         } else {
@@ -169,7 +169,7 @@ static void pack(const struct history *history, struct piece *pieces, size_t cou
     }
     free_ns += history->end_ns - at_ns;
 
-    uint64_t next_ns = free_ns, before_ns = earlier_of(weights, free_ns);
+    uint64_t next_ns = free_ns, before_ns = count_min(weights, free_ns);
 
     for (struct piece *piece = pieces + count; piece-- > pieces;) {
         struct span *span = &piece->span;
@@ -178,7 +178,7 @@ static void pack(const struct history *history, struct piece *pieces, size_t cou
 
         if (span->exact)
             continue;
-        span->end_ns = earlier_of(later_of(span->end_ns, before_ns), next_ns);
+        span->end_ns = count_min(count_max(span->end_ns, before_ns), next_ns);
         span->start_ns = next_ns = count_difference(span->end_ns, length_ns);
         before_ns = count_difference(before_ns, length_ns);
     }
@@ -256,7 +256,7 @@ static void lay_out(struct layout *layout, const struct piece *pieces, size_t co
                                : is_told     ? packed->span.end_ns
                                              : packed->span.start_ns;
 
-            next_ns = earlier_of(next_ns, until_ns);
+            next_ns = count_min(next_ns, until_ns);
             append(layout, is_told ? packed->span : (struct span){0}, next_ns - free_ns);
             free_ns = next_ns;
         }
@@ -364,7 +364,7 @@ const struct span *history_span_at(const struct history *history, uint64_t time_
 
 static uint64_t busy_until(const struct history *history, uint64_t time_ns)
 {
-    time_ns = earlier_of(time_ns, history->end_ns);
+    time_ns = count_min(time_ns, history->end_ns);
 
     const struct span *span = history_span_at(history, time_ns);
 

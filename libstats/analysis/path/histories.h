@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/survey.h"
+#include "base/counts.h"
 
 enum {
     BRIEF_PROCESS_NS = 20 * 1000 * 1000, /* it may end before a sample is taken */
@@ -77,14 +78,4 @@ static inline bool span_is_busy(const struct span *span)
 static inline const struct span *span_previous(const struct span *span)
 {
     return span->previous ? span - span->previous : NULL;
-}
-
-static inline uint64_t earlier_of(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline uint64_t later_of(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
 }

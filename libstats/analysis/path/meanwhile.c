@@ -99,7 +99,7 @@ bool path_fill_lulls(struct path *path)
     }
 
     uint64_t whole_ns = lulls.after_ns[count], work_ns = count ? visit_work(&lulls, 0, 0, lead) : 0;
-    uint64_t filled_ns = earlier_of(work_ns, whole_ns);
+    uint64_t filled_ns = count_min(work_ns, whole_ns);
 
     if (filled_ns)
         visit_work(&lulls, filled_ns, work_ns, lead);

@@ -59,7 +59,7 @@ bool path_explain_untold(struct path *path)
         uint64_t whole_ns = by_process[sample->process];
 
         charge_add(&path->charges[id],
-                   count_scaled(by_sample[id], earlier_of(untold->time_ns, whole_ns), whole_ns),
+                   count_scaled(by_sample[id], count_min(untold->time_ns, whole_ns), whole_ns),
                    untold->lead);
     }
     for (ais_id id = 1; has_room && id <= processes; id++)

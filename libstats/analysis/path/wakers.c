@@ -218,7 +218,7 @@ static void try_polled_child(struct search *search, const struct history *sleepe
 
     if (from_ns && other && other->count && other->end_ns > sleeper->start_ns &&
         other->start_ns <
-            earlier_of(search->until_ns, from_ns + (search->wait->end_ns - from_ns) / 2) &&
+            count_min(search->until_ns, from_ns + (search->wait->end_ns - from_ns) / 2) &&
         other->end_ns - other->start_ns >= LEAST_SLEEPS * (sleeper->end_ns - sleeper->start_ns) &&
         is_run_again(wakers, sleeper) && mostly_sleeps(sleeper))
         search->best = (struct waker){other, WAKER_FINISHED};
@@ -252,7 +252,7 @@ static bool timed_out(const struct search *search)
 static bool is_near(const struct search *search, uint64_t time_ns)
 {
     return time_ns > search->wait->start_ns && time_ns <= search->until_ns &&
-           search->until_ns - time_ns <= later_of(WAKING_NS, span_length_ns(search->wait) / 8);
+           search->until_ns - time_ns <= count_max(WAKING_NS, span_length_ns(search->wait) / 8);
 }
 
 /*
@@ -311,7 +311,7 @@ static uint64_t doubt_of(const struct search *search, const struct history *thre
     uint64_t spacing_ns = history_busy_ns(thread, 0, UINT64_MAX) / (calls ? calls : 1);
 
     if (span > thread->spans && span[-1].exact && span->start_ns > search->wait->start_ns)
-        return earlier_of(spacing_ns, until_ns - span->start_ns);
+        return count_min(spacing_ns, until_ns - span->start_ns);
     return spacing_ns;
 }
 

@@ -101,7 +101,7 @@ static uint64_t advance(struct walk *walk, uint64_t from_ns, unsigned length)
 
     for (const struct link *link = walk->chain + 1; link < walk->chain + length; link++)
         walk->path->charges[link->wait->sample].followed_ns +=
-            count_difference(until_ns, later_of(from_ns, link->wait->start_ns));
+            count_difference(until_ns, count_max(from_ns, link->wait->start_ns));
     walk->now_ns = from_ns;
     return until_ns - from_ns;
 }
@@ -140,7 +140,7 @@ static void charge_while_idle(struct walk *walk, const struct span *span, uint64
 {
     const struct span *wait = last_link(walk)->wait;
 
-    from_ns = later_of(from_ns, wait->start_ns);
+    from_ns = count_max(from_ns, wait->start_ns);
     if (!wait->exact || !span->exact)
         charge_to_latest_work(walk, span, from_ns);
     else if (last_link(walk)->woke_ns && walk->now_ns - from_ns <= LONGEST_WAKING_NS &&
@@ -156,7 +156,7 @@ static uint64_t waited_since(const struct span *wait, uint64_t from_ns)
 
     for (unsigned i = 0; wait && wait->end_ns > from_ns && i < LONGEST_SEARCH;
          wait = span_previous(wait), i++)
-        waited_ns += wait->end_ns - later_of(wait->start_ns, from_ns);
+        waited_ns += wait->end_ns - count_max(wait->start_ns, from_ns);
     return waited_ns;
 }
 
@@ -188,7 +188,7 @@ static uint64_t reach_of(const struct walk *walk, const struct span *wait, struc
             history_busy_ns(thread, 0, UINT64_MAX) < life_ns - life_ns / SUBSTANTIAL_PART)
             return wait->start_ns;
         if (wait->previous)
-            from_ns = later_of(from_ns, span_previous(wait)->end_ns);
+            from_ns = count_max(from_ns, span_previous(wait)->end_ns);
     }
     return from_ns < wait->start_ns &&
                    waited_since(wait, from_ns) >= (wait->end_ns - from_ns) / SUBSTANTIAL_PART
@@ -324,8 +324,8 @@ static void follow_wait(struct walk *walk, const struct span *span, uint64_t fro
     *precedent = (struct precedent){span, waker};
     if (!is_in_chain(walk, waker.thread)) {
         walk->chain[walk->length++] =
-            (struct link){waker.thread, later_of(reach_of(walk, span, waker), link->floor_ns), span,
-                          waker.kind, woke ? walk->now_ns : 0};
+            (struct link){waker.thread, count_max(reach_of(walk, span, waker), link->floor_ns),
+                          span, waker.kind, woke ? walk->now_ns : 0};
     } else if (first_overreach(walk)) {
         walk->length = first_overreach(walk);
     } else {
@@ -359,7 +359,7 @@ static void step(struct walk *walk)
     const struct link *link = last_link(walk);
     const struct history *thread = link->thread;
     const struct span *span = history_span_at(thread, walk->now_ns);
-    uint64_t from_ns = later_of(span ? span->start_ns : thread->end_ns, link->floor_ns);
+    uint64_t from_ns = count_max(span ? span->start_ns : thread->end_ns, link->floor_ns);
 
     if (walk->now_ns <= link->floor_ns) {
         walk->length--;
@@ -397,7 +397,7 @@ static uint64_t end_of_forebears(const struct ais_profile *profile, ais_id id)
     for (unsigned i = 0;
          i < LONGEST_CHAIN && (process = ais_profile_row(profile, AIS_PROCESSES, process->parent));
          i++)
-        end_ns = later_of(end_ns, count_or_zero(process->end_ns));
+        end_ns = count_max(end_ns, count_or_zero(process->end_ns));
     return end_ns;
 }
 
@@ -410,12 +410,12 @@ static void walk_from_each(struct walk *walk, const struct history **firsts, siz
     walk->now_ns = count_sum(totals->start_ns, totals_span_ns(totals));
     qsort(firsts, count, sizeof(const struct history *), last_to_end_first);
     for (size_t i = 0; i < count; i++) {
-        uint64_t floor_ns = later_of(later_of(totals->start_ns, firsts[i]->start_ns),
-                                     end_of_forebears(profile, firsts[i]->process));
+        uint64_t floor_ns = count_max(count_max(totals->start_ns, firsts[i]->start_ns),
+                                      end_of_forebears(profile, firsts[i]->process));
 
-        if (floor_ns >= earlier_of(walk->now_ns, firsts[i]->end_ns))
+        if (floor_ns >= count_min(walk->now_ns, firsts[i]->end_ns))
             continue;
-        walk->now_ns = earlier_of(walk->now_ns, firsts[i]->end_ns);
+        walk->now_ns = count_min(walk->now_ns, firsts[i]->end_ns);
         walk->chain[0] = (struct link){firsts[i], floor_ns, &no_wait};
         for (walk->length = 1; walk->length;)
             step(walk);
