@@ -4,25 +4,30 @@
 #include "platform/kernel.h"
 #include "thread/thread.h"
 
+enum {
+    SECOND_FILTER_BYTES = 64 * 1024,
+    BOTH_FILTERS_BYTES = BLOCK_FILTER_BYTES + SECOND_FILTER_BYTES,
+};
+
 uint8_t *block_filter;
 
 static struct block_table blocks;
 
 static uint8_t *make_filter(void)
 {
-    uint8_t *fresh = kernel_map(2 * BLOCK_FILTER_BYTES), *found = NULL;
+    uint8_t *fresh = kernel_map(BOTH_FILTERS_BYTES), *found = NULL;
 
     if (!fresh || __atomic_compare_exchange_n(&block_filter, &found, fresh, false, __ATOMIC_ACQ_REL,
                                               __ATOMIC_ACQUIRE))
         return fresh;
-    kernel_unmap(fresh, 2 * BLOCK_FILTER_BYTES);
+    kernel_unmap(fresh, BOTH_FILTERS_BYTES);
     return found;
 }
 
 /* A second filter, behind the first, spares the table most of what passes that one by chance. */
 static uint8_t *second_count(const void *address)
 {
-    return &block_filter[BLOCK_FILTER_BYTES + hash_word((uintptr_t)address) % BLOCK_FILTER_BYTES];
+    return &block_filter[BLOCK_FILTER_BYTES + hash_word((uintptr_t)address) % SECOND_FILTER_BYTES];
 }
 
 /* One that reaches its limit stays there. */

@@ -5,16 +5,16 @@
 #include "memory/heap.h"
 
 enum {
-    BLOCK_FILTER_BYTES = 128 * 1024,
+    BLOCK_FILTER_BYTES = 512 * 1024,
 };
 
 /* How many of them have each hash. NULL until there is one. */
 extern INTERNAL uint8_t *block_filter;
 
-/* Blocks that lie close together share a cache line of the filter. */
+/* One cache line of the filter serves 16 KiB of the heap, so it takes little of the cache. */
 ALWAYS_INLINE size_t block_hash(const void *address)
 {
-    return (((uintptr_t)address >> 4) + ((uintptr_t)address >> 17)) % BLOCK_FILTER_BYTES;
+    return (((uintptr_t)address >> 8) + ((uintptr_t)address >> 26)) % BLOCK_FILTER_BYTES;
 }
 
 ALWAYS_INLINE bool block_may_be_sampled(const void *address)
