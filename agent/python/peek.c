@@ -2,11 +2,11 @@
 
 static bool probe(struct peek *peek, uintptr_t address)
 {
-    uintptr_t *slot = peek_slot(peek, address), last = address | (SMALLEST_PAGE - 1);
+    uintptr_t *slot = peek_slot(peek, address), mark = peek_mark(peek, address);
 
-    if (*slot != last && !page_is_readable(address))
+    if (*slot != mark && !page_is_readable(address))
         return false;
-    *slot = last;
+    *slot = mark;
     return true;
 }
 

@@ -19,17 +19,32 @@
 #include "platform/compiler.h"
 #include "platform/memory.h"
 
+enum {
+    PEEK_DOUBTS = 256,
+};
+
 struct peek {
     bool wary;
-    /* The last byte of each page that has been probed; its first, once that is in doubt. */
-    uintptr_t pages[64];
+    unsigned doubts; /* since `pages` was emptied; less than PEEK_DOUBTS */
+    /* The marks of the pages that have been probed, or the first bytes of those that were noted. */
+    uintptr_t pages[512];
 };
+
+/* An address in the page, which changes with each doubt. */
+ALWAYS_INLINE uintptr_t peek_mark(const struct peek *peek, uintptr_t address)
+{
+    return (address | (SMALLEST_PAGE - 1)) - peek->doubts;
+}
 
 /* Pages stay known between wrapped calls, at which every frame is whole, but not into a signal. */
 static inline void peek_doubt_all(struct peek *peek, bool has_gil)
 {
-    for (size_t i = 0; i < countof(peek->pages); i++)
-        peek->pages[i] = has_gil ? page_floor(peek->pages[i]) : 0;
+    if (has_gil && peek->doubts + 1 < PEEK_DOUBTS) {
+        peek->doubts++;
+    } else {
+        memset(peek->pages, 0, sizeof(peek->pages));
+        peek->doubts = 0;
+    }
 }
 
 ALWAYS_INLINE uintptr_t *peek_slot(struct peek *peek, uintptr_t address)
@@ -45,9 +60,7 @@ bool peek_slowly(struct peek *peek, void *to, uintptr_t address, size_t bytes);
 /* At most a page. */
 ALWAYS_INLINE bool peek_bytes(struct peek *peek, void *to, uintptr_t address, size_t bytes)
 {
-    uintptr_t last = (address + bytes - 1) | (SMALLEST_PAGE - 1);
-
-    if (unlikely(*peek_slot(peek, address) != last))
+    if (unlikely(*peek_slot(peek, address) != peek_mark(peek, address + bytes - 1)))
         return peek_slowly(peek, to, address, bytes);
     memcpy(to, (const void *)address, bytes);
     return true;

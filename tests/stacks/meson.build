@@ -27,6 +27,16 @@ test(
   suite: 'unit',
 )
 test(
+  'stacks-peek',
+  executable(
+    'test_peek',
+    ['test_peek.c', '../../agent/python/peek.c'],
+    include_directories: agent_includes,
+    dependencies: cmocka,
+  ),
+  suite: 'unit',
+)
+test(
   'stacks-names',
   executable('test_names', 'test_names.c', dependencies: [cmocka, libstats_internals]),
   suite: 'unit',
