@@ -25,7 +25,7 @@ static uint8_t next_byte(struct table *table)
 {
     uint8_t *buffer = table->reader->buffer;
 
-    if (table->taken == table->buffered) {
+    if (table->taken >= table->buffered) {
         table->taken = 0;
         table->buffered =
             cpython_copy_some(table->reader, buffer, table->at, sizeof(table->reader->buffer));
@@ -133,8 +133,11 @@ int32_t cpython_line(struct cpython_reader *reader, const struct cpython_link *l
         return link->anchor == ANCHOR_BY_ORDER ? 0 : LINE_HIDDEN;
 
     uintptr_t object = word_at(reader->code, layout->code_line_table) + layout->object_header;
-    uint64_t length = cpython_word(reader, object + OBJECT_LENGTH);
-    struct table table = {reader, object + BYTES_CONTENT};
+    /* One copy has the length and, as a rule, all of the table. */
+    size_t copied = cpython_copy_some(reader, reader->buffer, object, sizeof(reader->buffer));
+    uint64_t length = copied < BYTES_CONTENT ? 0 : word_at(reader->buffer, OBJECT_LENGTH);
+    struct table table = {reader, object + BYTES_CONTENT, .taken = BYTES_CONTENT,
+                          .buffered = copied};
 
     table.end = table.at + (length < LONGEST_TABLE ? length : LONGEST_TABLE);
     if (layout->minor <= 9)
