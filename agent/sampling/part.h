@@ -32,6 +32,7 @@ struct sampling_part {
     struct recent_object recent_objects[RECENT_OBJECTS];
     struct rprof_wait_time *wait_times[RPROF_TIME_CAUSES][2]; /* timed, and estimated */
     struct log_state log;
+    rprof_ref latest_frames[STACK_FRAMES + 1]; /* that were interned at each depth */
 };
 
 static inline struct sampling_part *sampling_part(struct writer *writer)

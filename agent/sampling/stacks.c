@@ -95,10 +95,18 @@ rprof_ref stack_of_frame(struct writer *writer, const char *marker, struct frame
 
 rprof_ref stack_intern(struct writer *writer, const struct stack *walk)
 {
-    rprof_ref stack = 0;
+    struct sampling_part *part = sampling_part(writer);
+    rprof_ref stack = 0, none = 0;
 
     for (unsigned i = walk ? walk->count : 0; i-- > 0;) {
-        stack = push(writer, stack, walk->frames[i], SHARE_FOR_WHOLE_STACKS);
+        struct frame frame = walk->frames[i];
+        rprof_ref *latest = part ? &part->latest_frames[walk->count - 1 - i] : &none;
+
+        /* The outer frames are mostly those of the last stack, and the index is seldom in cache. */
+        if (!*latest ||
+            !frame_matches(*latest, &(struct rprof_frame){stack, frame.origin, frame.address}))
+            *latest = push(writer, stack, frame, SHARE_FOR_WHOLE_STACKS);
+        stack = *latest;
         if (!stack) {
             gap_add(&stacks_full, 1);
             return stack_of_frame(writer, "[truncated]", walk->frames[0]);

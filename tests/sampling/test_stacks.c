@@ -98,6 +98,20 @@ static void stacks_share_their_callers(void **state)
     assert_int_equal(one->caller, stack_push(*state, 0, 0, 10));
 }
 
+static void the_same_frame_under_another_caller_is_another_stack(void **state)
+{
+    struct stack walk = {.count = 2, .frames = {{.address = 20}, {.address = 10}}};
+    rprof_ref first = stack_intern(*state, &walk);
+
+    walk.frames[1].address = 11;
+
+    rprof_ref second = stack_intern(*state, &walk);
+
+    assert_int_equal(second, stack_push(*state, stack_push(*state, 0, 0, 11), 0, 20));
+    walk.frames[1].address = 10;
+    assert_int_equal(stack_intern(*state, &walk), first);
+}
+
 static void many_files_leave_room_for_a_late_hot_one(void **state)
 {
     rprof_ref stack = stack_push(*state, 0, 0, 10), hot = (FILES + 1) * 24;
@@ -137,6 +151,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(stacks_share_their_callers, make_segment),
+        cmocka_unit_test_setup(the_same_frame_under_another_caller_is_another_stack, make_segment),
         cmocka_unit_test_setup(many_files_leave_room_for_a_late_hot_one, make_segment),
         cmocka_unit_test_setup(a_full_table_keeps_the_innermost_frame_and_every_weight,
                                make_segment),
