@@ -6,6 +6,10 @@
 
 #include "platform/nanoseconds.h"
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 uint32_t kernel_forbidden_calls;
 static unsigned long bytes_read;
 
@@ -83,6 +87,11 @@ void *kernel_map(size_t bytes)
         kernel(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     return kernel_failed(pages) ? NULL : (void *)pages;
+}
+
+long kernel_populate(void *pages, size_t bytes)
+{
+    return kernel(SYS_madvise, pages, bytes, MADV_POPULATE_WRITE);
 }
 
 void kernel_unmap(void *pages, size_t bytes)

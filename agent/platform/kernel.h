@@ -66,3 +66,6 @@ bool kernel_list_folder(const char *path,
 /* Zeroed private pages, which a forked child inherits, or NULL. */
 void *kernel_map(size_t bytes);
 void kernel_unmap(void *pages, size_t bytes);
+
+/* Spares the pages their faults. It fails before Linux 5.14. */
+long kernel_populate(void *pages, size_t bytes);

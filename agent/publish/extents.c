@@ -10,9 +10,6 @@
 #include "platform/text.h"
 #include "rprof/seqlock.h"
 
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
 #ifndef MAP_FIXED_NOREPLACE
 #define MAP_FIXED_NOREPLACE 0x100000
 #endif
@@ -115,7 +112,7 @@ static int map_extent(unsigned extent)
 
 static int populate(char *pages, uint32_t bytes)
 {
-    long result = kernel(SYS_madvise, pages, bytes, MADV_POPULATE_WRITE);
+    long result = kernel_populate(pages, bytes);
 
     if (result == 0 || result == -EFAULT)
         return result ? -ENOSPC : 0;

@@ -29,6 +29,9 @@ struct unwind_cache *unwind_cache_of_process(void)
 
     struct unwind_cache *fresh = kernel_map(sizeof(*fresh));
 
+    /* A few walks touch most of its pages, and each would fault twice: on a read, then a write. */
+    if (fresh)
+        kernel_populate(&fresh->memo, sizeof(fresh->memo));
     if (!fresh || __atomic_compare_exchange_n(&shared_cache, &known, fresh, false, __ATOMIC_ACQ_REL,
                                               __ATOMIC_ACQUIRE))
         return fresh;
