@@ -4,16 +4,13 @@
 #include "memory/draw.h"
 #include "memory/holdings.h"
 #include "platform/clock.h"
-#include "platform/signals.h"
 #include "platform/token_bucket.h"
 #include "publish/gaps.h"
 #include "python/locks.h"
 #include "python/python.h"
-#include "registers.h"
 #include "sampling/known_stacks.h"
 #include "sampling/sampler.h"
 #include "sampling/stacks.h"
-#include "signals/altstack.h"
 #include "thread/thread.h"
 
 enum {
@@ -73,20 +70,6 @@ void heap_process_starts(bool forked, bool wanted)
     rprof_store(&heap_state, HEAP_ON);
 }
 
-struct walk {
-    struct writer *writer;
-    struct standpoint standpoint;
-    uint64_t registers[4];
-    rprof_ref stack;
-};
-
-static void learn(void *argument)
-{
-    struct walk *walk = argument;
-
-    walk->stack = known_stack_learn(walk->writer, walk->standpoint, walk->registers);
-}
-
 static uint64_t least_weight_for_walk(void)
 {
     uint32_t doublings = holdings_count() / HOLDINGS_PER_DOUBLING;
@@ -98,21 +81,11 @@ static uint64_t least_weight_for_walk(void)
     return least;
 }
 
-/* On the agent's stack, since a coroutine may have no room for it. */
 static COLD rprof_ref take_new_stack(struct writer *writer, struct standpoint standpoint,
                                      uint64_t *weight)
 {
-    struct walk walk = {writer, standpoint};
-
-    if (!(*weight = draw_again(*weight, least_weight_for_walk())))
-        return 0;
-
-    uint64_t mask = signals_block_all();
-
-    capture_registers(&walk.registers);
-    altstack_run(learn, &walk);
-    signals_set_mask(mask);
-    return walk.stack;
+    *weight = draw_again(*weight, least_weight_for_walk());
+    return *weight ? known_stack_learn_here(writer, standpoint) : 0;
 }
 
 static rprof_ref find_stack(struct writer *writer, uintptr_t caller, uint64_t *weight)

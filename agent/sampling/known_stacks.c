@@ -3,10 +3,13 @@
 #include <string.h>
 
 #include "intercept/binding.h"
+#include "platform/signals.h"
 #include "publish/scratch.h"
 #include "python/python.h"
+#include "registers.h"
 #include "sampling/part.h"
 #include "sampling/stacks.h"
+#include "signals/altstack.h"
 #include "unwind/memo.h"
 
 enum {
@@ -98,4 +101,29 @@ rprof_ref known_stack_learn(struct writer *writer, struct standpoint standpoint,
         known->used_words = (uint64_t *)&stack->trail.returns[stack->trail.count] - known->room;
     }
     return stack->stack;
+}
+
+struct walk {
+    struct writer *writer;
+    struct standpoint standpoint;
+    uint64_t registers[4];
+    rprof_ref stack;
+};
+
+static void learn(void *argument)
+{
+    struct walk *walk = argument;
+
+    walk->stack = known_stack_learn(walk->writer, walk->standpoint, walk->registers);
+}
+
+rprof_ref known_stack_learn_here(struct writer *writer, struct standpoint standpoint)
+{
+    struct walk walk = {writer, standpoint};
+    uint64_t mask = signals_block_all();
+
+    capture_registers(&walk.registers);
+    altstack_run(learn, &walk);
+    signals_set_mask(mask);
+    return walk.stack;
 }

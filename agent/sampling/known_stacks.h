@@ -21,3 +21,6 @@ rprof_ref known_stack_find(struct writer *writer, struct standpoint standpoint);
 /* Walks the stack, as unwind_from() does, and interns it. */
 rprof_ref known_stack_learn(struct writer *writer, struct standpoint standpoint,
                             const uint64_t registers[4]);
+
+/* The same for the calling stack. It works on the agent's own, as a coroutine may have no room. */
+rprof_ref known_stack_learn_here(struct writer *writer, struct standpoint standpoint);

@@ -171,26 +171,11 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
     return now_ns;
 }
 
-struct lesson {
-    struct writer *writer;
-    struct standpoint standpoint;
-    uint64_t registers[4];
-    rprof_ref stack;
-};
-
-static void learn(void *argument)
-{
-    struct lesson *lesson = argument;
-
-    lesson->stack = known_stack_learn(lesson->writer, lesson->standpoint, lesson->registers);
-}
-
 /* With too many new stacks at once, only the innermost line. */
 static COLD rprof_ref take_new_stack(struct writer *writer, struct standpoint standpoint,
                                      uintptr_t caller)
 {
     struct sampling_part *part = sampling_part(writer);
-    struct lesson lesson = {writer, standpoint};
     struct frame line;
 
     if (!part || !token_bucket_take(&part->learning_budget_ns, learning_bucket, clock_now())) {
@@ -198,13 +183,7 @@ static COLD rprof_ref take_new_stack(struct writer *writer, struct standpoint st
             line = unwind_locate(writer, caller - 1);
         return stack_of_frame(writer, "[incomplete]", line);
     }
-
-    uint64_t mask = signals_block_all();
-
-    capture_registers(&lesson.registers);
-    altstack_run(learn, &lesson);
-    signals_set_mask(mask);
-    return lesson.stack;
+    return known_stack_learn_here(writer, standpoint);
 }
 
 rprof_ref waits_find_stack(const void *local, uintptr_t caller)
