@@ -153,6 +153,8 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
     bool python = sampler_is_on() && !python_absent;
     struct frame line;
 
+    if (part && !paid)
+        waits_put_off_stack(&part->stack_budget_ns[kind], now_ns);
     /* A Python call is slow enough to afford its line every time. */
     this_waits.stack_due_ns[kind] = part && !python ? part->stack_budget_ns[kind] : 0;
     if (paid) {

@@ -7,6 +7,7 @@
 enum {
     /* The first walk costs more than the agent's start, and most processes are over by now. */
     INFANCY_NS = 20 * 1000 * 1000,
+    STACK_PAUSE_NS = 1000 * 1000,
 };
 
 struct draw {
@@ -56,13 +57,25 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns);
 void waits_take_sample(enum rprof_op op, rprof_ref file, uint64_t time_ns, uint64_t now_ns);
 
 /*
+ * After a call that got no stack, the next one waits for a pause in the calls. While they follow
+ * each other closely, few could have one, and the call that hangs would seldom be among those.
+ */
+ALWAYS_INLINE void waits_put_off_stack(uint64_t *due_ns, uint64_t now_ns)
+{
+    if (*due_ns < now_ns + STACK_PAUSE_NS)
+        *due_ns = now_ns + STACK_PAUSE_NS;
+}
+
+/*
  * The thread has just published a call in its slot, with call_stack 0. No writer is held. Returns
  * the instant from which to time the call, which is later than `now_ns` if the stack was taken.
  */
 ALWAYS_INLINE uint64_t waits_call_begins(enum rprof_kind kind, uint64_t now_ns)
 {
-    return unlikely(now_ns >= this_waits.stack_due_ns[kind]) ? waits_take_stack(kind, now_ns)
-                                                             : now_ns;
+    if (unlikely(now_ns >= this_waits.stack_due_ns[kind]))
+        return waits_take_stack(kind, now_ns);
+    waits_put_off_stack(&this_waits.stack_due_ns[kind], now_ns);
+    return now_ns;
 }
 
 /* The thread waited `time_ns` in a call that has just ended. No writer is held. */

@@ -20,6 +20,7 @@ executable(
 foreach name, sources : {
   'ring': [],
   'interval': [],
+  'call_stacks': [],
   'stacks': [files('../../agent/sampling/log.c', '../../agent/sampling/stacks.c', '../../agent/thread/thread.c'), agent_publish_sources, agent_platform_sources],
   'timeline': files('../../agent/sampling/timeline.c'),
 }
