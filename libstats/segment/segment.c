@@ -25,6 +25,8 @@ struct segment {
     struct rprof_header header;
     off_t process_offset; /* 0 until it is known */
     bool final;
+    unsigned searched_type;
+    rprof_ref search_start;
     char *base;
     size_t mapped_bytes;
     char *copy; /* of a small segment that is final */
@@ -294,6 +296,14 @@ enum ais_status segment_read_live(struct segment *segment, segment_reader *read,
         status = copied ? read_copy(segment, &live) : read_mapping(segment, &live);
     }
     return status;
+}
+
+rprof_ref *segment_search_start(struct segment *segment, unsigned type)
+{
+    if (segment->searched_type != type)
+        segment->search_start = segment->header.header_bytes;
+    segment->searched_type = type;
+    return &segment->search_start;
 }
 
 void segment_rest(struct segment *segment)

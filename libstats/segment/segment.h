@@ -41,6 +41,9 @@ bool segment_is_final(struct segment *segment);
 typedef enum ais_status segment_reader(const char *base, size_t bytes, void *context);
 enum ais_status segment_read_live(struct segment *segment, segment_reader *read, void *context);
 
+/* A place to note that no chunk of the type lies before an offset. It keeps one type's note. */
+rprof_ref *segment_search_start(struct segment *segment, unsigned type);
+
 /* Takes a large segment's pages out of the reader's resident set, until the next read. */
 void segment_rest(struct segment *segment);
 

@@ -26,6 +26,7 @@ struct copier {
     struct snapshot *snapshot;
     const char *path;
     unsigned only_type; /* 0 for all */
+    rprof_ref *start;   /* with one type: the chunks before it are of others */
     size_t capacity;
     unsigned retries;
     bool second_pass;
@@ -62,7 +63,8 @@ static enum ais_status list_new_chunks(struct copier *copier, const char *live)
     struct snapshot *snapshot = copier->snapshot;
     const struct checked_chunk *last =
         snapshot->chunk_count ? &snapshot->chunks[snapshot->chunk_count - 1] : NULL;
-    rprof_ref ref = last ? last->ref + last->header.bytes : snapshot->header.header_bytes;
+    rprof_ref first = copier->start ? *copier->start : snapshot->header.header_bytes;
+    rprof_ref ref = last ? last->ref + last->header.bytes : first;
 
     for (uint32_t bytes; ref < snapshot->length; ref += bytes) {
         bytes = rprof_load(&((const struct rprof_chunk *)(live + ref))->bytes);
@@ -162,8 +164,13 @@ static enum ais_status copy_chunk(struct copier *copier, const char *live,
 
     if (count < copied)
         return damaged(copier, chunk->ref, "has lost records");
-    if (!count || (copier->only_type && rprof_load(&source->type) != copier->only_type))
+    if (!count)
         return AIS_OK;
+    if (copier->only_type && rprof_load(&source->type) != copier->only_type) {
+        if (*copier->start == chunk->ref)
+            *copier->start += chunk->header.bytes;
+        return AIS_OK;
+    }
     if (!copied) {
         uint32_t bytes = chunk->header.bytes;
 
@@ -209,7 +216,8 @@ static void note_time(struct snapshot *snapshot)
 enum ais_status snapshot_take_only(struct segment *segment, unsigned type, struct snapshot **result)
 {
     struct snapshot *snapshot = calloc(1, sizeof(*snapshot));
-    struct copier copier = {snapshot, segment_path(segment), type};
+    struct copier copier = {snapshot, segment_path(segment), type,
+                            type ? segment_search_start(segment, type) : NULL};
 
     *result = NULL;
     if (!snapshot)

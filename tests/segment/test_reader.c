@@ -120,6 +120,38 @@ static void what_a_later_minor_version_adds_is_skipped(void **state)
     assert_bytes(3, 300);
 }
 
+static bool has_record(struct segment *segment, unsigned type)
+{
+    struct snapshot *snapshot;
+    uint32_t word;
+
+    assert_int_equal(snapshot_take_only(segment, type, &snapshot), AIS_OK);
+
+    bool found = snapshot_next(snapshot, type, &(struct cursor){0}, &word, sizeof(word));
+
+    snapshot_free(snapshot);
+    return found;
+}
+
+static void a_later_search_skips_no_chunk_that_was_still_empty(void **state)
+{
+    struct segment *segment;
+
+    (void)state;
+    image.file_chunk.count = 0;
+    save(sizeof(image));
+    assert_int_equal(segment_open(AT_FDCWD, path, &segment), AIS_OK);
+    assert_false(has_record(segment, RPROF_FILES));
+    assert_int_equal(*segment_search_start(segment, RPROF_FILES), AT(file_chunk));
+
+    image.file_chunk.count = 1;
+    save(sizeof(image));
+    assert_true(has_record(segment, RPROF_FILES));
+    assert_true(has_record(segment, RPROF_FILES));
+    assert_true(has_record(segment, RPROF_WRITERS));
+    segment_close(segment);
+}
+
 static void an_unfinished_update_gives_the_last_commit(void **state)
 {
     (void)state;
@@ -230,6 +262,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_IMAGE(what_a_later_minor_version_adds_is_skipped),
+        WITH_IMAGE(a_later_search_skips_no_chunk_that_was_still_empty),
         WITH_IMAGE(an_unfinished_update_gives_the_last_commit),
         WITH_IMAGE(a_bad_header_is_named),
         WITH_IMAGE(a_bad_chunk_is_named),
