@@ -164,13 +164,14 @@ static enum ais_status copy_chunk(struct copier *copier, const char *live,
 
     if (count < copied)
         return damaged(copier, chunk->ref, "has lost records");
-    if (!count)
-        return AIS_OK;
+    /* A chunk has its type from the start, even padding, which never has a record. */
     if (copier->only_type && rprof_load(&source->type) != copier->only_type) {
         if (*copier->start == chunk->ref)
             *copier->start += chunk->header.bytes;
         return AIS_OK;
     }
+    if (!count)
+        return AIS_OK;
     if (!copied) {
         uint32_t bytes = chunk->header.bytes;
 

@@ -133,11 +133,12 @@ static bool has_record(struct segment *segment, unsigned type)
     return found;
 }
 
-static void a_later_search_skips_no_chunk_that_was_still_empty(void **state)
+static void a_later_search_skips_only_chunks_of_other_types(void **state)
 {
     struct segment *segment;
 
     (void)state;
+    image.future_chunk = (struct rprof_chunk){image.future_chunk.bytes, RPROF_PADDING};
     image.file_chunk.count = 0;
     save(sizeof(image));
     assert_int_equal(segment_open(AT_FDCWD, path, &segment), AIS_OK);
@@ -262,7 +263,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_IMAGE(what_a_later_minor_version_adds_is_skipped),
-        WITH_IMAGE(a_later_search_skips_no_chunk_that_was_still_empty),
+        WITH_IMAGE(a_later_search_skips_only_chunks_of_other_types),
         WITH_IMAGE(an_unfinished_update_gives_the_last_commit),
         WITH_IMAGE(a_bad_header_is_named),
         WITH_IMAGE(a_bad_chunk_is_named),
