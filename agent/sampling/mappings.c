@@ -117,10 +117,15 @@ static uint32_t claim_place(void)
     return MOST_REGIONS;
 }
 
+static const char *path_of(const struct rprof_mapping *record)
+{
+    return segment_at(((const struct rprof_file *)segment_at(record->file))->path);
+}
+
 static bool add_region(rprof_ref ref, struct span span)
 {
     const struct rprof_mapping *record = segment_at(ref);
-    const char *path = segment_at(((const struct rprof_file *)segment_at(record->file))->path);
+    const char *path = path_of(record);
     size_t length = strlen(path);
     uint32_t place;
 
@@ -164,6 +169,9 @@ void mappings_add(rprof_ref file, uintptr_t start, size_t length, int protection
 
     rprof_add(&record->count, 1);
     rprof_add(&record->bytes, length);
+    /* No report lists it, so the reader need not walk page tables for it. */
+    if (rprof_is_shared_memory(path_of(record), record))
+        rprof_add(&record->examined_bytes, length);
     if (!add_region(ref, (struct span){start, start + whole_pages(length)}))
         rprof_store(&record->faults_sampled, false);
     else if (length >= LARGE_BYTES && !(protection & PROT_EXEC))
