@@ -5,6 +5,7 @@
 #include "python/code.h"
 #include "python/locks.h"
 #include "rprof/sampling.h"
+#include "thread/thread.h"
 #include "unwind/walker.h"
 
 enum {
@@ -186,6 +187,9 @@ uint64_t python_stack_hash(struct writer *writer)
     if (!reader)
         return 0;
     find_chains(reader, &chains, false, false);
+    /* A new thread's state may take a search to find. Till then it is like no other thread. */
+    if (!chains.count && reader->interpreter->python.layout.minor >= 15)
+        return this_thread.tid;
     for (unsigned i = 0; i < chains.count; i++)
         hash = memo_mix(hash, cpython_chain_hash(&reader->cpython, chains.of[i], MOST_FRAMES));
     return hash;

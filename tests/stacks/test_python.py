@@ -193,3 +193,23 @@ def test_a_program_goes_on_after_it_has_unloaded_its_interpreter():
     library = config(harness.PYTHON, "LIBDIR") / config(harness.PYTHON, "INSTSONAME")
     script = "def heavy():\n  for i in range(3000000): i * i\nheavy()"
     assert "heavy" in stacks(harness.built("stacks/embedder"), library, "-S", "-c", script).names()
+
+
+@EACH_LAYOUT
+def test_a_new_thread_never_gets_the_stack_of_one_that_has_ended(version):
+    script = """if True:
+        import threading, time
+        jobs = {}
+        for number in range(12):
+            exec(f"def job{number}(): time.sleep(0.02)", {"time": time}, jobs)
+        time.sleep(0.05)
+        kept = []
+        for job in jobs.values():
+            thread = threading.Thread(target=job)
+            thread.start()
+            thread.join()
+            time.sleep(0.005)
+            kept += [bytes(size) for size in range(300, 2000, 8)]  # so its state lies elsewhere"""
+    rows = harness.report(python(version), "-c", script)["waits"]
+    assert {row["function"] for row in rows if row["cause"] == "sleep"} >= {
+        f"job{number}" for number in range(12)}
