@@ -83,7 +83,7 @@ def cpu_seconds(pid: int) -> float:
 def reader_share(name: str, command: list[str], period: float) -> None:
     with running(99, period) as target, watching([*command, target.pid], target, 6000) as pid:
         before = cpu_seconds(pid)
-        seconds = target.work(12000)
+        seconds = target.work(50000)  # long enough for some dozens of looks
         share = (cpu_seconds(pid) - before) / seconds
     print(f"the reader of 100 threads, {name}: {share:.1%} of a core, target 5%")
 
