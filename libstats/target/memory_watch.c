@@ -15,7 +15,6 @@ enum {
     WALKED_REST_FACTOR = 100, /* a process is walked for one part of the time in this many */
     WALKING_REST_FACTOR = 25, /* and the reader walks them all for one in this many */
     SHARED_PARTS = 20,        /* a process that can share less than one such part is not walked */
-    NOTABLE_COPY_BYTES = 1 << 20,
 };
 
 #define FIRST_PERIOD (40 * MILLISECOND)
@@ -65,15 +64,12 @@ void memory_watch_find_cgroup(struct tree_memory *tree, struct memory_watch *wat
     struct memory_cgroup *before = watch->cgroup;
     char memberships[4096];
 
-    if (proc_read(pid, "cgroup", memberships, sizeof(memberships)) <= 0)
-        return;
-
-    struct memory_cgroup *now = memory_cgroup_acquire(&tree->limits, memberships);
     /* One that is ending is shown in the root. */
-    bool has_moved = now != before && !proc_is_ending(pid) && !proc_is_being_killed(pid);
-
-    watch->cgroup = has_moved ? now : before;
-    memory_cgroup_release(&tree->limits, has_moved ? before : now);
+    if (proc_read(pid, "cgroup", memberships, sizeof(memberships)) <= 0 || proc_is_ending(pid) ||
+        proc_is_being_killed(pid))
+        return;
+    watch->cgroup = memory_cgroup_acquire(&tree->limits, memberships);
+    memory_cgroup_release(&tree->limits, before);
 }
 
 /* The last point is always the latest look, and stays once it is a period after the one before. */
@@ -205,23 +201,6 @@ static size_t find_families(struct ais_target *target)
     return count;
 }
 
-/* A copy of a shared page takes a fault, and adds nothing to the resident size. */
-static uint64_t take_gain(struct member *member)
-{
-    struct memory_watch *own = &member->watch;
-    uint64_t resident = resident_sum(&own->latest);
-    uint64_t bytes = count_difference(resident, own->noted_resident_bytes ?: resident);
-    struct proc_stat stat;
-
-    own->noted_resident_bytes = resident;
-    if ((own->is_forked || own->has_forked) && proc_stat(member->pid, &stat)) {
-        bytes += count_difference(stat.minor_faults, own->noted_faults) *
-                 (uint64_t)sysconf(_SC_PAGESIZE);
-        own->noted_faults = stat.minor_faults;
-    }
-    return bytes;
-}
-
 /* By the reader's CPU time, which a crowded machine does not stretch. */
 static uint64_t rest_after(uint64_t cpu_ns, unsigned factor)
 {
@@ -229,46 +208,24 @@ static uint64_t rest_after(uint64_t cpu_ns, unsigned factor)
 }
 
 /* Returns how long to leave them alone. */
-static uint64_t walk_members(struct ais_target *target, struct sharing_walk *walk)
+static uint64_t look_at_tree(struct ais_target *target)
 {
-    uint64_t rest_ns = 0, start_ns = now_on(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t bytes = 0, rest_ns = SHARING_PERIOD, start_ns = now_on(CLOCK_THREAD_CPUTIME_ID);
 
+    if (find_families(target) < 2)
+        return rest_ns;
     for (struct member *member = target->members; member; member = member->next) {
-        uint64_t cpu_ns = now_on(CLOCK_THREAD_CPUTIME_ID), copied = member->watch.copied_bytes;
+        uint64_t cpu_ns = now_on(CLOCK_THREAD_CPUTIME_ID);
 
         if (is_counted(member))
-            walk->bytes += look_at_sharing(target, member);
-        walk->found_copies |= member->watch.copied_bytes >= copied + NOTABLE_COPY_BYTES;
+            bytes += look_at_sharing(target, member);
         rest_ns = count_max(rest_ns, rest_after(cpu_ns, WALKED_REST_FACTOR));
     }
     /* If one has ended meanwhile, its shares have passed to the others and may count twice. */
     for (const struct member *member = target->members; member; member = member->next)
         if (is_counted(member) && proc_is_ending(member->pid))
-            walk->bytes = 0;
-    walk->cpu_ns = now_on(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-    return rest_ns;
-}
-
-/* Returns the same. */
-static uint64_t look_at_tree(struct ais_target *target, uint64_t now_ns)
-{
-    struct tree_memory *all = &target->memory;
-    struct sharing_walk walk = {now_ns, .peak_bytes = all->tree_peak_bytes};
-    uint64_t rest_ns = SHARING_PERIOD, start_ns = now_on(CLOCK_THREAD_CPUTIME_ID);
-
-    if (find_families(target) < 2)
-        return rest_ns;
-    for (struct member *member = target->members; member; member = member->next) {
-        if (is_counted(member)) {
-            all->pace.gained_bytes += take_gain(member);
-            walk.resident_bytes += resident_sum(&member->watch.latest);
-        }
-    }
-    if (sharing_pace_wants_walk(&all->pace, now_ns, walk.resident_bytes)) {
-        rest_ns = count_max(rest_ns, walk_members(target, &walk));
-        all->tree_peak_bytes = count_max(all->tree_peak_bytes, walk.bytes);
-        sharing_pace_learn(&all->pace, &walk);
-    }
+            bytes = 0;
+    target->memory.tree_peak_bytes = count_max(target->memory.tree_peak_bytes, bytes);
     return count_max(rest_ns, rest_after(start_ns, WALKING_REST_FACTOR));
 }
 
@@ -291,7 +248,7 @@ void tree_memory_poll(struct ais_target *target)
             look(target, member);
     all->look_due_ns = now_ns + rest_after(cpu_ns, PACE_REST_FACTOR);
     if (now_ns >= all->sharing_due_ns && target->root)
-        all->sharing_due_ns = now_ns + look_at_tree(target, now_ns);
+        all->sharing_due_ns = now_ns + look_at_tree(target);
 }
 
 /* A worker that has put blocks of its own in the place of inherited ones has copied nothing. */

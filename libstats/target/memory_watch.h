@@ -3,7 +3,6 @@
 
 #include "proc/memory_limits.h"
 #include "proc/resident.h"
-#include "target/sharing_pace.h"
 
 struct ais_target;
 struct member;
@@ -29,8 +28,6 @@ struct memory_watch {
     struct proc_sharing first;
     struct proc_sharing sharing;
     uint64_t copied_bytes;
-    uint64_t noted_resident_bytes; /* these two tell what it has gained since */
-    uint64_t noted_faults;
 
     bool is_suspect;
     bool is_over; /* it had ended before the kills were last counted */
@@ -42,7 +39,6 @@ struct tree_memory {
     uint64_t look_due_ns; /* on CLOCK_MONOTONIC, like the next two */
     uint64_t limits_due_ns;
     uint64_t sharing_due_ns;
-    struct sharing_pace pace;
     uint64_t tree_peak_bytes;
     struct oom_suspect *suspects;
     size_t suspect_count;

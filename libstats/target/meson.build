@@ -18,7 +18,6 @@ stats_sources += files(
   'ranks.c',
   'read.c',
   'segment_files.c',
-  'sharing_pace.c',
   'snapshot.c',
   'target.c',
   'walk.c',

@@ -36,7 +36,7 @@ if cc.has_link_argument('-static')
   executable('grower-static', 'grower.c', link_args: '-static', override_options: heap_options)
 endif
 
-foreach name : ['growth', 'limits', 'sharing_pace']
+foreach name : ['growth', 'limits']
   test(
     'memory-' + name,
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [libstats_internals, cmocka]),
