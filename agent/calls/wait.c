@@ -2,6 +2,8 @@
 
 #include "calls/timing.h"
 #include "calls/wakers.h"
+#include "intercept/binding.h"
+#include "platform/token_bucket.h"
 #include "sampling/part.h"
 
 rprof_ref wait_object(struct object object)
@@ -13,18 +15,28 @@ rprof_ref wait_object(struct object object)
     return ref;
 }
 
-static rprof_ref find_object_at(struct writer *writer, struct object object)
+static struct object located(struct writer *writer, struct object object, bool discovers)
 {
-    rprof_ref known = object_known(writer, object);
-
-    if (known)
-        return known;
-
-    struct frame variable = unwind_locate_variable(writer, object.number);
+    struct frame variable = unwind_locate_variable(writer, object.number, discovers);
 
     object.origin = variable.origin;
     object.origin_address = variable.address;
-    return object_find(writer, object);
+    return object;
+}
+
+static rprof_ref find_object_at(struct writer *writer, struct object object)
+{
+    /* Asking the loader's list takes system calls, and most new objects are on the heap. */
+    static const struct token_bucket discovery = {.interval_ns = 4 * 1000 * 1000, .burst = 16};
+
+    object = located(writer, object, false);
+
+    rprof_ref known = object_known(writer, object);
+
+    if (!known && !object.origin &&
+        token_bucket_take(&sampling_part(writer)->discovery_budget_ns, discovery, clock_now()))
+        object = located(writer, object, true);
+    return known ?: object_find(writer, object);
 }
 
 rprof_ref wait_object_at(const char *sort, const void *address, unsigned holder_offset)
@@ -33,10 +45,12 @@ rprof_ref wait_object_at(const char *sort, const void *address, unsigned holder_
     struct sampling_part *part = writer ? sampling_part(writer) : NULL;
     struct recent_object *recent =
         part ? &part->recent_objects[(uintptr_t)address / sizeof(uint64_t) % RECENT_OBJECTS] : NULL;
+    uint32_t unloads = (uint32_t)binding_unloads();
 
-    if (recent && unlikely(recent->address != address || recent->sort != sort))
+    if (recent &&
+        unlikely(recent->address != address || recent->sort != sort || recent->unloads != unloads))
         *recent = (struct recent_object){
-            address, sort,
+            address, sort, unloads,
             find_object_at(writer, (struct object){RPROF_OBJECT_ADDRESS, sort, (uintptr_t)address,
                                                    holder_offset})};
 

@@ -14,7 +14,7 @@ static bool matches(rprof_ref ref, const void *key)
     const struct object *object = key;
 
     return record->kind == object->kind && record->number == object->number &&
-           strcmp(segment_at(record->name), object->name) == 0;
+           record->origin == object->origin && strcmp(segment_at(record->name), object->name) == 0;
 }
 
 static rprof_ref add(struct writer *writer, uint32_t hash, struct rprof_object object)

@@ -8,7 +8,7 @@ struct object {
     enum rprof_object_kind kind; /* 0 for none */
     const char *name;
     uint64_t number;
-    /* As in the record. They do not tell objects apart. */
+    /* As in the record. Of these, only the origin tells objects apart. */
     uint32_t holder_offset;
     rprof_ref origin;
     uint64_t origin_address;

@@ -14,6 +14,7 @@ enum {
 struct recent_object {
     const void *address;
     const char *sort;
+    uint32_t unloads; /* after which another library's variable may lie there */
     rprof_ref ref;
 };
 
@@ -29,6 +30,7 @@ struct sampling_part {
     uint64_t refresh_budget_ns;
     struct known_stacks *known_stacks;
     struct waiter *waiter;
+    uint64_t discovery_budget_ns;
     struct recent_object recent_objects[RECENT_OBJECTS];
     struct rprof_wait_time *wait_times[RPROF_TIME_CAUSES][2]; /* timed, and estimated */
     struct log_state log;

@@ -212,8 +212,6 @@ struct module *modules_find(struct module_search *search, uintptr_t pc)
 
 struct module *modules_find_variable(struct module_search *search, uintptr_t address)
 {
-    /* No code is there, so this meets every module that is new. */
-    modules_find(search, address);
     for (unsigned i = module_count(search->modules); i-- > 0;) {
         struct module *module = rprof_acquire(&search->modules->numbered[i]);
 

@@ -41,4 +41,6 @@ bool modules_confirm(struct module_search *search, struct module *module);
 
 /* NULL for an address that is in none. */
 struct module *modules_find(struct module_search *search, uintptr_t pc);
+
+/* Among the modules that have been met. */
 struct module *modules_find_variable(struct module_search *search, uintptr_t address);

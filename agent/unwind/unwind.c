@@ -225,9 +225,14 @@ struct frame unwind_locate(struct writer *writer, uintptr_t pc)
     return native_frame(walker, walker ? modules_find(&walker->search, pc) : NULL, pc);
 }
 
-struct frame unwind_locate_variable(struct writer *writer, uintptr_t address)
+struct frame unwind_locate_variable(struct writer *writer, uintptr_t address, bool discovers)
 {
     struct walker *walker = walker_begin(writer);
+
+    /* No code is there, so this meets every module that is new. */
+    if (walker && discovers)
+        modules_find(&walker->search, address);
+
     struct module *module = walker ? modules_find_variable(&walker->search, address) : NULL;
 
     return module ? native_frame(walker, module, address) : (struct frame){0};

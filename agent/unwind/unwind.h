@@ -41,8 +41,11 @@ const struct stack *unwind_from(struct writer *writer, const uint64_t registers[
 /* The frame of one instruction of this process. */
 struct frame unwind_locate(struct writer *writer, uintptr_t pc);
 
-/* The same for a variable. One that is in no module has no origin. */
-struct frame unwind_locate_variable(struct writer *writer, uintptr_t address);
+/*
+ * The same for a variable. One that is in no module has no origin; unless this `discovers`, neither
+ * has one in a module that no walk has met.
+ */
+struct frame unwind_locate_variable(struct writer *writer, uintptr_t address, bool discovers);
 
 /* The return addresses that a walk read, by which the same stack can be known without a walk. */
 struct trail {

@@ -234,14 +234,21 @@ def test_the_page_of_records_matches_the_header():
     assert result.returncode == 0, result.stderr
 
 
-def test_a_lock_is_named_though_its_library_is_on_no_stack(tmp_path):
-    library = tmp_path / "libgate.so"
-    run(need("gcc"), "-shared", "-xc", "-", "-o", library, input=b"long gate[8];", check=True)
+def test_locks_are_named_in_plugins_that_are_on_no_stack_and_replace_each_other(tmp_path):
+    for name in "gate", "door":
+        run(need("gcc"), "-shared", "-xc", "-", "-o", tmp_path / f"lib{name}.so", text=True,
+            input=f"long {name}[8];", check=True)
     script = """if True:
-        import ctypes, sys, threading
-        libc, gate = ctypes.CDLL(None), ctypes.CDLL(sys.argv[1]).gate
-        libc.pthread_mutex_lock(gate)
-        threading.Timer(0.5, libc.pthread_mutex_unlock, [gate]).start()
-        libc.pthread_mutex_lock(gate)"""
-    waits = report(PYTHON, "-c", script, library)["waits"]
-    assert GATE in {(row["cause"], row["object"]) for row in waits}
+        import _ctypes, ctypes, sys, threading
+        libc = ctypes.CDLL(None)
+        threading.Thread().start()  # so that no new stack takes the first plugin's place
+        for name in "gate", "door":
+            plugin = ctypes.CDLL(f"{sys.argv[1]}/lib{name}.so")
+            libc.pthread_mutex_lock(plugin[name])
+            opener = threading.Timer(0.5, libc.pthread_mutex_unlock, [plugin[name]])
+            opener.start()
+            libc.pthread_mutex_lock(plugin[name])
+            opener.join()
+            _ctypes.dlclose(plugin._handle)"""
+    waits = report(PYTHON, "-c", script, tmp_path)["waits"]
+    assert {"mutex gate", "mutex door"} <= {row["object"] for row in waits}
