@@ -39,7 +39,7 @@ static bool is_suspect(const struct member *member)
         return false;
     /* Its parent may have reaped it since it was last checked. */
     if (member->state == AIS_RUNNING)
-        return member->pid && (proc_is_being_killed(member->pid) || proc_is_ending(member->pid));
+        return member->pid && (proc_is_being_killed(member->pid) || proc_has_ended(member->pid));
     return member->state == AIS_GONE ? member->seen_running : member->signal == SIGKILL;
 }
 
