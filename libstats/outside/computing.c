@@ -9,6 +9,8 @@
 #define NOTABLE_CPU MILLISECOND
 /* How far the kernel's count of a thread's system time may be behind. */
 #define SYSTEM_TIME_LAG (20 * MILLISECOND)
+/* The same for all its CPU time, while it runs. */
+#define CPU_TIME_LAG (10 * MILLISECOND)
 #define MOST_UNPLACED_CPU (10 * MILLISECOND)
 /* The most CPU time that it takes to block and to be woken, in a virtual machine. */
 #define LONGEST_SWITCH (MILLISECOND / 10)
@@ -90,6 +92,23 @@ struct drain {
     ais_id call; /* the row of the latest sample in a call that is known to block */
 };
 
+/*
+ * The event runs on while a hypervisor has taken the CPU, and the scheduler's count does not. A
+ * sample beyond that count is thus a wait for a CPU, and must not be any other wait's time too.
+ */
+static uint64_t weigh_sample(struct watched_thread *thread, uint64_t now_ns)
+{
+    uint64_t uncounted_ns = count_difference(now_ns, thread->counted_ns) + CPU_TIME_LAG;
+
+    if (thread->unsampled_ns + (int64_t)uncounted_ns >= 0) {
+        thread->unsampled_ns -= PERF_INTERVAL_NS;
+        return PERF_INTERVAL_NS;
+    }
+    *(thread->missing_ns > 0 ? &thread->missing_ns : &thread->waited_ns) -= PERF_INTERVAL_NS;
+    thread->preempted_ns += PERF_INTERVAL_NS;
+    return 0;
+}
+
 static void take_sample(const struct perf_sample *sample, void *context)
 {
     struct drain *drain = context;
@@ -99,7 +118,8 @@ static void take_sample(const struct perf_sample *sample, void *context)
     struct sighting sighting;
     struct raw_stack raw;
 
-    thread->unsampled_ns -= PERF_INTERVAL_NS;
+    uint64_t cpu_ns = weigh_sample(thread, drain->now_ns);
+
     if (thread->script.confidence) {
         add_native_frames(clock, thread, sample);
         return;
@@ -114,8 +134,8 @@ static void take_sample(const struct perf_sample *sample, void *context)
     bool is_io = sight_storage_call(&clock->subject, task_of(clock, thread)->tid, &call, &sighting);
 
     add_cpu(clock, thread,
-            ledger_row(&clock->ledger, thread->account, stack, is_io ? &sighting : NULL),
-            PERF_INTERVAL_NS, drain->now_ns);
+            ledger_row(&clock->ledger, thread->account, stack, is_io ? &sighting : NULL), cpu_ns,
+            drain->now_ns);
     if (sample->in_system_call && call_sites_know(&clock->sites, stack, call.number))
         drain->call = thread->computing;
 }
