@@ -144,6 +144,9 @@ void computing_note_run(struct watched_thread *thread, uint64_t cpu_ns, uint64_t
 {
     if (!thread->event.pages)
         return;
+    /* What the event missed earlier must not hide time that is stolen from later work. */
+    if (!blocks && thread->unsampled_ns > PERF_INTERVAL_NS)
+        thread->unsampled_ns = PERF_INTERVAL_NS;
     thread->unsampled_ns += (int64_t)cpu_ns;
     thread->blocks += blocks;
 }

@@ -13,8 +13,8 @@
 #define LONG_ABSENCE (500 * MILLISECOND)
 
 enum {
-    MOST_DOUBTS =
-        64, /* a library with wrappers of its own, such as liburing, raises them in vain */
+    /* A library that has wrappers, such as liburing, raises them in vain. */
+    MOST_DOUBTS = 64,
 };
 
 static uint64_t take_positive(int64_t *time_ns)
