@@ -89,7 +89,7 @@ struct drain {
     struct wall_clock *clock;
     struct watched_thread *thread;
     uint64_t now_ns;
-    ais_id call; /* the row of the latest sample in a call that is known to block */
+    ais_id call; /* the row of the latest sample in a call that blocks */
 };
 
 /*
@@ -136,7 +136,9 @@ static void take_sample(const struct perf_sample *sample, void *context)
     add_cpu(clock, thread,
             ledger_row(&clock->ledger, thread->account, stack, is_io ? &sighting : NULL), cpu_ns,
             drain->now_ns);
-    if (sample->in_system_call && call_sites_know(&clock->sites, stack, call.number))
+    /* If its waits are too brief for any to have been seen, any call will do. */
+    if (sample->in_system_call &&
+        (!thread->calls[0].row || call_sites_know(&clock->sites, stack, call.number)))
         drain->call = thread->computing;
 }
 
@@ -145,7 +147,7 @@ void computing_note_run(struct watched_thread *thread, uint64_t cpu_ns, uint64_t
     if (!thread->event.pages)
         return;
     /* What the event missed earlier must not hide time that is stolen from later work. */
-    if (!blocks && thread->unsampled_ns > PERF_INTERVAL_NS)
+    if (!blocks && cpu_ns >= NOTABLE_CPU && thread->unsampled_ns > PERF_INTERVAL_NS)
         thread->unsampled_ns = PERF_INTERVAL_NS;
     thread->unsampled_ns += (int64_t)cpu_ns;
     thread->blocks += blocks;

@@ -28,7 +28,7 @@ struct wall_clock {
     uint64_t other_cpu_ns; /* the process's CPU time that is no living thread's */
     uint64_t sighted_ns;   /* when a look last found a new wait */
     unsigned absences;     /* long times between two looks, in which a thread had several waits */
-    unsigned doubts;       /* waits that were over too soon to tell if a wrapper saw them */
+    unsigned doubts;       /* signs of waits that bypass the agent, too brief to be seen */
     unsigned refusals;     /* threads that could not be read */
 
     /* Set these before each look at a process that has the agent. */

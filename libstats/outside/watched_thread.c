@@ -9,7 +9,8 @@
 #include "outside/holds.h"
 #include "proc/proc.h"
 
-#define MOST_FOR_ENDED_WAIT (30 * MILLISECOND)
+#define FEW_LOOKS (30 * MILLISECOND)
+#define DOUBTFUL_WAITING (300 * MILLISECOND)
 #define LONG_ABSENCE (500 * MILLISECOND)
 
 enum {
@@ -204,7 +205,7 @@ static uint64_t end_last_wait(struct wall_clock *clock, struct watched_thread *t
     uint64_t its_ns = account->wait.sample || account->is_measured ? waited_ns / 2 : 0;
 
     if (!thread->is_asleep && account->wait.length_ns)
-        its_ns = count_min(its_ns, MOST_FOR_ENDED_WAIT);
+        its_ns = count_min(its_ns, FEW_LOOKS);
     ledger_add_to_wait(&clock->ledger, thread->account, its_ns);
     ledger_end_wait(&clock->ledger, thread->account);
     return waited_ns - its_ns;
@@ -224,13 +225,23 @@ static void found_runnable(struct wall_clock *clock, struct watched_thread *thre
     computing_look(clock, thread, has_blocked, now_ns);
 }
 
-/* Wrapped calls enter the kernel from libc, so one from elsewhere is worth a closer watch. */
-static void note_doubt(struct wall_clock *clock, const struct sighting *sighting, uint64_t now_ns)
+/* A thread that may be bypassing its agent is worth a closer watch. */
+static void note_doubt(struct wall_clock *clock, uint64_t now_ns)
 {
-    if (clock->doubts < MOST_DOUBTS && !subject_is_libc(&clock->subject, sighting->call.pc)) {
+    if (clock->doubts < MOST_DOUBTS) {
         clock->doubts++;
         clock->sighted_ns = now_ns;
     }
+}
+
+/* A brief wait is over before a reader on the same CPU gets to see it, but its time adds up. */
+static void found_runnable_beside_agent(struct wall_clock *clock, struct watched_thread *thread,
+                                        uint64_t now_ns)
+{
+    if (thread->wrapped.is_in_call)
+        end_last_wait(clock, thread);
+    else if (thread->waited_ns > (int64_t)DOUBTFUL_WAITING)
+        note_doubt(clock, now_ns);
 }
 
 static void found_blocked(struct wall_clock *clock, struct watched_thread *thread,
@@ -241,8 +252,11 @@ static void found_blocked(struct wall_clock *clock, struct watched_thread *threa
 
     if (is_stopped)
         wait->sighting = (struct sighting){AIS_TIME_UNKNOWN, STOPPED_OBJECT};
-    if (account_of(clock, thread)->is_measured)
+    if (account_of(clock, thread)->is_measured) {
         leave_out_file(&wait->sighting);
+        /* What has added up over many looks was spent in other waits, perhaps wrapped ones. */
+        waited_ns = count_min(waited_ns, now->now_ns - thread->counted_ns + FEW_LOOKS);
+    }
     if (wait->is_agents || (is_stopped && thread->wrapped.writer))
         return;
 
@@ -254,7 +268,9 @@ static void found_blocked(struct wall_clock *clock, struct watched_thread *threa
 
     if (!row) {
         site->owed_ns += waited_ns;
-        note_doubt(clock, &wait->sighting, now->now_ns);
+        /* Wrapped calls enter the kernel from libc. */
+        if (!subject_is_libc(&clock->subject, wait->sighting.call.pc))
+            note_doubt(clock, now->now_ns);
         return;
     }
     ledger_begin_wait(&clock->ledger, row, waited_ns, now->now_ns + clock->epoch_ns);
@@ -300,7 +316,9 @@ bool thread_look(struct wall_clock *clock, struct watched_thread *thread)
     thread->awaits_lock = false;
     if (is_blocked)
         found_blocked(clock, thread, &now, &wait);
-    else if (!account_of(clock, thread)->is_measured)
+    else if (account_of(clock, thread)->is_measured)
+        found_runnable_beside_agent(clock, thread, now.now_ns);
+    else
         found_runnable(clock, thread, has_blocked, now.now_ns);
     if (wait.error == EPERM || wait.error == EACCES)
         note_refusal(clock, thread);
