@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+#include "lifecycle/wait.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
 #include "platform/text.h"
@@ -200,13 +201,26 @@ static int call_spawn(const struct launch *launch, char *const environment[])
                                                 spawn->attributes, launch->arguments, environment);
 }
 
-static int spawn(pid_t *child, const char *path, bool search, struct spawn_details details,
-                 char *const arguments[], char *const environment[])
+/* The caller is suspended until its child has got to the exec. */
+ALWAYS_INLINE int launch_child(const struct launch *launch)
+{
+    struct io_call wait;
+
+    child_wait_begin(&wait, -1, 0, CALLER);
+
+    int error = launch_program(launch);
+
+    child_wait_end(&wait, error ? -1 : *launch->child);
+    return error;
+}
+
+ALWAYS_INLINE int spawn(pid_t *child, const char *path, bool search, struct spawn_details details,
+                        char *const arguments[], char *const environment[])
 {
     pid_t unwanted;
 
-    return launch_program(&(struct launch){call_spawn, &details, AT_FDCWD, path, search, arguments,
-                                           environment, child ? child : &unwanted});
+    return launch_child(&(struct launch){call_spawn, &details, AT_FDCWD, path, search, arguments,
+                                         environment, child ? child : &unwanted});
 }
 
 EXPORT int posix_spawn(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,
@@ -239,16 +253,16 @@ static int call_pidfd_spawn(const struct launch *launch, char *const environment
     return error;
 }
 
-static int spawn_with_pidfd(const char *path, bool search, struct spawn_details details,
-                            char *const arguments[], char *const environment[])
+ALWAYS_INLINE int spawn_with_pidfd(const char *path, bool search, struct spawn_details details,
+                                   char *const arguments[], char *const environment[])
 {
     pid_t child;
 
     if (!NEXT(pidfd_spawn))
         return ENOSYS;
     descriptors_will_change();
-    return launch_program(&(struct launch){call_pidfd_spawn, &details, AT_FDCWD, path, search,
-                                           arguments, environment, &child});
+    return launch_child(&(struct launch){call_pidfd_spawn, &details, AT_FDCWD, path, search,
+                                         arguments, environment, &child});
 }
 
 EXPORT int pidfd_spawn(int *pidfd, const char *path, const posix_spawn_file_actions_t *actions,

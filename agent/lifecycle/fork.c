@@ -12,6 +12,7 @@
 #include <stdarg.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "lifecycle/attach.h"
@@ -19,6 +20,7 @@
 #include "lifecycle/exec.h"
 #include "lifecycle/exit.h"
 #include "lifecycle/settings.h"
+#include "lifecycle/wait.h"
 #include "platform/kernel.h"
 #include "platform/next.h"
 #include "platform/record_locks.h"
@@ -32,6 +34,13 @@ struct clone_start {
     int (*routine)(void *);
     void *argument;
 };
+
+/* What a parent cannot keep on its stack while the child of a vfork has that. */
+static __thread struct {
+    bool is_taken;
+    uintptr_t frame_record[2];
+    struct io_call wait;
+} suspended;
 
 pid_t fork_returned(pid_t child)
 {
@@ -66,11 +75,29 @@ EXPORT int forkpty(int *master, char *name, const struct termios *modes, const s
     return fork_returned(NEXT(forkpty)(master, name, modes, size));
 }
 
-void *vfork_begins(void)
+static void lend_until_exec(void)
 {
     children_make_room_for_note();
     attach_lend_thread(LENT_UNTIL_EXEC);
-    return NEXT(vfork);
+}
+
+struct vfork_plan vfork_begins(uintptr_t caller)
+{
+    struct vfork_plan plan = {NEXT(vfork)};
+
+    if (agent_active() && !__atomic_exchange_n(&suspended.is_taken, true, __ATOMIC_ACQUIRE)) {
+        plan.frame_record = suspended.frame_record;
+        child_wait_begin(&suspended.wait, -1, 0, caller);
+    }
+    lend_until_exec();
+    return plan;
+}
+
+pid_t vfork_returned(pid_t child)
+{
+    child_wait_end(&suspended.wait, child);
+    rprof_release(&suspended.is_taken, false);
+    return child;
 }
 
 static int run_cloned_process(void *argument)
@@ -95,7 +122,7 @@ static void share_memory(int flags)
     };
 
     if (flags & CLONE_VFORK) {
-        vfork_begins();
+        lend_until_exec();
     } else {
         if (agent_active())
             gap_add(&shared, 1);
@@ -106,6 +133,7 @@ static void share_memory(int flags)
 EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument, ...)
 {
     struct clone_start start = {routine, argument};
+    struct io_call wait;
     va_list rest;
 
     va_start(rest, argument);
@@ -120,9 +148,14 @@ EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument,
         return fork_returned(
             NEXT(clone)(run_cloned_process, stack, flags, &start, parent_tid, tls, child_tid));
     }
+    child_wait_begin(&wait, -1, flags & CLONE_VFORK ? 0 : WNOHANG, CALLER);
     if (!(flags & CLONE_SETTLS))
         share_memory(flags);
-    return NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
+
+    pid_t child = NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
+
+    child_wait_end(&wait, child);
+    return child;
 }
 
 static int silence_standard_descriptors(void)

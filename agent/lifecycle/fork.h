@@ -2,10 +2,19 @@
  */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Takes the call's result, on both sides, and returns it. attach_before_fork() came first. */
 pid_t fork_returned(pid_t child);
 
-/* For vfork.S: prepares the thread, and returns libc's vfork. */
-void *vfork_begins(void);
+/* For vfork.S, which gets this in two registers. */
+struct vfork_plan {
+    void *next;              /* libc's vfork */
+    uintptr_t *frame_record; /* room for two words, or NULL if the parent's wait is not measured */
+};
+
+struct vfork_plan vfork_begins(uintptr_t caller);
+
+/* In the parent, if there was a frame record. Returns `child`. */
+pid_t vfork_returned(pid_t child);

@@ -23,7 +23,7 @@ void child_wait_begin(struct io_call *call, pid_t child, int options, uintptr_t 
 }
 
 /* A young process does not sample the wait, so it has no use for the object. */
-static void child_wait_end(struct io_call *call, pid_t child)
+void child_wait_end(struct io_call *call, pid_t child)
 {
     if (call->generation && !call->file && agent_active() && !waits_process_is_young())
         wait_was_for(call, RPROF_TIME_CHILD, child_object(child));

@@ -3,12 +3,16 @@
  * time that it took. With "forever", the waits take an hour.
  */
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <threads.h>
@@ -105,6 +109,12 @@ static pid_t slow_child(void)
     if (child == 0)
         _exit(execlp("sleep", "sleep", span.tv_sec == 1 ? "1" : "3600", NULL));
     return child;
+}
+
+static void reap_all(void)
+{
+    while (wait(NULL) > 0)
+        continue;
 }
 
 static void ignore(int signal)
@@ -318,6 +328,49 @@ static void in_pclose(void)
     TIMED(pclose(stream));
 }
 
+/* Opening it to read takes the span. */
+static const char *slow_fifo(const char *path)
+{
+    must(mkfifo(path, 0600) == 0);
+    if (later() == 0)
+        _exit(open(path, O_WRONLY) < 0);
+    return path;
+}
+
+static int open_then_exec(void *path)
+{
+    must(open(path, O_RDONLY) >= 0);
+    _exit(execlp("true", "true", NULL));
+}
+
+static void in_vfork(void)
+{
+    void *path = (void *)slow_fifo(__func__);
+
+    // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    TIMED(vfork() || open_then_exec(path));
+    reap_all();
+}
+
+static void in_clone(void)
+{
+    static char stack[1 << 18];
+    void *path = (void *)slow_fifo(__func__);
+
+    TIMED(clone(open_then_exec, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, path));
+    reap_all();
+}
+
+static void in_posix_spawn(void)
+{
+    posix_spawn_file_actions_t actions;
+
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, 0, slow_fifo(__func__), O_RDONLY, 0);
+    TIMED(posix_spawnp(NULL, "true", &actions, NULL, (char *[]){"true", NULL}, environ));
+    reap_all();
+}
+
 static void in_pause(void)
 {
     slow_signal(SIG_UNBLOCK);
@@ -346,7 +399,7 @@ static void (*const ways[])(void) = {
     poll_on_pipe, ppoll_on_socket, pselect_on_socket, epoll_on_socket, poll_on_two, epoll_on_two,
     poll_ended_by_socket, select_ended_by_socket, epoll_ended_by_socket,
     read_on_socket, in_accept, in_connect,
-    in_wait, in_wait4, in_waitid, in_system, in_pclose,
+    in_wait, in_wait4, in_waitid, in_system, in_pclose, in_vfork, in_clone, in_posix_spawn,
     in_pause, in_sigsuspend, in_sigwait,
 };
 // clang-format on
@@ -363,7 +416,6 @@ int main(int count, char **arguments)
         /* So that they do not all want a CPU at once. */
         usleep(15000);
     }
-    while (wait(NULL) > 0)
-        continue;
+    reap_all();
     return 0;
 }
