@@ -113,7 +113,7 @@ static void start_parts(bool forked)
     unwind_process_starts(forked);
     gpu_process_starts(forked);
     counters_process_starts(forked);
-    sampling_process_starts(forked);
+    sampling_process_starts(forked, received.kind == HANDOFF_SAME_PROCESS);
     heap_process_starts(forked, settings.memory);
 }
 

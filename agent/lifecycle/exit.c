@@ -14,14 +14,12 @@
 #include "platform/clock.h"
 #include "platform/next.h"
 #include "sampling/events.h"
-#include "sampling/usage.h"
 
 static void end_image(bool exiting)
 {
     async_image_ends();
     gpu_image_ends();
-    sampling_image_ends();
-    usage_image_ends(exiting);
+    sampling_image_ends(exiting);
 }
 
 void image_ends(void)

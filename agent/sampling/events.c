@@ -9,6 +9,7 @@
 #include "sampling/stacks.h"
 #include "sampling/ticks.h"
 #include "sampling/timeline.h"
+#include "sampling/usage.h"
 #include "sampling/waits.h"
 #include "signals/actions.h"
 #include "signals/altstack.h"
@@ -17,12 +18,14 @@
 /* That of the image's first thread, until it has started. */
 static enum thread_past first_past;
 
-void sampling_process_starts(bool forked)
+void sampling_process_starts(bool forked, bool exec_was_announced)
 {
     if (forked)
         first_past = PAST_NONE;
+    else if (!segment_find(RPROF_DEVICES))
+        first_past = PAST_UNCOUNTED;
     else
-        first_past = segment_find(RPROF_DEVICES) ? PAST_COUNTED : PAST_UNCOUNTED;
+        first_past = exec_was_announced ? PAST_COUNTED_UNTIL_EXEC : PAST_COUNTED;
     ticks_process_starts(forked);
     stacks_process_starts();
     log_process_starts(forked);
@@ -57,12 +60,19 @@ void sampling_thread_ends(void)
     waits_thread_ends();
 }
 
-void sampling_image_ends(void)
+/* Asking for CPU time makes a preemption likely, so the stalls are counted after all of that. */
+void sampling_image_ends(bool exiting)
 {
-    if (!this_thread.writer)
-        return;
-    ticks_image_ends();
-    mappings_image_ends();
+    if (this_thread.writer) {
+        mappings_image_ends();
+        ticks_settle();
+    }
+    usage_image_ends(exiting);
+    if (this_thread.writer)
+        ticks_image_ends();
+    /* The next image counts stalls from here. */
+    if (!exiting)
+        rprof_store(&segment.process->usage.time_ns, clock_now());
 }
 
 void sampling_before_exec(bool replaces_this_image)

@@ -140,6 +140,22 @@ void stalls_thread_starts(uint64_t cpu_ns, bool is_new)
     faults_thread_starts();
 }
 
+/* The exec has ended the other threads, so what the process's counts have gained is this one's. */
+void stalls_include_exec(uint64_t cpu_ns)
+{
+    const struct rprof_usage *before = &segment.process->usage;
+    struct reading *last = &stalls.last;
+    struct rprof_usage now;
+
+    usage_read(&now, USAGE_CHEAP);
+    last->wall_ns = before->time_ns;
+    last->cpu_ns = cpu_ns;
+    last->blocks -= least(last->blocks, now.voluntary_switches - before->voluntary_switches);
+    last->preemptions -=
+        least(last->preemptions, now.involuntary_switches - before->involuntary_switches);
+    last->faults -= least(last->faults, now.major_faults - before->major_faults);
+}
+
 bool stalls_are_possible(uint64_t cpu_ns)
 {
     uint64_t wall_ns = clock_between(stalls.last.wall_ns, clock_now());

@@ -20,6 +20,9 @@ struct interruption {
 /* `is_new` unless the thread ran before the agent did. */
 void stalls_thread_starts(uint64_t cpu_ns, bool is_new);
 
+/* Follows that, to count from the usage that the image before published. */
+void stalls_include_exec(uint64_t cpu_ns);
+
 /* False if the thread has had a CPU or been in a call for nearly all of the time since a reading.
  */
 bool stalls_are_possible(uint64_t cpu_ns);

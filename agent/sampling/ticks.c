@@ -41,6 +41,9 @@ static __thread struct account {
 /* Of the threads that were too short for a tick to meet them. */
 static uint64_t missed_threads_ns;
 
+/* The CPU time of this image's exec and its loader. */
+static uint64_t loading_ns;
+
 struct tick {
     struct writer *writer;
     struct interruption where;
@@ -51,10 +54,11 @@ struct tick {
 static void publish_loading_time(void)
 {
     struct rprof_process *process = segment.process;
-    uint64_t before_exec_ns = process->usage.user_ns + process->usage.system_ns;
-    uint64_t loading_us =
-        process->loading_us +
-        clock_between(before_exec_ns, kernel_clock(CLOCK_PROCESS_CPUTIME_ID)) / 1000;
+
+    loading_ns = clock_between(process->usage.user_ns + process->usage.system_ns,
+                               kernel_clock(CLOCK_PROCESS_CPUTIME_ID));
+
+    uint64_t loading_us = process->loading_us + loading_ns / 1000;
 
     rprof_store(&process->loading_us, loading_us < UINT32_MAX ? loading_us : UINT32_MAX);
 }
@@ -70,11 +74,16 @@ void ticks_thread_starts(enum thread_past past)
 {
     uint64_t cpu_ns = past == PAST_NONE ? 0 : kernel_clock(CLOCK_THREAD_CPUTIME_ID);
 
-    account =
-        (struct account){.settled_ns = past == PAST_COUNTED ? cpu_ns : 0, .weighed_ns = cpu_ns};
+    account = (struct account){.weighed_ns = cpu_ns};
     if (this_thread.writer)
         rprof_store(&this_thread.writer->slot->latest_stack, 0);
     stalls_thread_starts(cpu_ns, past == PAST_NONE || this_thread.tid != segment.header->owner.pid);
+    if (past == PAST_COUNTED) {
+        account.settled_ns = cpu_ns;
+    } else if (past == PAST_COUNTED_UNTIL_EXEC) {
+        account.settled_ns = clock_between(loading_ns, cpu_ns);
+        stalls_include_exec(account.settled_ns);
+    }
 }
 
 /* Brings the CPU time and, if asked, the name in the thread's slot up to date. */
@@ -130,9 +139,9 @@ static void top_up_first_sample(struct writer *writer)
     places_add(rest.weight, 0);
 }
 
-static void close_account(void)
+static void close_account(uint64_t cpu_ns)
 {
-    if (!account.first.count && !stalls_are_possible(account.settled_ns))
+    if (!account.first.count && !stalls_are_possible(cpu_ns))
         return;
 
     uint64_t mask = signals_block_all();
@@ -141,7 +150,7 @@ static void close_account(void)
     if (writer) {
         if (account.first.count)
             top_up_first_sample(writer);
-        stalls_thread_ends(writer, account.settled_ns);
+        stalls_thread_ends(writer, cpu_ns);
         writer_leave(writer);
     }
     account.first.count = 0;
@@ -153,13 +162,17 @@ void ticks_thread_ends(void)
     settle(true);
     if (!account.ticks && account.settled_ns < sampler_timer_period_ns())
         rprof_add_shared(&missed_threads_ns, account.settled_ns - account.weighed_ns);
-    close_account();
+    close_account(account.settled_ns);
+}
+
+void ticks_settle(void)
+{
+    settle(false);
 }
 
 void ticks_image_ends(void)
 {
-    settle(false);
-    close_account();
+    close_account(kernel_clock(CLOCK_THREAD_CPUTIME_ID));
 }
 
 /*

@@ -8,12 +8,16 @@
 /* What is on a thread's CPU clock when the agent meets it. No sample stands for that. */
 enum thread_past {
     PAST_UNCOUNTED,
-    PAST_COUNTED, /* by the image before an exec */
-    PAST_NONE,    /* just forked */
+    PAST_COUNTED,            /* by the image before, as far as it got */
+    PAST_COUNTED_UNTIL_EXEC, /* by the image before, which published its usage as it left */
+    PAST_NONE,               /* just forked */
 };
 
 void ticks_process_starts(bool forked);
 void ticks_thread_starts(enum thread_past past);
+
+/* Publishes the calling thread's CPU time. */
+void ticks_settle(void);
 
 /* These account for the calling thread's time since its last sample. */
 void ticks_thread_ends(void);

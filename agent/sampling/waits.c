@@ -160,12 +160,16 @@ uint64_t waits_take_stack(enum rprof_kind kind, uint64_t now_ns)
     if (paid) {
         struct pending_sample pending = {writer, now_ns};
 
+        /* A tick must not take the walk for a part of the call, whose time will leave it out. */
+        rprof_store(&slot->call_start_ns, 0);
         if (sampler_is_on()) {
             pending.standpoint = standpoint_here(writer, &line, slot->call_pc);
             pending.sample.stack = known_stack_find(writer, pending.standpoint);
         }
         record_on_altstack(pending);
-        return clock_now();
+        now_ns = clock_now();
+        rprof_release(&slot->call_start_ns, now_ns);
+        return now_ns;
     }
     if (python && python_top_frame(writer, &line))
         rprof_release(&slot->call_stack, stack_of_frame(writer, "[incomplete]", line));

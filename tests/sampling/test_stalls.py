@@ -78,6 +78,18 @@ def test_an_unseen_sleep_on_a_crowded_cpu_is_no_wait_for_it(start):
     assert profile["totals"]["causes"]["run_queue_ns"] < sum(truth.values()) + 0.2e9
 
 
+@pytest.mark.parametrize("shell", ["sh", "bash"], ids=["vfork", "fork"])
+def test_starting_and_ending_on_a_crowded_cpu_have_their_causes(start, shell):
+    cpu = str(min(os.sched_getaffinity(0)))
+    start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
+    profile = report("taskset", "-c", cpu, shell, "-c", "for _ in $(seq 200); do env true; done")
+    assert_accounted_for(profile)
+    # Nearly all that these processes do is to exec and load, in each of their images.
+    assert sum(row["cpu_ns"] for row in profile["threads"]) == pytest.approx(
+        sum(row["usage"]["user_ns"] + row["usage"]["system_ns"] for row in profile["processes"]),
+        rel=0.1)
+
+
 @pytest.mark.parametrize("wait_ns, functions", [(50_000, ["futex_wait"]), (200_000_000, [])])
 def test_an_inline_futex_is_a_wait_for_a_thread(wait_ns, functions):
     """The long waits leave a thread too little CPU time for a tick, and so for a line."""
