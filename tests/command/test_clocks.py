@@ -2,6 +2,7 @@
 import glob
 import json
 import os
+import shlex
 import time
 
 import pytest
@@ -62,8 +63,9 @@ def faked(specification):
     found = glob.glob("/usr/lib/*/faketime/libfaketime.so.1")
     if not found:
         pytest.skip("libfaketime is not installed")
-    return ["sh", "-c", 'LD_PRELOAD="$0 $LD_PRELOAD" exec env "$@"', found[0],
-            f"FAKETIME={specification}"]
+    # Not through env: libfaketime leaves files in /dev/shm when its first program execs.
+    script = f'FAKETIME={shlex.quote(specification)} LD_PRELOAD="$0 $LD_PRELOAD" exec "$@"'
+    return ["sh", "-c", script, found[0]]
 
 
 def read_by(prefix, *arguments, folder):
