@@ -136,7 +136,8 @@ static const char *imported_callee(struct symbolizer *symbolizer, const struct a
                                    ais_id caller, const struct binary *callee)
 {
     const struct binary *binary =
-        symbolizer->latest.profile == profile && symbolizer->latest.frame == caller
+        symbolizer->latest.profile_serial == profile_serial(profile) &&
+                symbolizer->latest.frame == caller
             ? binaries_by_serial(&symbolizer->binaries, symbolizer->latest.serial)
             : NULL;
 
@@ -179,7 +180,8 @@ ais_id naming_push_code(struct symbolizer *symbolizer, struct ais_profile *profi
         frame->profile_serial = profile_serial(profile);
         caller = profile_intern(profile, AIS_FRAMES, &(struct ais_frame){caller, frame->location});
     }
-    symbolizer->latest = (typeof(symbolizer->latest)){profile, caller, binary->serial, address};
+    symbolizer->latest =
+        (typeof(symbolizer->latest)){profile_serial(profile), caller, binary->serial, address};
     return caller;
 }
 

@@ -13,7 +13,7 @@ struct symbolizer {
 
     /* The latest native frame, whose instruction may say what its callee is. */
     struct {
-        const struct ais_profile *profile;
+        uint64_t profile_serial;
         ais_id frame;
         uint32_t serial;
         uint64_t address;
