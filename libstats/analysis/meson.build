@@ -25,6 +25,7 @@ stats_sources += files(
   'path/histories.c',
   'path/holders.c',
   'path/meanwhile.c',
+  'path/sentence.c',
   'path/untold.c',
   'path/verdict.c',
   'path/wakers.c',

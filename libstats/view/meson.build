@@ -4,6 +4,7 @@ stats_sources += files(
   'fields.c',
   'group.c',
   'imbalance.c',
+  'noise.c',
   'outcome.c',
   'series.c',
   'sort.c',
