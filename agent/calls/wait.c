@@ -128,21 +128,34 @@ static struct sample sample_of(const struct io_call *call)
  * The published start has moved on by whatever else the thread did meanwhile. If a handler has
  * jumped, but only within itself, the wait has been counted up to then.
  */
-ALWAYS_INLINE bool stop(struct io_call *call)
+ALWAYS_INLINE bool stop_at(struct io_call *call, uintptr_t place)
 {
     if (!call->generation)
         return false;
-    if (likely(agent_attached() && this_thread.writer && this_io.call == (uintptr_t)call))
+    if (likely(agent_attached() && this_thread.writer && this_io.call == place))
         call->start_ns = this_thread.writer->slot->call_start_ns;
     else if (call->start_ns < this_waits.abandoned_ns)
         call->start_ns = this_waits.abandoned_ns;
     return timing_stop(call);
 }
 
+ALWAYS_INLINE bool stop(struct io_call *call)
+{
+    return stop_at(call, (uintptr_t)call);
+}
+
 void wait_end(struct io_call *call)
 {
     if (stop(call))
         waits_wait_ended(sample_of(call));
+}
+
+void wait_end_saved(const struct saved_wait *saved)
+{
+    struct io_call call = saved->call;
+
+    if (agent_active() && stop_at(&call, saved->place))
+        waits_wait_ended(sample_of(&call));
 }
 
 void wait_end_holding(struct io_call *call, const void *lock)

@@ -33,6 +33,19 @@ static inline void wait_was_for(struct io_call *call, enum rprof_time_cause caus
 
 void wait_end(struct io_call *call);
 
+/* A wait that outlasts the frame that began it. Its place there tells which calls are inside it. */
+struct saved_wait {
+    struct io_call call;
+    uintptr_t place;
+};
+
+static inline void wait_save(struct saved_wait *saved, const struct io_call *call)
+{
+    *saved = (struct saved_wait){*call, (uintptr_t)call};
+}
+
+void wait_end_saved(const struct saved_wait *saved);
+
 /* What follows is for waits between threads, and begins one in steps. */
 
 /* Asks agent_active() itself. If false, the wait is not measured: skip to its end. */

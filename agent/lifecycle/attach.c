@@ -101,8 +101,17 @@ static void forget_parent(void)
     segment = (struct segment){.generation = segment.generation + 1};
 }
 
+static struct thread_past past_of_first_thread(bool forked, enum ownership ownership)
+{
+    if (forked || ownership != OWNERSHIP_ADOPTED)
+        return (struct thread_past){forked ? PAST_NONE : PAST_UNCOUNTED};
+    if (received.kind != HANDOFF_SAME_PROCESS)
+        return (struct thread_past){PAST_COUNTED};
+    return (struct thread_past){PAST_COUNTED_UNTIL_EXEC, received.queued_ns};
+}
+
 /* With signals blocked, and perhaps before libc's and the program's constructors. */
-static void start_parts(bool forked)
+static void start_parts(bool forked, enum ownership ownership)
 {
     usage_process_starts(forked, !forked && received.kind == HANDOFF_NONE);
     if (forked)
@@ -113,7 +122,7 @@ static void start_parts(bool forked)
     unwind_process_starts(forked);
     gpu_process_starts(forked);
     counters_process_starts(forked);
-    sampling_process_starts(forked, received.kind == HANDOFF_SAME_PROCESS);
+    sampling_process_starts(past_of_first_thread(forked, ownership));
     heap_process_starts(forked, settings.memory);
 }
 
@@ -139,7 +148,7 @@ static bool start_segment(const struct handoff *handoff, bool forked)
     threads_process_starts();
     children_process_starts();
     settings_report_faults();
-    start_parts(inherited);
+    start_parts(inherited, ownership);
     return true;
 }
 

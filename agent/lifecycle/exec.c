@@ -201,16 +201,15 @@ static int call_spawn(const struct launch *launch, char *const environment[])
                                                 spawn->attributes, launch->arguments, environment);
 }
 
-/* The caller is suspended until its child has got to the exec. */
 ALWAYS_INLINE int launch_child(const struct launch *launch)
 {
     struct io_call wait;
 
-    child_wait_begin(&wait, -1, 0, CALLER);
+    child_start_wait_begin(&wait, CALLER);
 
     int error = launch_program(launch);
 
-    child_wait_end(&wait, error ? -1 : *launch->child);
+    wait_end(&wait);
     return error;
 }
 

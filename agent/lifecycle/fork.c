@@ -12,7 +12,6 @@
 #include <stdarg.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "lifecycle/attach.h"
@@ -39,7 +38,7 @@ struct clone_start {
 static __thread struct {
     bool is_taken;
     uintptr_t frame_record[2];
-    struct io_call wait;
+    struct saved_wait wait;
 } suspended;
 
 pid_t fork_returned(pid_t child)
@@ -84,10 +83,12 @@ static void lend_until_exec(void)
 struct vfork_plan vfork_begins(uintptr_t caller)
 {
     struct vfork_plan plan = {NEXT(vfork)};
+    struct io_call wait;
 
     if (agent_active() && !__atomic_exchange_n(&suspended.is_taken, true, __ATOMIC_ACQUIRE)) {
         plan.frame_record = suspended.frame_record;
-        child_wait_begin(&suspended.wait, -1, 0, caller);
+        child_start_wait_begin(&wait, caller);
+        wait_save(&suspended.wait, &wait);
     }
     lend_until_exec();
     return plan;
@@ -95,7 +96,7 @@ struct vfork_plan vfork_begins(uintptr_t caller)
 
 pid_t vfork_returned(pid_t child)
 {
-    child_wait_end(&suspended.wait, child);
+    wait_end_saved(&suspended.wait);
     rprof_release(&suspended.is_taken, false);
     return child;
 }
@@ -133,7 +134,7 @@ static void share_memory(int flags)
 EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument, ...)
 {
     struct clone_start start = {routine, argument};
-    struct io_call wait;
+    struct io_call wait = {0};
     va_list rest;
 
     va_start(rest, argument);
@@ -148,13 +149,14 @@ EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument,
         return fork_returned(
             NEXT(clone)(run_cloned_process, stack, flags, &start, parent_tid, tls, child_tid));
     }
-    child_wait_begin(&wait, -1, flags & CLONE_VFORK ? 0 : WNOHANG, CALLER);
+    if (flags & CLONE_VFORK)
+        child_start_wait_begin(&wait, CALLER);
     if (!(flags & CLONE_SETTLS))
         share_memory(flags);
 
     pid_t child = NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
 
-    child_wait_end(&wait, child);
+    wait_end(&wait);
     return child;
 }
 

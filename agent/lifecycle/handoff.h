@@ -24,6 +24,7 @@ struct handoff {
     struct rprof_identity sender;
     uint64_t run_ids[RPROF_MAX_RUNS];
     uint64_t boot_time_ns; /* for a child: CLOCK_BOOTTIME, from before it existed */
+    uint64_t queued_ns;    /* for the same process: see stalls_queued_ns() */
     uint8_t kind;
     bool traced;
     uint16_t name_suffix;    /* of the sender's segment */

@@ -16,6 +16,7 @@
 #include "platform/memory.h"
 #include "rprof/program.h"
 #include "sampling/events.h"
+#include "sampling/stalls.h"
 #include "signals/tick_signal.h"
 
 enum {
@@ -54,6 +55,8 @@ static struct handoff handoff_for(enum role role)
 
     if (role == BORROWING)
         handoff.boot_time_ns = attach_lent_at();
+    if (role == REPLACING)
+        handoff.queued_ns = stalls_queued_ns();
     return handoff;
 }
 

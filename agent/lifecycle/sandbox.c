@@ -56,6 +56,13 @@ void sandbox_image_starts(void)
         kernel_forbidden_calls |= text_parse_number(&from_launcher, 10);
 }
 
+/* Nothing will record their end, so a reader would take them to go on for good. */
+static void withdraw_calls(void)
+{
+    for (struct writer *writer = writer_first(); writer; writer = writer->next)
+        rprof_store(&writer->slot->call_start_ns, 0);
+}
+
 /* Afterwards no thread makes a call for the agent, not even the return from its signal handler. */
 static void leave_process(void)
 {
@@ -66,6 +73,7 @@ static void leave_process(void)
     attach_stand_down();
     actions_give_back(SIGNALS_UNHANDLED);
     bystanders_wait();
+    withdraw_calls();
     sampler_stop_all();
     /* The last ticks must not reach a handler of the program's. */
     if (actions_program_handles(SIGURG) || actions_program_handles(SIGWINCH))
@@ -79,6 +87,7 @@ static void leave_borrowed_process(void)
     if (segment.limit_bytes) {
         gap_note(&sandboxed);
         ownership_give_up();
+        withdraw_calls();
     }
     attach_stand_down();
 }

@@ -116,11 +116,11 @@ static int run_command(const char *command, uintptr_t caller)
     ignore_keyboard(&defaults);
     NEXT(sigaddset)(&child_signal, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child_signal, &mask);
-    child_wait_begin(&start, -1, 0, caller);
+    child_start_wait_begin(&start, caller);
 
     int error = spawn_shell(&child, command, &defaults, &mask);
 
-    child_wait_end(&start, error ? -1 : child);
+    wait_end(&start);
 
     int status = error ? W_EXITCODE(127, 0) : wait_for_command(child, caller);
 
@@ -183,18 +183,6 @@ static enum rprof_obstacle obstacle_for_shell(void)
     return inspect_program(AT_FDCWD, _PATH_BSHELL).obstacle;
 }
 
-/* How glibc's stream of a command begins. Any other stream has a lock there, which reads as 0. */
-struct command_stream {
-    char stream[sizeof(FILE)];
-    const void *methods;
-    pid_t child;
-};
-
-static pid_t child_of(const FILE *stream)
-{
-    return ((const struct command_stream *)stream)->child;
-}
-
 EXPORT FILE *popen(const char *command, const char *mode)
 {
     if ((!agent_enabled() && !attach_has_stood_down()) || !settings.agent_path)
@@ -205,7 +193,7 @@ EXPORT FILE *popen(const char *command, const char *mode)
         obstacle ? !rprof_obstacle_refuses_preload(obstacle) : environment_is_intact(environ);
     struct io_call start;
 
-    child_wait_begin(&start, -1, 0, CALLER);
+    child_start_wait_begin(&start, CALLER);
     sampling_before_exec(false);
 
     FILE *stream = as_it_is ? NEXT(popen)(command, mode)
@@ -213,15 +201,22 @@ EXPORT FILE *popen(const char *command, const char *mode)
     int error = errno;
 
     tick_signal_after_exec();
-    child_wait_end(&start, stream ? child_of(stream) : -1);
+    wait_end(&start);
     errno = error;
     return stream;
 }
 
+/* How glibc's stream of a command begins. Any other stream has a lock there, which reads as 0. */
+struct command_stream {
+    char stream[sizeof(FILE)];
+    const void *methods;
+    pid_t child;
+};
+
 /* libc waits for the child out of our sight. */
 EXPORT int pclose(FILE *stream)
 {
-    pid_t child = child_of(stream);
+    pid_t child = ((const struct command_stream *)stream)->child;
     struct io_call call;
 
     child_wait_begin(&call, child, child > 0 ? 0 : WNOHANG, CALLER);

@@ -22,8 +22,14 @@ void child_wait_begin(struct io_call *call, pid_t child, int options, uintptr_t 
         wait_begin(call, RPROF_TIME_CHILD, child_object(child), caller);
 }
 
+void child_start_wait_begin(struct io_call *call, uintptr_t caller)
+{
+    wait_begin(call, RPROF_TIME_CHILD,
+               wait_object((struct object){RPROF_OBJECT_NAMED, RPROF_CHILD_START_OBJECT}), caller);
+}
+
 /* A young process does not sample the wait, so it has no use for the object. */
-void child_wait_end(struct io_call *call, pid_t child)
+static void child_wait_end(struct io_call *call, pid_t child)
 {
     if (call->generation && !call->file && agent_active() && !waits_process_is_young())
         wait_was_for(call, RPROF_TIME_CHILD, child_object(child));

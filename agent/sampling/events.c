@@ -16,16 +16,13 @@
 #include "signals/tick_signal.h"
 
 /* That of the image's first thread, until it has started. */
-static enum thread_past first_past;
+static struct thread_past first_past;
 
-void sampling_process_starts(bool forked, bool exec_was_announced)
+void sampling_process_starts(struct thread_past past)
 {
-    if (forked)
-        first_past = PAST_NONE;
-    else if (!segment_find(RPROF_DEVICES))
-        first_past = PAST_UNCOUNTED;
-    else
-        first_past = exec_was_announced ? PAST_COUNTED_UNTIL_EXEC : PAST_COUNTED;
+    bool forked = past.kind == PAST_NONE;
+
+    first_past = past;
     ticks_process_starts(forked);
     stacks_process_starts();
     log_process_starts(forked);
@@ -42,7 +39,9 @@ void sampling_thread_starts(void)
     waits_thread_starts();
     if (!this_thread.writer)
         return;
-    ticks_thread_starts(__atomic_exchange_n(&first_past, PAST_UNCOUNTED, __ATOMIC_RELAXED));
+    ticks_thread_starts((struct thread_past){
+        __atomic_exchange_n(&first_past.kind, PAST_UNCOUNTED, __ATOMIC_RELAXED),
+        first_past.queued_ns});
     places_thread_starts();
     altstack_thread_starts(sampler_is_on());
     if (sampler_is_on())

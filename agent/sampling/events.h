@@ -3,8 +3,21 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 
-void sampling_process_starts(bool forked, bool exec_was_announced);
+/* What is on a thread's clocks when the agent meets it. No sample stands for that. */
+struct thread_past {
+    enum {
+        PAST_UNCOUNTED,
+        PAST_COUNTED,            /* by the image before, as far as it got */
+        PAST_COUNTED_UNTIL_EXEC, /* by the image before, which published its usage as it left */
+        PAST_NONE,               /* just forked */
+    } kind;
+    uint64_t queued_ns; /* stalls_queued_ns() at that exec */
+};
+
+/* With the past of its first thread. */
+void sampling_process_starts(struct thread_past past);
 
 /* On each thread, the first one too. */
 void sampling_thread_starts(void);

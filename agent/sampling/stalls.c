@@ -140,14 +140,20 @@ void stalls_thread_starts(uint64_t cpu_ns, bool is_new)
     faults_thread_starts();
 }
 
+uint64_t stalls_queued_ns(void)
+{
+    return stalls.queued_ns;
+}
+
 /* The exec has ended the other threads, so what the process's counts have gained is this one's. */
-void stalls_include_exec(uint64_t cpu_ns)
+void stalls_include_exec(uint64_t cpu_ns, uint64_t queued_ns)
 {
     const struct rprof_usage *before = &segment.process->usage;
     struct reading *last = &stalls.last;
     struct rprof_usage now;
 
     usage_read(&now, USAGE_CHEAP);
+    stalls.queued_ns = queued_ns;
     last->wall_ns = before->time_ns;
     last->cpu_ns = cpu_ns;
     last->blocks -= least(last->blocks, now.voluntary_switches - before->voluntary_switches);

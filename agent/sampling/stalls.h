@@ -20,8 +20,11 @@ struct interruption {
 /* `is_new` unless the thread ran before the agent did. */
 void stalls_thread_starts(uint64_t cpu_ns, bool is_new);
 
-/* Follows that, to count from the usage that the image before published. */
-void stalls_include_exec(uint64_t cpu_ns);
+/* The part of the kernel's count of the thread's time in the run queue that is accounted for. */
+uint64_t stalls_queued_ns(void);
+
+/* Follows the start, to count from the usage that the image before published. */
+void stalls_include_exec(uint64_t cpu_ns, uint64_t queued_ns);
 
 /* False if the thread has had a CPU or been in a call for nearly all of the time since a reading.
  */

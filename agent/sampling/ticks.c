@@ -70,19 +70,20 @@ void ticks_process_starts(bool forked)
         publish_loading_time();
 }
 
-void ticks_thread_starts(enum thread_past past)
+void ticks_thread_starts(struct thread_past past)
 {
-    uint64_t cpu_ns = past == PAST_NONE ? 0 : kernel_clock(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cpu_ns = past.kind == PAST_NONE ? 0 : kernel_clock(CLOCK_THREAD_CPUTIME_ID);
 
     account = (struct account){.weighed_ns = cpu_ns};
     if (this_thread.writer)
         rprof_store(&this_thread.writer->slot->latest_stack, 0);
-    stalls_thread_starts(cpu_ns, past == PAST_NONE || this_thread.tid != segment.header->owner.pid);
-    if (past == PAST_COUNTED) {
+    stalls_thread_starts(cpu_ns,
+                         past.kind == PAST_NONE || this_thread.tid != segment.header->owner.pid);
+    if (past.kind == PAST_COUNTED) {
         account.settled_ns = cpu_ns;
-    } else if (past == PAST_COUNTED_UNTIL_EXEC) {
+    } else if (past.kind == PAST_COUNTED_UNTIL_EXEC) {
         account.settled_ns = clock_between(loading_ns, cpu_ns);
-        stalls_include_exec(account.settled_ns);
+        stalls_include_exec(account.settled_ns, past.queued_ns);
     }
 }
 

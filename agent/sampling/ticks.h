@@ -3,18 +3,11 @@
 
 #include <ucontext.h>
 
+#include "sampling/events.h"
 #include "sampling/sampler.h"
 
-/* What is on a thread's CPU clock when the agent meets it. No sample stands for that. */
-enum thread_past {
-    PAST_UNCOUNTED,
-    PAST_COUNTED,            /* by the image before, as far as it got */
-    PAST_COUNTED_UNTIL_EXEC, /* by the image before, which published its usage as it left */
-    PAST_NONE,               /* just forked */
-};
-
 void ticks_process_starts(bool forked);
-void ticks_thread_starts(enum thread_past past);
+void ticks_thread_starts(struct thread_past past);
 
 /* Publishes the calling thread's CPU time. */
 void ticks_settle(void);

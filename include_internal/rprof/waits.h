@@ -28,6 +28,9 @@ enum rprof_time_cause {
     RPROF_TIME_CAUSES
 };
 
+/* What a parent waits for from a vfork or a spawn until the child's exec. */
+#define RPROF_CHILD_START_OBJECT "a child to start"
+
 enum rprof_object_kind {
     RPROF_OBJECT_NAMED = 1, /* `name` says it all */
     RPROF_OBJECT_ADDRESS,   /* `name` is its sort, such as "mutex", and `number` its address */

@@ -8,6 +8,7 @@
 #include "analysis/paths.h"
 #include "base/array.h"
 #include "profile/builder.h"
+#include "rprof/waits.h"
 
 static int by_parent_and_pid(const void *left, const void *right)
 {
@@ -16,6 +17,11 @@ static int by_parent_and_pid(const void *left, const void *right)
 
     return a->parent != b->parent ? compare_numbers(a->parent, b->parent)
                                   : compare_numbers((uint32_t)a->pid, (uint32_t)b->pid);
+}
+
+bool is_child_start(const char *object)
+{
+    return strcmp(object, RPROF_CHILD_START_OBJECT) == 0;
 }
 
 struct children children_open(struct ais_profile *profile)
@@ -43,6 +49,8 @@ const char *children_command(const struct children *children, ais_id parent, con
 {
     static const char sort[] = "process ";
 
+    if (is_child_start(object))
+        return object;
     if (!children->count || !starts_with(object, sort))
         return otherwise;
 

@@ -19,3 +19,6 @@ const char *children_command(const struct children *children, ais_id parent, con
 
 /* Gives the threads that are blocked on a child its command as their object. */
 void children_name_blocked(const struct children *children);
+
+/* Whether a wait for a child was only until its exec. */
+bool is_child_start(const char *object);

@@ -15,6 +15,7 @@
 #include "proc/proc.h"
 #include "profile/samples.h"
 #include "rprof/names.h"
+#include "rprof/waits.h"
 #include "symbols/access.h"
 
 enum sort {
@@ -29,6 +30,7 @@ enum sort {
     FUTEX,
     FILE_LOCK,
     CHILD,
+    CHILD_START,
 };
 
 // clang-format off
@@ -73,7 +75,7 @@ static const struct system_call {
     ON_FILE(access, PATH, STAT), ON_FILE(unlink, PATH, UNLINK), ON_FILE(rename, PATH, RENAME),
     ON_FILE(mkdir, PATH, NONE),
     WAIT(poll, POLL, EVENT), WAIT(select, SELECT, EVENT), WAIT(epoll_wait, EPOLL, EVENT),
-    WAIT(pause, SIGNAL, EVENT), WAIT(vfork, PLAIN, CHILD),
+    WAIT(pause, SIGNAL, EVENT), WAIT(vfork, CHILD_START, CHILD),
 #endif
 };
 
@@ -268,6 +270,9 @@ static void sight_call(struct subject *subject, const struct task *task,
         break;
     case CHILD:
         sight_child(subject, &sighting->call, sighting);
+        break;
+    case CHILD_START:
+        sighting->object = RPROF_CHILD_START_OBJECT;
         break;
     }
 }

@@ -1,4 +1,4 @@
-foreach name : ['waiter', 'misuse']
+foreach name : ['waiter', 'misuse', 'vforker']
   executable(
     name,
     name + '.c',

@@ -11,13 +11,12 @@ SLEEP, CHILD, SIGNAL = ("sleep", ""), ("child", "sleep 1"), ("event", "a signal"
 ON_SOCKETS = ["ppoll_on_socket", "pselect_on_socket", "epoll_on_socket", "read_on_socket",
               "in_connect"]
 ENDED_BY_SOCKETS = ["poll_ended_by_socket", "select_ended_by_socket", "epoll_ended_by_socket"]
-UNTIL_EXEC = ["in_vfork", "in_clone", "in_posix_spawn"]
 WAYS = {
     **dict.fromkeys(["in_sleep", "in_usleep", "in_nanosleep", "in_clock_nanosleep", "in_thrd_sleep",
                      "poll_on_nothing", "select_on_nothing", "epoll_on_nothing"], SLEEP),
     **{name: ("peer", name) for name in ON_SOCKETS + ENDED_BY_SOCKETS},
     **dict.fromkeys(["in_wait", "in_wait4", "in_waitid", "in_system", "in_pclose"], CHILD),
-    **dict.fromkeys(UNTIL_EXEC, ("child", "true")),
+    **dict.fromkeys(["in_vfork", "in_clone", "in_posix_spawn"], ("child", "a child to start")),
     **dict.fromkeys(["in_pause", "in_sigsuspend", "in_sigwait"], SIGNAL),
     **dict.fromkeys(["poll_on_two", "epoll_on_two"], ("event", "")),
     "poll_on_pipe": ("thread", "[pipe]"),
@@ -59,8 +58,6 @@ def test_waits_that_never_end_are_kept_through_sigkill(start, segments, tmp_path
     expected = {name: ("child", "sleep 3600") if way == CHILD else way
                 for name, way in WAYS.items()}
     expected.update(dict.fromkeys(ENDED_BY_SOCKETS, ("event", "")))
-    for name in UNTIL_EXEC:
-        del expected[name]
     try:
         wait_until(lambda: expected.items() <= blocked(report("-p", job.pid, "-i")).items())
     finally:

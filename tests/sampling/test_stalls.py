@@ -1,12 +1,13 @@
 """Time off the CPU that no wrapper timed, against the program's clock and the kernel's counts."""
 import json
 import os
+import platform
 import signal
 import subprocess
 
 import pytest
 
-from harness import AIS_STATS, PYTHON, Report, built, report, run
+from harness import AIS_STATS, PYTHON, SOURCE, Report, built, need, report, run
 from sampled import assert_accounted_for, cpu_samples, statistical
 
 STALLING = built("sampling/stalling")
@@ -78,11 +79,35 @@ def test_an_unseen_sleep_on_a_crowded_cpu_is_no_wait_for_it(start):
     assert profile["totals"]["causes"]["run_queue_ns"] < sum(truth.values()) + 0.2e9
 
 
-@pytest.mark.parametrize("shell", ["sh", "bash"], ids=["vfork", "fork"])
-def test_starting_and_ending_on_a_crowded_cpu_have_their_causes(start, shell):
+def test_a_sleep_while_loading_is_not_paid_for_by_the_run_queue_before_the_exec(start, tmp_path):
+    source = """
+        #include <sys/syscall.h>
+        #include <time.h>
+        #include "cpu.h"
+        __attribute__((constructor)) static void doze(void) {
+            cpu_syscall(SYS_nanosleep, (long)&(struct timespec){0, 400000000}, 0, 0, 0, 0, 0);
+        }"""
+    run(need("cc"), "-shared", "-fPIC", "-I", SOURCE / "agent/arch" / platform.machine(), "-xc",
+        "-", "-o", tmp_path / "slow.so", input=source, text=True, check=True)
     cpu = str(min(os.sched_getaffinity(0)))
     start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
-    profile = report("taskset", "-c", cpu, shell, "-c", "for _ in $(seq 200); do env true; done")
+    # The loader starts the last of the preloaded libraries first.
+    profile = report("taskset", "-c", cpu, PYTHON, "-c", """if True:
+        import os, time
+        while time.thread_time() < 0.4: sum(range(9999))
+        os.environ["LD_PRELOAD"] += " ./slow.so"
+        os.execvp("true", ["true"])""", cwd=tmp_path)
+    causes = profile["totals"]["causes"]
+    assert causes["run_queue_ns"] > 0.2e9
+    assert causes["run_queue_ns"] + causes["cpu_ns"] < profile["totals"]["thread_ns"] - 0.3e9
+
+
+@pytest.mark.parametrize("shell, interval", [("sh", "4ms"), ("bash", "4ms"), ("bash", "off")])
+def test_starting_and_ending_on_a_crowded_cpu_have_their_causes(start, shell, interval):
+    cpu = str(min(os.sched_getaffinity(0)))
+    start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
+    profile = report("--interval", interval, "taskset", "-c", cpu, shell, "-c",
+                     "for _ in $(seq 200); do env true; done")
     assert_accounted_for(profile)
     # Nearly all that these processes do is to exec and load, in each of their images.
     assert sum(row["cpu_ns"] for row in profile["threads"]) == pytest.approx(

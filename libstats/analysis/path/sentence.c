@@ -3,6 +3,7 @@
 #include <ais-stats/log.h>
 #include <ais-stats/words.h>
 
+#include "analysis/children.h"
 #include "analysis/paths.h"
 #include "profile/builder.h"
 #include "symbols/symbolizer.h"
@@ -107,9 +108,10 @@ static const char *doing_words(const struct writer *writer, const struct ais_pat
         otherwise = "a mapped file or swap";
         break;
     case AIS_TIME_CHILD:
-        return strcmp(object, "a child") == 0
-                   ? "waiting for a child"
-                   : profile_format(writer->profile, "waiting for %s", shortened(writer, object));
+        return profile_format(writer->profile, "waiting for %s",
+                              strcmp(object, "a child") == 0 || is_child_start(object)
+                                  ? object
+                                  : shortened(writer, object));
     case AIS_TIME_MPI:
         return profile_format(writer->profile, "waiting for other ranks (%s)", object);
     case AIS_TIME_GPU:

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/children.h"
 #include "analysis/paths.h"
 #include "base/array.h"
 #include "profile/builder.h"
@@ -512,7 +513,9 @@ static void try_all(struct search *search)
     if (search->best.thread)
         return;
     if (cause == AIS_TIME_CHILD) {
-        try_child(search);
+        /* Nothing is recorded of a child before its exec. */
+        if (!is_child_start(search->sample->object))
+            try_child(search);
         return;
     }
     if (starts_with(search->sample->object, "OpenMP") || search->sample->estimated)
