@@ -11,7 +11,8 @@
 
 /* Of one process, or of all that share a lock. */
 struct usage {
-    ais_id lock; /* the file with the process's heaviest sample of a wait for one */
+    ais_id lock;         /* the file with the process's heaviest sample of a wait for one */
+    ais_id workers_lock; /* the same, of one of its workers */
     uint64_t heaviest_ns;
     uint64_t queued_ns;    /* for a lock, of the process that waited longest */
     uint64_t listening_ns; /* for clients and events */
@@ -38,6 +39,23 @@ static void add_sample(const struct ais_profile *profile, const struct ais_sampl
     }
 }
 
+/* The worker that came first may keep the lock, or win it back each time, and so never queue. */
+static void share_locks_among_workers(const struct ais_profile *profile, struct usage *processes)
+{
+    for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
+        const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+
+        if (processes[id].lock && process_is_worker(profile, process))
+            processes[process->parent].workers_lock = processes[id].lock;
+    }
+    for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
+        const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
+
+        if (!processes[id].lock && process_is_worker(profile, process))
+            processes[id].lock = processes[process->parent].workers_lock;
+    }
+}
+
 static void find_turnstiles(struct survey *survey, struct usage *processes, struct usage *locks)
 {
     const struct ais_profile *profile = survey->profile;
@@ -48,6 +66,7 @@ static void find_turnstiles(struct survey *survey, struct usage *processes, stru
         if (!survey->sites[sample->stack].importing)
             add_sample(profile, sample, &processes[sample->process]);
     }
+    share_locks_among_workers(profile, processes);
     for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
         const struct usage *process = &processes[id];
         struct usage *lock = &locks[process->lock];

@@ -178,8 +178,9 @@ for worker in workers:
 """
 
 
-def test_idle_workers_that_queue_at_a_file_lock_are_not_blamed():
-    profile = report(PYTHON, script(PREFORK), "0")
+@pytest.mark.parametrize("then", ["LOCK_UN", "LOCK_EX"], ids=["in turns", "one keeps it"])
+def test_idle_workers_that_queue_at_a_file_lock_are_not_blamed(then):
+    profile = report(PYTHON, script(PREFORK.replace("LOCK_UN", then)), "0")
     assert "lock-contention" not in profile.ids("findings")
     assert {row["blamed_ns"] for row in profile["waits"] if row["cause"] == "lock"} == {0}
 
