@@ -212,8 +212,9 @@ static struct scheduler_clock visit(int cpu)
         return clock;
     now_on(CLOCK_THREAD_CPUTIME_ID); /* brings the scheduler's record of us up to date */
 
-    uint64_t now_ns = now_on(CLOCK_MONOTONIC);
+    /* In this order, a preemption between the two makes a sleep seem shorter, never longer. */
     uint64_t its_ns = last_run_ns(getpid(), (int)syscall(SYS_gettid));
+    uint64_t now_ns = now_on(CLOCK_MONOTONIC);
 
     run_on(&before);
     return (struct scheduler_clock){cpu, its_ns != 0, now_ns - its_ns};

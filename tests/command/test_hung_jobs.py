@@ -1,5 +1,6 @@
 """`-p PID -i` on programs that hang: every thread, its holder and its stack, and deadlocks."""
 import json
+import os
 import platform
 import re
 import shutil
@@ -147,7 +148,8 @@ def test_a_page_fault_has_its_line(hang, agent):
 
 def test_a_bare_thread_has_its_peer_and_its_time(hang):
     began = time.monotonic_ns()
-    process = hang(HANGS, "peer")
+    # The kernel forgets when a thread ran if it moves it to another CPU as it falls asleep.
+    process = hang("taskset", "-c", min(os.sched_getaffinity(0)), HANGS, "peer")
     time.sleep(0.4)
     thread = thread_in(look(process), "ask")
     assert (thread["cause"], thread["object"]) == ("peer", f"127.0.0.1:{process.words[0]}")
