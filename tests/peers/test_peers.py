@@ -181,7 +181,7 @@ def test_the_slow_one_of_two_servers_is_found_with_its_line(serve, tmp_path, tim
     assert name(slow) in finding["message"] and "5 calls" in finding["message"]
 
 
-@pytest.mark.parametrize("main", ["time.sleep(0.8)", "while time.thread_time() < 0.4: pass"])
+@pytest.mark.parametrize("main", ["time.sleep(0.8)", "while time.thread_time() < 0.8: pass"])
 def test_a_thread_in_the_background_gets_no_blame(serve, tmp_path, main):
     profile = job(tmp_path, f"""
         def heartbeat(link):
