@@ -25,8 +25,6 @@ enum {
     LIGHTEST_SAMPLE_NS = 500 * 1000,
     SITE_LIFE_NS = 500 * 1000 * 1000, /* of CPU time */
     MEMORY_NS = 100 * 1000 * 1000,    /* of the running means */
-    /* Until faults have been timed alone, a preemption is taken to last as long as this many. */
-    PREEMPTION_WEIGHT = 16,
     SMALLEST_PAGE_BYTES = 4096,
 };
 
@@ -72,8 +70,8 @@ static __thread struct stalls {
     struct mean cpu_outside_calls;
     struct mean fault_length;
     uint64_t
-        overdrawn_ns;     /* by which estimates of CPU time have exceeded the time that there was */
-    uint64_t doubtful_ns; /* queued or blocked */
+        overdrawn_ns; /* by which estimates of CPU time have exceeded the time that there was */
+    uint64_t doubtful_ns[STALL_KINDS]; /* of that kind, or else queued */
     uint64_t presumed_ns; /* of stalls beside blocking calls, since the kernel bore one out */
     uint64_t queued_ns;   /* the kernel's count at the last asking, and what was counted since */
     struct site sites[STALL_KINDS];
@@ -202,14 +200,18 @@ static void resolve_doubt(struct writer *writer)
     at += *at == ' ';
 
     uint64_t queued_ns = text_parse_number(&at, 10);
-    uint64_t share_ns = least(stalls.doubtful_ns, clock_between(stalls.queued_ns, queued_ns));
 
-    add(writer, QUEUED, share_ns);
-    add(writer, BLOCKED, stalls.doubtful_ns - share_ns);
-    if (share_ns == stalls.doubtful_ns)
-        stalls.presumed_ns = 0;
+    for (enum stall_kind kind = FAULTED; kind < STALL_KINDS; kind++) {
+        uint64_t doubtful_ns = stalls.doubtful_ns[kind];
+        uint64_t share_ns = least(doubtful_ns, clock_between(stalls.queued_ns, queued_ns));
+
+        add(writer, QUEUED, share_ns);
+        add(writer, kind, doubtful_ns - share_ns);
+        if (kind == BLOCKED && share_ns && share_ns == doubtful_ns)
+            stalls.presumed_ns = 0;
+        stalls.doubtful_ns[kind] = 0;
+    }
     stalls.queued_ns = queued_ns;
-    stalls.doubtful_ns = 0;
 }
 
 /* Only the CPU time inside calls is not known. A span without a stall shows it exactly. */
@@ -238,11 +240,13 @@ static uint64_t length_of_stall(const struct reading *span)
     return stall_ns > least_ns ? stall_ns : least_ns;
 }
 
+/* A fault need not block: a hypervisor may serve it in time that it takes from the thread. */
 static bool only_faults_blocked(const struct reading *span, uint64_t stall_ns)
 {
-    return span->faults && (span->blocks <= span->faults ||
-                            (stall_ns <= span->faults * LONGEST_FAULT_NS &&
-                             (span->called_ns || span->blocks <= 2 * span->faults)));
+    if (span->blocks && span->blocks <= span->faults)
+        return true;
+    return span->faults && stall_ns <= span->faults * LONGEST_FAULT_NS &&
+           (span->called_ns || span->blocks <= 2 * span->faults);
 }
 
 static bool presume_only_calls_blocked(const struct reading *span, uint64_t stall_ns)
@@ -256,27 +260,26 @@ static bool presume_only_calls_blocked(const struct reading *span, uint64_t stal
 static void divide(struct writer *writer, const struct reading *span, uint64_t stall_ns)
 {
     struct mean *length = &stalls.fault_length;
-    bool faulted = span->blocks && only_faults_blocked(span, stall_ns);
+    bool faulted = only_faults_blocked(span, stall_ns);
 
-    if (faulted && (!span->preemptions || !length->per)) {
-        uint64_t fault_ns =
-            scaled(stall_ns, span->blocks, span->blocks + PREEMPTION_WEIGHT * span->preemptions);
-
-        if (!span->preemptions)
+    if (faulted && !span->preemptions) {
+        if (span->blocks)
             mean_add(length, stall_ns, span->faults);
-        add(writer, FAULTED, fault_ns);
-        add(writer, QUEUED, stall_ns - fault_ns);
+        add(writer, FAULTED, stall_ns);
         return;
     }
 
     uint64_t fault_ns =
         least(stall_ns, scaled(least(span->faults, span->blocks), length->sum_ns, length->per));
+    uint64_t rest_ns = stall_ns - fault_ns;
 
     add(writer, FAULTED, fault_ns);
-    if (!span->blocks || faulted || presume_only_calls_blocked(span, stall_ns - fault_ns))
-        add(writer, QUEUED, stall_ns - fault_ns);
+    if (faulted)
+        stalls.doubtful_ns[FAULTED] += rest_ns;
+    else if (!span->blocks || presume_only_calls_blocked(span, rest_ns))
+        add(writer, QUEUED, rest_ns);
     else
-        stalls.doubtful_ns += stall_ns - fault_ns;
+        stalls.doubtful_ns[BLOCKED] += rest_ns;
 }
 
 /* Calls may have been served from the cache, but each fault has read a page at least. */
@@ -295,7 +298,7 @@ static struct reading count(struct writer *writer, uint64_t cpu_ns, uint64_t wor
     struct reading span = advance(cpu_ns);
 
     divide(writer, &span, length_of_stall(&span));
-    if (stalls.doubtful_ns >= worth_asking_ns)
+    if (stalls.doubtful_ns[FAULTED] + stalls.doubtful_ns[BLOCKED] >= worth_asking_ns)
         resolve_doubt(writer);
     stalls.unplaced_bytes += faulted_bytes(&span);
     return span;

@@ -34,11 +34,15 @@ def assert_fetch_took_its_time(profile, truth, fault_ns):
     """The program's clock covers the faults, and what the kernel counts as the line's user time.
 
     Both hold CPU time, which is sampled. The clock also runs while the program is preempted.
+    What follows the last sample is the line's too, but no sample says so.
     """
     fetch = profile.function("fetch")
     line_ns = fault_ns + fetch["total_computing_ns"]
     error = max(0.1 * truth["fetch_ns"], cpu_samples(profile).error(fetch["total_cpu_ns"]))
-    assert truth["fetch_ns"] - truth["queued_ns"] - error <= line_ns <= truth["fetch_ns"] + error
+    unsampled_ns = sum(row["self_cpu_ns"] for row in profile["functions"]
+                       if row["name"] == "[unsampled]")
+    assert line_ns + unsampled_ns >= truth["fetch_ns"] - truth["queued_ns"] - error
+    assert line_ns <= truth["fetch_ns"] + error
     assert fault_ns > fetch["total_computing_ns"]
 
 
