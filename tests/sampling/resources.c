@@ -16,6 +16,7 @@
 
 enum {
     BUSY_MS = 150, /* long enough for a thread to be given a perf event */
+    MOST_ROUNDS = 100,
     SIGNAL_LIMIT = 100,
 };
 
@@ -26,7 +27,7 @@ NAMED void busy(void)
     spend(BUSY_MS * MS);
 }
 
-static void print_perf_events(void)
+static int count_perf_events(void)
 {
     FILE *maps = fopen("/proc/self/maps", "r");
     char line[4096];
@@ -35,7 +36,22 @@ static void print_perf_events(void)
     while (fgets(line, sizeof(line), maps))
         count += strstr(line, "[perf_event]") != NULL;
     fclose(maps);
-    printf("%d perf events\n", count);
+    return count;
+}
+
+static void print_perf_events(void)
+{
+    printf("%d perf events\n", count_perf_events());
+}
+
+/* A thread has no event while a neighbour preempts it thousands of times a second. */
+static void stay_busy_until(int perf_events)
+{
+    int rounds = 0;
+
+    do
+        busy();
+    while (count_perf_events() < perf_events && ++rounds < MOST_ROUNDS);
 }
 
 static void *idle_thread(void *unused)
@@ -48,6 +64,12 @@ static void *idle_thread(void *unused)
 static void *busy_thread(void *unused)
 {
     busy();
+    return idle_thread(unused);
+}
+
+static void *thread_that_wants_an_event(void *unused)
+{
+    stay_busy_until(2);
     return idle_thread(unused);
 }
 
@@ -103,7 +125,7 @@ static void threads_then_limit(void)
 static void sixteen_locked_pages(void)
 {
     set_limit(RLIMIT_MEMLOCK, 16 * (rlim_t)getpagesize());
-    start_threads(4, busy_thread);
+    start_threads(4, thread_that_wants_an_event);
     print_perf_events();
 }
 
@@ -118,7 +140,7 @@ static void *opening_thread(void *unused)
 static void busy_beside_opens(void)
 {
     start_threads(5, opening_thread);
-    busy();
+    stay_busy_until(1);
     print_perf_events();
 }
 
@@ -126,7 +148,7 @@ static void brief_then_busy(void)
 {
     spend(20 * MS);
     print_perf_events();
-    busy();
+    stay_busy_until(1);
     print_perf_events();
 }
 
