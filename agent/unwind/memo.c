@@ -2,6 +2,8 @@
 
 uint64_t memo_mix_text(uint64_t key, const char *text)
 {
+    /* A key that is a small number would cancel against the first letter. */
+    key = memo_scatter(key);
     do
         key = memo_mix(key, (uint8_t)*text);
     while (*text++);

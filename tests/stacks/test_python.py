@@ -136,6 +136,16 @@ def test_an_interpreter_that_is_linked_into_a_program(flags):
     check_split(stacks(link_embedder(*flags), SPLIT))
 
 
+def test_functions_of_one_name_are_told_apart_by_file_and_line():
+    report = stacks(harness.PYTHON, "-c", """if True:
+        import time
+        for path, line in ("a.py", 1), ("b.py", 2), ("c.py", 3):
+            exec(compile("\\n" * (line - 1) + "def nap(): time.sleep(0.05)", path, "exec"))
+            nap()""")
+    assert {(Path(row["source"]).name, row["line"]) for row in report["waits"]
+            if row["function"] == "nap"} == {("a.py", 1), ("b.py", 2), ("c.py", 3)}
+
+
 def test_a_stripped_program_with_an_interpreter_gets_a_gap():
     report = stacks(link_embedder("-s"), "-c", "for i in range(5000000): i * i")
     assert "-rdynamic" in report.gap("python-symbols")
