@@ -8,6 +8,7 @@ import pytest
 from harness import PYTHON, built, need, preloaded, report, run, wait_until
 
 SLEEP, CHILD, SIGNAL = ("sleep", ""), ("child", "sleep 1"), ("event", "a signal")
+LONGEST_STRIDE_NS = 1_500_000  # what a sample may weigh beyond its own call
 ON_SOCKETS = ["ppoll_on_socket", "pselect_on_socket", "epoll_on_socket", "read_on_socket",
               "in_connect"]
 ENDED_BY_SOCKETS = ["poll_ended_by_socket", "select_ended_by_socket", "epoll_ended_by_socket"]
@@ -89,8 +90,10 @@ def test_python_lines(tmp_path):
     ways = [SLEEP, ("child", "sleep 0.5"), ("thread", "[pipe]"), ("sleep", "event loop's timer")]
     for line, (cause, thing), own_ns in zip(range(3, 7), ways, profile.result.stdout.split(),
                                             strict=True):
-        # The function does more than wait, and the child may start before its parent waits.
-        assert 0.4e9 < waited(profile, line=line, cause=cause, object=thing) < int(own_ns)
+        # The function does more than wait, and the child may start before its parent waits. A brief
+        # call beside the long one, as on the pipe for exec's errors, may be drawn as a sample.
+        most_ns = int(own_ns) + LONGEST_STRIDE_NS
+        assert 0.4e9 < waited(profile, line=line, cause=cause, object=thing) < most_ns
 
 
 def test_both_ends_of_a_pipe_name_it_alike():
