@@ -33,6 +33,8 @@ def compute(function, ms):
     timed(time.thread_time_ns, function, ms)
 
 
+# Each handing over of the GIL is an edge, at which a sample may fall on another line.
+sys.setswitchinterval(0.05)
 DATA = bytes(1 << 20)
 spent = {}
 reading, writing = os.pipe()

@@ -114,8 +114,12 @@ def test_java_that_is_killed(classes):
 
 @pytest.mark.parametrize("own_frames", ["0", "1"])
 def test_python_trampolines(own_frames):
-    script = "import time\ndef crunch():\n  while time.process_time() < 0.4: 2 ** 999\ncrunch()"
+    script = """if True:
+        import time
+        def crunch(end):
+            while time.process_time() < end: 2 ** 999
+        crunch(4 * time.process_time() + 0.4)"""
     report = with_perf_map(python("3.12"), "-X", "perf", "-c", script,
                            env=environment(AIS_STATS_PYTHON=own_frames))
-    assert report.share("__libc_start_main", "<module>", "crunch") > 0.7
+    assert report.share("__libc_start_main", "<module>", "crunch") > 0.7, report.weights
     assert report.share("crunch", "crunch") == report.share("<module>", "<module>", "crunch") == 0
