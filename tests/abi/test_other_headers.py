@@ -36,7 +36,8 @@ def test_an_old_source_once_the_structs_have_grown(tmp_path):
 
 def test_a_client_that_knows_fewer_fields(tmp_path):
     earlier = Interface.copy_of_today(tmp_path / "earlier")
+    # No release puts an option in an earlier one's padding, which a client may leave unset.
     for fields in (r"uint32_t cpu;", r"char note\[256\];",
-                   r"bool power_of_two;", r"enum ais_sort sort;"):
+                   r"bool power_of_two;", r"unsigned top;"):
         earlier.edit(fields + r".*?\n};", "};")
     check_client(earlier, BUILD / "libstats/libais-stats.so", tmp_path)
