@@ -16,6 +16,8 @@ enum {
     MIB = 1024 * 1024,
     DATA_BYTES = 16 * MIB, /* of the file "data", which the test makes */
     WORKERS = 4,
+    /* A finding must be a share of the run, and one pass takes less than a slow start can. */
+    BAD_PASSES = 16,
 };
 
 static _Alignas(4096) char buffer[MIB];
@@ -94,7 +96,7 @@ static void reread(bool bad)
 {
     int fd = must(open("data", O_RDONLY));
 
-    for (long at = 0; at < (bad ? 8L : 1L) * DATA_BYTES;)
+    for (long at = 0; at < (bad ? 4L * BAD_PASSES : 1L) * DATA_BYTES;)
         at += must(pread(fd, buffer, sizeof(buffer), at % DATA_BYTES));
 }
 
@@ -114,7 +116,7 @@ static void random_reads(bool bad)
     const long block = 4 * KIB, blocks = DATA_BYTES / block;
     int fd = must(open("data", O_RDONLY));
 
-    for (long i = 0; i < blocks; i++)
+    for (long i = 0; i < (bad ? BAD_PASSES : 1) * blocks; i++)
         must(pread(fd, buffer, block, (bad ? i * 1021 % blocks : i) * block));
 }
 
@@ -124,8 +126,8 @@ static void direct_reads(bool bad)
 
     if (fd < 0)
         exit(77);
-    for (long at = 0; at < DATA_BYTES / 2; at += 64 * KIB)
-        (void)!pread(fd, buffer, 64 * KIB, at + (bad ? 512 : 0));
+    for (long at = 0; at < (bad ? BAD_PASSES : 1L) * DATA_BYTES / 2; at += 64 * KIB)
+        (void)!pread(fd, buffer, 64 * KIB, at % (DATA_BYTES / 2) + (bad ? 512 : 0));
 }
 
 static void failed_lookups(bool bad)
@@ -133,7 +135,7 @@ static void failed_lookups(bool bad)
     struct stat status;
     char name[32];
 
-    for (int i = 0; i < (bad ? 10000 : 2000); i++) {
+    for (int i = 0; i < (bad ? 80000 : 2000); i++) {
         snprintf(name, sizeof(name), "set/%d/%d", i % 20, bad ? -1 : i);
         stat(name, &status);
     }
@@ -143,7 +145,7 @@ static void polling(bool bad)
 {
     struct stat status;
 
-    for (int i = 0; i < (bad ? 10000 : 10); i++)
+    for (int i = 0; i < (bad ? 80000 : 10); i++)
         must(stat("data", &status));
 }
 
@@ -172,7 +174,7 @@ static void queue(bool bad)
 
     if (io_setup(DEPTH, &context) != 0)
         exit(77);
-    for (long at = 0; at < DATA_BYTES;) {
+    for (long at = 0; at < (bad ? BAD_PASSES : 1L) * DATA_BYTES;) {
         for (int i = 0; i < depth; i++, at += BLOCK)
             io_prep_pread(batch[i] = &requests[i], fd, buffer + i * BLOCK, BLOCK,
                           at * 101 % DATA_BYTES);
