@@ -187,7 +187,7 @@ def test_the_fast_path_has_call_stacks_and_no_finding(old_rig, data):
     assert "gpu-direct-fallback" not in report.ids("findings")
     time_ns = routes_of(report)["fastpath", "read"]["time_ns"]
     sampled = report.function("load_shards")["total_io_ns"]
-    assert sampled == io_samples(report).about(time_ns, edges=2)
+    assert sampled == io_samples(report, data).about(time_ns, edges=2)
 
 
 def test_children_that_load_the_library_privately_add_up(data):

@@ -46,8 +46,9 @@ def test_the_page_of_records_matches_the_header():
 
 def test_it_is_on_the_first_screen_with_its_time(play):
     screen = "\n".join(play.output().splitlines()[:50])
-    [start] = re.findall(r"^Slowest calls\n.*\n +[\d.]+ m?s +([\d.]+ m?s) +sync +commit ", screen,
-                         re.M)
+    [rows] = re.findall(r"^Slowest calls\n.*\n((?:.+\n)+)", screen + "\n", re.M)
+    # The machine may have held up another call for longer still.
+    [start] = re.findall(r"^ +[\d.]+ m?s +([\d.]+ m?s) +sync +commit ", rows, re.M)
     number, unit = start.split()
     start_ns = float(number) * {"s": 1e9, "ms": 1e6}[unit]
     assert 0.99 * play.marks["sync"] < start_ns < 1.01 * (play.marks["synced"] - 200e6)
