@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import AIS_STATS, Report, built, need, preloaded, run, wait_until
+from harness import AIS_STATS, Report, built, need, preloaded, run
 
 ACTOR = built("command/actor")
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
@@ -53,8 +53,9 @@ def killed(start, *steps):
 
 def attached(start, pid, *options, prefix=()):
     """ais-stats -p, once it is waiting for the process to end."""
-    reader = start(*prefix, AIS_STATS, "-p", pid, "--format", "json", *options, **PIPES)
-    wait_until(lambda: any(name.startswith("rprof-watch") for name in open_files(reader.pid)))
+    reader = start(*prefix, AIS_STATS, "-p", pid, "--format", "json", "--ready-fd", 1, *options,
+                   **PIPES)
+    assert reader.stdout.readline() == b"\n"
     return reader
 
 
@@ -62,10 +63,6 @@ def finished(reader):
     output, errors = reader.communicate(timeout=60)
     assert (reader.returncode, errors) == (0, b"")
     return Report(json.loads(output))
-
-
-def open_files(pid):
-    return [os.path.basename(os.path.realpath(link)) for link in Path(f"/proc/{pid}/fd").iterdir()]
 
 
 def load(path):

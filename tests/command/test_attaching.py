@@ -117,7 +117,6 @@ def test_a_launch_needs_no_pidfd():
 def test_duration_is_a_window(start):
     target = measured(start, "write", "early", 10, "ready", "wait", "write", "late", 20)
     reader = attached(start, target.pid, "--duration", "1h")
-    wait_until(lambda: "poll" in Path(f"/proc/{reader.pid}/wchan").read_text())
     proceed(target)
     assert finished(reader)["totals"]["write"]["bytes"] == 20
 
@@ -141,10 +140,16 @@ def test_a_tree_without_the_agent_is_seen_from_outside(start):
     target.stdin.close()
 
 
-def test_an_agent_that_comes_and_goes_between_two_looks_replaces_the_outside_view(start):
+@pytest.mark.parametrize("is_young", [True, False])
+def test_an_agent_that_comes_and_goes_between_two_looks_replaces_the_outside_view(is_young, start,
+                                                                                  segments):
     script = f"echo $$; read line; LD_PRELOAD={AGENT} exec {ACTOR} write a 5"
     program = start("sh", "-c", script, **PIPES)
-    reader = attached(start, ready(program))
+    if is_young:  # the reader is still giving it time to start an agent
+        reader = start(AIS_STATS, "-p", ready(program), "--format", "json", **PIPES)
+        wait_until(lambda: list(segments.glob("rprof-watch.*")))
+    else:
+        reader = attached(start, ready(program))
     wait_until(lambda: state(reader.pid) == "S")
     reader.send_signal(signal.SIGSTOP)
     wait_until(lambda: state(reader.pid) == "T")
