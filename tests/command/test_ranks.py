@@ -181,4 +181,6 @@ def test_the_ranks_of_successive_jobs_are_not_compared():
 
     jobs = shell(f"{job('0.1')}; {job('0.1')}; PMI_RANK=0 sleep 1.2; true")
     assert [row["rank"] for row in jobs["ranks"]] == [0, 0, 0, 1, 1]
-    assert "straggler" not in jobs.ids("findings")
+    # A stall can make a true straggler, but only beside the other rank of its own job.
+    assert all("median of all 2 is" in row["message"]
+               for row in jobs["findings"] if row["id"] == "straggler")

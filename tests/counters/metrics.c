@@ -112,12 +112,15 @@ static void family(void)
     must(false);
 }
 
-/* Prints the time and the CPU time around the outer phase. */
+/* Prints the time and the CPU time around the outer phase, and the CPU time within it. */
 static void phases(void)
 {
     long start_ns = clock_ns(CLOCK_MONOTONIC), start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
     ais_phase_begin("outer");
+
+    long begun_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+
     usleep(100000);
     for (int pass = 0; pass < 3; pass++) {
         ais_phase_begin("inner");
@@ -127,11 +130,14 @@ static void phases(void)
         ais_phase_end("inner");
         write_some(NULL);
     }
-    while (clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns < 50000000)
+
+    long end_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) + 50000000;
+
+    while (clock_ns(CLOCK_PROCESS_CPUTIME_ID) < end_cpu_ns)
         ;
     ais_phase_end("outer");
-    printf("%ld %ld\n", clock_ns(CLOCK_MONOTONIC) - start_ns,
-           clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns);
+    printf("%ld %ld %ld\n", clock_ns(CLOCK_MONOTONIC) - start_ns,
+           clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns, end_cpu_ns - begun_cpu_ns);
     fflush(stdout);
 
     ais_phase_begin("last");

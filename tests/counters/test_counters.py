@@ -55,12 +55,12 @@ def test_fork_kill_and_exec():
 
 def test_phases(tmp_path):
     profile = report(METRICS, "phases", cwd=tmp_path, status=137)
-    time_ns, cpu_ns = map(int, profile.result.stdout.split())
+    time_ns, cpu_around_ns, cpu_within_ns = map(int, profile.result.stdout.split())
     phases = named(profile, "phases")
     assert {name: (row["count"], row["write_bytes"]) for name, row in phases.items()} == {
         "outer": (1, 90), "inner": (3, 60), "last": (1, 10)}
     assert 150_000_000 * 0.95 <= phases["outer"]["time_ns"] <= time_ns
-    assert phases["outer"]["cpu_ns"] == pytest.approx(cpu_ns, rel=0.05)
+    assert cpu_within_ns <= phases["outer"]["cpu_ns"] <= cpu_around_ns
     assert sum(span["end_ns"] - span["start_ns"] for span in profile["phase_spans"]
                if span["name"] == "inner") == phases["inner"]["time_ns"]
 

@@ -487,7 +487,8 @@ def point_at_time(page, label, share, row=0):
 
 def test_a_drag_narrows_the_flame_graph_and_the_tables(page):
     profile, marks = play(page, "acts")
-    start, end = (marks[mark] / profile["totals"]["elapsed_ns"] for mark in ("middle", "rest"))
+    start, end, awake = (marks[mark] / profile["totals"]["elapsed_ns"]
+                         for mark in ("middle", "rest", "ending"))
     whole = page.flame_status()
     actions, width = point_at_time(page, "Threads", start + 0.01)
     distance = int((end - start - 0.02) * width)
@@ -495,7 +496,7 @@ def test_a_drag_narrows_the_flame_graph_and_the_tables(page):
     assert selected_acts(page) == {"middle"}
     assert page.flame_status() != whole
 
-    point_at_time(page, "Threads", end + 0.05)[0].perform()
+    point_at_time(page, "Threads", (end + awake) / 2)[0].perform()
     assert page.find("#tip").text.splitlines()[-1] == "asleep"
     page.press("timeline", "Select all")
     assert page.flame_status() == whole and not page.texts(".selected")

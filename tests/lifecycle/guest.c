@@ -52,7 +52,8 @@ static void *grow_and_compute(void *unused)
 {
     must((long)mmap(NULL, 64 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
          "mmap");
-    burn(900);
+    /* Touching fresh memory may take any CPU time, and brings no point. */
+    burn(clock() / (CLOCKS_PER_SEC / 1000) + 900);
     return unused;
 }
 
