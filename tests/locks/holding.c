@@ -145,29 +145,21 @@ static void together(void *(*work)(void *))
     printf("%llu\n", (unsigned long long)waited_ns);
 }
 
-static __attribute__((noinline)) void doze(long ms)
-{
-    struct timespec until = after_ms(CLOCK_REALTIME, ms);
-
-    pthread_cond_timedwait(&never, &first, &until);
-}
-
 /* These two reach the wrapper from the same place, and at the same depth. */
 static __attribute__((noinline)) void by_the_long_way(void)
 {
-    doze(20);
+    nap(20000);
 }
 
 static __attribute__((noinline)) void by_the_short_way(void)
 {
-    doze(5);
+    nap(5000);
 }
 
 static void two_ways(void)
 {
     uint64_t long_ns = 0, short_ns = 0;
 
-    pthread_mutex_lock(&first);
     for (int i = 0; i < 10; i++) {
         uint64_t start_ns = now_ns();
 

@@ -10,9 +10,10 @@ import pytest
 
 from harness import AGENT, PYTHON, SOURCE, built, need, preloaded, report, run, wait_until
 from sampled import Samples, statistical
-from waited import check_clocked, finding
+from waited import check_clocked, finding, is_between
 
 HOLDING = built("locks/holding")
+DELAY_NS = 60e6  # as in blocking.c
 GATE, TABLE = ("lock", "mutex gate"), ("lock", "rwlock table")
 CHANGED, TOKENS = ("thread", "condition changed"), ("thread", "semaphore tokens")
 JOIN = "thread", "thread "
@@ -29,29 +30,35 @@ WAYS = {
 def test_each_wait_has_its_time_line_and_object(ways):
     if ways == "by-clock" and platform.libc_ver()[1] < "2.31":
         pytest.skip("this libc lacks some wrapped names")
-    check_clocked(report(built("locks/blocking"), ways), "blocking.c", WAYS[ways])
+    check_clocked(report(built("locks/blocking"), ways), "blocking.c", DELAY_NS, WAYS[ways])
 
 
 def test_file_locks_and_system_v():
-    check_clocked(report(built("locks/blocking"), "in-the-kernel"), "blocking.c",
+    check_clocked(report(built("locks/blocking"), "in-the-kernel"), "blocking.c", DELAY_NS,
                   [*[("lock", str(Path("locked").resolve()))] * 4,
                    *[("thread", "semaphore set ")] * 2, ("thread", "message queue ")])
 
 
 def test_the_standard_library_of_cpp():
-    check_clocked(report(built("locks/standard")), "standard.cpp",
+    check_clocked(report(built("locks/standard")), "standard.cpp", 100e6,
                   [("lock", "mutex (anonymous namespace)::gate"), ("lock", "rwlock "),
                    ("thread", "condition "), ("thread", "futex "), JOIN])
 
 
 RUST = """
 use std::sync::{mpsc, Arc, Barrier, Mutex};
-use std::{thread, time::{Duration, Instant}};
+use std::{fs, thread, time::{Duration, Instant}};
 fn show(line: u32, start: Instant) { println!("{} {} rust", line, start.elapsed().as_nanos()) }
+fn pause() {
+    while !fs::read_to_string("/proc/self/stat").unwrap().contains(") S ") {
+        thread::sleep(Duration::from_micros(200))
+    }
+    thread::sleep(Duration::from_millis(300))
+}
 fn main() {
     let shared = Arc::new((Mutex::new(0), Barrier::new(2)));
     let (sender, receiver) = mpsc::channel();
-    let (theirs, pause) = (shared.clone(), || thread::sleep(Duration::from_millis(300)));
+    let theirs = shared.clone();
     let other = thread::spawn(move || {
         { let _held = theirs.0.lock(); theirs.1.wait(); pause() }
         pause(); sender.send(1).unwrap(); pause()
@@ -68,7 +75,8 @@ def test_rust():
     Path("waits.rs").write_text(RUST)
     if run(need("rustc"), "-g", "waits.rs").returncode != 0:
         pytest.skip("rustc cannot compile here")
-    check_clocked(report("./waits"), "waits.rs", [("thread", "futex "), ("thread", "futex "), JOIN])
+    check_clocked(report("./waits"), "waits.rs", 300e6,
+                  [("thread", "futex "), ("thread", "futex "), JOIN])
 
 
 def test_every_kind_of_lock_behaves_as_bare():
@@ -82,9 +90,9 @@ def test_every_kind_of_lock_behaves_as_bare():
 
 def test_stacks_that_differ_only_further_out_are_told_apart():
     profile = report(HOLDING, "two-ways")
-    for way, time_ns in zip(("long", "short"), profile.result.stdout.split()):
-        assert profile.function(f"by_the_{way}_way")["total_wait_ns"] == pytest.approx(
-            int(time_ns), rel=0.1)
+    long_ns, short_ns = map(int, profile.result.stdout.split())
+    assert is_between(profile.function("by_the_long_way")["total_wait_ns"], 200e6, long_ns)
+    assert is_between(profile.function("by_the_short_way")["total_wait_ns"], 50e6, short_ns)
 
 
 @statistical
@@ -161,11 +169,8 @@ def test_no_system_call_follows_the_winning_of_a_lock():
 
 
 PLUGIN = """
-#include <semaphore.h>
-#include <time.h>
-void NAME(void) { sem_t never; struct timespec until; sem_init(&never, 0, 0);
-    clock_gettime(CLOCK_REALTIME, &until); until.tv_sec += (until.tv_nsec += 50000000) / 1000000000;
-    until.tv_nsec %= 1000000000; sem_timedwait(&never, &until); }
+#include <unistd.h>
+void NAME(void) { usleep(50000); }
 """
 HOST = """
 #include <dlfcn.h>
@@ -182,7 +187,7 @@ int main(int count, char **words) {
 def test_a_plugin_in_the_place_of_another_has_its_own_waits():
     run(need("cc"), "-xc", "-", "-o", "host", "-ldl", input=HOST, text=True, check=True)
     for name in "one", "two":
-        run("cc", "-shared", "-fPIC", f"-DNAME={name}", "-xc", "-", "-o", f"{name}.so", "-pthread",
+        run("cc", "-shared", "-fPIC", f"-DNAME={name}", "-xc", "-", "-o", f"{name}.so",
             input=PLUGIN, text=True, check=True)
     profile = report("./host", "./one.so", "one", "./two.so", "two")
     assert min(profile.function(name)["total_wait_ns"] for name in ("one", "two")) > 25e6

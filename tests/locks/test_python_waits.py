@@ -9,11 +9,16 @@ from harness import PYTHON, conda, preloaded, report, run, wait_until
 from waited import check_clocked, finding, waited_on
 
 CLOCKED = """
-import queue, sys, threading, time
+import pathlib, queue, sys, threading, time
+
+def linger():
+    while b") S " not in pathlib.Path("/proc/self/stat").read_bytes():
+        time.sleep(0.001)
+    time.sleep(0.2)
 
 def against(hold, release):
     ready = threading.Event()
-    thread = threading.Thread(target=lambda: (hold(), ready.set(), time.sleep(0.2), release()))
+    thread = threading.Thread(target=lambda: (hold(), ready.set(), linger(), release()))
     thread.start()
     ready.wait()
     return thread, time.monotonic_ns()
@@ -100,7 +105,7 @@ def script(text):
 
 
 def test_locks_are_told_from_other_waits(python):
-    check_clocked(report(python, script(CLOCKED)), "job.py",
+    check_clocked(report(python, script(CLOCKED)), "job.py", 200e6,
                   [*[("lock", "Python lock")] * 2, *[("thread", "Python condition")] * 3,
                    ("thread", "thread")])
 

@@ -1,5 +1,4 @@
 """Holding a report's waits against the clock of the program that waited."""
-import pytest
 
 
 def waited_on(profile, source, line):
@@ -11,15 +10,20 @@ def waited_on(profile, source, line):
     return times, {row["object"] for row in rows}
 
 
-def check_clocked(profile, source, expected):
+def is_between(time_ns, least_ns, clocked_ns):
+    """A program's clock also has what the thread lost just before and after its wait. So the lower
+    bound is the time for which the wait is made to last."""
+    return 0.9 * least_ns < time_ns < 1.1 * clocked_ns
+
+
+def check_clocked(profile, source, least_ns, expected):
     """The program has printed a line, a time and a name for each wait. `expected` has the cause
     and the start of the object for each, in order."""
     printed = [row.split(" ", 2) for row in profile.result.stdout.decode().splitlines()]
     assert len(printed) == len(expected)
     for (line, time_ns, name), (cause, start) in zip(printed, expected):
         times, objects = waited_on(profile, source, int(line))
-        assert int(time_ns) > 50e6, name
-        assert times.get(cause) == pytest.approx(int(time_ns), rel=0.1), (name, times)
+        assert is_between(times.get(cause, 0), least_ns, int(time_ns)), (name, time_ns, times)
         assert any(found.startswith(start) for found in objects), (name, objects)
 
 
