@@ -119,7 +119,8 @@ def test_without_the_right_to_trace_the_times_are_left(start, journal):
 def test_calls_that_bypass_the_agent_are_counted_once(journal):
     seen, truth = launch(built("outside/journal_inline"), journal)
     assert seen.function("nap")["total_wait_ns"] == close_to(truth["nap"])
-    assert waited(seen, "sleep", function="rest") == pytest.approx(truth["rest"], rel=0.02)
+    # It sleeps for a second. Its clock also has the agent's first walk of a stack.
+    assert 0.98e9 < waited(seen, "sleep", function="rest") < 1.02 * truth["rest"]
     # The agent has the syncs' CPU time, and their waits for a CPU.
     causes = seen["totals"]["causes"]
     assert waited(seen, "io", object=str(journal)) > 0

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import PYTHON, built, need, preloaded, report, run, wait_until
+from harness import PYTHON, SOURCE, built, need, preloaded, report, run, wait_until
 
 SLEEP, CHILD, SIGNAL = ("sleep", ""), ("child", "sleep 1"), ("event", "a signal")
 LONGEST_STRIDE_NS = 1_500_000  # what a sample may weigh beyond its own call
@@ -32,12 +32,13 @@ def waited(profile, **wanted):
 
 def test_each_way_to_wait_has_its_cause_object_line_and_time(tmp_path):
     profile = report(built("peers/waiter"), cwd=tmp_path, text=True)
-    truth = {name: (int(line), int(time_ns))
-             for name, line, time_ns in map(str.split, profile.result.stdout.splitlines())}
+    truth = {name: [*map(int, numbers)]
+             for name, *numbers in map(str.split, profile.result.stdout.splitlines())}
     assert truth.keys() == WAYS.keys()
     for name, (cause, thing) in WAYS.items():
-        line, time_ns = truth[name]
-        own_clock = pytest.approx(time_ns, rel=0.1)
+        line, time_ns, awake_ns = truth[name]
+        # The time awake may lie inside the wait, or before it, where the agent walks the stack.
+        own_clock = pytest.approx(time_ns - awake_ns / 2, abs=0.1 * time_ns + awake_ns / 2)
         assert waited(profile, function=name, line=line, cause=cause, object=thing) == own_clock, (
             name, [row for row in profile["waits"] if row["function"] == name])
         assert waited(profile, function=name, line=line) == own_clock, name
@@ -176,11 +177,10 @@ def test_bad_arguments_fail_as_they_do_bare(tmp_path):
 
 HANDLER = """
 #include <signal.h>
-#include <stdio.h>
 #include <time.h>
-#include <unistd.h>
+#include "asleep.h"
 static void compute(int signal) {
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
+    while (clock() < CLOCKS_PER_SEC / 2)
         for (volatile int i = 0; i < 100000; i++) {}
 }
 int main(void) {
@@ -189,16 +189,20 @@ int main(void) {
     sigaddset(&alarm, SIGALRM);
     sigprocmask(SIG_BLOCK, &alarm, &before);
     signal(SIGALRM, compute);
-    ualarm(100000, 0);
+    if (!fork()) {
+        wait_until_asleep(getppid());
+        _exit(usleep(100000) || kill(getppid(), SIGALRM));
+    }
     sigsuspend(&before);
 }
 """
 
 
 def test_what_a_handler_computes_is_no_part_of_the_wait(tmp_path):
-    run(need("cc"), "-g", "-xc", "-", "-o", tmp_path / "job", input=HANDLER, text=True, check=True)
+    run(need("cc"), "-g", "-I", SOURCE / "tests", "-xc", "-", "-o", tmp_path / "job", input=HANDLER,
+        text=True, check=True)
     profile = report(tmp_path / "job")
-    (process,) = profile["processes"]
+    process = max(profile["processes"], key=lambda row: row["thread_ns"])
     assert process["causes"]["cpu_ns"] == pytest.approx(0.5e9, rel=0.1)
     assert 50e6 < waited(profile, cause="event") < process["thread_ns"] - 0.45e9
 

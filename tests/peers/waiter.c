@@ -1,6 +1,6 @@
 /*
- * Waits in every way, each in a process of its own, and prints for each its name, its line, and the
- * time that it took. With "forever", the waits take an hour.
+ * Waits in every way, each in a process of its own, and prints for each its name, its line, the
+ * time that it took, and how much of that it was awake. With "forever", the waits take an hour.
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/stat.h>
@@ -20,22 +21,41 @@
 
 #include "../io/workload.h"
 
-#define TIMED(call) (began_ns = now_ns(), (void)!(call), print_time(__func__, __LINE__))
+#define TIMED(call) (start_clocks(), (void)!(call), print_time(__func__, __LINE__))
 
 static struct timespec span = {.tv_sec = 1};
-static long began_ns;
+static long began_ns, began_awake_ns;
 
-static long now_ns(void)
+static long now_ns(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* On a CPU, or waiting for one. */
+static long awake_ns(void)
+{
+    FILE *file = fopen("/proc/thread-self/schedstat", "re");
+    char line[96];
+
+    must(file && fgets(line, sizeof(line), file));
+    fclose(file);
+    return now_ns(CLOCK_THREAD_CPUTIME_ID) + strtol(line + strcspn(line, " "), NULL, 10);
+}
+
+static void start_clocks(void)
+{
+    began_awake_ns = awake_ns();
+    began_ns = now_ns(CLOCK_MONOTONIC);
 }
 
 static void print_time(const char *name, int line)
 {
-    printf("%s %d %ld\n", name, line, now_ns() - began_ns);
+    long time_ns = now_ns(CLOCK_MONOTONIC) - began_ns;
+
+    printf("%s %d %ld %ld\n", name, line, time_ns, awake_ns() - began_awake_ns);
 }
 
 static int span_ms(void)
