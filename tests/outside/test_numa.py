@@ -58,8 +58,10 @@ def make_sysfs(folder, cpu_lists, disk_node, layered=False):
 
 def run_program(folder, sysfs, cpus):
     (folder / "data").write_bytes(bytes(MIB))
-    return harness.report("taskset", "-c", cpus[0], harness.PYTHON, "-IS", "-c", PROGRAM, *cpus,
-                          cwd=folder, env={**os.environ, "AIS_STATS_SYSFS": str(sysfs)})
+    # The launcher is confined too, so that the process is on the first CPU from its fork.
+    return harness.report(harness.PYTHON, "-IS", "-c", PROGRAM, *cpus, cwd=folder,
+                          env={**os.environ, "AIS_STATS_SYSFS": str(sysfs)},
+                          preexec_fn=lambda: os.sched_setaffinity(0, cpus[:1]))
 
 
 def disk_node(report, folder):
@@ -72,7 +74,9 @@ def test_time_io_and_memory_by_node(tmp_path, cpus):
     report = run_program(tmp_path, make_sysfs(tmp_path, cpus, disk_node=0), cpus)
     moved, computed_ns, reading_ns = map(int, report.result.stdout.split())
     first, second = sorted(report["nodes"], key=lambda row: row["node"])
-    assert first["cpu_ns"] == cpu_samples(report).about(computed_ns, edges=2)
+    # No sample is taken before the agent runs, so that time is on no node.
+    loading_ns = report.function("[exec and loading]")["self_cpu_ns"]
+    assert first["cpu_ns"] == cpu_samples(report).about(computed_ns - loading_ns, edges=2)
     assert second["cpu_ns"] == cpu_samples(report).about(reading_ns, edges=2)
     assert second["io_bytes"] == pytest.approx(moved, rel=0.05)
     assert first["io_ns"] < second["io_ns"] / 10

@@ -120,7 +120,10 @@ def test_a_ring_is_counted(start):
     def has_submitted():
         if program.poll() is not None:
             pytest.skip("io_uring is not allowed here")
-        text = info.read_text() if info.exists() else ""
+        try:
+            text = info.read_text()
+        except FileNotFoundError:  # before the ring, the loader opens and closes that descriptor
+            return False
         if "SqThread" in text and "SqHead" not in text:
             pytest.skip("this kernel does not show a ring's counts")
         return "SqHead:\t1" in text
