@@ -40,8 +40,8 @@ enum {
 static struct gap sandboxed = {
     .id = "sandboxed",
     .message = "The process forbade itself system calls or instructions that the agent needs, by "
-               "seccomp or prctl: from then on, it and its children were not measured. Turn the "
-               "program's sandbox off for the run.",
+               "seccomp or prctl: from then on, it and its children were not measured, nor were "
+               "the calls then under way. Turn the program's sandbox off for the run.",
 };
 
 static enum stage stage;
