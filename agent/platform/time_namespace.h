@@ -20,3 +20,9 @@ extern INTERNAL struct time_namespace time_namespace;
 /* Just before the namespace may change, and then with what this left in `time_namespace`. */
 void time_namespace_may_change(void);
 void time_namespace_follow(struct time_namespace before);
+
+/* Of an instant on the agent's clock. A second reading would be off by any preemption between. */
+static inline uint64_t time_namespace_wall_ns(uint64_t time_ns)
+{
+    return time_ns + time_namespace.offsets.monotonic_ns + time_namespace.monotonic_epoch_ns;
+}

@@ -2,11 +2,10 @@
 
 #include <errno.h>
 #include <string.h>
-#include <time.h>
 
 #include "platform/clock.h"
 #include "platform/kernel.h"
-#include "platform/nanoseconds.h"
+#include "platform/time_namespace.h"
 #include "publish/extents.h"
 #include "publish/overflow.h"
 #include "publish/room.h"
@@ -37,8 +36,6 @@ static int give_up(int error)
 
 static void write_header(uint32_t cap_bytes)
 {
-    struct timespec wall = {0};
-
     segment.header = segment_at(0);
     segment.header->major = RPROF_MAJOR;
     segment.header->minor = RPROF_MINOR;
@@ -47,8 +44,7 @@ static void write_header(uint32_t cap_bytes)
     segment.header->cap_bytes = cap_bytes;
     segment.header->used_bytes = sizeof(struct rprof_header);
     segment.header->monotonic_ns = clock_exact();
-    kernel(SYS_clock_gettime, CLOCK_REALTIME, &wall);
-    segment.header->realtime_ns = timespec_ns(wall);
+    segment.header->realtime_ns = time_namespace_wall_ns(segment.header->monotonic_ns);
 }
 
 /* All of this fits in the first page. */
