@@ -199,8 +199,11 @@ static void resolve_doubt(struct writer *writer)
     text_parse_number(&at, 10);
     at += *at == ' ';
 
-    uint64_t queued_ns = text_parse_number(&at, 10);
+    uint64_t queued_ns = *text ? text_parse_number(&at, 10) : stalls.queued_ns;
 
+    /* Without an answer, nothing says that faults held a thread that was also preempted. */
+    if (!*text)
+        stalls.doubtful_ns[FAULTED] = 0;
     for (enum stall_kind kind = FAULTED; kind < STALL_KINDS; kind++) {
         uint64_t doubtful_ns = stalls.doubtful_ns[kind];
         uint64_t share_ns = least(doubtful_ns, clock_between(stalls.queued_ns, queued_ns));

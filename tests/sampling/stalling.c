@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -154,12 +155,16 @@ static unsigned long resident_bytes(struct file file)
 }
 
 /* Most of the CPU time is in compute(), which takes no fault. */
-static void fault(struct file file, unsigned pages, unsigned rounds)
+static void fault(struct file file, unsigned pages, unsigned rounds, bool without_descriptors)
 {
     unsigned long queued = queued_ns(), fetch_ns = 0;
     struct rusage before, after;
+    struct rlimit limit;
     unsigned seed = 1;
 
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (without_descriptors)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
     getrusage(RUSAGE_THREAD, &before);
     for (unsigned i = 0; i < pages; i++) {
         size_t offset = (size_t)rand_r(&seed) * 4096 % file.length;
@@ -168,8 +173,12 @@ static void fault(struct file file, unsigned pages, unsigned rounds)
         fetch(file, offset);
         fetch_ns += now_on(CLOCK_MONOTONIC) - start_ns;
         compute(rounds);
+        /* So no fault is ever timed apart from a preemption. */
+        if (without_descriptors)
+            cpu_syscall(SYS_sched_yield, 0, 0, 0, 0, 0, 0);
     }
     getrusage(RUSAGE_THREAD, &after);
+    setrlimit(RLIMIT_NOFILE, &limit);
     queued = queued_ns() - queued;
     printf("{\"fetch_ns\": %lu, \"queued_ns\": %lu, \"storage_bytes\": %ld, \"resident_bytes\": "
            "%lu}\n",
@@ -179,7 +188,7 @@ static void fault(struct file file, unsigned pages, unsigned rounds)
 
 /*
  * stalling crowd THREADS | futex NS | doze ROUNDS
- *        | fault FILE PAGES ROUNDS [exit | unmap | fork | wait]
+ *        | fault FILE PAGES ROUNDS [exit | unmap | fork | wait | no-descriptors]
  */
 int main(int count, char **words)
 {
@@ -199,7 +208,8 @@ int main(int count, char **words)
 
     if (strcmp(words[5], "fork") == 0 && fork())
         return wait(NULL) < 0;
-    fault(file, strtoul(words[3], NULL, 10), strtoul(words[4], NULL, 10));
+    fault(file, strtoul(words[3], NULL, 10), strtoul(words[4], NULL, 10),
+          strcmp(words[5], "no-descriptors") == 0);
     if (strcmp(words[5], "unmap") == 0)
         munmap((void *)file.bytes, file.length);
     if (strcmp(words[5], "wait") == 0)

@@ -151,6 +151,14 @@ def test_faults_have_their_line_their_file_and_their_bytes(data, prefix, pages, 
         assert finding(profile, "cold-mapping")["function"] == "fetch"
 
 
+def test_preemptions_are_no_faults_where_the_kernel_cannot_be_asked(start, data):
+    cpu = str(min(os.sched_getaffinity(0)))
+    start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
+    profile = report("taskset", "-c", cpu, STALLING, "fault", data, 200, 500_000, "no-descriptors")
+    truth = json.loads(profile.result.stdout)
+    assert profile["totals"]["causes"]["fault_ns"] < truth["fetch_ns"] + truth["queued_ns"] / 3
+
+
 def test_a_cached_mapping_is_touched_for_nothing(data):
     profile = report(PYTHON, "-c", f"""if True:
         import mmap
