@@ -125,6 +125,34 @@ void cpython_order_chains(struct cpython_reader *reader, struct cpython_chain *c
     }
 }
 
+/* The length and the last bytes, in which the paths of a notebook's cells differ. */
+static inline uint64_t end_of_string(struct cpython_reader *reader, uintptr_t string)
+{
+    const struct cpython_layout *layout = &reader->python->layout;
+    uintptr_t fields = string + layout->object_header;
+    uint64_t length = held_word(reader, fields + OBJECT_LENGTH);
+    uint64_t state = held_word(reader, fields + STRING_STATE) >> layout->string_width_shift;
+    uint64_t content = state & STRING_ASCII ? layout->ascii_content : layout->wide_content;
+
+    if (!(state & STRING_COMPACT))
+        return length;
+    return length +
+           held_word(reader, string + content + length * (state & STRING_WIDTH) - sizeof(uint64_t));
+}
+
+/*
+ * Code that is freed leaves its address, and often those of its strings, to the next that is
+ * compiled. So this has what they hold too. Python keeps a hash in the name, which it has interned.
+ */
+static inline uint64_t mix_source(struct cpython_reader *reader, uint64_t key, uintptr_t file,
+                                  uintptr_t name, uint32_t first_line)
+{
+    uint64_t hash = held_word(reader, name + reader->python->layout.object_header + STRING_HASH);
+
+    key = cpython_mix(key, file << 16 ^ first_line);
+    return cpython_mix(key, hash + end_of_string(reader, file));
+}
+
 uint64_t cpython_chain_hash(struct cpython_reader *reader, struct cpython_chain chain,
                             unsigned frames)
 {
@@ -146,9 +174,9 @@ uint64_t cpython_chain_hash(struct cpython_reader *reader, struct cpython_chain 
         hash = cpython_mix(hash,
                            code << 16 ^ (layout->code_instructions == ABSENT ? (uint32_t)instruction
                                                                              : instruction));
-        /* Other code may have taken the place of some that was freed. */
-        hash = cpython_mix(hash, held_word(reader, code + layout->code_file) +
-                                     3 * held_word(reader, code + layout->code_name));
+        hash = mix_source(reader, hash, held_word(reader, code + layout->code_file),
+                          held_word(reader, code + layout->code_name),
+                          (uint32_t)held_word(reader, code + layout->code_first_line));
     }
     return hash;
 }
@@ -169,21 +197,15 @@ bool cpython_is_evaluator(struct cpython *python, uintptr_t pc, uintptr_t caller
     return is_inside;
 }
 
-/*
- * Code that is freed leaves its address, and often those of its strings, to the next that is
- * compiled. So the key has the hash that Python keeps in the name, which it has interned.
- */
 uint64_t cpython_code_key(struct cpython_reader *reader)
 {
     const struct cpython_layout *layout = &reader->python->layout;
-    uintptr_t name = word_at(reader->code, layout->code_name);
-    uint64_t key = cpython_mix(reader->code_address, word_at(reader->code, layout->code_file));
+    uint64_t key = cpython_mix(cpython_mix(0, reader->code_address),
+                               word_at(reader->code, layout->code_line_table));
 
-    key = cpython_mix(key, word_at(reader->code, layout->code_line_table));
-    key = cpython_mix(key, word_at(reader->code, layout->object_header + OBJECT_LENGTH) +
-                               ((uint64_t)cpython_first_line(reader) << 32));
-    return cpython_mix(cpython_mix(key, name),
-                       held_word(reader, name + layout->object_header + STRING_HASH));
+    key = cpython_mix(key, word_at(reader->code, layout->object_header + OBJECT_LENGTH));
+    return mix_source(reader, key, word_at(reader->code, layout->code_file),
+                      word_at(reader->code, layout->code_name), cpython_first_line(reader));
 }
 
 bool cpython_code_names(struct cpython_reader *reader)

@@ -146,6 +146,21 @@ def test_functions_of_one_name_are_told_apart_by_file_and_line():
             if row["function"] == "nap"} == {("a.py", 1), ("b.py", 2), ("c.py", 3)}
 
 
+@EACH_LAYOUT
+def test_a_wait_in_code_that_has_taken_freed_codes_place_has_its_own_line(version):
+    report = stacks(python(version), "-c", """if True:
+        import time
+        def run(path, line):
+            exec(compile("\\n" * (line - 1) + "(lambda: time.sleep(0.02))()", path, "exec"))
+        for number in range(1, 7): run(f"cell{number}.py", 1)
+        for number in range(1, 7): run(f"célula{number}…", 1)
+        for number in range(1, 7): run("cell.py", number)""")
+    assert {(Path(row["source"]).name, row["line"]) for row in report["waits"]
+            if row["cause"] == "sleep"} == {
+        place for number in range(1, 7)
+        for place in [(f"cell{number}.py", 1), (f"célula{number}…", 1), ("cell.py", number)]}
+
+
 def test_a_stripped_program_with_an_interpreter_gets_a_gap():
     report = stacks(link_embedder("-s"), "-c", "for i in range(5000000): i * i")
     assert "-rdynamic" in report.gap("python-symbols")
