@@ -26,6 +26,11 @@ def test_the_wait_does_not_go_on_after_the_child_has_made_the_agent_stand_down()
     assert profile["totals"]["causes"]["child_ns"] <= profile["totals"]["elapsed_ns"] - 1e9
 
 
+def test_the_time_before_the_exec_is_not_the_later_waits():
+    path = report(VFORKER, "slow-to-start")["critical_path"]
+    assert sum(row["time_ns"] for row in path if row["object"] == "a child to start") >= SPAN_NS
+
+
 def test_the_verdict_does_not_blame_what_other_children_did_meanwhile():
     profile = report(PYTHON, "-c", """if True:
         import os, signal, time

@@ -18,11 +18,13 @@ enum {
     SPAN_US = 200 * 1000,
 };
 
+static const char *child_program = "true";
+
 static __attribute__((noinline)) void launch(void (*prepare)(void))
 {
     if (vfork() == 0) { // NOLINT(clang-analyzer-security.insecureAPI.vfork)
         prepare();      // NOLINT(clang-analyzer-unix.Vfork)
-        _exit(execlp("true", "true", NULL));
+        _exit(execlp(child_program, child_program, "0.1", NULL));
     }
     must(wait(NULL) > 0);
 }
@@ -70,6 +72,13 @@ static void coroutines(void)
     must(pthread_create(&thread, NULL, run_tasks, stacks) == 0 && pthread_join(thread, NULL) == 0);
 }
 
+static void slow_to_start(void)
+{
+    child_program = "sleep";
+    linger();
+    launch(linger);
+}
+
 static void linger_in_handler(int signal)
 {
     (void)signal;
@@ -111,7 +120,12 @@ static void sandbox(void)
 int main(int count, char **words)
 {
     static const struct scenario scenarios[] = {
-        {"coroutines", coroutines}, {"handler", handler}, {"sandbox", sandbox}, {NULL}};
+        {"coroutines", coroutines},
+        {"slow-to-start", slow_to_start},
+        {"handler", handler},
+        {"sandbox", sandbox},
+        {NULL},
+    };
 
     return run_scenario(scenarios, count > 1 ? words[1] : NULL);
 }

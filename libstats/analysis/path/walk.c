@@ -10,6 +10,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/children.h"
 #include "base/array.h"
 
 enum {
@@ -168,13 +169,23 @@ static bool only_finished_its_sleep(const struct history *thread, const struct s
     return span && span->role == SPAN_ASLEEP && span->previous && !span->repeated;
 }
 
+/* Nothing is recorded of a child before its exec, so that time stays with the parent's wait. */
+static uint64_t start_of_record(const struct walk *walk, const struct history *thread)
+{
+    const struct span *span =
+        history_span_at(walk->chain[walk->length - 1].thread, thread->start_ns);
+    const struct ais_sample *sample = span && thread->is_first ? sample_of(walk, span) : NULL;
+
+    return sample && is_child_start(sample->object) ? span->end_ns : thread->start_ns;
+}
+
 /* How far back the waker answers for the time. */
 static uint64_t reach_of(const struct walk *walk, const struct span *wait, struct waker waker)
 {
     const struct history *thread = waker.thread;
     const struct ais_process *process =
         ais_profile_row(walk->path->profile, AIS_PROCESSES, thread->process);
-    uint64_t from_ns = thread->start_ns, life_ns = thread->end_ns - thread->start_ns;
+    uint64_t from_ns = start_of_record(walk, thread), life_ns = thread->end_ns - thread->start_ns;
 
     if (waker.kind == WAKER_SERVED)
         return wait->start_ns;
@@ -323,9 +334,10 @@ static void follow_wait(struct walk *walk, const struct span *span, uint64_t fro
     }
     *precedent = (struct precedent){span, waker};
     if (!is_in_chain(walk, waker.thread)) {
+        uint64_t floor_ns = count_max(reach_of(walk, span, waker), link->floor_ns);
+
         walk->chain[walk->length++] =
-            (struct link){waker.thread, count_max(reach_of(walk, span, waker), link->floor_ns),
-                          span, waker.kind, woke ? walk->now_ns : 0};
+            (struct link){waker.thread, floor_ns, span, waker.kind, woke ? walk->now_ns : 0};
     } else if (first_overreach(walk)) {
         walk->length = first_overreach(walk);
     } else {
