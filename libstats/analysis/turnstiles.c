@@ -9,50 +9,75 @@
 
 #include "analysis/survey.h"
 
+/* A process's heaviest sample of one kind of wait. */
+struct heaviest {
+    ais_id file;
+    ais_id function;
+    uint64_t time_ns;
+};
+
 /* Of one process, or of all that share a lock. */
 struct usage {
-    ais_id lock;         /* the file with the process's heaviest sample of a wait for one */
-    ais_id workers_lock; /* the same, of one of its workers */
-    uint64_t heaviest_ns;
+    struct heaviest lock;
+    struct heaviest workers_lock; /* that of one of its workers */
+    struct heaviest listener;
     uint64_t queued_ns;    /* for a lock, of the process that waited longest */
     uint64_t listening_ns; /* for clients and events */
     uint64_t busy_ns;
 };
 
-static void add_sample(const struct ais_profile *profile, const struct ais_sample *sample,
+static void keep_heavier(const struct survey *survey, const struct ais_sample *sample,
+                         struct heaviest *heaviest)
+{
+    const struct ais_location *line =
+        ais_profile_row(survey->profile, AIS_LOCATIONS, survey->sites[sample->stack].location);
+    uint64_t time_ns = sample_weight(sample, SAMPLES_OF_TIME);
+
+    if (time_ns > heaviest->time_ns)
+        *heaviest = (struct heaviest){sample->file, line ? line->function : 0, time_ns};
+}
+
+static void add_sample(const struct survey *survey, const struct ais_sample *sample,
                        struct usage *process)
 {
+    const struct ais_profile *profile = survey->profile;
     enum ais_time_cause cause = sample_cause(profile, sample);
     uint64_t time_ns = sample_weight(sample, SAMPLES_OF_TIME);
 
     if (cause == AIS_TIME_LOCK && sample->file) {
         count_add(&process->queued_ns, time_ns);
-        if (time_ns > process->heaviest_ns) {
-            process->heaviest_ns = time_ns;
-            process->lock = sample->file;
-        }
+        keep_heavier(survey, sample, &process->lock);
     } else if (cause == AIS_TIME_EVENT ||
                (cause == AIS_TIME_PEER && sample_is_passive(profile, sample))) {
         count_add(&process->listening_ns, time_ns);
+        keep_heavier(survey, sample, &process->listener);
     } else if (cause != AIS_TIME_THREAD && cause != AIS_TIME_RUN_QUEUE) {
         count_add(&process->busy_ns, time_ns);
     }
 }
 
-/* The worker that came first may keep the lock, or win it back each time, and so never queue. */
+/*
+ * The worker that came first may keep the lock, or win it back each time, and so never queue. It is
+ * told from a sibling with another job by listening in the function in which the others queue.
+ */
 static void share_locks_among_workers(const struct ais_profile *profile, struct usage *processes)
 {
     for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
         const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
 
-        if (processes[id].lock && process_is_worker(profile, process))
+        if (processes[id].lock.file && process_is_worker(profile, process))
             processes[process->parent].workers_lock = processes[id].lock;
     }
     for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
         const struct ais_process *process = ais_profile_row(profile, AIS_PROCESSES, id);
 
-        if (!processes[id].lock && process_is_worker(profile, process))
-            processes[id].lock = processes[process->parent].workers_lock;
+        if (processes[id].lock.file || !process_is_worker(profile, process))
+            continue;
+
+        struct heaviest lock = processes[process->parent].workers_lock;
+
+        if (lock.function && lock.function == processes[id].listener.function)
+            processes[id].lock = lock;
     }
 }
 
@@ -64,12 +89,12 @@ static void find_turnstiles(struct survey *survey, struct usage *processes, stru
         const struct ais_sample *sample = ais_profile_row(profile, AIS_SAMPLES, id);
 
         if (!survey->sites[sample->stack].importing)
-            add_sample(profile, sample, &processes[sample->process]);
+            add_sample(survey, sample, &processes[sample->process]);
     }
     share_locks_among_workers(profile, processes);
     for (ais_id id = ais_profile_count(profile, AIS_PROCESSES); id; id--) {
         const struct usage *process = &processes[id];
-        struct usage *lock = &locks[process->lock];
+        struct usage *lock = &locks[process->lock.file];
 
         if (process->queued_ns > lock->queued_ns)
             lock->queued_ns = process->queued_ns;

@@ -190,6 +190,27 @@ def test_idle_workers_that_queue_at_a_file_lock_are_not_blamed(then):
     assert {row["blamed_ns"] for row in profile["waits"] if row["cause"] == "lock"} == {0}
 
 
+def test_a_sibling_that_only_sleeps_does_not_make_idle_workers_look_busy():
+    janitor = "if not os.fork():\n  while os.getppid() == parent: time.sleep(0.1)\n  os._exit(0)"
+    job = PREFORK.replace("workers = []", f"workers, parent = [], os.getpid()\n{janitor}")
+    assert "lock-contention" not in report(PYTHON, script(job), "0").ids("findings")
+
+
+def test_a_sibling_that_only_listens_does_not_hide_contention():
+    profile = report(PYTHON, script("""if True:
+        import fcntl, os, select, socket
+        def write(): fcntl.flock(open("lock"), fcntl.LOCK_EX)
+        def listen(): select.select([socket.create_server(("127.0.0.1", 0))], [], [], 1)
+        held = open("lock", "w")
+        fcntl.flock(held, fcntl.LOCK_EX)
+        for job in write, write, write, listen:
+            if not os.fork(): job(), os._exit(0)
+        os.wait()
+        fcntl.flock(held, fcntl.LOCK_UN)
+        for _ in range(3): os.wait()"""))
+    assert finding(profile, "lock-contention")["function"] == "write"
+
+
 def test_a_file_lock_is_one_finding_for_all_processes():
     profile = report(PYTHON, script(PREFORK), "0.1")
     ended_ns = sum(row["wait_ns"] for row in profile["samples"]
