@@ -155,6 +155,8 @@ static void remove_if_last(int fd, int directory_fd, const char *name)
 {
     struct stat file;
 
+    /* Two that leave at once would each be kept from the whole file by the other's byte. */
+    fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
     if (lock(fd, 0, 0) && fstat(fd, &file) == 0 && file.st_nlink > 0)
         unlinkat(directory_fd, name, 0);
     close(fd);
