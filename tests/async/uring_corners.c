@@ -81,9 +81,21 @@ static void executes(void)
     execlp("true", "true", NULL);
 }
 
+/* Only the last round is sure to be waited for: io_uring_wait_cqe() may reap without a call. */
 static void killed(void)
 {
+    int b = open_file("b");
+
     read_and_write_with(0);
+    for (int i = 0; i < DEPTH; i++) {
+        struct io_uring_sqe *sqe = next_sqe();
+
+        io_uring_prep_write(sqe, b, buffers[i], BLOCK, block_offset(i));
+        sqe->flags |= IOSQE_ASYNC;
+        track(sqe, account("write", "b"));
+    }
+    CHECK(io_uring_submit_and_wait(&ring, DEPTH) == DEPTH);
+    reap(DEPTH);
     print_accounts();
     raise(SIGKILL);
 }
