@@ -2,8 +2,8 @@
  * restless HOW: prints "ready", and then, until its input ends,
  *   waits     sits in calls that a stop or a signal would end with EINTR; prints how many did
  *   twins     naps briefly under one caller, and computes under another that has the same depth
- *   unmaps    waits on stacks and in libraries that it then unmaps, and now and then runs itself
- * anew periodic  wakes every 4 ms, and spends the first quarter of each period in another function
+ *   unmaps    waits on stacks and in libraries that it then unmaps, and at times runs itself anew
+ *   periodic  wakes every 4 ms, and spends the first quarter of each period in another function
  *   queue     has two threads take turns at a lock that they hold while they sleep
  */
 #include <dlfcn.h>
@@ -162,10 +162,16 @@ OWN_FRAME static void serve(void)
 
 static void *take_turns(void *unused)
 {
+    static _Atomic pthread_t latest;
+
     while (goes_on()) {
         pthread_mutex_lock(&counter);
+        latest = pthread_self();
         serve();
         pthread_mutex_unlock(&counter);
+        /* A mutex is not fair, and the thread that lets go of it could win it back each time. */
+        while (latest == pthread_self() && goes_on())
+            usleep(100);
     }
     return unused;
 }
