@@ -34,7 +34,11 @@ def test_real_programs_have_complete_stacks(program):
     else:
         report = stacks(harness.built("stacks/throwing"), 600)
         assert report.share("throw_for", "shop::Ledger<int>::settle") > 0.8
-    assert report.share("[incomplete]") < 0.01
+    # For a moment, the unwinder's frame has the handler's registers but not yet its stack.
+    in_landing = sum(report.share("[incomplete]", name)
+                     for name in ("_Unwind_RaiseException", "_Unwind_Resume"))
+    assert report.share("[incomplete]") - in_landing < 0.01
+    assert in_landing < 0.04
     # A walk that strayed could still claim to have ended.
     assert report.share("__libc_start_main") + report.share("throw_for") > 0.97
 
