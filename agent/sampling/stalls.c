@@ -35,6 +35,7 @@ struct reading {
     uint64_t called_ns; /* in calls and waits */
     uint64_t blocks;
     uint64_t preemptions;
+    uint64_t yields;
     uint64_t faults;
     uint64_t minor_faults;
     uint64_t storage_bytes;
@@ -111,6 +112,7 @@ static struct reading take_reading(uint64_t cpu_ns, bool is_new)
         .called_ns = this_waits.called_ns + (since_ns ? clock_between(since_ns, now_ns) : 0),
         .blocks = usage.ru_nvcsw,
         .preemptions = usage.ru_nivcsw,
+        .yields = this_waits.yields,
         .faults = usage.ru_majflt,
         .minor_faults = usage.ru_minflt,
         .storage_bytes = usage.ru_inblock * USAGE_BLOCK_BYTES,
@@ -229,7 +231,8 @@ static uint64_t length_of_stall(const struct reading *span)
         mean_add(share, outside_ns - least_ns, span->cpu_ns);
         return least_ns > CLOCK_NOISE_NS ? least_ns : 0;
     }
-    if (!span->blocks)
+    /* A preemption may come anywhere, but the kernel counts a yield as one, and that is a call. */
+    if (!span->blocks && !span->yields)
         return scaled(off_ns, outside_ns, span->wall_ns);
     if (!span->called_ns)
         return off_ns;

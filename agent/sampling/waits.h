@@ -23,6 +23,7 @@ struct waits {
     uint64_t stack_due_ns[RPROF_KINDS]; /* when such a call may next take its stack */
     struct draw other;
     uint64_t abandoned_ns; /* when a wait last was */
+    uint64_t yields;
 };
 
 extern INTERNAL __thread struct waits this_waits;

@@ -6,6 +6,7 @@
 
 #include "calls/polls.h"
 #include "platform/next.h"
+#include "sampling/waits.h"
 #include "signals/retry.h"
 
 int __poll_chk(struct pollfd *fds, nfds_t count, int timeout_ms, size_t bytes);
@@ -175,6 +176,7 @@ EXPORT int sched_yield(void)
 
     int result = NEXT(sched_yield)();
 
+    this_waits.yields++;
     wait_end(&call);
     return result;
 }

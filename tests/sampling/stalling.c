@@ -112,6 +112,18 @@ static void doze(long rounds)
     printf("{\"queued_ns\": %lu, \"earlier_ns\": %lu}\n", queued_ns() - queued, queued);
 }
 
+/* It gives up its CPU before that can be taken from it. */
+static void yield_often(long rounds)
+{
+    for (long i = 0; i < rounds; i++) {
+        for (uint64_t end_ns = now_on(CLOCK_MONOTONIC) + MILLISECOND;
+             now_on(CLOCK_MONOTONIC) < end_ns;)
+            continue;
+        sched_yield();
+    }
+    printf("{\"cpu_ns\": %lu}\n", now_on(CLOCK_THREAD_CPUTIME_ID));
+}
+
 struct file {
     const volatile char *bytes;
     size_t length;
@@ -187,7 +199,7 @@ static void fault(struct file file, unsigned pages, unsigned rounds, bool withou
 }
 
 /*
- * stalling crowd THREADS | futex NS | doze ROUNDS
+ * stalling crowd THREADS | futex NS | doze ROUNDS | yield ROUNDS
  *        | fault FILE PAGES ROUNDS [exit | unmap | fork | wait | no-descriptors]
  */
 int main(int count, char **words)
@@ -199,6 +211,8 @@ int main(int count, char **words)
             crowd((int)number);
         else if (strcmp(words[1], "doze") == 0)
             doze(number);
+        else if (strcmp(words[1], "yield") == 0)
+            yield_often(number);
         else
             wait_inline(number);
         return 0;

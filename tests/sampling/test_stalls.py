@@ -83,6 +83,13 @@ def test_an_unseen_sleep_on_a_crowded_cpu_is_no_wait_for_it(start):
     assert profile["totals"]["causes"]["run_queue_ns"] < sum(truth.values()) + 0.2e9
 
 
+def test_a_thread_that_yields_its_cpu_is_not_taken_to_wait_while_it_computes(start):
+    cpu = str(min(os.sched_getaffinity(0)))
+    start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
+    profile, truth = measure("taskset", "-c", cpu, STALLING, "yield", 400)
+    assert profile["totals"]["causes"]["cpu_ns"] > 0.7 * truth["cpu_ns"]
+
+
 def test_a_sleep_while_loading_is_not_paid_for_by_the_run_queue_before_the_exec(start, tmp_path):
     source = """
         #include <sys/syscall.h>
