@@ -231,6 +231,37 @@ CASE(sleeps_that_outlast_a_thread_were_not)
     assert_int_equal(on_path(script, "nap"), 1000);
 }
 
+/* With no break between the sleeps, a brief one at first has a place only after the last. */
+static void sleep_in_a_loop_beside_a_child(unsigned child_end, bool begins_briefly)
+{
+    struct actor first = process((struct actor){0}, "app", 0, 1100);
+
+    if (begins_briefly)
+        waits_briefly(first, nap, 0);
+    for (unsigned at = 0; at < 1000; at += 50)
+        waits(first, nap, at, at + 50);
+    computes(process(first, "solver", 0, child_end), "solve", 0, child_end);
+    script_seal();
+}
+
+CASE(a_sample_of_the_first_sleep_is_not_taken_for_the_last)
+{
+    sleep_in_a_loop_beside_a_child(970, true);
+    assert_int_equal(on_path(script, "solve"), 970);
+}
+
+CASE(a_child_that_ends_as_it_is_looked_for_was_polled_for)
+{
+    sleep_in_a_loop_beside_a_child(948, false);
+    assert_int_equal(on_path(script, "solve"), 948);
+}
+
+CASE(a_child_that_the_sleeps_outlast_was_not)
+{
+    sleep_in_a_loop_beside_a_child(900, false);
+    assert_int_equal(on_path(script, "solve"), 0);
+}
+
 CASE(sleeps_that_end_while_a_thread_pauses_once_more_were_not)
 {
     struct actor first = crowded_job(1000), reporter = thread(first, 0, 1000);
@@ -653,6 +684,9 @@ int main(void)
         JOB(sleeps_that_end_when_a_thread_does_were_polling_for_it),
         JOB(sleeps_after_which_a_thread_is_stopped_were_not),
         JOB(sleeps_that_outlast_a_thread_were_not),
+        JOB(a_sample_of_the_first_sleep_is_not_taken_for_the_last),
+        JOB(a_child_that_ends_as_it_is_looked_for_was_polled_for),
+        JOB(a_child_that_the_sleeps_outlast_was_not),
         JOB(sleeps_that_end_while_a_thread_pauses_once_more_were_not),
         JOB(a_timeout_is_not_the_doing_of_a_thread_that_ended_just_then),
         JOB(a_thread_that_oversleeps_its_stop_holds_up_the_join),

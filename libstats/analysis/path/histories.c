@@ -22,6 +22,7 @@ struct piece {
     ais_id thread;
     struct span span;
     uint64_t weight;
+    uint64_t logged_ns; /* the span's end, before that was moved */
 };
 
 struct layout {
@@ -78,6 +79,7 @@ static bool piece_of_entry(const struct survey *survey, const struct ais_log_ent
          .sample = entry->sample, .waker = entry->waker, .role = role_of(survey, sample),
          .exact = exact, .partial = entry->partial},
         weight,
+        end_ns,
     };
     return true;
 }
@@ -214,7 +216,8 @@ static void link_to_previous(struct layout *layout, struct span *span)
     }
 }
 
-static void append(struct layout *layout, struct span span, uint64_t length_ns)
+/* A sample that has been pushed past a later call is no sign that its wait was made again. */
+static void append(struct layout *layout, struct span span, uint64_t length_ns, bool is_displaced)
 {
     struct history *history = layout->history;
     struct span *last = &history->spans[history->count ? history->count - 1 : 0];
@@ -231,7 +234,7 @@ static void append(struct layout *layout, struct span span, uint64_t length_ns)
     if (history->count)
         span.awaited_ns = last->awaited_ns + (span_is_busy(last) ? 0 : span_length_ns(last));
     history->spans[history->count++] = span;
-    if (span.role == SPAN_AWAITING || span.role == SPAN_ASLEEP)
+    if (!is_displaced && (span.role == SPAN_AWAITING || span.role == SPAN_ASLEEP))
         link_to_previous(layout, &history->spans[history->count - 1]);
 }
 
@@ -257,11 +260,12 @@ static void lay_out(struct layout *layout, const struct piece *pieces, size_t co
                                              : packed->span.start_ns;
 
             next_ns = count_min(next_ns, until_ns);
-            append(layout, is_told ? packed->span : (struct span){0}, next_ns - free_ns);
+            append(layout, is_told ? packed->span : (struct span){0}, next_ns - free_ns,
+                   is_told && packed->logged_ns < at_ns);
             free_ns = next_ns;
         }
         if (call < end) {
-            append(layout, call->span, span_length_ns(&call->span));
+            append(layout, call->span, span_length_ns(&call->span), false);
             at_ns = call->span.end_ns;
         }
     }

@@ -33,6 +33,7 @@ struct search {
     const struct history *waiter;
     const struct span *wait;
     const struct ais_sample *sample; /* NULL if the log has nothing for the span */
+    uint64_t since_ns;               /* the wait's start, or a little earlier */
     uint64_t until_ns;
     struct waker best;
     uint64_t best_doubt;
@@ -128,7 +129,7 @@ static bool may_look(struct search *search)
 static bool is_eligible(const struct search *search, const struct history *thread)
 {
     return thread && thread != search->waiter && thread->count &&
-           thread->start_ns < search->until_ns && thread->end_ns > search->wait->start_ns;
+           thread->start_ns < search->until_ns && thread->end_ns > search->since_ns;
 }
 
 static void propose(struct search *search, const struct history *thread, enum waker_kind kind,
@@ -498,7 +499,10 @@ static void try_polled(struct search *search)
             next->start_ns - wait->end_ns < LEAST_UNLOGGED_NS)
             search->until_ns = next->end_ns;
     }
+    /* A child can be reaped only a moment after it is seen to end, so one look may miss it. */
+    search->since_ns -= count_min(WAKING_NS, span_length_ns(wait) / 2);
     try_finishers(search, from_ns);
+    search->since_ns = wait->start_ns;
     search->until_ns = until_ns;
     if (search->best.thread && search->best.thread->start_ns >= until_ns)
         search->best.thread = NULL;
@@ -556,8 +560,9 @@ static void try_unlogged(struct search *search)
 struct waker wakers_find(struct wakers *wakers, const struct history *waiter,
                          const struct span *wait, uint64_t until_ns)
 {
-    struct search search = {wakers, waiter, wait,
-                            ais_profile_row(wakers->profile, AIS_SAMPLES, wait->sample), until_ns};
+    struct search search = {
+        wakers,         waiter,  wait, ais_profile_row(wakers->profile, AIS_SAMPLES, wait->sample),
+        wait->start_ns, until_ns};
 
     if (wait->role == SPAN_UNTOLD) {
         try_unlogged(&search);
