@@ -10,7 +10,6 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/stat.h>
@@ -20,6 +19,7 @@
 #include <unistd.h>
 
 #include "../io/workload.h"
+#include "../queued.h"
 
 #define TIMED(call) (start_clocks(), (void)!(call), print_time(__func__, __LINE__))
 
@@ -37,12 +37,9 @@ static long now_ns(clockid_t clock)
 /* On a CPU, or waiting for one. */
 static long awake_ns(void)
 {
-    FILE *file = fopen("/proc/thread-self/schedstat", "re");
-    char line[96];
+    long queued = (long)queued_ns();
 
-    must(file && fgets(line, sizeof(line), file));
-    fclose(file);
-    return now_ns(CLOCK_THREAD_CPUTIME_ID) + strtol(line + strcspn(line, " "), NULL, 10);
+    return now_ns(CLOCK_THREAD_CPUTIME_ID) + queued;
 }
 
 static void start_clocks(void)

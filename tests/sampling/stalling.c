@@ -17,6 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../queued.h"
 #include "cpu.h"
 
 #define NAMED __attribute__((noinline, used))
@@ -32,17 +33,6 @@ static uint64_t now_on(clockid_t clock)
 
     clock_gettime(clock, &time);
     return (uint64_t)time.tv_sec * 1000 * MILLISECOND + (uint64_t)time.tv_nsec;
-}
-
-static unsigned long queued_ns(void)
-{
-    unsigned long queued = 0;
-    FILE *file = fopen("/proc/thread-self/schedstat", "r");
-
-    if (!file || fscanf(file, "%*u %lu", &queued) != 1)
-        errx(1, "no schedstat");
-    fclose(file);
-    return queued;
 }
 
 static NAMED void compute(unsigned rounds)

@@ -47,6 +47,14 @@ def assert_fetch_took_its_time(profile, truth, fault_ns):
 
 
 @pytest.fixture
+def crowded_cpu(start):
+    """A CPU on which a neighbour computes."""
+    cpu = str(min(os.sched_getaffinity(0)))
+    start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
+    return cpu
+
+
+@pytest.fixture
 def data(tmp_path):
     path = tmp_path / "data"
     path.write_bytes(os.urandom(1 << 20) * 32)
@@ -73,24 +81,21 @@ def test_a_short_job_is_not_starved_by_its_neighbours(start):
     assert "cpu-starved" not in profile.ids("findings")
 
 
-def test_an_unseen_sleep_on_a_crowded_cpu_is_no_wait_for_it(start):
-    cpu = str(min(os.sched_getaffinity(0)))
-    start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
-    profile = report("taskset", "-c", cpu, STALLING, "doze", 50)
+def test_an_unseen_sleep_on_a_crowded_cpu_is_no_wait_for_it(crowded_cpu):
+    profile = report("taskset", "-c", crowded_cpu, STALLING, "doze", 50)
     truth = json.loads(profile.result.stdout)
     assert truth["queued_ns"] > 0
     # It slept for a second.
     assert profile["totals"]["causes"]["run_queue_ns"] < sum(truth.values()) + 0.2e9
 
 
-def test_a_thread_that_yields_its_cpu_is_not_taken_to_wait_while_it_computes(start):
-    cpu = str(min(os.sched_getaffinity(0)))
-    start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
-    profile, truth = measure("taskset", "-c", cpu, STALLING, "yield", 400)
+def test_a_thread_that_yields_its_cpu_is_not_taken_to_wait_while_it_computes(crowded_cpu):
+    profile, truth = measure("taskset", "-c", crowded_cpu, STALLING, "yield", 400)
     assert profile["totals"]["causes"]["cpu_ns"] > 0.7 * truth["cpu_ns"]
 
 
-def test_a_sleep_while_loading_is_not_paid_for_by_the_run_queue_before_the_exec(start, tmp_path):
+def test_a_sleep_while_loading_is_not_paid_for_by_the_run_queue_before_the_exec(
+        crowded_cpu, tmp_path):
     source = """
         #include <sys/syscall.h>
         #include <time.h>
@@ -100,10 +105,8 @@ def test_a_sleep_while_loading_is_not_paid_for_by_the_run_queue_before_the_exec(
         }"""
     run(need("cc"), "-shared", "-fPIC", "-I", SOURCE / "agent/arch" / platform.machine(), "-xc",
         "-", "-o", tmp_path / "slow.so", input=source, text=True, check=True)
-    cpu = str(min(os.sched_getaffinity(0)))
-    start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
     # The loader starts the last of the preloaded libraries first.
-    profile = report("taskset", "-c", cpu, PYTHON, "-c", """if True:
+    profile = report("taskset", "-c", crowded_cpu, PYTHON, "-c", """if True:
         import os, time
         while time.thread_time() < 0.4: sum(range(9999))
         os.environ["LD_PRELOAD"] += " ./slow.so"
@@ -114,10 +117,8 @@ def test_a_sleep_while_loading_is_not_paid_for_by_the_run_queue_before_the_exec(
 
 
 @pytest.mark.parametrize("shell, interval", [("sh", "4ms"), ("bash", "4ms"), ("bash", "off")])
-def test_starting_and_ending_on_a_crowded_cpu_have_their_causes(start, shell, interval):
-    cpu = str(min(os.sched_getaffinity(0)))
-    start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
-    profile = report("--interval", interval, "taskset", "-c", cpu, shell, "-c",
+def test_starting_and_ending_on_a_crowded_cpu_have_their_causes(crowded_cpu, shell, interval):
+    profile = report("--interval", interval, "taskset", "-c", crowded_cpu, shell, "-c",
                      "for _ in $(seq 200); do env true; done")
     assert_accounted_for(profile)
     # Nearly all that these processes do is to exec and load, in each of their images.
@@ -158,10 +159,9 @@ def test_faults_have_their_line_their_file_and_their_bytes(data, prefix, pages, 
         assert finding(profile, "cold-mapping")["function"] == "fetch"
 
 
-def test_preemptions_are_no_faults_where_the_kernel_cannot_be_asked(start, data):
-    cpu = str(min(os.sched_getaffinity(0)))
-    start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
-    profile = report("taskset", "-c", cpu, STALLING, "fault", data, 200, 500_000, "no-descriptors")
+def test_preemptions_are_no_faults_where_the_kernel_cannot_be_asked(crowded_cpu, data):
+    profile = report("taskset", "-c", crowded_cpu, STALLING, "fault", data, 200, 500_000,
+                     "no-descriptors")
     truth = json.loads(profile.result.stdout)
     assert profile["totals"]["causes"]["fault_ns"] < truth["fetch_ns"] + truth["queued_ns"] / 3
 
