@@ -560,9 +560,8 @@ static void try_unlogged(struct search *search)
 struct waker wakers_find(struct wakers *wakers, const struct history *waiter,
                          const struct span *wait, uint64_t until_ns)
 {
-    struct search search = {
-        wakers,         waiter,  wait, ais_profile_row(wakers->profile, AIS_SAMPLES, wait->sample),
-        wait->start_ns, until_ns};
+    const struct ais_sample *sample = ais_profile_row(wakers->profile, AIS_SAMPLES, wait->sample);
+    struct search search = {wakers, waiter, wait, sample, wait->start_ns, until_ns};
 
     if (wait->role == SPAN_UNTOLD) {
         try_unlogged(&search);
